@@ -1,0 +1,119 @@
+package manifest
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// DefaultMaxSize is the most bytes that one input may hold unless the user raises it.
+const DefaultMaxSize = 256 << 20
+
+// Source is the text of one file or of one renderer's output.
+type Source struct {
+	// Name is what positions call the text: a file's path, or "" for standard input.
+	Name string
+	Data []byte
+}
+
+// InputError is a fault in the text that was read, as opposed to the call or the environment.
+type InputError struct {
+	Position Position
+	Reason   string
+}
+
+func (e *InputError) Error() string {
+	if where := e.Position.String(); where != "" {
+		return where + ": " + e.Reason
+	}
+	return e.Reason
+}
+
+// Position is a place in a source. Lines and columns count from 1; 0 means unknown.
+type Position struct {
+	File   string
+	Line   int
+	Column int
+	// Template is the chart template that Helm's "# Source:" comment names.
+	Template string
+}
+
+func (p Position) String() string {
+	switch {
+	case p.Line == 0:
+		return p.File
+	case p.File == "":
+		return fmt.Sprintf("line %d", p.Line)
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// ReadFile reads a file of at most limit bytes.
+func ReadFile(path string, limit int64) (Source, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Source{}, err
+	}
+	defer func() { _ = file.Close() }()
+	return Read(path, file, limit)
+}
+
+// Read reads r to its end, or fails with an *InputError once it has given more than limit bytes.
+func Read(name string, r io.Reader, limit int64) (Source, error) {
+	size := regularFileSize(r)
+	if size > limit {
+		return Source{}, TooLarge(name, limit)
+	}
+	// Blocks that are joined once need less memory than one buffer that keeps doubling.
+	var blocks [][]byte
+	total := int64(0)
+	for next := max(size+1, 64<<10); ; next = min(next*2, 4<<20) {
+		block := make([]byte, next)
+		n, err := fill(r, block)
+		blocks, total = append(blocks, block[:n]), total+int64(n)
+		switch {
+		case total > limit:
+			return Source{}, TooLarge(name, limit)
+		case err == io.EOF:
+			return Source{Name: name, Data: join(blocks)}, nil
+		case err != nil:
+			return Source{}, err
+		}
+	}
+}
+
+// fill differs from io.ReadFull in that a reader's own io.ErrUnexpectedEOF stays a failure.
+func fill(r io.Reader, block []byte) (n int, err error) {
+	for n < len(block) && err == nil {
+		var more int
+		more, err = r.Read(block[n:])
+		n += more
+	}
+	return n, err
+}
+
+func join(blocks [][]byte) []byte {
+	if len(blocks) == 1 {
+		return blocks[0]
+	}
+	return bytes.Join(blocks, nil)
+}
+
+// TooLarge is the error for an input of more than limit bytes.
+func TooLarge(name string, limit int64) error {
+	size := resource.NewQuantity(limit, resource.BinarySI)
+	return &InputError{Position{File: name}, fmt.Sprintf("the input is larger than the limit of %s; --max-size raises it", size)}
+}
+
+func regularFileSize(r io.Reader) int64 {
+	if file, ok := r.(interface{ Stat() (fs.FileInfo, error) }); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return info.Size()
+		}
+	}
+	return 0
+}

@@ -1,0 +1,46 @@
+// Package testenv finds what tests need from outside the module.
+// A missing thing skips the test, or fails it when CI is "true".
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Root returns a path below the module's root.
+func Root(elements ...string) string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elements...)...)
+}
+
+// Shared returns a path below ../shared, which holds real CRDs and manifests.
+func Shared(t testing.TB, elements ...string) string {
+	t.Helper()
+	path := Root(append([]string{"..", "shared"}, elements...)...)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "the folder of real CRDs and manifests: "+err.Error())
+	}
+	return path
+}
+
+// Program returns the path of a program on PATH.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, name+" on PATH")
+	}
+	return path
+}
+
+// Missing ends a test that cannot run without what.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("this test needs %s", what)
+	}
+	t.Skipf("this test needs %s", what)
+}
