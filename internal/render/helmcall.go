@@ -1,0 +1,103 @@
+package render
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// WrappedVariable is set for programs that preadmit starts. A "preadmit wrap" that stands in for
+// one of them then leaves the output alone, so that only the final objects are normalized.
+const WrappedVariable = "PREADMIT_WRAPPED"
+
+var errTooMuchOutput = errors.New("helm printed too much")
+
+// helmCall is one run of the helm on PATH.
+type helmCall struct {
+	dir   string
+	args  []string
+	stdin string
+	// env is added to the process's own environment.
+	env   []string
+	limit int64
+}
+
+// helmFailure is Helm's own verdict, as opposed to a failure to run it.
+type helmFailure struct {
+	message string
+}
+
+func (f *helmFailure) Error() string { return f.message }
+
+func (c helmCall) run(ctx context.Context) ([]byte, error) {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd := exec.CommandContext(running, "helm", c.args...)
+	stderr := tail{size: 64 << 10}
+	cmd.Dir, cmd.Stdin, cmd.Stderr = c.dir, strings.NewReader(c.stdin), &stderr
+	cmd.Env = append(append(cmd.Environ(), WrappedVariable+"=1"), c.env...)
+	cmd.WaitDelay = 2 * time.Second
+	cancelWithChildren(cmd)
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		if ctx.Err() != nil {
+			return nil, stopped(ctx)
+		}
+		return nil, fmt.Errorf("rendering a chart needs Helm 3 or 4: %w", err)
+	}
+	// A process that left Helm's group could hold the pipe open.
+	context.AfterFunc(running, func() { _ = stdout.Close() })
+	output, readErr := manifest.Read("", stdout, c.limit)
+	if readErr != nil {
+		stop()
+	}
+	err = cmd.Wait()
+	_, tooLarge := errors.AsType[*manifest.InputError](readErr)
+	switch {
+	case ctx.Err() != nil:
+		return nil, stopped(ctx)
+	case tooLarge:
+		return nil, errTooMuchOutput
+	case readErr != nil:
+		return nil, fmt.Errorf("reading from helm: %w", readErr)
+	case cmd.ProcessState.ExitCode() > 0:
+		return nil, &helmFailure{helmMessage(string(stderr.kept), cmd.ProcessState.String())}
+	case err != nil:
+		return nil, fmt.Errorf("helm: %w", err)
+	}
+	return output.Data, nil
+}
+
+// helmMessage keeps the error alone: the warnings before it quote whole tables of values.
+func helmMessage(stderr, fallback string) string {
+	if _, message, found := strings.Cut("\n"+stderr, "\nError: "); found {
+		stderr = message
+	}
+	stderr = strings.ReplaceAll(stderr, "Use --debug flag to render out invalid YAML", "")
+	if message := redact(stderr); message != "" {
+		return message
+	}
+	return fallback
+}
+
+// tail keeps the last bytes written to it.
+type tail struct {
+	size int
+	kept []byte
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	if t.kept = append(t.kept, data...); len(t.kept) > 2*t.size {
+		t.kept = bytes.Clone(t.kept[len(t.kept)-t.size:])
+	}
+	return len(data), nil
+}

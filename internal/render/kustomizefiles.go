@@ -1,0 +1,158 @@
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// kustomizeFiles is the disk as one build sees it: confined to the root, checked against the limits,
+// with the overrides applied and without preadmit's own transformer.
+type kustomizeFiles struct {
+	filesys.FileSystem
+	ctx     context.Context
+	top     string
+	options Options
+
+	// entering is the folder that kustomize has just looked at, and whose kustomization it reads next.
+	entering string
+	// entered counts the kustomizations read so far.
+	entered int
+	// plugins has the files and folders that hold the configs of plugins rather than objects.
+	plugins      map[string]pluginList
+	transformers []transformer
+	// fault is the first refusal. It is kept because kustomize takes many errors for a missing file.
+	fault error
+}
+
+func (f *kustomizeFiles) refuse(err error) error {
+	f.fault = cmp.Or(f.fault, err)
+	return err
+}
+
+func (f *kustomizeFiles) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
+	if _, err := f.resolve(path); err != nil {
+		return "", "", err
+	}
+	dir, file, err := f.FileSystem.CleanedAbs(path)
+	if err == nil && file == "" {
+		f.entering = dir.String()
+	}
+	return dir, file, err
+}
+
+func (f *kustomizeFiles) ReadFile(path string) ([]byte, error) {
+	resolved, err := f.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(resolved); err != nil {
+		return nil, err
+	} else if info.IsDir() {
+		return f.FileSystem.ReadFile(resolved)
+	}
+	data, err := f.read(resolved)
+	if err != nil {
+		return nil, f.refuse(err)
+	}
+	return data, nil
+}
+
+func (f *kustomizeFiles) resolve(path string) (string, error) {
+	if f.ctx.Err() != nil {
+		return "", f.refuse(stopped(f.ctx))
+	}
+	resolved, err := realPath(path)
+	if err != nil {
+		return "", err
+	}
+	if _, err := f.rootOf(resolved).Resolve(resolved); err != nil {
+		return "", f.refuse(outside(displayPath(path)))
+	}
+	return resolved, nil
+}
+
+// rootOf returns what confines path: the repository, or kustomize's clone of a remote base.
+func (f *kustomizeFiles) rootOf(path string) Root {
+	if temp, err := realPath(os.TempDir()); err == nil && f.options.Root != "" {
+		below, _ := filepath.Rel(temp, path)
+		if clone, _, _ := strings.Cut(below, string(filepath.Separator)); strings.HasPrefix(clone, "kustomize-") {
+			return Root(filepath.Join(temp, clone))
+		}
+	}
+	return f.options.Root
+}
+
+func (f *kustomizeFiles) read(path string) ([]byte, error) {
+	source, err := manifest.ReadFile(path, f.options.MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	source.Name = displayPath(path)
+	dir := f.entering
+	isKustomization := isKustomizationOf(dir, path)
+	f.entering = ""
+	list, isPlugin := f.plugins[path]
+	if err := checkExpansion(source, isKustomization || isPlugin); err != nil {
+		return nil, err
+	}
+	switch {
+	case isKustomization:
+		return f.adjust(dir, source)
+	case isPlugin:
+		return f.screenPlugins(source, list)
+	}
+	return source.Data, nil
+}
+
+// isKustomizationOf goes by more than the name: a kustomization may be a symlink, and a generator's data may be named like one.
+func isKustomizationOf(dir, path string) bool {
+	return dir != "" && slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
+		resolved, err := filepath.EvalSymlinks(filepath.Join(dir, name))
+		return err == nil && resolved == path
+	})
+}
+
+func (f *kustomizeFiles) adjust(dir string, source manifest.Source) ([]byte, error) {
+	var kustomization types.Kustomization
+	if err := kustomization.Unmarshal(source.Data); err != nil {
+		return nil, inputError(source.Name, "%s", redact(err.Error()))
+	}
+	before, err := json.Marshal(kustomization)
+	if err != nil {
+		return nil, err
+	}
+	f.entered++
+	if err := f.confine(dir, source.Name, kustomization); err != nil {
+		return nil, err
+	}
+	if err := f.notePlugins(dir, source.Name, &kustomization); err != nil {
+		return nil, err
+	}
+	for _, patch := range kustomization.PatchesStrategicMerge {
+		if _, err := isInline(source.Name, string(patch)); err != nil {
+			return nil, err
+		}
+	}
+	if dir == f.top {
+		if err := f.options.Kustomize.override(&kustomization); err != nil {
+			return nil, err
+		}
+	}
+	after, err := json.Marshal(kustomization)
+	if err != nil || bytes.Equal(before, after) {
+		return source.Data, err
+	}
+	return after, nil
+}

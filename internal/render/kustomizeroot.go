@@ -1,0 +1,81 @@
+package render
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+	"sigs.k8s.io/yaml"
+)
+
+// confine closes the ways out of the root that do not pass through kustomizeFiles, but through git and Helm.
+func (f *kustomizeFiles) confine(dir, name string, k types.Kustomization) error {
+	if f.options.Root == "" {
+		return nil
+	}
+	for _, entry := range slices.Concat(k.Resources, k.Bases, k.Components, k.Generators, k.Transformers, k.Validators) {
+		if strings.HasPrefix(strings.TrimPrefix(strings.ToLower(entry), "git::"), "file://") {
+			return inputError(name, "a file:// URL leads outside the repository")
+		}
+	}
+	charts, globals := types.SplitHelmParameters(k.HelmChartInflationGenerator)
+	for _, chart := range append(charts, k.HelmCharts...) {
+		if err := f.confineChart(dir, name, *cmp.Or(k.HelmGlobals, &globals), chart); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *kustomizeFiles) confineGenerator(dir, name string, config *kyaml.RNode) error {
+	if f.options.Root == "" || !f.options.Kustomize.EnableHelm {
+		return nil
+	}
+	if strings.HasSuffix(config.GetKind(), "List") {
+		return inputError(name, "with Helm enabled, generators cannot be wrapped in a List")
+	}
+	if config.GetKind() != "HelmChartInflationGenerator" {
+		return nil
+	}
+	var generator struct {
+		types.HelmGlobals
+		types.HelmChart
+	}
+	// These are the steps by which the generator reads its config.
+	text, err := config.MarshalJSON()
+	if err == nil {
+		err = yaml.Unmarshal(text, &generator)
+	}
+	if err != nil {
+		return inputError(name, "%s", redact(err.Error()))
+	}
+	return f.confineChart(dir, name, generator.HelmGlobals, generator.HelmChart)
+}
+
+func (f *kustomizeFiles) confineChart(dir, name string, globals types.HelmGlobals, chart types.HelmChart) error {
+	switch {
+	case globals.ConfigHome != "":
+		return inputError(name, "configHome is not allowed here, since Helm would run the plugins in it")
+	case strings.Contains(chart.NameTemplate, "{{"):
+		return inputError(name, "a template in nameTemplate is not allowed here, since it can read the environment; use releaseName")
+	case !filepath.IsLocal(cmp.Or(chart.Name, ".")) || strings.Contains(chart.Name, "..") || strings.ContainsAny(chart.Version, `/\`):
+		return inputError(name, "the chart's name or version leads outside chartHome")
+	case slices.ContainsFunc(append([]string{chart.Name}, chart.AdditionalValuesFiles...), func(path string) bool { return strings.ContainsAny(path, `,"`) }),
+		len(chart.AdditionalValuesFiles) > 0 && strings.ContainsAny(dir, `,"`):
+		return inputError(name, "Helm would split the path of a value file at its comma or quote")
+	}
+	root := f.rootOf(dir)
+	for _, file := range chart.AdditionalValuesFiles {
+		if _, err := root.Resolve(displayPath(filepath.Join(dir, file))); err != nil {
+			return err
+		}
+	}
+	return root.CheckTree(displayPath(from(dir, cmp.Or(globals.ChartHome, types.HelmDefaultHome))))
+}
+
+func isRemote(entry string) bool {
+	return strings.ContainsAny(entry, ":@") || strings.HasPrefix(strings.ToLower(entry), "github.com")
+}

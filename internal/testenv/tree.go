@@ -1,0 +1,37 @@
+package testenv
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Tree maps slash-separated paths to file contents. A content of "-> TARGET" makes a symlink,
+// and one that starts with "#!" an executable.
+type Tree map[string]string
+
+// Write puts the tree into a new temporary folder and returns that.
+func (tree Tree) Write(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range tree {
+		if err := writeEntry(filepath.Join(dir, name), content); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func writeEntry(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if target, ok := strings.CutPrefix(content, "-> "); ok {
+		return os.Symlink(target, path)
+	}
+	if strings.HasPrefix(content, "#!") {
+		return os.WriteFile(path, []byte(content), 0o755)
+	}
+	return os.WriteFile(path, []byte(content), 0o644)
+}
