@@ -89,7 +89,7 @@ func buildSettings(options Options) (*krusty.Options, error) {
 var (
 	externalPlugin = regexp.MustCompile(`unable to load external plugin '([^']*)'`)
 	// kustomize tries each entry as a file and as a folder, and reports both at every level.
-	detours = regexp.MustCompile(`accumulating resources: |accumulation err='accumulating resources from '[^']*': [^\n]*? must resolve to a file': |accumulating components: accumulateDirectory: \\*"`)
+	detours = regexp.MustCompile(`accumulating resources: |accumulation err='accumulating resources from '[^']*': (?:'[^']*' must resolve to a file|read [^']*: is a directory)': |accumulating components: accumulateDirectory: \\*"`)
 	base    = regexp.MustCompile(`recursed accumulation of path '([^']*)': `)
 	helmRun = regexp.MustCompile(`(?s): unable to run: 'helm .*`)
 )
