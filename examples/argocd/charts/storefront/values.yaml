@@ -1,0 +1,3 @@
+metrics:
+  enabled: false
+  interval: 30s
