@@ -8,6 +8,7 @@ import (
 	_ "k8s.io/cli-runtime/pkg/printers"
 	_ "k8s.io/cloud-provider/api"
 	_ "k8s.io/cluster-bootstrap/token/api"
+	_ "k8s.io/code-generator/pkg/util"
 	_ "k8s.io/cri-api/pkg/errors"
 	_ "k8s.io/cri-client/pkg/util"
 	_ "k8s.io/cri-streaming/pkg/streaming/portforward"
@@ -25,5 +26,4 @@ import (
 	_ "k8s.io/mount-utils"
 	_ "k8s.io/pod-security-admission/api"
 	_ "k8s.io/sample-apiserver/pkg/apis/wardle"
-	_ "k8s.io/code-generator/pkg/util"
 )

@@ -1,0 +1,96 @@
+// Package fn is preadmit as a Go library: it rewrites rendered Kubernetes manifests into what the
+// cluster will store, and reports those that it would refuse.
+//
+// [Normalize] works on bytes, [Run] is the KRM function on streams, and [Filter] fits into a kyaml
+// pipeline. All are safe for concurrent use, and none uses the network.
+//
+// To emulate a Kubernetes version, the package sets the process-wide feature gates of
+// k8s.io/apiserver. Do not link it into a program that is itself an API server.
+package fn
+
+import (
+	"context"
+	"io"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/pipeline"
+)
+
+// Config holds the settings. Its zero value runs the default rules with no schemas. The fields are
+// the keys of docs/config.md:
+//
+//	Namespace        string   // destination of objects that name none
+//	Schemas          []string // CRD files, folders and snapshots
+//	KubeVersion      string   // such as "1.34"
+//	Only             []string // rule IDs or globs
+//	Disable          []string
+//	Enable           []string
+//	OnError          // "fail" or "warn"
+//	UnknownFields    // "error", "drop" or "keep"
+//	MonitorNamespace // "move" or "select"
+//	MaxSize          int64    // bytes
+type Config = config.Config
+
+// Record is one change or finding. It never holds a Secret's value.
+//
+//	Rule     string   // such as "server/defaults"
+//	Severity Severity
+//	Object   // APIVersion, Kind, Namespace and Name
+//	Position // File, Line and Column
+//	Field    string   // such as "spec.ports[0].name"
+//	Change   // "add", "replace", "remove" or "drop"; "" for a finding
+//	Old, New any
+//	Message  string   // the cause
+//	WayOut   string   // what the user can do
+type Record = manifest.Record
+
+// Severity says how much a [Record] matters.
+type Severity = manifest.Severity
+
+const (
+	// Info marks a change that leaves the meaning as it was.
+	Info = manifest.Info
+	// Warning marks a change of meaning, or a doubt that depends on something outside the input.
+	Warning = manifest.Warning
+	// Error marks an object that is certain to be refused or to do nothing.
+	Error = manifest.Error
+)
+
+// InputError is the error for text that is not a stream of Kubernetes objects. It has a Position and a Reason.
+type InputError = manifest.InputError
+
+// ErrRefused is the error when a record has severity [Error] and OnError is not "warn".
+var ErrRefused = pipeline.ErrRefused
+
+// Result is the outcome of [Normalize].
+type Result struct {
+	// Output is the normalized input. With [ErrRefused] it is empty, unless the input was a
+	// ResourceList, which then carries the errors in its results.
+	Output []byte
+	// Records lists every change and finding, in the order of the objects.
+	Records []Record
+}
+
+// LoadConfig reads a config file such as .preadmit.yaml.
+func LoadConfig(path string) (Config, error) { return config.Load(path) }
+
+// Normalize rewrites a YAML or JSON stream, or a ResourceList, whose functionConfig then overrides settings.
+// With [ErrRefused], the result's records say why.
+func Normalize(ctx context.Context, input []byte, settings Config) (Result, error) {
+	text, records, err := pipeline.Function(ctx, manifest.Source{Data: input}, settings, Config{})
+	return Result{Output: text.Bytes(), Records: records}, err
+}
+
+// Run is [Normalize] from a reader to a writer. It writes nothing until the whole input has been judged.
+func Run(ctx context.Context, in io.Reader, out io.Writer, settings Config) ([]Record, error) {
+	source, err := manifest.Read("", in, settings.SizeLimit())
+	if err != nil {
+		return nil, err
+	}
+	text, records, err := pipeline.Function(ctx, source, settings, Config{})
+	if _, writeErr := text.WriteTo(out); writeErr != nil {
+		return records, writeErr
+	}
+	return records, err
+}

@@ -1,0 +1,8 @@
+package cli
+
+// commands lists the subcommands in the order of the help.
+func commands() []*command {
+	return []*command{
+		// One to a line.
+	}
+}

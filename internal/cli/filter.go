@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/pipeline"
+	"github.com/preadmit/preadmit/internal/report"
+)
+
+// filterCommand runs when no command is named.
+var filterCommand = &command{
+	arguments: "[flags] < MANIFESTS",
+	summary:   "Rewrite Kubernetes manifests into what the cluster will store, and stop those that it would refuse.",
+	details: `With no command, preadmit is a filter from standard input to standard output: a KRM function
+for a ResourceList, and otherwise a filter of YAML or JSON streams.`,
+	examples: `  helm template shop ./chart | preadmit -n shop | kubectl apply --server-side -f -
+  preadmit --schemas ./crds --kube-version 1.34 < app.yaml`,
+}
+
+// The filter prints its own help, so the two are tied together here.
+func init() { filterCommand.define = defineFilter }
+
+func defineFilter(flags *pflag.FlagSet) func(context.Context, invocation) error {
+	settings := defineSettings(flags)
+	return func(ctx context.Context, call invocation) error {
+		if len(call.args) > 0 {
+			return fmt.Errorf("unexpected argument %q: a command comes before its flags, and with no command the input is standard input", call.args[0])
+		}
+		if isTerminal(call.In) {
+			return printHelp(call.Out, filterCommand)
+		}
+		file, err := settings.fromFile()
+		if err != nil {
+			return err
+		}
+		source, err := call.readInput(ctx, file.Merge(settings.given).SizeLimit())
+		if err != nil {
+			return err
+		}
+		text, records, err := pipeline.Function(ctx, source, file, settings.given)
+		return call.emit(text, records, err)
+	}
+}
+
+// readInput reads standard input, and gives up when ctx ends.
+func (call invocation) readInput(ctx context.Context, limit int64) (manifest.Source, error) {
+	var source manifest.Source
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		source, err = manifest.Read("", call.In, limit)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return source, err
+	case <-ctx.Done():
+		return manifest.Source{}, context.Cause(ctx)
+	}
+}
+
+// emit prints warnings and errors to standard error and the text to standard output, then returns outcome.
+func (call invocation) emit(text manifest.Text, records []manifest.Record, outcome error) error {
+	report.Log(call.Err, records)
+	if _, err := text.WriteTo(call.Out); err != nil {
+		return fmt.Errorf("the output is incomplete: %w", err)
+	}
+	return outcome
+}

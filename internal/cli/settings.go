@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/preadmit/preadmit/internal/config"
+)
+
+// settingFlags are the flags that stand for config keys, and --config.
+type settingFlags struct {
+	given config.Config
+	file  string
+}
+
+func defineSettings(flags *pflag.FlagSet) *settingFlags {
+	s := &settingFlags{}
+	for _, key := range config.Keys {
+		help := key.Help
+		if key.Choices != nil {
+			help += " (default " + key.Choices[0] + ")"
+		}
+		flags.VarP(keyFlag{key, &s.given}, key.Flag, key.Shorthand, help)
+	}
+	flags.StringVar(&s.file, "config", "", "config `FILE` (default "+config.DefaultFile+", where there is one)")
+	return s
+}
+
+// fromFile returns the settings of the config file alone.
+func (s *settingFlags) fromFile() (config.Config, error) {
+	if s.file == "" {
+		return config.LoadIfPresent(config.DefaultFile)
+	}
+	return config.Load(s.file)
+}
+
+// resolve returns the config file's settings, overridden by the flags.
+func (s *settingFlags) resolve() (config.Config, error) {
+	file, err := s.fromFile()
+	return file.Merge(s.given), err
+}
+
+type keyFlag struct {
+	key    config.Key
+	target *config.Config
+}
+
+func (f keyFlag) Set(value string) error { return f.key.Set(f.target, value) }
+func (f keyFlag) String() string         { return "" }
+func (f keyFlag) Type() string           { return cmp.Or(f.key.Placeholder, strings.Join(f.key.Choices, "|")) }

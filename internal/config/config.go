@@ -1,0 +1,101 @@
+// Package config holds the one set of settings that serves flags, files, functionConfig and plugin parameters.
+package config
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Config holds every setting. A zero field means that the setting was not given.
+type Config struct {
+	// Namespace is the destination of objects that name none. It is used to reason, never stamped on them.
+	Namespace string
+	// Schemas lists CRD files, folders and snapshots. The first match wins.
+	Schemas []string
+	// KubeVersion is the cluster's version, as 1.34, v1.34.3 or v1.34.3-eks-1a2b.
+	KubeVersion string
+	// Only, Disable and Enable hold rule IDs or globs.
+	Only, Disable, Enable []string
+	// OnError defaults to [Fail].
+	OnError OnError
+	// UnknownFields defaults to [RefuseUnknown].
+	UnknownFields UnknownFields
+	// MonitorNamespace defaults to [MoveMonitor].
+	MonitorNamespace MonitorNamespace
+	// MaxSize is the most bytes that one input may hold. It defaults to 256 MiB.
+	MaxSize int64
+}
+
+// OnError says what an error in an object does to the run.
+type OnError string
+
+const (
+	// Fail stops the run with no output.
+	Fail OnError = "fail"
+	// Warn reports the error and still emits the objects.
+	Warn OnError = "warn"
+)
+
+// UnknownFields says what becomes of a field that the schema does not have.
+type UnknownFields string
+
+const (
+	// RefuseUnknown makes it an error.
+	RefuseUnknown UnknownFields = "error"
+	// DropUnknown removes it, with a warning.
+	DropUnknown UnknownFields = "drop"
+	// KeepUnknown leaves it, with a warning.
+	KeepUnknown UnknownFields = "keep"
+)
+
+// MonitorNamespace says how a monitor is brought to targets in another namespace.
+type MonitorNamespace string
+
+const (
+	// MoveMonitor moves it there where that is safe.
+	MoveMonitor MonitorNamespace = "move"
+	// SelectNamespace leaves it in place and gives it a namespaceSelector.
+	SelectNamespace MonitorNamespace = "select"
+)
+
+// Merge returns c overridden by what over sets. Schemas add up, with those of over first.
+func (c Config) Merge(over Config) Config {
+	return Config{
+		Namespace:        cmp.Or(over.Namespace, c.Namespace),
+		Schemas:          slices.Concat(over.Schemas, c.Schemas),
+		KubeVersion:      cmp.Or(over.KubeVersion, c.KubeVersion),
+		Only:             firstGiven(over.Only, c.Only),
+		Disable:          firstGiven(over.Disable, c.Disable),
+		Enable:           firstGiven(over.Enable, c.Enable),
+		OnError:          cmp.Or(over.OnError, c.OnError),
+		UnknownFields:    cmp.Or(over.UnknownFields, c.UnknownFields),
+		MonitorNamespace: cmp.Or(over.MonitorNamespace, c.MonitorNamespace),
+		MaxSize:          cmp.Or(over.MaxSize, c.MaxSize),
+	}
+}
+
+func firstGiven(first, second []string) []string {
+	if first != nil {
+		return first
+	}
+	return second
+}
+
+// SizeLimit returns MaxSize or its default.
+func (c Config) SizeLimit() int64 { return cmp.Or(c.MaxSize, manifest.DefaultMaxSize) }
+
+// Validate checks a Config that was filled in by other means than [Config.Set].
+func (c Config) Validate() error {
+	var scratch Config
+	for _, setting := range [][2]string{
+		{"namespace", c.Namespace}, {"kubeVersion", c.KubeVersion}, {"onError", string(c.OnError)},
+		{"unknownFields", string(c.UnknownFields)}, {"monitorNamespace", string(c.MonitorNamespace)},
+	} {
+		if err := scratch.Set(setting[0], setting[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/preadmit/preadmit/internal/suggest"
+)
+
+// Key describes one setting.
+type Key struct {
+	// Name is the key in a file, a functionConfig and plugin parameters.
+	Name string
+	// Flag and Shorthand are its names on the command line, without dashes.
+	Flag, Shorthand string
+	// Placeholder stands for the value in help.
+	Placeholder string
+	Help        string
+	// Choices lists the allowed values, the default first. It is nil for free text.
+	Choices []string
+	// IsList says that the key takes several values, given one by one or parted by commas.
+	IsList bool
+
+	set func(c *Config, value string) error
+}
+
+// Keys lists every setting.
+var Keys = []Key{
+	{
+		Name: "namespace", Flag: "namespace", Shorthand: "n", Placeholder: "NAME",
+		Help: "destination of objects that name no namespace; used to reason, never written into them",
+		set: func(c *Config, value string) error {
+			if len(validation.IsDNS1123Label(value)) > 0 {
+				return fmt.Errorf("%q is not the name of a namespace", value)
+			}
+			c.Namespace = value
+			return nil
+		},
+	},
+	{
+		Name: "schemas", Flag: "schemas", Placeholder: "PATH", IsList: true,
+		Help: "CRD files, folders of them, or a snapshot",
+		set:  func(c *Config, value string) error { c.Schemas = append(c.Schemas, value); return nil },
+	},
+	{
+		Name: "kubeVersion", Flag: "kube-version", Placeholder: "VERSION",
+		Help: "the cluster's version, as 1.34, v1.34.3 or v1.34.3-eks-1a2b",
+		set: func(c *Config, value string) error {
+			if parsed, err := version.ParseGeneric(value); err != nil || parsed.Major() != 1 {
+				return fmt.Errorf("%q is not a Kubernetes version such as 1.34 or v1.34.3", value)
+			}
+			c.KubeVersion = value
+			return nil
+		},
+	},
+	{
+		Name: "only", Flag: "only", Placeholder: "RULES", IsList: true,
+		Help: "run only these rules (IDs or globs)",
+		set:  func(c *Config, value string) error { c.Only = append(c.Only, value); return nil },
+	},
+	{
+		Name: "disable", Flag: "disable", Placeholder: "RULES", IsList: true,
+		Help: "turn these rules off (IDs or globs)",
+		set:  func(c *Config, value string) error { c.Disable = append(c.Disable, value); return nil },
+	},
+	{
+		Name: "enable", Flag: "enable", Placeholder: "RULES", IsList: true,
+		Help: "turn these opt-in rules on (IDs or globs)",
+		set:  func(c *Config, value string) error { c.Enable = append(c.Enable, value); return nil },
+	},
+	{
+		Name: "onError", Flag: "on-error", Choices: []string{string(Fail), string(Warn)},
+		Help: "whether an error in an object stops the run, or is reported while the objects are still emitted",
+		set:  func(c *Config, value string) error { c.OnError = OnError(value); return nil },
+	},
+	{
+		Name: "unknownFields", Flag: "unknown-fields", Choices: []string{string(RefuseUnknown), string(DropUnknown), string(KeepUnknown)},
+		Help: "what becomes of a field that the schema does not have",
+		set:  func(c *Config, value string) error { c.UnknownFields = UnknownFields(value); return nil },
+	},
+	{
+		Name: "monitorNamespace", Flag: "monitor-namespace", Choices: []string{string(MoveMonitor), string(SelectNamespace)},
+		Help: "whether a monitor that misses its targets is moved to their namespace or made to select it",
+		set:  func(c *Config, value string) error { c.MonitorNamespace = MonitorNamespace(value); return nil },
+	},
+	{
+		Name: "maxSize", Flag: "max-size", Placeholder: "SIZE",
+		Help: "the most that one input may hold, as 512Mi or 1Gi (default 256Mi)",
+		set: func(c *Config, value string) error {
+			size, err := resource.ParseQuantity(strings.TrimSuffix(value, "B"))
+			if err != nil || size.CmpInt64(1) < 0 {
+				return fmt.Errorf("%q is not a size such as 512Mi", value)
+			}
+			c.MaxSize = size.Value()
+			return nil
+		},
+	},
+}
+
+// KeyNames returns the names of [Keys].
+func KeyNames() []string {
+	names := make([]string, len(Keys))
+	for i, key := range Keys {
+		names[i] = key.Name
+	}
+	return names
+}
+
+// Set gives the key of that name its value, or adds values to a list.
+func (c *Config) Set(name string, values ...string) error {
+	i := slices.IndexFunc(Keys, func(key Key) bool { return key.Name == name })
+	if i < 0 {
+		return fmt.Errorf("unknown key %q%s", name, suggest.Hint(name, KeyNames()))
+	}
+	if err := Keys[i].Set(c, values...); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// Set checks values and stores them in c. An empty value sets nothing.
+func (k Key) Set(c *Config, values ...string) error {
+	if k.IsList {
+		values = SplitList(strings.Join(values, ","))
+	} else if len(values) > 1 {
+		return errors.New("it takes one value, not a list")
+	}
+	for _, value := range values {
+		if value = strings.TrimSpace(value); value == "" {
+			continue
+		}
+		if k.Choices != nil && !slices.Contains(k.Choices, value) {
+			return fmt.Errorf("%q is not one of %s%s", value, strings.Join(k.Choices, ", "), suggest.Hint(value, k.Choices))
+		}
+		if err := k.set(c, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SplitList cuts text at commas and line ends, and leaves out empty parts.
+func SplitList(text string) []string {
+	var parts []string
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
+		if part = strings.TrimSpace(part); part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}

@@ -1,0 +1,182 @@
+package manifest
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// placeholder stands for the items in the text of a List that was cut up.
+const placeholder = `"preadmit:items"`
+
+// cut is a List's text in pieces. Each item has the text that parts it from the one before.
+type cut struct {
+	head, tail []byte
+	// indent is the column of a YAML list's dashes.
+	indent int
+	gaps   [][]byte
+	items  [][]byte
+}
+
+// cutIntoFragments gives each item of a List a fragment of its own, so that a List is handled in parallel
+// and in little memory. The cuts are guesses from the layout. A wrong one leaves a piece that does
+// not parse, and then the document is read whole.
+func (d *document) cutIntoFragments() {
+	d.keepWhole()
+	var pieces cut
+	if d.isJSON {
+		pieces = cutJSONList(d.text)
+	} else {
+		pieces = cutYAMLList(d.text)
+	}
+	if len(pieces.items) == 0 || bytes.Contains(pieces.head, []byte(placeholder)) || bytes.Contains(pieces.tail, []byte(placeholder)) {
+		return
+	}
+	envelope := &fragment{document: d, line: d.line, text: slices.Concat(pieces.head, d.standIn(pieces.indent), pieces.tail)}
+	if envelope.decode() != nil || envelope.repeatsKeys {
+		return
+	}
+	list, _ := envelope.root.(map[string]any)
+	if !isList(list) || !reflect.DeepEqual(list["items"], []any{strings.Trim(placeholder, `"`)}) {
+		return
+	}
+	envelope.list = envelope.newObject(nil, list, kindOf(list, nil))
+	d.whole = envelope
+	line := d.line + countLines(pieces.head)
+	for i, text := range pieces.items {
+		line += countLines(pieces.gaps[i])
+		d.items = append(d.items, &fragment{document: d, gap: pieces.gaps[i], text: text, line: line, isItem: true})
+		line += countLines(text)
+	}
+}
+
+func (d *document) keepWhole() {
+	d.whole, d.items = &fragment{document: d, text: d.text, line: d.line}, nil
+}
+
+func (d *document) standIn(indent int) []byte {
+	if d.isJSON {
+		return []byte(placeholder)
+	}
+	return []byte(strings.Repeat(" ", indent) + "- " + placeholder + lineEnd(d.text))
+}
+
+func isList(value map[string]any) bool {
+	kind, _ := value["kind"].(string)
+	items, hasItems := value["items"]
+	_, isArray := items.([]any)
+	return strings.HasSuffix(kind, "List") && (isArray || (items == nil && (hasItems || kind == "List" || kind == resourceListKind)))
+}
+
+func cutYAMLList(text []byte) cut {
+	start := startOfItems(text)
+	if start < 0 {
+		return cut{}
+	}
+	pieces := cut{head: text[:start], indent: -1}
+	// boundary is where the next piece would begin: comments above a dash belong to its item.
+	offset, boundary := start, start
+	for line := range bytes.Lines(text[start:]) {
+		content := bytes.TrimLeft(line, " ")
+		indent := len(line) - len(content)
+		offset += len(line)
+		if indent > pieces.indent && pieces.indent >= 0 && len(content) > 0 && !isSpace(content[0]) {
+			boundary = offset
+			continue
+		}
+		if isBlank(content) {
+			if boundary == offset-len(line) && !bytes.Contains(content, []byte("#")) {
+				boundary = offset
+			}
+			continue
+		}
+		isDash := content[0] == '-' && (len(content) == 1 || isSpace(content[1]))
+		switch {
+		case isDash && pieces.indent < 0:
+			pieces.indent = indent
+		case isDash && indent == pieces.indent:
+			pieces.items, start = append(pieces.items, text[start:boundary]), boundary
+		case pieces.indent < 0:
+			return cut{}
+		case indent == 0:
+			return pieces.ended(text, start, boundary)
+		case indent <= pieces.indent:
+			return cut{}
+		}
+		if boundary = offset; len(pieces.items) > MaxObjects {
+			break
+		}
+	}
+	return pieces.ended(text, start, boundary)
+}
+
+func (c cut) ended(text []byte, start, end int) cut {
+	c.items, c.tail = append(c.items, text[start:end]), text[end:]
+	c.gaps = make([][]byte, len(c.items))
+	// An alias in the tail could mean an anchor in an item, and the head could end inside a string.
+	for _, part := range [][]byte{c.head, c.tail} {
+		if c.indent < 0 || tooDense(part) {
+			return cut{}
+		}
+		if _, err := parseYAML(part, false); err != nil {
+			return cut{}
+		}
+	}
+	return c
+}
+
+// startOfItems returns the offset of the line after an "items:" at the margin, or -1.
+func startOfItems(text []byte) int {
+	const key = "items:"
+	offset := 0
+	if !bytes.HasPrefix(text, []byte(key)) {
+		if offset = bytes.Index(text, []byte("\n"+key)) + 1; offset == 0 {
+			return -1
+		}
+	}
+	rest, _, ended := bytes.Cut(text[offset+len(key):], []byte("\n"))
+	if !ended || !isBlank(rest) {
+		return -1
+	}
+	return offset + len(key) + len(rest) + 1
+}
+
+func cutJSONList(text []byte) cut {
+	start := startOfJSONItems(text)
+	if start < 0 {
+		return cut{}
+	}
+	pieces := cut{head: text[:start]}
+	for {
+		rest := bytes.TrimLeft(text[start:], ", \t\r\n")
+		if bytes.HasPrefix(rest, []byte("]")) || len(pieces.items) > MaxObjects {
+			pieces.tail = text[start:]
+			return pieces
+		}
+		if !bytes.HasPrefix(rest, []byte("{")) {
+			return cut{}
+		}
+		begin := len(text) - len(rest)
+		end := endOfJSON(text, begin)
+		pieces.gaps, pieces.items = append(pieces.gaps, text[start:begin]), append(pieces.items, text[begin:end])
+		start = end
+	}
+}
+
+// startOfJSONItems returns the offset after the bracket that opens the top-level items, or -1.
+func startOfJSONItems(text []byte) int {
+	for i := bytes.IndexByte(text, '{') + 1; i < len(text); i++ {
+		switch text[i] {
+		case '{', '[':
+			i = endOfJSON(text, i) - 1
+		case '"':
+			end := endOfQuoted(text, i)
+			if rest := bytes.TrimLeft(text[end:], ": \t\r\n"); string(text[i:end]) == `"items"` && bytes.HasPrefix(rest, []byte("[")) {
+				return len(text) - len(rest) + 1
+			}
+			i = end - 1
+		}
+	}
+	return -1
+}

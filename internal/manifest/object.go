@@ -1,0 +1,127 @@
+package manifest
+
+import (
+	"fmt"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Object is one Kubernetes object of a stream. One goroutine at a time may edit it.
+type Object struct {
+	// Records are the changes and findings so far, in the order of the rules.
+	Records []Record
+	// Checked says that the object was compared with a schema.
+	Checked bool
+
+	fragment *fragment
+	// base leads from the fragment's root to the object.
+	base  Path
+	kind  schema.GroupVersionKind
+	value map[string]any
+	edits edit
+	// revision counts the edits.
+	revision int
+	dropped  bool
+	finished bool
+	reload   sync.Once
+
+	// These outlast the value, which Finish frees.
+	refWhenFinished         Ref
+	annotationsWhenFinished map[string]any
+}
+
+// Kind returns the object's group, version and kind.
+func (o *Object) Kind() schema.GroupVersionKind { return o.kind }
+
+// Ref returns the object's identity as it stands now. An object with a generateName goes by that.
+func (o *Object) Ref() Ref {
+	if o.finished {
+		return o.refWhenFinished
+	}
+	metadata, _ := o.value["metadata"].(map[string]any)
+	name := scalarText(metadata["name"])
+	if name == "" {
+		name = scalarText(metadata["generateName"])
+	}
+	return Ref{o.kind.GroupVersion().String(), o.kind.Kind, scalarText(metadata["namespace"]), name}
+}
+
+// Name returns the name of [Object.Ref].
+func (o *Object) Name() string { return o.Ref().Name }
+
+// Namespace returns the stated namespace, or "".
+func (o *Object) Namespace() string { return o.Ref().Namespace }
+
+func scalarText(value any) string {
+	switch v := value.(type) {
+	case string:
+		return v
+	case int64, float64, bool:
+		return fmt.Sprint(v)
+	}
+	return ""
+}
+
+// Value returns the whole object. Change it only through the object's editing methods.
+func (o *Object) Value() map[string]any {
+	if o.finished {
+		o.reload.Do(func() {
+			if o.value == nil {
+				o.value = o.fragment.reread(o.fragment.result(), o.base)
+			}
+		})
+	}
+	return o.value
+}
+
+// Get returns the field below the root; with no keys, the root.
+func (o *Object) Get(keys ...string) Field { return o.At(Keys(keys...)) }
+
+// At returns the field at path.
+func (o *Object) At(path Path) Field {
+	value, found := path.In(o.Value())
+	return Field{Path: path, Value: value, Exists: found}
+}
+
+// Annotation returns an annotation's text, or "".
+func (o *Object) Annotation(key string) string {
+	return scalarText(o.annotations()[key])
+}
+
+func (o *Object) annotations() map[string]any {
+	if o.finished {
+		return o.annotationsWhenFinished
+	}
+	metadata, _ := o.value["metadata"].(map[string]any)
+	annotations, _ := metadata["annotations"].(map[string]any)
+	return annotations
+}
+
+// Revision is a number that grows with every edit.
+func (o *Object) Revision() int { return o.revision }
+
+// Changed reports whether the object was edited or dropped.
+func (o *Object) Changed() bool { return o.revision > 0 }
+
+// Dropped reports whether the object is left out of the output.
+func (o *Object) Dropped() bool { return o.dropped }
+
+// Finished reports whether [Object.Finish] was called.
+func (o *Object) Finished() bool { return o.finished }
+
+// Size returns the length of the text that the object came from. Its neighbours in a List may count too.
+func (o *Object) Size() int { return len(o.fragment.text) }
+
+// Finish ends editing. It writes the object's text and frees its value, which is many times larger
+// and is parsed again if anything asks for it.
+func (o *Object) Finish() {
+	if o.finished {
+		return
+	}
+	o.refWhenFinished, o.annotationsWhenFinished, o.finished = o.Ref(), o.annotations(), true
+	if o.fragment.holdsOnly(o) {
+		o.fragment.write()
+		o.value, o.fragment.root, o.fragment.nodes, o.fragment.nodesParsed = nil, nil, nil, false
+	}
+}

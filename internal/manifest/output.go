@@ -1,0 +1,157 @@
+package manifest
+
+import (
+	"bytes"
+	"io"
+	"slices"
+)
+
+// Text is output in pieces, most of which are the input's own bytes.
+type Text [][]byte
+
+// WriteTo writes the pieces in large blocks.
+func (t Text) WriteTo(w io.Writer) (int64, error) {
+	const blockSize = 64 << 10
+	total := int64(0)
+	var block []byte
+	for i, piece := range t {
+		if block = append(block, piece...); len(block) < blockSize && i < len(t)-1 {
+			continue
+		}
+		n, err := w.Write(block)
+		if total, block = total+int64(n), block[:0]; err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+// Bytes returns the pieces joined.
+func (t Text) Bytes() []byte { return bytes.Join(t, nil) }
+
+func (t *Text) add(pieces ...[]byte) {
+	for _, piece := range pieces {
+		if len(piece) > 0 {
+			*t = append(*t, piece)
+		}
+	}
+}
+
+func (t *Text) endLine(lineEnd string) {
+	if n := len(*t); n > 0 && !bytes.HasSuffix((*t)[n-1], []byte("\n")) {
+		t.add([]byte(lineEnd))
+	}
+}
+
+// Join returns the edited streams as one UTF-8 stream. It ends the editing of their objects.
+func Join(streams []*Stream) (Text, error) {
+	var w streamWriter
+	w.joins = len(streams) > 1
+	if len(streams) == 1 && streams[0].encoding.marked && streams[0].encoding.utf16 == nil {
+		w.text.add(byteOrderMark)
+	}
+	for _, stream := range streams {
+		if err := w.writeStream(stream); err != nil {
+			return nil, err
+		}
+	}
+	return w.text, nil
+}
+
+// File returns the edited stream in the encoding that it came in. It ends the editing of its objects.
+func (s *Stream) File() ([]byte, error) {
+	var w streamWriter
+	err := w.writeStream(s)
+	return s.encoding.restore(w.text.Bytes()), err
+}
+
+type streamWriter struct {
+	text Text
+	// joins says that several sources become one stream, which must then be YAML throughout.
+	joins      bool
+	hasContent bool
+}
+
+func (w *streamWriter) writeStream(s *Stream) error {
+	if w.joins {
+		w.text.endLine("\n")
+	}
+	// kubectl reads concatenated JSON only from a stream that is nothing else.
+	onlyJSON := !w.joins && len(s.tail) == 0 && !slices.ContainsFunc(s.documents, func(d *document) bool {
+		return !d.isJSON || len(d.gap)+len(d.marker) > 0
+	})
+	for _, d := range s.documents {
+		body, err := d.body()
+		if err != nil {
+			return err
+		}
+		if w.text.add(d.gap); body == nil {
+			continue
+		}
+		if d.isJSON && w.joins {
+			value, _ := decodeJSON(body.Bytes())
+			body = Text{YAML(value.value)}
+		}
+		w.writeMarker(d, onlyJSON)
+		w.text.add(body...)
+		w.hasContent = true
+	}
+	w.text.add(s.tail)
+	return nil
+}
+
+// writeMarker opens a document so that kubectl sees it: kubectl cuts only at a line that is
+// nothing but ---, and silently ignores a second document in what it has cut.
+func (w *streamWriter) writeMarker(d *document, onlyJSON bool) {
+	marker := bytes.ReplaceAll(d.marker, byteOrderMark, nil)
+	if len(marker) == 0 && (!w.hasContent || onlyJSON) {
+		return
+	}
+	if w.hasContent {
+		w.text.endLine(lineEnd(d.text))
+	}
+	if len(marker) == 0 {
+		marker = []byte("---")
+	}
+	w.text.add(marker)
+	w.text.endLine(lineEnd(d.text))
+}
+
+// body returns the document's edited text, or nil if its object was dropped.
+func (d *document) body() (Text, error) {
+	for _, f := range append(slices.Clip(d.items), d.whole) {
+		if f.write(); f.failure != nil {
+			return nil, f.failure
+		}
+	}
+	if d.whole.dropped() {
+		return nil, nil
+	}
+	if d.items == nil {
+		return Text{d.whole.result()}, nil
+	}
+	head, tail, found := bytes.Cut(d.whole.result(), []byte(placeholder))
+	if !found {
+		return nil, &InputError{d.whole.position(nil), "the List cannot be written with its items"}
+	}
+	if !d.isJSON {
+		head, tail = head[:startOfLine(head, len(head))], tail[startOfNextLine(tail, 0):]
+	}
+	var items Text
+	for _, item := range d.items {
+		switch {
+		case item.dropped():
+		case len(items) == 0:
+			items.add(d.items[0].gap, item.result())
+		default:
+			items.add(item.gap, item.result())
+		}
+	}
+	if !d.isJSON && len(items) == 0 {
+		items.add([]byte("  []" + lineEnd(d.text)))
+	}
+	if !d.isJSON && len(tail) > 0 {
+		items.endLine(lineEnd(d.text))
+	}
+	return slices.Concat(Text{head}, items, Text{tail}), nil
+}

@@ -1,0 +1,89 @@
+package manifest
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Path leads from an object's root to one of its values.
+type Path []Step
+
+// Step is a map key or, when IsIndex, a position in a list.
+type Step struct {
+	Key     string
+	Index   int
+	IsIndex bool
+}
+
+// Keys returns the path through nested maps.
+func Keys(keys ...string) Path {
+	path := make(Path, len(keys))
+	for i, key := range keys {
+		path[i].Key = key
+	}
+	return path
+}
+
+// Key returns a new path that goes on into a map.
+func (p Path) Key(key string) Path { return append(slices.Clip(p), Step{Key: key}) }
+
+// Index returns a new path that goes on into a list.
+func (p Path) Index(i int) Path { return append(slices.Clip(p), Step{Index: i, IsIndex: true}) }
+
+// Last returns the final step, or the zero Step for the root.
+func (p Path) Last() Step {
+	if len(p) == 0 {
+		return Step{}
+	}
+	return p[len(p)-1]
+}
+
+// Under reports whether the path begins with these map keys.
+func (p Path) Under(keys ...string) bool {
+	return len(p) >= len(keys) && slices.EqualFunc(p[:len(keys)], keys, func(s Step, key string) bool {
+		return !s.IsIndex && s.Key == key
+	})
+}
+
+// String spells the path as the API server does: spec.ports[0].name, metadata.labels[a.b/c].
+func (p Path) String() string {
+	var text strings.Builder
+	for i, step := range p {
+		switch {
+		case step.IsIndex:
+			text.WriteString("[" + strconv.Itoa(step.Index) + "]")
+		case step.Key == "" || strings.ContainsAny(step.Key, ".[]/ "):
+			text.WriteString("[" + step.Key + "]")
+		case i > 0:
+			text.WriteString("." + step.Key)
+		default:
+			text.WriteString(step.Key)
+		}
+	}
+	return text.String()
+}
+
+// In returns the value at the path below root.
+func (p Path) In(root any) (value any, found bool) {
+	value = root
+	for _, step := range p {
+		if value, found = step.in(value); !found {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+func (s Step) in(parent any) (any, bool) {
+	if s.IsIndex {
+		list, _ := parent.([]any)
+		if s.Index < 0 || s.Index >= len(list) {
+			return nil, false
+		}
+		return list[s.Index], true
+	}
+	fields, _ := parent.(map[string]any)
+	value, found := fields[s.Key]
+	return value, found
+}

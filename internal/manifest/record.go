@@ -1,0 +1,98 @@
+package manifest
+
+import (
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Severity says how much a record matters. The values are those of the KRM function specification.
+type Severity string
+
+const (
+	// Info marks a change that leaves the meaning as it was.
+	Info Severity = "info"
+	// Warning marks a change of meaning, or a doubt that depends on something outside the input.
+	Warning Severity = "warning"
+	// Error marks an object that is certain to be refused or to do nothing.
+	Error Severity = "error"
+)
+
+// Change says what a rule did.
+type Change string
+
+const (
+	// Unchanged marks a finding.
+	Unchanged Change = ""
+	// Added marks a new field or list item.
+	Added Change = "add"
+	// Replaced marks a new value for a stated field.
+	Replaced Change = "replace"
+	// Removed marks a field or list item that is gone.
+	Removed Change = "remove"
+	// Dropped marks a whole object that is gone.
+	Dropped Change = "drop"
+)
+
+// Masked stands in for a Secret's value in records and previews.
+const Masked = "(secret)"
+
+// Record is one change or finding. Results, reports and diffs are views of records.
+type Record struct {
+	Rule     string
+	Severity Severity
+	Object   Ref
+	Position Position
+	// Field is the path within the object, or "" for the object as a whole.
+	Field  string
+	Change Change
+	// Old and New are the values before and after a change. A Secret's are [Masked].
+	Old, New any
+	// Message gives the cause, and WayOut what the user can do about it.
+	Message string
+	WayOut  string
+}
+
+// Ref names an object.
+type Ref struct {
+	APIVersion, Kind, Namespace, Name string
+}
+
+// String returns "Kind namespace/name".
+func (r Ref) String() string {
+	switch {
+	case r.Name == "":
+		return r.Kind
+	case r.Namespace == "":
+		return r.Kind + " " + r.Name
+	}
+	return r.Kind + " " + r.Namespace + "/" + r.Name
+}
+
+// Report adds a record about the value at path. Call it before the edit that it describes,
+// while the path still leads to the text that the user wrote.
+func (o *Object) Report(path Path, record Record) {
+	record.Object, record.Field, record.Position = o.Ref(), path.String(), o.Position(path)
+	record.Old, record.New = o.showable(path, record.Old), o.showable(path, record.New)
+	o.Records = append(o.Records, record)
+}
+
+func (o *Object) showable(path Path, value any) any {
+	if value != nil && o.IsSecret(path) {
+		return Masked
+	}
+	return runtime.DeepCopyJSONValue(value)
+}
+
+// IsSecret reports whether the value at path may be, or hold, a Secret's value.
+// That takes in unknown fields, since a misspelled data is as secret as the real one.
+func (o *Object) IsSecret(path Path) bool {
+	if o.kind.Kind != "Secret" {
+		return false
+	}
+	if path.Under("metadata") {
+		return len(path) == 1 || path.Under("metadata", "annotations", lastApplied) ||
+			(len(path) == 2 && path.Under("metadata", "annotations"))
+	}
+	return !path.Under("apiVersion") && !path.Under("kind") && !path.Under("type") && !path.Under("immutable")
+}
+
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"

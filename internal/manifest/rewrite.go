@@ -1,0 +1,101 @@
+package manifest
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"slices"
+)
+
+// write works out the fragment's edited text, once.
+func (f *fragment) write() {
+	if f.written || f.dropped() {
+		return
+	}
+	f.written = true
+	edits, hasDuplicates := f.gatherEdits()
+	if edits == nil {
+		return
+	}
+	if f.output = f.splice(edits, hasDuplicates); f.holdsValue(f.output) {
+		return
+	}
+	if f.output = f.encode(); !f.holdsValue(f.output) {
+		f.failure = &InputError{f.position(nil), "the edited object cannot be written so that it reads back the same"}
+	}
+}
+
+// gatherEdits joins the edits of the fragment's objects into one tree, and takes dropped items out of the value.
+func (f *fragment) gatherEdits() (edits *edit, dropsDuplicates bool) {
+	if f.list != nil && f.list.Changed() {
+		edits = &f.list.edits
+	}
+	// From the back, so that a removal leaves the paths of the remaining objects as they are.
+	for _, o := range slices.Backward(f.objects) {
+		if !o.Changed() {
+			continue
+		}
+		if edits == nil {
+			edits = &edit{}
+		}
+		if o.dropped {
+			edits.removeItem(f.root, o.base[:len(o.base)-1], o.base.Last().Index)
+		} else {
+			*edits.touch(o.base) = o.edits
+			dropsDuplicates = dropsDuplicates || o.edits.dropsDuplicates
+		}
+	}
+	return edits, dropsDuplicates
+}
+
+// splice returns nil where the layout is one that it does not know.
+func (f *fragment) splice(edits *edit, dropsDuplicates bool) (text []byte) {
+	defer func() {
+		if recover() != nil {
+			text = nil
+		}
+	}()
+	root := f.tree()
+	if root == nil {
+		return nil
+	}
+	s := splicer{
+		patcher:  patcher{emitter: f.emitter(), text: f.text},
+		walksAll: dropsDuplicates || bytes.IndexByte(f.text, '&') >= 0,
+		anchors:  map[*node]any{},
+	}
+	s.walk(place{child: child{value: root}}, edits, f.root, false)
+	return s.patched()
+}
+
+func (f *fragment) emitter() emitter {
+	return emitter{lineEnd: lineEnd(f.document.text), isJSON: f.document.isJSON}
+}
+
+func (f *fragment) holdsValue(text []byte) bool {
+	if text == nil {
+		return false
+	}
+	result, err := f.decodeText(text)
+	return err == nil && reflect.DeepEqual(result.value, f.root)
+}
+
+// encode writes the value anew. Of the comments it keeps those at the top.
+func (f *fragment) encode() []byte {
+	e := f.emitter()
+	if e.isJSON {
+		return fmt.Appendf(nil, "%s%s", e.inline(f.root), f.text[len(bytes.TrimRight(f.text, " \t\r\n")):])
+	}
+	var text []byte
+	indent := 0
+	for line := range bytes.Lines(f.text) {
+		if !isBlank(line) {
+			if f.isItem {
+				indent = len(line) - len(bytes.TrimLeft(line, " "))
+			}
+			break
+		}
+		text = append(text, line...)
+	}
+	return append(text, e.block(f.root, indent)...)
+}

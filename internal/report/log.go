@@ -1,0 +1,71 @@
+// Package report presents records to people and programs.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// MaxPrinted is how many findings are printed as text.
+const MaxPrinted = 100
+
+// Log prints the errors and then the warnings, one to a line, as the filter commands do on standard error.
+func Log(w io.Writer, records []manifest.Record) {
+	var text strings.Builder
+	count := 0
+	for _, severity := range []manifest.Severity{manifest.Error, manifest.Warning} {
+		for _, record := range records {
+			if record.Severity != severity {
+				continue
+			}
+			if count++; count <= MaxPrinted {
+				text.WriteString(Line(record) + "\n")
+			}
+		}
+	}
+	if count > MaxPrinted {
+		fmt.Fprintf(&text, "and %d more; preadmit check --output json lists them all\n", count-MaxPrinted)
+	}
+	_, _ = io.WriteString(w, text.String()) // There is nowhere left to report a failure.
+}
+
+// Line returns "severity: position: object: field: message [rule]".
+func Line(record manifest.Record) string {
+	where := record.Position.Template
+	if where == "" {
+		where = record.Position.String()
+	}
+	parts := []string{string(record.Severity)}
+	for _, part := range []string{where, record.Object.String(), record.Field, record.Message} {
+		if part != "" {
+			parts = append(parts, shorten(part))
+		}
+	}
+	return Plain(strings.Join(parts, ": ") + " [" + record.Rule + "]")
+}
+
+func shorten(text string) string {
+	const longest = 600
+	if len(text) <= longest {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longest], "") + "…"
+}
+
+// Plain spells out whatever a terminal or a log reader would act on instead of showing it, line ends too.
+func Plain(text string) string {
+	var plain strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			plain.WriteRune(r)
+		} else {
+			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return plain.String()
+}

@@ -1,0 +1,129 @@
+package rules
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/parallel"
+)
+
+// Engine applies the selected rules. It may serve several runs at once.
+type Engine struct {
+	settings config.Config
+	rules    []*Rule
+}
+
+// NewEngine checks the settings and selects the rules.
+func NewEngine(settings config.Config) (*Engine, error) {
+	if err := settings.Validate(); err != nil {
+		return nil, err
+	}
+	selected, err := Select(settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{settings: settings, rules: selected}, nil
+}
+
+// run is one pass over objects that are applied together.
+type run struct {
+	*Engine
+}
+
+// Run parses the streams, applies the rules and finishes every object. The records are on the objects.
+func (e *Engine) Run(ctx context.Context, streams []*manifest.Stream) ([]*manifest.Object, error) {
+	r := &run{Engine: e}
+	// What depends on no other object is done at once, so that few values are in memory together.
+	err := manifest.Parse(ctx, streams, func(o *manifest.Object) {
+		if r.standsAlone(o) {
+			r.applyEach(r.rules, o)
+			o.Finish()
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	var objects []*manifest.Object
+	for _, stream := range streams {
+		objects = append(objects, stream.Objects()...)
+	}
+	return objects, r.applyInStages(ctx, objects)
+}
+
+func (r *run) standsAlone(o *manifest.Object) bool {
+	kind := o.Kind().GroupKind()
+	return !slices.ContainsFunc(r.rules, func(rule *Rule) bool {
+		return rule.related && slices.Contains(rule.kinds, kind)
+	})
+}
+
+// applyInStages runs the rules between two related ones in parallel.
+func (r *run) applyInStages(ctx context.Context, objects []*manifest.Object) error {
+	pending := slices.DeleteFunc(slices.Clone(objects), (*manifest.Object).Finished)
+	byKind := map[schema.GroupKind][]*manifest.Object{}
+	for _, o := range objects {
+		if !IsLocal(o) && !o.Dropped() {
+			byKind[o.Kind().GroupKind()] = append(byKind[o.Kind().GroupKind()], o)
+		}
+	}
+	for remaining := r.rules; len(remaining) > 0; {
+		count := slices.IndexFunc(remaining, func(rule *Rule) bool { return rule.related })
+		if count == 0 {
+			r.applyRelated(ctx, remaining[0], objects, byKind)
+			remaining = remaining[1:]
+			continue
+		}
+		if count < 0 {
+			count = len(remaining)
+		}
+		if err := parallel.Each(ctx, len(pending), func(i int) { r.applyEach(remaining[:count], pending[i]) }); err != nil {
+			return err
+		}
+		remaining = remaining[count:]
+	}
+	return parallel.Each(ctx, len(pending), func(i int) { pending[i].Finish() })
+}
+
+func (r *run) applyEach(rules []*Rule, o *manifest.Object) {
+	c := &Context{Object: o, Settings: &r.settings, run: r}
+	for _, rule := range rules {
+		if !rule.related {
+			c.applyRule(rule)
+		}
+	}
+}
+
+func (r *run) applyRelated(ctx context.Context, rule *Rule, objects []*manifest.Object, byKind map[schema.GroupKind][]*manifest.Object) {
+	index := newIndex(byKind)
+	for _, o := range objects {
+		if rule.covers(o.Kind().GroupKind()) && ctx.Err() == nil {
+			(&Context{Object: o, Settings: &r.settings, Index: index, run: r}).applyRule(rule)
+		}
+	}
+	for _, kind := range rule.kinds {
+		byKind[kind] = slices.DeleteFunc(byKind[kind], (*manifest.Object).Dropped)
+	}
+}
+
+func (c *Context) applyRule(rule *Rule) {
+	o := c.Object
+	if !rule.covers(o.Kind().GroupKind()) || o.Dropped() || IsLocal(o) || rule.isDisabledOn(o) {
+		return
+	}
+	c.rule = rule
+	defer func() {
+		if cause := recover(); cause != nil {
+			if o.IsSecret(nil) {
+				cause = fmt.Sprintf("%T", cause)
+			}
+			c.Report(manifest.Field{}, Error("the rule failed on this object: %.200v", cause).
+				WayOut("This is a bug in preadmit; please report it. Until then, exempt the object with the annotation %s: %s.", disableKey, rule.ID))
+		}
+	}()
+	rule.apply(c)
+}

@@ -1,0 +1,7 @@
+package rules
+
+// operatorFixes run after the repairs, so that what they write is then put into the stored form and checked.
+var operatorFixes = []*Rule{}
+
+// operatorChecks run last, on the objects as they will be applied.
+var operatorChecks = []*Rule{}

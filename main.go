@@ -1,0 +1,12 @@
+// Command preadmit rewrites Kubernetes manifests into what the cluster will store.
+package main
+
+import (
+	"os"
+
+	"github.com/preadmit/preadmit/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Run(os.Args[1:], os.Environ(), cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+}
