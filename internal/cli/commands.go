@@ -4,5 +4,8 @@ package cli
 func commands() []*command {
 	return []*command{
 		// One to a line.
+		renderCommand,
+		argocdCommand,
+		wrapCommand,
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -28,11 +29,7 @@ type DirectoryOptions struct {
 	Include, Exclude string
 }
 
-const (
-	skipMarker = "+argocd:skip-file-rendering"
-	// configFile is preadmit's own, and no object for the cluster even when it has a kind.
-	configFile = ".preadmit.yaml"
-)
+const skipMarker = "+argocd:skip-file-rendering"
 
 var manifestExtensions = []string{".yaml", ".yml", ".json", ".jsonnet"}
 
@@ -100,7 +97,8 @@ func (o DirectoryOptions) selector() (func(relative string) bool, error) {
 		return nil, fmt.Errorf("exclude: %q is not a glob: %w", o.Exclude, err)
 	}
 	return func(relative string) bool {
-		return slices.Contains(manifestExtensions, filepath.Ext(relative)) && filepath.Base(relative) != configFile &&
+		// preadmit's own config is no object for the cluster, even when it has a kind.
+		return slices.Contains(manifestExtensions, filepath.Ext(relative)) && filepath.Base(relative) != config.DefaultFile &&
 			(o.Include == "" || include.Match(relative)) && (o.Exclude == "" || !exclude.Match(relative))
 	}, nil
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -9,12 +10,8 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-const (
-	maxDepth = 1000
-	// maxAliasedNodes and maxAliasedBytes bound what the aliases of one file may add to it.
-	maxAliasedNodes = 1_000_000
-	maxAliasedBytes = 64 << 20
-)
+// maxAliasedNodes bounds the values that the aliases of one file may add: kustomize holds several copies of each.
+const maxAliasedNodes = 500_000
 
 // documentSeparator cuts a file where kustomize does, so that both parse the same pieces.
 var documentSeparator = regexp.MustCompile(`\n---.*\n`)
@@ -37,7 +34,7 @@ type expansion struct {
 
 func (e *expansion) text(text string) {
 	// Each level of nesting takes a byte, and an alias needs an anchor.
-	if len(text) <= maxDepth && !strings.Contains(text, "&") {
+	if len(text) <= manifest.MaxDepth && !strings.Contains(text, "&") {
 		return
 	}
 	for _, piece := range documentSeparator.Split(text, -1) {
@@ -58,11 +55,11 @@ func (e *expansion) walk(node *yaml.Node, depth int, aliased bool) {
 	}
 	switch {
 	case e.fault != "":
-	case depth > maxDepth && aliased:
-		e.fault = "an alias contains itself, or nests more than 1000 levels deep"
-	case depth > maxDepth:
-		e.fault = "the YAML nests more than 1000 levels deep"
-	case e.nodes > maxAliasedNodes || e.bytes > maxAliasedBytes:
+	case depth > manifest.MaxDepth && aliased:
+		e.fault = fmt.Sprintf("an alias contains itself, or nests more than %d levels deep", manifest.MaxDepth)
+	case depth > manifest.MaxDepth:
+		e.fault = fmt.Sprintf("the YAML nests more than %d levels deep", manifest.MaxDepth)
+	case e.nodes > maxAliasedNodes || e.bytes > manifest.MaxAliasExpansion:
 		e.fault = "the aliases expand to too much data"
 	case node.Kind == yaml.AliasNode:
 		e.walk(node.Alias, depth+1, true)

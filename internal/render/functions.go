@@ -30,9 +30,12 @@ type pluginList struct {
 	patched bool
 }
 
-// transformer is a functionConfig of preadmit that was taken out of a build.
-type transformer struct {
-	config   manifest.Source
+// Transformer is a functionConfig of preadmit that was taken out of a build.
+type Transformer struct {
+	Config manifest.Source
+	// Dir is where kustomize would have run it, and so where its relative paths start.
+	Dir string
+
 	listedBy int
 }
 
@@ -102,7 +105,7 @@ func (f *kustomizeFiles) screenPlugins(source manifest.Source, list pluginList) 
 			if err != nil {
 				return nil, err
 			}
-			f.transformers = append(f.transformers, transformer{manifest.Source{Name: source.Name, Data: []byte(text)}, list.listedBy})
+			f.transformers = append(f.transformers, Transformer{manifest.Source{Name: source.Name, Data: []byte(text)}, displayPath(list.dir), list.listedBy})
 			continue
 		case list.generators:
 			if err := f.confineGenerator(list.dir, source.Name, config); err != nil {

@@ -61,9 +61,9 @@ func buildKustomization(ctx context.Context, dir string, options Options) ([]man
 		return nil, manifest.TooLarge(dir, options.MaxSize)
 	}
 	if options.OnTransformer != nil {
-		slices.SortStableFunc(files.transformers, func(a, b transformer) int { return b.listedBy - a.listedBy })
+		slices.SortStableFunc(files.transformers, func(a, b Transformer) int { return b.listedBy - a.listedBy })
 		for _, transformer := range files.transformers {
-			options.OnTransformer(transformer.config)
+			options.OnTransformer(transformer)
 		}
 	}
 	return []manifest.Source{{Name: dir, Data: output}}, nil

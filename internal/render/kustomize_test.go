@@ -10,7 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -95,8 +94,8 @@ func TestPreadmitTransformersAreHandedOverInsteadOfRun(t *testing.T) {
 		"shared/config.yaml":        configMap("first") + "  annotations: {config.kubernetes.io/function: 'container: {image: \"example.com/preadmit:v1\"}'}\n",
 	}.Write(t)
 	var names []string
-	got := rendered(t, filepath.Join(dir, "app"), Options{OnTransformer: func(config manifest.Source) {
-		names = append(names, strings.Fields(string(config.Data))[6])
+	got := rendered(t, filepath.Join(dir, "app"), Options{OnTransformer: func(transformer Transformer) {
+		names = append(names, strings.Fields(string(transformer.Config.Data))[6])
 	}})
 	if got != configMap("p-a") || !slices.Equal(names, []string{"first", "second", "third"}) {
 		t.Errorf("got %v and:\n%s", names, got)

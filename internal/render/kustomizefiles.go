@@ -31,7 +31,7 @@ type kustomizeFiles struct {
 	entered int
 	// plugins has the files and folders that hold the configs of plugins rather than objects.
 	plugins      map[string]pluginList
-	transformers []transformer
+	transformers []Transformer
 	// fault is the first refusal. It is kept because kustomize takes many errors for a missing file.
 	fault error
 }

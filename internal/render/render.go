@@ -45,7 +45,7 @@ type Options struct {
 	Root Root
 	// OnTransformer receives each functionConfig of preadmit that a kustomization lists, a base's
 	// before its overlay's. None is run: the caller applies them to the whole build.
-	OnTransformer func(functionConfig manifest.Source)
+	OnTransformer func(Transformer)
 
 	Helm      HelmOptions
 	Kustomize KustomizeOptions
@@ -55,6 +55,8 @@ type Options struct {
 // ImpliedKind returns the kind that has options set, or "" if none has. In Argo CD, too,
 // a helm, kustomize or directory block overrules detection.
 func (o Options) ImpliedKind() (Kind, error) {
+	// These two are settings of the whole installation in Argo CD, and say nothing of one source.
+	o.Kustomize.EnableHelm, o.Kustomize.LoadRestrictor = false, ""
 	var kinds []Kind
 	for kind, options := range map[Kind]reflect.Value{
 		Chart:         reflect.ValueOf(o.Helm),

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/render"
+)
+
+var renderCommand = &command{
+	name:      "render",
+	arguments: "[flags] [PATH]",
+	summary:   "Render a chart, kustomization, directory or file as Argo CD would, and normalize it.",
+	details: `PATH defaults to the working directory. A kustomization file makes it a kustomization, else a
+Chart.yaml makes it a chart. A flag that belongs to one kind of source overrules that.`,
+	examples: `  preadmit render charts/shop -n shop --release-name shop -f values-prod.yaml
+  preadmit render overlays/prod --image shop=shop:1.4.2
+  preadmit render manifests --recurse --exclude 'test/*'`,
+	define: func(flags *pflag.FlagSet) func(context.Context, invocation) error {
+		settings, rendering := defineSettings(flags), defineRenderFlags(flags)
+		allowEmpty := flags.Bool("allow-empty", false, "succeed even if no object is rendered")
+		return func(ctx context.Context, call invocation) error {
+			if len(call.args) > 1 {
+				return fmt.Errorf("render takes one path, but %q follows %q", call.args[1], call.args[0])
+			}
+			source, err := rendering.app(append(call.args, ".")[0], settings)
+			if err != nil {
+				return err
+			}
+			if source.options.Kind, err = source.options.ImpliedKind(); err != nil {
+				return err
+			}
+			result, err := source.normalize(ctx)
+			if err != nil {
+				return err
+			}
+			if !*allowEmpty && isEmpty(result) {
+				return &manifest.InputError{Position: manifest.Position{File: source.path}, Reason: "no object was rendered; --allow-empty accepts that"}
+			}
+			text, err := result.Output()
+			return call.emit(text, result.Records, err)
+		}
+	},
+}
+
+// renderFlags are the flags of every command that renders.
+type renderFlags struct {
+	options render.Options
+}
+
+func defineRenderFlags(flags *pflag.FlagSet) *renderFlags {
+	r := &renderFlags{}
+	helm, kustomize, directory := &r.options.Helm, &r.options.Kustomize, &r.options.Directory
+	flags.StringVar(&helm.ReleaseName, "release-name", "", "Helm: the release's `NAME`")
+	flags.StringArrayVarP(&helm.ValueFiles, "values", "f", nil, "Helm: a value `FILE` or glob, from here or else from the chart; repeatable")
+	flags.BoolVar(&helm.IgnoreMissingValueFiles, "ignore-missing-value-files", false, "Helm: pass over value files that do not exist")
+	flags.StringVar(&helm.Values, "inline-values", "", "Helm: values as `YAML`, which override the files")
+	flags.StringArrayVar(&helm.Set, "set", nil, "Helm: set `KEY=VALUE`; repeatable")
+	flags.StringArrayVar(&helm.SetString, "set-string", nil, "Helm: set `KEY=VALUE` as a string; repeatable")
+	flags.StringSliceVar(&r.options.APIVersions, "api-versions", nil, "Helm: the cluster's `APIS`, as group/version or group/version/Kind")
+	flags.BoolVar(&helm.SkipCRDs, "skip-crds", false, "Helm: leave out the crds folder")
+	flags.BoolVar(&helm.SkipTests, "skip-tests", false, "Helm: leave out test hooks")
+	flags.BoolVar(&helm.SkipSchemaValidation, "skip-schema-validation", false, "Helm: ignore values.schema.json")
+	flags.StringVar(&kustomize.NamePrefix, "name-prefix", "", "kustomize: replace namePrefix with `TEXT`")
+	flags.StringVar(&kustomize.NameSuffix, "name-suffix", "", "kustomize: replace nameSuffix with `TEXT`")
+	flags.StringVar(&kustomize.Namespace, "kustomize-namespace", "", "kustomize: replace namespace with `NAME`")
+	flags.StringArrayVar(&kustomize.Images, "image", nil, "kustomize: set an `IMAGE`, as NAME:TAG or NAME=NEW_NAME[:TAG]; repeatable")
+	flags.BoolVar(&kustomize.EnableHelm, "enable-helm", false, "kustomize: allow helmCharts")
+	flags.StringVar(&kustomize.LoadRestrictor, "load-restrictor", "", "kustomize: the `MODE` LoadRestrictionsNone allows files outside the kustomization's folder")
+	flags.BoolVar(&directory.Recurse, "recurse", false, "directory: read the folders below it too")
+	flags.StringVar(&directory.Include, "include", "", "directory: read only the files that match `GLOB`")
+	flags.StringVar(&directory.Exclude, "exclude", "", "directory: pass over the files that match `GLOB`")
+	return r
+}
+
+// app returns the source at path with its settings: the config file's, then those of the
+// source's own .preadmit.yaml unless --config is given, then the flags.
+func (r *renderFlags) app(path string, settings *settingFlags) (app, error) {
+	file, err := settings.fromFile()
+	source := app{path: path, options: r.options, below: file, above: settings.given}
+	if err == nil && settings.file == "" && !isWorkingDirectory(path) {
+		err = source.addConfigOf(path)
+	}
+	return source, err
+}

@@ -1,0 +1,110 @@
+// Package plugin holds what is particular to Argo CD: the environment in which it runs a
+// config management plugin, and the parameters that an Application may give.
+package plugin
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/render"
+)
+
+// Request is what Argo CD asks for in one call.
+type Request struct {
+	// Render is confined to the copy of the repository.
+	Render render.Options
+	// Settings are the destination's, overridden by the parameters.
+	Settings   config.Config
+	AllowEmpty bool
+}
+
+// ReadRequest reads Argo CD's environment variables. dir is the app's folder, as an absolute path.
+func ReadRequest(getenv func(string) string, dir string) (Request, error) {
+	var request Request
+	for _, variable := range [][2]string{{"ARGOCD_APP_NAMESPACE", "namespace"}, {"KUBE_VERSION", "kubeVersion"}} {
+		if err := request.Settings.Set(variable[1], getenv(variable[0])); err != nil {
+			return Request{}, fmt.Errorf("%s: %w", variable[0], err)
+		}
+	}
+	if err := request.setParameters(getenv("ARGOCD_APP_PARAMETERS")); err != nil {
+		return Request{}, err
+	}
+	options := &request.Render
+	var err error
+	if options.Kind, err = options.ImpliedKind(); err != nil {
+		return Request{}, fmt.Errorf("parameters: %w", err)
+	}
+	sourcePath := path.Clean("/" + getenv("ARGOCD_APP_SOURCE_PATH"))
+	options.Root = repositoryRoot(dir, sourcePath)
+	options.APIVersions = config.SplitList(getenv("KUBE_API_VERSIONS"))
+	if options.Helm.ReleaseName == "" {
+		options.Helm.ReleaseName = appName(getenv("ARGOCD_APP_NAME"))
+	}
+	for _, values := range [][]string{options.Helm.ValueFiles, options.Helm.Set, options.Helm.SetString, options.Kustomize.Images} {
+		for i, value := range values {
+			values[i] = expand(value, getenv)
+		}
+	}
+	for i, file := range options.Helm.ValueFiles {
+		if strings.HasPrefix(file, "$") {
+			return Request{}, fmt.Errorf("parameter valueFiles: %q is in another source, which Argo CD does not give to a plugin; the wrapper can serve this app", file)
+		}
+		options.Helm.ValueFiles[i] = fromApp(sourcePath, file)
+	}
+	return request, nil
+}
+
+// appName drops the "namespace_" that an app outside Argo CD's own namespace has before its name.
+func appName(instance string) string {
+	if _, name, found := strings.Cut(instance, "_"); found {
+		return name
+	}
+	return instance
+}
+
+// repositoryRoot takes the source's path off the end of dir. Only a part of it is there when
+// manifest-generate-paths makes Argo CD copy less than the whole repository.
+func repositoryRoot(dir, sourcePath string) render.Root {
+	for _, element := range slices.Backward(strings.Split(sourcePath, "/")) {
+		if filepath.Base(dir) != element {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return render.Root(dir)
+}
+
+// fromApp makes a path relative to the app. As in a Helm source, "/" is the top of the repository.
+func fromApp(sourcePath, file string) string {
+	if !path.IsAbs(file) {
+		return file
+	}
+	// Any name stands for the top here. Without one, cleaning would hide that "/../x" leaves it.
+	relative, err := filepath.Rel(path.Join("/top", sourcePath), path.Join("/top", file))
+	if err != nil {
+		return file
+	}
+	return relative
+}
+
+var buildVariable = regexp.MustCompile(`\$(\$|ARGOCD_APP_\w+|\{ARGOCD_APP_\w+\})`)
+
+// expand fills in the build's variables and reads "$$" as "$", as Argo CD does for native sources.
+// Unlike Argo CD it keeps any other "$", such as a relabeling's "$1".
+func expand(text string, getenv func(string) string) string {
+	return buildVariable.ReplaceAllStringFunc(text, func(reference string) string {
+		switch name := strings.Trim(reference, "${}"); name {
+		case "":
+			return "$"
+		case "ARGOCD_APP_PARAMETERS":
+			return ""
+		default:
+			return getenv(name)
+		}
+	})
+}
