@@ -1,0 +1,131 @@
+# Generated from plugin/parameters.go by "go test ./plugin -update".
+# With a version, apps would have to name it. With a discover rule, the plugin would
+# take over apps that never asked for it.
+apiVersion: argoproj.io/v1alpha1
+kind: ConfigManagementPlugin
+metadata:
+  name: preadmit
+spec:
+  generate:
+    command: [preadmit, argocd, generate]
+  parameters:
+    static:
+      - name: releaseName
+        title: "Helm: releaseName"
+        tooltip: "The release's name. The default is the app's name."
+        collectionType: string
+      - name: valueFiles
+        title: "Helm: valueFiles"
+        tooltip: "Value files or globs, from the chart's folder, or from the top of the repository if they start with a slash. Later ones win."
+        collectionType: array
+      - name: ignoreMissingValueFiles
+        title: "Helm: ignoreMissingValueFiles"
+        tooltip: "Pass over value files that do not exist."
+        collectionType: string
+        itemType: boolean
+      - name: values
+        title: "Helm: values"
+        tooltip: "Values as YAML. They override the value files."
+        collectionType: string
+      - name: parameters
+        title: "Helm: parameters"
+        tooltip: "Values by path, as for helm --set. They override the inline values."
+        collectionType: map
+      - name: stringParameters
+        title: "Helm: stringParameters"
+        tooltip: "Values by path that stay strings, as with forceString or helm --set-string."
+        collectionType: map
+      - name: skipCrds
+        title: "Helm: skipCrds"
+        tooltip: "Leave out the chart's crds folder."
+        collectionType: string
+        itemType: boolean
+      - name: skipTests
+        title: "Helm: skipTests"
+        tooltip: "Leave out test hooks."
+        collectionType: string
+        itemType: boolean
+      - name: skipSchemaValidation
+        title: "Helm: skipSchemaValidation"
+        tooltip: "Ignore the chart's values.schema.json."
+        collectionType: string
+        itemType: boolean
+      - name: namePrefix
+        title: "kustomize: namePrefix"
+        tooltip: "Replaces the kustomization's namePrefix."
+        collectionType: string
+      - name: nameSuffix
+        title: "kustomize: nameSuffix"
+        tooltip: "Replaces the kustomization's nameSuffix."
+        collectionType: string
+      - name: kustomizeNamespace
+        title: "kustomize: kustomizeNamespace"
+        tooltip: "Replaces the kustomization's namespace."
+        collectionType: string
+      - name: images
+        title: "kustomize: images"
+        tooltip: "Image overrides, as for kustomize edit set image."
+        collectionType: array
+      - name: enableHelm
+        title: "kustomize: enableHelm"
+        tooltip: "Allow helmCharts."
+        collectionType: string
+        itemType: boolean
+      - name: loadRestrictor
+        title: "kustomize: loadRestrictor"
+        tooltip: "LoadRestrictionsNone allows files from anywhere in the repository."
+        collectionType: string
+      - name: recurse
+        title: "Directory: recurse"
+        tooltip: "Read the folders below the app's too."
+        collectionType: string
+        itemType: boolean
+      - name: include
+        title: "Directory: include"
+        tooltip: "Read only the files that match this glob."
+        collectionType: string
+      - name: exclude
+        title: "Directory: exclude"
+        tooltip: "Pass over the files that match this glob."
+        collectionType: string
+      - name: namespace
+        title: "Every source: namespace"
+        tooltip: "Destination of objects that name no namespace; used to reason, never written into them."
+        collectionType: string
+      - name: schemas
+        title: "Every source: schemas"
+        tooltip: "CRD files, folders of them, or a snapshot."
+        collectionType: array
+      - name: kubeVersion
+        title: "Every source: kubeVersion"
+        tooltip: "The cluster's version, as 1.34, v1.34.3 or v1.34.3-eks-1a2b."
+        collectionType: string
+      - name: only
+        title: "Every source: only"
+        tooltip: "Run only these rules (IDs or globs)."
+        collectionType: array
+      - name: disable
+        title: "Every source: disable"
+        tooltip: "Turn these rules off (IDs or globs)."
+        collectionType: array
+      - name: enable
+        title: "Every source: enable"
+        tooltip: "Turn these opt-in rules on (IDs or globs)."
+        collectionType: array
+      - name: onError
+        title: "Every source: onError"
+        tooltip: "Whether an error in an object stops the run, or is reported while the objects are still emitted. One of fail (the default), warn."
+        collectionType: string
+      - name: unknownFields
+        title: "Every source: unknownFields"
+        tooltip: "What becomes of a field that the schema does not have. One of error (the default), drop, keep."
+        collectionType: string
+      - name: monitorNamespace
+        title: "Every source: monitorNamespace"
+        tooltip: "Whether a monitor that misses its targets is moved to their namespace or made to select it. One of move (the default), select."
+        collectionType: string
+      - name: allowEmpty
+        title: "Every source: allowEmpty"
+        tooltip: "Succeed even if no object is rendered, which lets a sync prune the whole app."
+        collectionType: string
+        itemType: boolean
