@@ -12,11 +12,11 @@ import (
 type Index struct {
 	byKind map[schema.GroupKind][]*manifest.Object
 	byName map[schema.GroupKind]map[string][]*manifest.Object
-	memos  map[string]any
+	memos  map[any]any
 }
 
 func newIndex(byKind map[schema.GroupKind][]*manifest.Object) *Index {
-	return &Index{byKind: byKind, byName: map[schema.GroupKind]map[string][]*manifest.Object{}, memos: map[string]any{}}
+	return &Index{byKind: byKind, byName: map[schema.GroupKind]map[string][]*manifest.Object{}, memos: map[any]any{}}
 }
 
 // OfKind returns the objects of a kind, in the order of the input.
@@ -34,12 +34,16 @@ func (x *Index) Named(kind schema.GroupKind, name string) []*manifest.Object {
 	return x.byName[kind][name]
 }
 
+// memoKey keeps apart the tables of different types that have the same name.
+type memoKey[K comparable, T any] struct{ name K }
+
 // memo builds a rule's own lookup table once for all the objects that the rule is applied to.
-func memo[T any](x *Index, name string, build func() T) T {
-	table, built := x.memos[name].(T)
+func memo[K comparable, T any](x *Index, name K, build func() T) T {
+	key := memoKey[K, T]{name}
+	table, built := x.memos[key].(T)
 	if !built {
 		table = build()
-		x.memos[name] = table
+		x.memos[key] = table
 	}
 	return table
 }
