@@ -2,11 +2,8 @@
 package report
 
 import (
-	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -28,9 +25,7 @@ func Log(w io.Writer, records []manifest.Record) {
 			}
 		}
 	}
-	if count > MaxPrinted {
-		fmt.Fprintf(&text, "and %d more; preadmit check --output json lists them all\n", count-MaxPrinted)
-	}
+	text.WriteString(moreFindings(max(count-MaxPrinted, 0)))
 	_, _ = io.WriteString(w, text.String()) // There is nowhere left to report a failure.
 }
 
@@ -55,17 +50,4 @@ func shorten(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:longest], "") + "…"
-}
-
-// Plain spells out whatever a terminal or a log reader would act on instead of showing it, line ends too.
-func Plain(text string) string {
-	var plain strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			plain.WriteRune(r)
-		} else {
-			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return plain.String()
 }

@@ -1,0 +1,42 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// GitHub prints the findings as workflow commands, which GitHub Actions shows beside the lines of a pull request.
+func GitHub(w io.Writer, r Report) error {
+	data := strings.NewReplacer("%", "%25")
+	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+	var text strings.Builder
+	shown, more := r.gravest(manifest.Error, manifest.Warning, manifest.Info)
+	for _, f := range shown {
+		level := string(f.Severity)
+		if f.Severity == manifest.Info {
+			level = "notice"
+		}
+		fmt.Fprintf(&text, "::%s title=%s", level, property.Replace(f.Rule))
+		if at := f.Position; cmp.Or(at.File, Stdin) != Stdin {
+			fmt.Fprintf(&text, ",file=%s,line=%d", property.Replace(Plain(filepath.ToSlash(at.File))), max(at.Line, 1))
+			if at.Column > 0 {
+				fmt.Fprintf(&text, ",col=%d", at.Column)
+			}
+		}
+		// The job's log shows the message alone, so that names the place too.
+		text.WriteString("::" + data.Replace(f.place()+": "+f.cause()))
+		if f.WayOut != "" {
+			text.WriteString("%0A" + data.Replace(f.advice()))
+		}
+		text.WriteString("\n")
+	}
+	text.WriteString(moreFindings(more))
+	r.writeFooter(&text, false)
+	_, err := io.WriteString(w, text.String())
+	return err
+}

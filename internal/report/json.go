@@ -1,0 +1,140 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// jsonVersion changes when a field of docs/report.schema.json is removed or changes its meaning.
+const jsonVersion = 1
+
+type jsonReport struct {
+	Version         int        `json:"version"`
+	PreadmitVersion string     `json:"preadmitVersion"`
+	Summary         Summary    `json:"summary"`
+	Apps            []jsonApp  `json:"apps"`
+	Skipped         []jsonSkip `json:"skipped"`
+}
+
+type jsonApp struct {
+	Path      string        `json:"path"`
+	Kind      string        `json:"kind"`
+	ValueFile string        `json:"valueFile,omitempty"`
+	Failures  []jsonFailure `json:"failures"`
+	Findings  []jsonFinding `json:"findings"`
+	Objects   []jsonObject  `json:"objects"`
+}
+
+type jsonSkip struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+type jsonPosition struct {
+	File     string `json:"file"`
+	Line     int    `json:"line,omitempty"`
+	Column   int    `json:"column,omitempty"`
+	Template string `json:"template,omitempty"`
+}
+
+type jsonRef struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name,omitempty"`
+}
+
+type jsonFailure struct {
+	Cause string `json:"cause"`
+	jsonPosition
+	Message string `json:"message"`
+}
+
+type jsonFinding struct {
+	Rule     string            `json:"rule"`
+	Severity manifest.Severity `json:"severity"`
+	jsonPosition
+	Object  jsonRef         `json:"object"`
+	Field   string          `json:"field,omitempty"`
+	Change  manifest.Change `json:"change,omitempty"`
+	Old     any             `json:"old,omitempty"`
+	New     any             `json:"new,omitempty"`
+	Message string          `json:"message"`
+	WayOut  string          `json:"wayOut"`
+}
+
+type jsonObject struct {
+	jsonRef
+	Invalid bool `json:"invalid"`
+	Changed bool `json:"changed"`
+	Checked bool `json:"checked"`
+	Local   bool `json:"local"`
+}
+
+// JSON prints the whole report in the form of docs/report.schema.json.
+func JSON(w io.Writer, r Report) error {
+	document := jsonReport{jsonVersion, r.Version, r.Summary(), []jsonApp{}, []jsonSkip{}}
+	for _, app := range r.Apps {
+		document.Apps = append(document.Apps, appAsJSON(app))
+	}
+	for _, skip := range r.Skipped {
+		document.Skipped = append(document.Skipped, jsonSkip{filepath.ToSlash(skip.Path), skip.Reason})
+	}
+	return writeJSON(w, document)
+}
+
+func appAsJSON(app App) jsonApp {
+	entry := jsonApp{filepath.ToSlash(app.Path), app.Kind, filepath.ToSlash(app.ValueFile), []jsonFailure{}, []jsonFinding{}, []jsonObject{}}
+	for _, failure := range app.Failures {
+		cause := "environment"
+		if failure.OfInput {
+			cause = "input"
+		}
+		entry.Failures = append(entry.Failures, jsonFailure{cause, positionAsJSON(failure.Position), failure.Message})
+	}
+	for _, o := range app.Objects {
+		entry.Objects = append(entry.Objects, jsonObject{jsonRef(o.Ref), o.Invalid(), o.Changed(), o.Checked, o.Local})
+		for _, r := range o.Records {
+			entry.Findings = append(entry.Findings, jsonFinding{
+				r.Rule, r.Severity, positionAsJSON(r.Position), jsonRef(r.Object), r.Field, r.Change, r.Old, r.New, r.Message, r.WayOut,
+			})
+		}
+	}
+	return entry
+}
+
+func positionAsJSON(position manifest.Position) jsonPosition {
+	position.File = filepath.ToSlash(cmp.Or(position.File, Stdin))
+	return jsonPosition(position)
+}
+
+// writeJSON escapes more than JSON requires, since reports end up in terminals and CI logs.
+func writeJSON[Document jsonReport | sarifLog](w io.Writer, document Document) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	var text strings.Builder
+	for _, r := range encoded.String() {
+		if r == '\n' || unicode.IsGraphic(r) {
+			text.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&text, `\u%04x`, unit)
+		}
+	}
+	_, err := io.WriteString(w, replaceCommandBrackets(text.String(), `\u005b`))
+	return err
+}

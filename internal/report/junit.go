@@ -1,0 +1,101 @@
+package report
+
+import (
+	"encoding/xml"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+type junitCounts struct {
+	Name     string `xml:"name,attr"`
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+	Skipped  int    `xml:"skipped,attr"`
+}
+
+type junitReport struct {
+	XMLName xml.Name `xml:"testsuites"`
+	junitCounts
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	junitCounts
+	Cases []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name      string       `xml:"name,attr"`
+	ClassName string       `xml:"classname,attr"`
+	Failure   *junitDetail `xml:"failure"`
+	Error     *junitDetail `xml:"error"`
+	Skipped   *junitDetail `xml:"skipped"`
+	Output    string       `xml:"system-out,omitempty"`
+}
+
+type junitDetail struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// JUnit prints a suite for each app and a case for each object. A case fails if fails holds for one of its records.
+func JUnit(w io.Writer, r Report, fails func(manifest.Record) bool) error {
+	document := junitReport{junitCounts: junitCounts{Name: "preadmit"}}
+	for i := range r.Apps {
+		app := &r.Apps[i]
+		suite := junitSuite{junitCounts: junitCounts{Name: Plain(app.Name())}}
+		for _, f := range app.failures() {
+			suite.Cases = append(suite.Cases, junitCase{Name: f.place(), Error: &junitDetail{f.cause(), f.Rule, f.line(false)}})
+		}
+		for _, o := range app.Objects {
+			suite.Cases = append(suite.Cases, objectAsJUnit(app, o, fails))
+		}
+		for j := range suite.Cases {
+			suite.Cases[j].ClassName = suite.Name
+			suite.add(suite.Cases[j])
+			document.add(suite.Cases[j])
+		}
+		document.Suites = append(document.Suites, suite)
+	}
+	text, err := xml.MarshalIndent(document, "", "  ")
+	if err == nil {
+		_, err = io.WriteString(w, xml.Header+string(text)+"\n")
+	}
+	return err
+}
+
+func objectAsJUnit(app *App, o Object, fails func(manifest.Record) bool) junitCase {
+	var lines []string
+	for _, record := range o.Records {
+		f := finding{record, app}
+		lines = append(lines, f.line(false), "    "+f.advice())
+	}
+	result := junitCase{Name: Plain(shorten(o.String())), Output: strings.Join(lines, "\n")}
+	switch first := slices.IndexFunc(o.Records, fails); {
+	case first >= 0:
+		f := finding{o.Records[first], app}
+		result.Failure, result.Output = &junitDetail{f.cause(), f.Rule, result.Output}, ""
+	case o.Local:
+		result.Skipped = &junitDetail{Message: "local configuration, which never reaches the cluster"}
+	case o.NotChecked():
+		result.Skipped = &junitDetail{Message: "not checked against a schema"}
+	}
+	return result
+}
+
+func (c *junitCounts) add(result junitCase) {
+	c.Tests++
+	switch {
+	case result.Failure != nil:
+		c.Failures++
+	case result.Error != nil:
+		c.Errors++
+	case result.Skipped != nil:
+		c.Skipped++
+	}
+}

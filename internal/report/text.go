@@ -1,0 +1,137 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Text prints the findings, gravest first, then what was not checked, then the summary.
+func Text(w io.Writer, r Report, style Style) error {
+	var text strings.Builder
+	r.writeFindings(&text, style, manifest.Error, manifest.Warning, manifest.Info)
+	r.writeFooter(&text, style)
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+// Brief is [Text] without the changes that keep the meaning. It goes to standard error beside another view.
+func Brief(w io.Writer, r Report, style Style) error {
+	var text strings.Builder
+	r.writeFindings(&text, style, manifest.Error, manifest.Warning)
+	r.writeFooter(&text, style)
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (r Report) writeFindings(text *strings.Builder, style Style, severities ...manifest.Severity) {
+	shown, more := r.gravest(severities...)
+	advised := map[string]bool{}
+	for _, f := range shown {
+		text.WriteString(f.line(style) + "\n")
+		// A harmless change can come by the dozen, with the same advice.
+		if f.WayOut != "" && (f.Severity != manifest.Info || !advised[f.WayOut]) {
+			text.WriteString("    " + style.paint(faint, f.advice()) + "\n")
+			advised[f.WayOut] = true
+		}
+	}
+	text.WriteString(moreFindings(more))
+}
+
+func (f finding) line(style Style) string {
+	tint := map[manifest.Severity]colour{manifest.Error: red, manifest.Warning: yellow, manifest.Info: cyan}[f.Severity]
+	line := style.paint(bold, f.place()+":") + " " + style.paint(tint, string(f.Severity)+":") + " " + f.cause()
+	if f.Rule != failureRule {
+		line += " " + style.paint(faint, "["+f.Rule+"]")
+	}
+	return line
+}
+
+func (f finding) advice() string { return Plain("way out: " + shorten(f.WayOut)) }
+
+func moreFindings(count int) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("and %d more; preadmit check --output json lists them all\n", count)
+}
+
+func (r Report) writeFooter(text *strings.Builder, style Style) {
+	r.writeSkips(text, style, "skipped")
+	if kinds := r.kindsNotChecked(); kinds != "" {
+		text.WriteString(style.paint(faint, Plain("not checked against a schema: "+kinds+"; --schemas adds CRDs")) + "\n")
+	}
+	text.WriteString(style.paint(bold, r.Summary().String()) + "\n")
+}
+
+func (r Report) writeSkips(text *strings.Builder, style Style, verb string) {
+	const most = 20
+	for _, skip := range r.Skipped[:min(len(r.Skipped), most)] {
+		text.WriteString(style.paint(faint, Plain(verb+" "+skip.Path+": "+oneLine(shorten(skip.Reason)))) + "\n")
+	}
+	if len(r.Skipped) > most {
+		fmt.Fprintf(text, "%s %d more\n", verb, len(r.Skipped)-most)
+	}
+}
+
+func (r Report) kindsNotChecked() string {
+	const most = 10
+	counts := map[string]int{}
+	for _, app := range r.Apps {
+		for _, o := range app.Objects {
+			if o.NotChecked() {
+				counts[o.Kind]++
+			}
+		}
+	}
+	var kinds []string
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		kinds = append(kinds, fmt.Sprintf("%.63s (%d)", kind, counts[kind]))
+	}
+	if len(kinds) > most {
+		kinds = append(kinds[:most], fmt.Sprintf("and %d more", len(kinds)-most))
+	}
+	return strings.Join(kinds, ", ")
+}
+
+// Problems prints only the failures, the errors and the warnings.
+func Problems(w io.Writer, r Report, style Style) error {
+	var text strings.Builder
+	r.writeFindings(&text, style, manifest.Error, manifest.Warning)
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+// Fixed prints each changed file with its changes, then what was left alone, then a count.
+// verb says what happened to the files.
+func Fixed(w io.Writer, r Report, style Style, verb string) error {
+	var text strings.Builder
+	changes, files := 0, 0
+	lastFile := ""
+	for f := range r.findings() {
+		if f.Change == manifest.Unchanged {
+			continue
+		}
+		if f.Position.File != lastFile {
+			files, lastFile = files+1, f.Position.File
+			text.WriteString(style.paint(bold, Plain(verb+" "+lastFile)) + "\n")
+		}
+		if changes++; changes <= MaxPrinted {
+			fmt.Fprintf(&text, "    line %d: %s %s\n", f.Position.Line, f.cause(), style.paint(faint, "["+f.Rule+"]"))
+		}
+	}
+	if changes > MaxPrinted {
+		fmt.Fprintf(&text, "and %s that are not listed\n", Count(changes-MaxPrinted, "change"))
+	}
+	r.writeSkips(&text, style, "left alone")
+	total := "nothing to change"
+	if files > 0 {
+		total = fmt.Sprintf("%s %s with %s", verb, Count(files, "file"), Count(changes, "change"))
+	}
+	_, err := io.WriteString(w, text.String()+style.paint(bold, total)+"\n")
+	return err
+}
