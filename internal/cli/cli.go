@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,6 +83,9 @@ func Run(args, environment []string, streams Streams) int {
 
 func dispatch(ctx context.Context, call invocation) error {
 	chosen := filterCommand
+	if slices.Equal(call.args, []string{"--version"}) {
+		call.args = []string{versionCommand.name}
+	}
 	if len(call.args) > 0 && !strings.HasPrefix(call.args[0], "-") {
 		var err error
 		if chosen, err = findCommand(call.args[0]); err != nil {
@@ -89,13 +93,12 @@ func dispatch(ctx context.Context, call invocation) error {
 		}
 		call.args = call.args[1:]
 	}
-	flags := pflag.NewFlagSet(chosen.name, pflag.ContinueOnError)
-	flags.SortFlags, flags.Usage = false, func() {}
+	flags := newFlagSet(chosen.name)
 	run := chosen.define(flags)
 	if err := flags.Parse(call.args); errors.Is(err, pflag.ErrHelp) {
 		return printHelp(call.Out, chosen)
 	} else if err != nil {
-		return err
+		return explainFlagError(err, chosen, flags)
 	}
 	call.args = flags.Args()
 	return run(ctx, call)
@@ -109,7 +112,10 @@ func findCommand(name string) (*command, error) {
 		}
 		names = append(names, c.name)
 	}
-	return nil, fmt.Errorf("unknown command %q%s", name, suggest.Hint(name, names))
+	if _, err := os.Stat(name); err == nil {
+		return nil, fmt.Errorf("%q is a path, not a command; put check, diff, fix or render before it", name)
+	}
+	return nil, fmt.Errorf("unknown command %q%s", name, cmp.Or(suggest.Hint(name, names), "; the commands are "+strings.Join(names, ", ")))
 }
 
 // getenv returns a variable of the invocation's environment, or "".

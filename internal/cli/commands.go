@@ -4,8 +4,14 @@ package cli
 func commands() []*command {
 	return []*command{
 		// One to a line.
+		checkCommand,
+		diffCommand,
+		fixCommand,
 		renderCommand,
+		rulesCommand,
 		argocdCommand,
 		wrapCommand,
+		versionCommand,
+		helpCommand(),
 	}
 }

@@ -67,7 +67,7 @@ func (call invocation) readInput(ctx context.Context, limit int64) (manifest.Sou
 func (call invocation) emit(text manifest.Text, records []manifest.Record, outcome error) error {
 	report.Log(call.Err, records)
 	if _, err := text.WriteTo(call.Out); err != nil {
-		return fmt.Errorf("the output is incomplete: %w", err)
+		return incomplete(err)
 	}
 	return outcome
 }

@@ -28,8 +28,8 @@ type App struct {
 	Kind string
 	// ValueFile is the value file that this render of a chart is about, if any.
 	ValueFile string
-	Objects  []Object
-	Failures []Failure
+	Objects   []Object
+	Failures  []Failure
 }
 
 // Object is what became of one object.

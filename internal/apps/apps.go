@@ -1,0 +1,204 @@
+// Package apps tells which charts, kustomizations and plain manifests a list of paths stands for.
+//
+// A walk collects charts, kustomizations and files. [Find] turns them into apps to check, and
+// [FindEditable] into files that may be rewritten. Both ask an index of the whole repository
+// what a file is, since a patch looks like any other manifest.
+package apps
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/report"
+)
+
+// App is a set of objects that are applied together.
+type App struct {
+	Path string
+	Kind render.Kind
+	// Files are the manifests of a directory or a file.
+	Files []string
+	// ValueFile is a value file of the chart that was asked about.
+	ValueFile string
+
+	// parts are what a kustomization is built from, an overlay's before its base's.
+	parts []part
+	// affixes are the name prefixes and suffixes of all its levels.
+	affixes []string
+}
+
+// Options steer the search.
+type Options struct {
+	// MaxSize bounds each file that is read.
+	MaxSize int64
+	// With Recurse, all plain manifests below a named folder are one app. Include selects among
+	// the plain manifests of a walk. Exclude passes over files and folders of any kind.
+	render.DirectoryOptions
+	// SkipOtherFiles passes over a named file that a walk would pass over.
+	SkipOtherFiles bool
+}
+
+// Found is the outcome of a search.
+type Found struct {
+	Apps    []App
+	Skipped []report.Skip
+	// Faults are the paths that could not be looked at.
+	Faults []Fault
+}
+
+// Fault is a path that could not be looked at.
+type Fault struct {
+	Path string
+	Err  error
+}
+
+// Find returns the apps at or below the paths, and those that the named files belong to.
+func Find(ctx context.Context, paths []string, options Options) (Found, error) {
+	s, err := collect(ctx, paths, options)
+	if err != nil {
+		return Found{}, err
+	}
+	for _, e := range s.kustomizations {
+		s.takeKustomization(e)
+	}
+	for _, e := range s.charts {
+		s.takeChart(e)
+	}
+	for _, e := range s.files {
+		s.takeFile(e)
+	}
+	slices.SortStableFunc(s.Apps, func(a, b App) int { return strings.Compare(a.Path, b.Path) })
+	return s.Found, context.Cause(ctx)
+}
+
+// takeKustomization leaves a base to the overlays that use it, since it may be incomplete without them.
+func (s *search) takeKustomization(e entry) {
+	k := s.index.kustomizations[e.real]
+	users := s.index.users(e.real)
+	switch {
+	case !k.isComponent && (e.named || slices.Contains(users, k)):
+		s.addKustomization(e.path, k)
+	case s.foundAny(users):
+	case !k.isComponent:
+		s.addKustomization(e.path, k)
+	default:
+		s.index.cover(e.real)
+		s.addUsersOf(e.path, e.real)
+	}
+}
+
+func (s *search) takeChart(e entry) {
+	switch {
+	case e.named && e.real != e.chart:
+		s.addOwner(e)
+	case e.named || !s.foundAny(s.index.users(e.real)):
+		s.addChart(e.path, e.real, "")
+	}
+}
+
+func (s *search) takeFile(e entry) {
+	if !e.named && s.foundAny(s.index.users(e.real)) {
+		return
+	}
+	s.index.cover(e.real)
+	switch used := len(s.index.users(e.real)) > 0; {
+	case used:
+		s.addUsersOf(e.path, e.real)
+	case e.chart != "" && !s.isExampleOfChart(e):
+		s.addOwner(e)
+	case !s.holdsManifests(e):
+	case s.index.enclosing(e.real) != nil && (!e.named || s.options.SkipOtherFiles):
+		s.skip(e.path, "it lies in a kustomization's folder, and no kustomization lists it")
+	default:
+		s.addFile(e)
+	}
+}
+
+// foundAny reports whether the walk met one of the kustomizations.
+func (s *search) foundAny(kustomizations []*kustomization) bool {
+	return slices.ContainsFunc(kustomizations, func(k *kustomization) bool { return s.seen[k.dir] })
+}
+
+func (s *search) addUsersOf(path, real string) {
+	roots := s.index.roots(real)
+	if len(roots) == 0 {
+		s.skip(path, "it belongs to a component that no kustomization uses")
+	}
+	for _, root := range roots {
+		if shown := display(root.dir); !s.excluded(shown, shown+"/") {
+			s.addKustomization(shown, root)
+		}
+	}
+}
+
+// addOwner adds the app that renders a file or folder of a chart.
+func (s *search) addOwner(e entry) {
+	s.index.cover(e.chart)
+	switch {
+	case s.index.kustomizations[e.chart] != nil:
+		s.addKustomization(display(e.chart), s.index.kustomizations[e.chart])
+	case len(s.index.users(e.chart)) > 0:
+		s.addUsersOf(e.path, e.chart)
+	case isExtraValueFile(e.chart, e.real):
+		s.addChart(display(e.chart), e.chart, e.path)
+	default:
+		s.addChart(display(e.chart), e.chart, "")
+	}
+}
+
+func (s *search) addKustomization(path string, k *kustomization) {
+	if s.isNew(k.dir) {
+		s.Apps = append(s.Apps, s.index.app(path, k))
+	}
+}
+
+func (s *search) addChart(path, real, valueFile string) {
+	switch {
+	case !s.isNew(real + "\x00" + valueFile):
+	case isLibrary(real, s.options.MaxSize):
+		s.skip(path, "a library chart renders nothing by itself")
+	default:
+		s.Apps = append(s.Apps, App{Path: path, Kind: render.Chart, ValueFile: valueFile})
+	}
+}
+
+// addFile puts a file into the app of its folder.
+func (s *search) addFile(e entry) {
+	group := filepath.Dir(e.path)
+	if s.options.Recurse && !e.named {
+		group = e.top
+	}
+	i, exists := s.groups[group]
+	switch {
+	case !s.isNew(group + "\x00" + e.real):
+	case exists:
+		s.Apps[i].Path, s.Apps[i].Kind, s.Apps[i].Files = group, render.Directory, append(s.Apps[i].Files, e.path)
+	case e.named:
+		s.groups[group] = len(s.Apps)
+		s.Apps = append(s.Apps, App{Path: e.path, Kind: render.File, Files: []string{e.path}})
+	default:
+		s.groups[group] = len(s.Apps)
+		s.Apps = append(s.Apps, App{Path: group, Kind: render.Directory, Files: []string{e.path}})
+	}
+}
+
+func (s *search) isNew(key string) bool {
+	known := s.added[key]
+	s.added[key] = true
+	return !known
+}
+
+func (s *search) skip(path, reason string) {
+	s.Skipped = append(s.Skipped, report.Skip{Path: path, Reason: reason})
+}
+
+// Dir returns the folder whose .preadmit.yaml is the app's own.
+func (a App) Dir() string {
+	if a.Kind == render.File {
+		return filepath.Dir(a.Path)
+	}
+	return a.Path
+}

@@ -1,0 +1,58 @@
+package apps
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+const chartFile = "Chart.yaml"
+
+func isChart(dir string) bool { return isFile(filepath.Join(dir, chartFile)) }
+
+// chartOf returns the chart that renders a path, which for a subchart is its parent; or "".
+func chartOf(real string) string {
+	chart := ""
+	for dir := range upwards(real) {
+		if isChart(dir) && (chart == "" || filepath.Dir(chart) == filepath.Join(dir, "charts")) {
+			chart = dir
+		}
+	}
+	return chart
+}
+
+// isRendered reports whether path is in one of the folders that Helm renders.
+func isRendered(chart, path string) bool {
+	return slices.ContainsFunc([]string{"templates", "crds", "charts"}, func(name string) bool { return within(filepath.Join(chart, name), path) })
+}
+
+// isExtraValueFile knows values-prod.yaml, prod-values.yaml, values/prod.yaml and ci/ha-values.yaml.
+func isExtraValueFile(chart, path string) bool {
+	below, _ := filepath.Rel(chart, path)
+	extension := filepath.Ext(below)
+	return !isRendered(chart, path) && below != "values.yaml" && strings.Contains(below, "values") && (extension == ".yaml" || extension == ".yml")
+}
+
+// isExampleOfChart reports whether a file in a chart's folder is a manifest that Helm does not render.
+func (s *search) isExampleOfChart(e entry) bool {
+	if isRendered(e.chart, e.real) || filepath.Base(e.real) == chartFile {
+		return false
+	}
+	source, err := manifest.ReadFile(e.real, s.options.MaxSize)
+	return err == nil && sniff(source) == manifests && !strings.Contains(string(source.Data), "{{")
+}
+
+func isLibrary(chart string, limit int64) bool {
+	metadata, err := readMap(filepath.Join(chart, chartFile), limit)
+	return err == nil && metadata.Get("type").Text() == "library"
+}
+
+func readMap(path string, limit int64) (*manifest.Object, error) {
+	source, err := manifest.ReadFile(path, limit)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.ReadMap(source)
+}

@@ -1,0 +1,181 @@
+package apps
+
+import (
+	"context"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/render"
+)
+
+// index knows which kustomizations and charts use which files. All its paths are real ones.
+type index struct {
+	ctx   context.Context
+	limit int64
+	// kustomizations has nil for a folder that is known to hold none.
+	kustomizations map[string]*kustomization
+	listedBy       map[string][]*kustomization
+	// linkedByChart has the files and folders that a symlink in a chart leads to.
+	linkedByChart    map[string]bool
+	covered, scanned map[string]bool
+}
+
+func newIndex(ctx context.Context, limit int64) *index {
+	return &index{
+		ctx: ctx, limit: limit, kustomizations: map[string]*kustomization{}, listedBy: map[string][]*kustomization{},
+		linkedByChart: map[string]bool{}, covered: map[string]bool{}, scanned: map[string]bool{},
+	}
+}
+
+// load returns the kustomization in dir, or nil, and reads those that it uses.
+func (x *index) load(dir string) *kustomization {
+	if k, known := x.kustomizations[dir]; known {
+		return k
+	}
+	name := kustomizationFile(dir)
+	if name == "" {
+		x.kustomizations[dir] = nil
+		return nil
+	}
+	k := readKustomization(dir, name, x.limit)
+	x.kustomizations[dir] = k
+	for _, p := range k.parts {
+		if p.role == chartHome {
+			charts, _ := os.ReadDir(p.real)
+			for _, chart := range charts {
+				path := filepath.Join(p.real, chart.Name())
+				x.listedBy[path] = append(x.listedBy[path], k)
+			}
+			continue
+		}
+		if x.listedBy[p.real] = append(x.listedBy[p.real], k); p.isDir {
+			x.load(p.real)
+		}
+	}
+	return k
+}
+
+// cover reads the kustomizations that could use path: all of its Git repository's or, outside
+// a repository, those in the nearest few thousand folders.
+func (x *index) cover(path string) {
+	dir := filepath.Dir(path)
+	if isRepository(path) {
+		dir = path
+	}
+	if x.covered[dir] {
+		return
+	}
+	x.covered[dir] = true
+	above := slices.Collect(upwards(dir))
+	for _, dir := range above {
+		x.load(dir)
+	}
+	if top := above[len(above)-1]; isRepository(top) {
+		x.scan(top, math.MaxInt)
+		return
+	}
+	budget := 5000
+	for _, dir := range above {
+		if isCommonGround(dir) {
+			return
+		}
+		budget = x.scan(dir, budget)
+	}
+}
+
+// isCommonGround reports whether dir holds unrelated things, so that no project starts at or above it.
+func isCommonGround(dir string) bool {
+	home, _ := os.UserHomeDir()
+	return dir == filepath.Dir(dir) || slices.ContainsFunc([]string{home, os.TempDir()}, func(common string) bool {
+		real, err := filepath.EvalSymlinks(common)
+		return err == nil && real == dir
+	})
+}
+
+// scan looks at the folders below top, the shallow ones first, and returns what is left of the budget.
+func (x *index) scan(top string, budget int) int {
+	for queue := []string{top}; len(queue) > 0 && budget > 0 && x.ctx.Err() == nil; queue = queue[1:] {
+		dir := queue[0]
+		if x.scanned[dir] {
+			continue
+		}
+		x.scanned[dir], budget = true, budget-1
+		children, _ := os.ReadDir(dir) // What cannot be read cannot be built either.
+		for _, child := range children {
+			switch name, path := child.Name(), filepath.Join(dir, child.Name()); {
+			case child.IsDir() && name != ".git" && name != "node_modules":
+				queue = append(queue, path)
+			case isKustomizationFile(name):
+				x.load(dir)
+			case child.Type() == fs.ModeSymlink && chartOf(dir) != "":
+				if target, err := filepath.EvalSymlinks(path); err == nil {
+					x.linkedByChart[target] = true
+				}
+			}
+		}
+	}
+	return budget
+}
+
+// users returns the kustomizations that use a file or folder, however indirectly.
+func (x *index) users(path string) []*kustomization {
+	var users []*kustomization
+	seen := map[*kustomization]bool{}
+	for queue := []string{path}; len(queue) > 0; queue = queue[1:] {
+		for _, k := range x.listedBy[queue[0]] {
+			if !seen[k] {
+				seen[k], users, queue = true, append(users, k), append(queue, k.dir)
+			}
+		}
+	}
+	return users
+}
+
+// roots returns those of the users that can be built and that no such other one uses.
+func (x *index) roots(path string) []*kustomization {
+	return slices.DeleteFunc(x.users(path), func(k *kustomization) bool {
+		above := x.users(k.dir)
+		inCycle := slices.Contains(above, k)
+		return k.isComponent || (!inCycle && slices.ContainsFunc(above, func(user *kustomization) bool { return !user.isComponent }))
+	})
+}
+
+// enclosing returns the nearest kustomization at or above path, or nil.
+func (x *index) enclosing(path string) *kustomization {
+	for dir := range upwards(filepath.Dir(path)) {
+		if k := x.load(dir); k != nil {
+			return k
+		}
+	}
+	return nil
+}
+
+// app gathers the parts of all the levels of a kustomization.
+func (x *index) app(path string, top *kustomization) App {
+	app := App{Path: path, Kind: render.Kustomization}
+	type level struct {
+		*kustomization
+		// isPlugin says that the level's resources are configs, not objects.
+		isPlugin bool
+	}
+	seen := map[level]bool{}
+	for queue := []level{{top, false}}; len(queue) > 0; queue = queue[1:] {
+		at := queue[0]
+		if at.kustomization == nil || seen[at] {
+			continue
+		}
+		seen[at], app.affixes = true, append(app.affixes, at.affixes...)
+		for _, p := range at.parts {
+			if at.isPlugin && p.role == resource {
+				p.role = plugin
+			}
+			if app.parts = append(app.parts, p); p.isDir && p.role != chartHome {
+				queue = append(queue, level{x.kustomizations[p.real], p.role == plugin})
+			}
+		}
+	}
+	return app
+}

@@ -1,0 +1,144 @@
+package apps
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// role is how a kustomization uses a file or a folder.
+type role int
+
+const (
+	// input is a patch, a generator's data, the kustomization file itself and the like.
+	input role = iota
+	// resource holds objects, or is a base or a component.
+	resource
+	// plugin holds the configs of generators or transformers.
+	plugin
+	// chartHome holds the charts of helmCharts.
+	chartHome
+)
+
+type part struct {
+	// path is absolute and spelled as the kustomization does; real is without symlinks.
+	path, real string
+	role       role
+	isDir      bool
+	// isAbsolute says that the kustomization names it by an absolute path.
+	isAbsolute bool
+}
+
+type kustomization struct {
+	dir         string
+	isComponent bool
+	affixes     []string
+	// parts opens with the kustomization file.
+	parts []part
+}
+
+func kustomizationFile(dir string) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if isFile(filepath.Join(dir, name)) {
+			return name
+		}
+	}
+	return ""
+}
+
+func isKustomizationFile(name string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
+}
+
+// readKustomization never fails, and errs towards too many inputs: any text that names a file
+// counts as one, so that no field of today's or a later kustomize can hide a patch.
+func readKustomization(dir, name string, limit int64) *kustomization {
+	k := &kustomization{dir: dir}
+	k.add(name, input)
+	path := filepath.Join(dir, name)
+	object, err := readMap(path, limit)
+	if err != nil {
+		k.addMentionsIn(path, limit)
+		return k
+	}
+	k.isComponent = object.Get("kind").Text() == "Component"
+	k.affixes = []string{object.Get("namePrefix").Text(), object.Get("nameSuffix").Text()}
+	for _, field := range object.Get().Entries() {
+		// kustomize reads its keys in any case.
+		switch strings.ToLower(field.Key()) {
+		case "resources", "bases", "components":
+			for _, name := range field.Texts() {
+				k.add(name, resource)
+			}
+		case "generators", "transformers", "validators":
+			for _, name := range field.Texts() {
+				if k.add(name, plugin) {
+					k.addMentionsIn(k.parts[len(k.parts)-1].real, limit)
+				} else {
+					k.addMentions(name)
+				}
+			}
+		case "helmcharts":
+			k.add(cmp.Or(object.Get("helmGlobals", "chartHome").Text(), "charts"), chartHome)
+			k.addInputs(field.Value)
+		default:
+			k.addInputs(field.Value)
+		}
+	}
+	return k
+}
+
+func (k *kustomization) add(name string, as role) (exists bool) {
+	path := name
+	if !filepath.IsAbs(name) {
+		path = filepath.Join(k.dir, name)
+	}
+	info, err := os.Stat(path)
+	if err != nil || name == "" || (!info.Mode().IsRegular() && (!info.IsDir() || as == input)) {
+		return false
+	}
+	real, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		k.parts = append(k.parts, part{path, real, as, info.IsDir(), filepath.IsAbs(name)})
+	}
+	return err == nil
+}
+
+func (k *kustomization) addInputs(value any) {
+	switch v := value.(type) {
+	case string:
+		// A generator's file may be given as KEY=PATH.
+		if _, path, hasKey := strings.Cut(v, "="); !k.add(v, input) && hasKey {
+			k.add(path, input)
+		}
+	case []any:
+		for _, item := range v {
+			k.addInputs(item)
+		}
+	case map[string]any:
+		for _, entry := range (manifest.Field{Value: v}).Entries() {
+			k.addInputs(entry.Value)
+		}
+	}
+}
+
+func (k *kustomization) addMentionsIn(path string, limit int64) {
+	if source, err := manifest.ReadFile(path, limit); err == nil {
+		k.addMentions(string(source.Data))
+	}
+}
+
+func (k *kustomization) addMentions(text string) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',=[]{}`, r) }) {
+		if strings.Contains(word, ".") {
+			k.add(word, input)
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package apps
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/render"
+)
+
+// Locator leads from a place in an app's rendered text back to the files that the user edits.
+type Locator struct {
+	app   App
+	limit int64
+	// templates has the lines of a chart's templates, and written the objects of a kustomization's files by kind.
+	templates map[string][]string
+	written   map[string][]writtenObject
+}
+
+type writtenObject struct {
+	*manifest.Object
+	isPatch bool
+}
+
+// Locator reads files of at most limit bytes, and only when it is asked.
+func (a App) Locator(limit int64) *Locator {
+	return &Locator{app: a, limit: limit, templates: map[string][]string{}}
+}
+
+// Record returns where the user wrote what a record of o is about, or the nearest place that is sure.
+func (l *Locator) Record(ctx context.Context, o *manifest.Object, record manifest.Record) manifest.Position {
+	switch l.app.Kind {
+	case render.Chart:
+		position, found := l.template(record.Position.Template)
+		if found {
+			position.Line = lineInTemplate(l.templateLines(position.File), record.Object, parseField(record.Field))
+		}
+		return position
+	case render.Kustomization:
+		return l.inKustomization(ctx, o, record)
+	}
+	return record.Position
+}
+
+// Fault returns the file to blame for a fault that has no file of its own, or only a place in rendered text.
+func (l *Locator) Fault(at manifest.Position) manifest.Position {
+	switch {
+	case at.File != "" && at.File != l.app.Path:
+		return at
+	case l.app.Kind == render.Chart:
+		position, _ := l.template(at.Template)
+		return position
+	case l.app.Kind == render.Kustomization:
+		return manifest.Position{File: filepath.Join(l.app.Path, kustomizationFile(l.app.Path)), Line: 1}
+	}
+	at.File = l.app.Path
+	return at
+}
+
+// template finds the file of a "# Source:" comment. That of a packed subchart has none.
+func (l *Locator) template(name string) (position manifest.Position, found bool) {
+	_, below, _ := strings.Cut(name, "/")
+	if found = filepath.IsLocal(below) && isFile(filepath.Join(l.app.Path, below)); !found {
+		below = chartFile
+	}
+	return manifest.Position{File: filepath.Join(l.app.Path, below), Line: 1, Template: name}, found
+}
+
+func (l *Locator) templateLines(path string) []string {
+	if _, read := l.templates[path]; !read {
+		source, _ := manifest.ReadFile(path, l.limit) // An unreadable template has no line to name.
+		l.templates[path] = strings.Split(string(source.Data), "\n")
+	}
+	return l.templates[path]
+}
+
+func (l *Locator) inKustomization(ctx context.Context, o *manifest.Object, record manifest.Record) manifest.Position {
+	var resources, patches []writtenObject
+	for _, candidate := range l.writtenAs(ctx, record.Object) {
+		if candidate.isPatch {
+			patches = append(patches, candidate)
+		} else {
+			resources = append(resources, candidate)
+		}
+	}
+	if len(resources) > 1 {
+		resources = slices.DeleteFunc(resources, func(r writtenObject) bool { return r.Namespace() != record.Object.Namespace })
+		if len(resources) != 1 {
+			return l.Fault(manifest.Position{})
+		}
+	}
+	field := parseField(record.Field)
+	position, stated := l.Fault(manifest.Position{}), false
+	for _, resource := range resources {
+		var path manifest.Path
+		path, stated = follow(field, o, resource.Object)
+		position = resource.Position(path)
+	}
+	for _, patch := range patches {
+		// A map or a list in a patch may only be the way to another field.
+		if path, whole := follow(field, o, patch.Object); whole && (!stated || patch.At(path).Len() == 0) {
+			return patch.Position(path)
+		}
+	}
+	return position
+}
+
+// writtenAs returns the resources and patches whose kind and name may have become those of ref.
+func (l *Locator) writtenAs(ctx context.Context, ref manifest.Ref) []writtenObject {
+	if l.written == nil {
+		l.readParts(ctx)
+	}
+	names := []string{ref.Name}
+	for i := 0; i < len(names); i++ {
+		for _, affix := range l.app.affixes {
+			for _, name := range []string{strings.TrimPrefix(names[i], affix), strings.TrimSuffix(names[i], affix)} {
+				if !slices.Contains(names, name) {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(l.written[ref.Kind]), func(w writtenObject) bool { return !slices.Contains(names, w.Name()) })
+}
+
+func (l *Locator) readParts(ctx context.Context) {
+	l.written = map[string][]writtenObject{}
+	read := map[string]bool{}
+	for _, p := range l.app.parts {
+		if p.isDir || read[p.real] {
+			continue
+		}
+		read[p.real] = true
+		source, err := manifest.ReadFile(p.real, l.limit)
+		if err != nil {
+			continue
+		}
+		source.Name = display(p.real)
+		// A JSON patch or a generator's data holds no objects, and fails here.
+		if stream, err := manifest.Load(ctx, source); err == nil {
+			for _, o := range stream.Objects() {
+				l.written[o.Kind().Kind] = append(l.written[o.Kind().Kind], writtenObject{o, p.role != resource})
+			}
+		}
+	}
+}
+
+// follow returns as much of a rendered object's path as the written one has. Patches reorder lists, so items go by name.
+func follow(path manifest.Path, rendered, written *manifest.Object) (found manifest.Path, whole bool) {
+	for i, step := range path {
+		next := found.Key(step.Key)
+		if step.IsIndex {
+			if name := rendered.At(path[:i+1]).Get("name").Text(); name != "" {
+				step.Index = slices.IndexFunc(written.At(found).Items(), func(item manifest.Field) bool { return item.Get("name").Text() == name })
+			}
+			next = found.Index(step.Index)
+		}
+		if !written.At(next).Exists {
+			return found, false
+		}
+		found = next
+	}
+	return found, true
+}
+
+// parseField undoes manifest.Path.String, except for keys that hold a bracket.
+func parseField(field string) manifest.Path {
+	var path manifest.Path
+	for field != "" {
+		if rest, bracketed := strings.CutPrefix(field, "["); bracketed {
+			var key string
+			key, field, _ = strings.Cut(rest, "]")
+			if index, err := strconv.Atoi(key); err == nil {
+				path = path.Index(index)
+			} else {
+				path = path.Key(key)
+			}
+			continue
+		}
+		field = strings.TrimPrefix(field, ".")
+		end := strings.IndexAny(field+".", ".[")
+		path, field = path.Key(field[:end]), field[end:]
+	}
+	return path
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/pflag"
+)
+
+// release is set by the release build.
+var release string
+
+var versionCommand = &command{
+	name:     "version",
+	summary:  "Print the version, and the Kubernetes versions that it supports.",
+	details:  "--kube-version picks one of those. Without it, preadmit does only what is right for all of them.",
+	examples: "  preadmit version",
+	define: func(*pflag.FlagSet) func(context.Context, invocation) error {
+		return func(_ context.Context, call invocation) error {
+			if len(call.args) > 0 {
+				return fmt.Errorf("version takes no argument, but got %q", call.args[0])
+			}
+			_, err := fmt.Fprintf(call.Out, "preadmit %s (%s, %s/%s)\n",
+				programVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		}
+	},
+}
+
+// programVersion falls back on what Go stamps into a build: the tag, or the commit.
+func programVersion() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
