@@ -8,6 +8,11 @@ import (
 
 // Position returns where the user wrote the value at path, or the nearest value above it.
 func (o *Object) Position(path Path) Position {
+	if f := o.fragment; len(path) == 0 && f.holdsOnly(o) {
+		position := f.position(nil)
+		position.Line += firstContentLine(f.text) - 1
+		return position
+	}
 	nearest, _ := o.locate(path)
 	return o.fragment.position(nearest)
 }

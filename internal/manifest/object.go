@@ -28,6 +28,7 @@ type Object struct {
 
 	// These outlast the value, which Finish frees.
 	refWhenFinished         Ref
+	namedWhenFinished       bool
 	annotationsWhenFinished map[string]any
 }
 
@@ -49,6 +50,14 @@ func (o *Object) Ref() Ref {
 
 // Name returns the name of [Object.Ref].
 func (o *Object) Name() string { return o.Ref().Name }
+
+// IsNamed is false for an object whose name the server generates.
+func (o *Object) IsNamed() bool {
+	if o.finished {
+		return o.namedWhenFinished
+	}
+	return scalarText(o.Get("metadata", "name").Value) != ""
+}
 
 // Namespace returns the stated namespace, or "".
 func (o *Object) Namespace() string { return o.Ref().Namespace }
@@ -119,7 +128,8 @@ func (o *Object) Finish() {
 	if o.finished {
 		return
 	}
-	o.refWhenFinished, o.annotationsWhenFinished, o.finished = o.Ref(), o.annotations(), true
+	o.refWhenFinished, o.namedWhenFinished, o.annotationsWhenFinished = o.Ref(), o.IsNamed(), o.annotations()
+	o.finished = true
 	if o.fragment.holdsOnly(o) {
 		o.fragment.write()
 		o.value, o.fragment.root, o.fragment.nodes, o.fragment.nodesParsed = nil, nil, nil, false

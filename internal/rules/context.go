@@ -6,6 +6,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/server"
 )
 
 // Context is what a rule is applied to. Every edit goes through it, so that every edit has a record.
@@ -17,6 +18,9 @@ type Context struct {
 
 	rule *Rule
 	run  *run
+
+	knownKind *server.Kind
+	predicted *server.Prediction
 }
 
 // Finding is what a record says.

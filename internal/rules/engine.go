@@ -1,21 +1,26 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/parallel"
+	crdschema "github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/server"
 )
 
 // Engine applies the selected rules. It may serve several runs at once.
 type Engine struct {
 	settings config.Config
 	rules    []*Rule
+	cluster  *server.Cluster
 }
 
 // NewEngine checks the settings and selects the rules.
@@ -27,21 +32,43 @@ func NewEngine(settings config.Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{settings: settings, rules: selected}, nil
+	files, err := crdschema.OpenFiles(settings.Schemas, settings.SizeLimit())
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := server.NewCluster(cmp.Or(settings.KubeVersion, files.KubeVersion), files)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{settings: settings, rules: selected, cluster: cluster}, nil
 }
 
 // run is one pass over objects that are applied together.
 type run struct {
 	*Engine
+	// catalog holds the input's own CRDs once the whole input is read.
+	catalog *server.Catalog
+	// abort ends the run over a fault of the environment.
+	abort context.CancelCauseFunc
 }
 
 // Run parses the streams, applies the rules and finishes every object. The records are on the objects.
 func (e *Engine) Run(ctx context.Context, streams []*manifest.Stream) ([]*manifest.Object, error) {
-	r := &run{Engine: e}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	r := &run{Engine: e, catalog: e.cluster.With(nil), abort: abort}
+	var found sync.Map
 	// What depends on no other object is done at once, so that few values are in memory together.
 	err := manifest.Parse(ctx, streams, func(o *manifest.Object) {
-		if r.standsAlone(o) {
+		standsAlone := r.standsAlone(o)
+		if standsAlone {
 			r.applyEach(r.rules, o)
+		}
+		if crd := crdschema.NewCRD(o); crd != nil {
+			crd.InInput = !IsLocal(o)
+			found.Store(o, crd)
+		}
+		if standsAlone {
 			o.Finish()
 		}
 	})
@@ -52,12 +79,19 @@ func (e *Engine) Run(ctx context.Context, streams []*manifest.Stream) ([]*manife
 	for _, stream := range streams {
 		objects = append(objects, stream.Objects()...)
 	}
+	var crds []*crdschema.CRD
+	for _, o := range objects {
+		if crd, isCRD := found.Load(o); isCRD {
+			crds = append(crds, crd.(*crdschema.CRD))
+		}
+	}
+	r.catalog = e.cluster.With(crds)
 	return objects, r.applyInStages(ctx, objects)
 }
 
 func (r *run) standsAlone(o *manifest.Object) bool {
 	kind := o.Kind().GroupKind()
-	return !slices.ContainsFunc(r.rules, func(rule *Rule) bool {
+	return server.IsBuiltin(o.Kind()) && !slices.ContainsFunc(r.rules, func(rule *Rule) bool {
 		return rule.related && slices.Contains(rule.kinds, kind)
 	})
 }

@@ -7,8 +7,25 @@ var All = slices.Concat(repairs, operatorFixes, storedForm, verdicts, operatorCh
 
 var repairs = []*Rule{
 	disableAnnotation,
+	duplicateKeys,
+	quoteScalars,
+	unquoteScalars,
+	repairNulls,
+	duplicateEnv,
 }
 
-var storedForm = []*Rule{}
+// storedForm begins with the two rules that edit without a prediction, so that the rest can share one.
+var storedForm = []*Rule{
+	unknownFields,
+	secretData,
+	prunedFields,
+	droppedValues,
+	canonicalValues,
+	serverDefaults,
+}
 
-var verdicts = []*Rule{}
+var verdicts = []*Rule{
+	apiVersions,
+	serverValidation,
+	duplicateObject,
+}

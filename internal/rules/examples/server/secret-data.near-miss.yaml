@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: Secret
+metadata:
+  name: greeting
+data:
+  text: aGVsbG8=

@@ -1,0 +1,52 @@
+package rules
+
+import (
+	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/server"
+)
+
+var repairNulls = &Rule{
+	ID:      "repair/nulls",
+	Summary: "Settle the nulls that a server-side apply refuses or reads differently from a client-side one.",
+	Reason: "A template that renders nothing leaves a null. A server-side apply refuses it in a custom resource's declared field, " +
+		"and stores it as \"\" in a map of strings and as 0 in a resource quantity, where a client-side apply drops the key. " +
+		"Nulls in free-form fields stay, and so do those that clear a live field of a built-in kind.",
+	Upstream: kubernetesUpstream,
+	WayOut:   "Give the key a value, or leave it out.",
+	apply: func(c *Context) {
+		for _, site := range c.findInSchema(func(s *schema.Site) bool { return s.Value == nil && s.Shape != nil }) {
+			settleNull(c, &site)
+		}
+	},
+}
+
+func settleNull(c *Context, s *schema.Site) {
+	kind := c.Object.Kind()
+	inCustomMetadata := !c.kind().Builtin && s.Path.Under("metadata") && len(s.Path) == 2 && s.Key() != "creationTimestamp"
+	switch {
+	case s.Path.Last().IsIndex:
+		// Only the user can say whether the item or its content is the mistake.
+	case s.Shape.Custom && (s.Shape.Nullable || (s.Shape.Type == schema.Any && s.Shape.Default == nil)):
+	case s.Shape.Custom && s.Shape.Default != nil:
+		c.Set(s.Field, server.DefaultOf(s.Shape), Warning("replaced null with the default, as the API server does"))
+	case s.Shape.Custom || inCustomMetadata:
+		c.Remove(s.Field, Warning("removed null, which the schema does not allow here"))
+	case s.Is(schema.Quantity) && s.Parent.Type == schema.Map:
+		c.Remove(s.Field, Warning("removed null, which a server-side apply would store as a quantity of 0"))
+	case s.Parent.Type == schema.Map && (s.Is(schema.Text) || s.Is(schema.Bytes)):
+		settleNullEntry(c, s)
+	case kind.Kind == "NetworkPolicy" && s.Key() == "port":
+		c.Report(s.Field, Warning("a null port opens every port of the protocol").WayOut("Name the port; if every port is meant, leave the key out."))
+	}
+}
+
+func settleNullEntry(c *Context, s *schema.Site) {
+	// An empty selector or volume attribute could break what works under a client-side apply.
+	isData := len(s.Path) == 2 && (c.Object.Kind().Kind == "ConfigMap" || c.Object.Kind().Kind == "Secret")
+	isOwnMetadata := s.Path.Under("metadata")
+	if isData || isOwnMetadata {
+		c.Set(s.Field, "", Warning(`replaced null with "", as a server-side apply does; a client-side apply would drop the key`))
+		return
+	}
+	c.Report(s.Field, Warning(`a server-side apply stores this null as "", and a client-side apply drops the key`))
+}

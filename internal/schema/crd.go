@@ -1,0 +1,135 @@
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// CRDKind is the kind of a CustomResourceDefinition.
+var CRDKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
+
+// CRD is a definition whose schemas are not yet read.
+type CRD struct {
+	Kind       kschema.GroupKind
+	Namespaced bool
+	// Served and Retired list the versions with served true and false.
+	Served, Retired []string
+	// InInput says that the CRD is applied along with the objects, and so gets a verdict of its own.
+	InInput bool
+
+	object *manifest.Object
+}
+
+// NewCRD returns nil for an object of another kind.
+func NewCRD(o *manifest.Object) *CRD {
+	if o.Kind() != CRDKind {
+		return nil
+	}
+	spec := o.Get("spec")
+	crd := &CRD{
+		Kind:       kschema.GroupKind{Group: spec.Get("group").Text(), Kind: spec.Get("names", "kind").Text()},
+		Namespaced: spec.Get("scope").Text() != string(apiextensionsv1.ClusterScoped),
+		object:     o,
+	}
+	for _, version := range spec.Get("versions").Items() {
+		if version.Get("served").IsTrue() {
+			crd.Served = append(crd.Served, version.Get("name").Text())
+		} else {
+			crd.Retired = append(crd.Retired, version.Get("name").Text())
+		}
+	}
+	return crd
+}
+
+// Version is one served version of a CRD, in the forms that the API server works with.
+type Version struct {
+	Props        *apiextensions.JSONSchemaProps
+	Structural   *structural.Structural
+	Subresources apiextensions.CustomResourceSubresources
+}
+
+// Read parses the schema of a served version.
+func (c *CRD) Read(name string) (*Version, error) {
+	versions := c.object.Get("spec", "versions").Items()
+	field := versions[slices.IndexFunc(versions, func(v manifest.Field) bool { return v.Get("name").Text() == name })]
+	version, err := readVersion(field)
+	if err != nil {
+		return nil, fmt.Errorf("%s: CRD %s: version %s cannot be used: %w", c.object.Position(field.Path), c.object.Name(), name, err)
+	}
+	return version, nil
+}
+
+func readVersion(field manifest.Field) (*Version, error) {
+	root := field.Get("schema", "openAPIV3Schema")
+	if !root.IsSet() {
+		return nil, errors.New("it has no schema.openAPIV3Schema")
+	}
+	encoded, err := json.Marshal(map[string]any{"Props": WithoutDescriptions(root.Value), "Subresources": field.Get("subresources").Value})
+	if err != nil {
+		return nil, err
+	}
+	var external struct {
+		Props        apiextensionsv1.JSONSchemaProps
+		Subresources apiextensionsv1.CustomResourceSubresources
+	}
+	if err := json.Unmarshal(encoded, &external); err != nil {
+		return nil, err
+	}
+	version := &Version{Props: &apiextensions.JSONSchemaProps{}}
+	if err := errors.Join(
+		apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external.Props, version.Props, nil),
+		apiextensionsv1.Convert_v1_CustomResourceSubresources_To_apiextensions_CustomResourceSubresources(&external.Subresources, &version.Subresources, nil),
+	); err != nil {
+		return nil, err
+	}
+	if version.Structural, err = structural.NewStructural(version.Props); err != nil {
+		return nil, err
+	}
+	if faults := structural.ValidateStructural(nil, version.Structural); len(faults) > 0 {
+		return nil, fmt.Errorf("its schema is not structural: %w", faults[0])
+	}
+	return version, nil
+}
+
+// WithoutDescriptions returns an OpenAPI schema less its descriptions, which are most of its size.
+// A property that is called description stays, and so does whatever a default holds.
+func WithoutDescriptions(schema any) any {
+	if list, isList := schema.([]any); isList {
+		stripped := make([]any, len(list))
+		for i, item := range list {
+			stripped[i] = WithoutDescriptions(item)
+		}
+		return stripped
+	}
+	keywords, isMap := schema.(map[string]any)
+	if !isMap {
+		return schema
+	}
+	stripped := make(map[string]any, len(keywords))
+	for keyword, value := range keywords {
+		properties, hasProperties := value.(map[string]any)
+		switch {
+		case keyword == "description":
+		case keyword == "properties" && hasProperties:
+			each := make(map[string]any, len(properties))
+			for name, property := range properties {
+				each[name] = WithoutDescriptions(property)
+			}
+			stripped[keyword] = each
+		case slices.Contains([]string{"items", "additionalProperties", "allOf", "anyOf", "oneOf", "not"}, keyword):
+			stripped[keyword] = WithoutDescriptions(value)
+		default:
+			stripped[keyword] = value
+		}
+	}
+	return stripped
+}

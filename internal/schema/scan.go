@@ -1,0 +1,70 @@
+package schema
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"slices"
+)
+
+// anyKind stands among a text's kinds where only parsing can tell what it defines.
+const anyKind = "*"
+
+// mayDefine reports whether a text that states these kinds may hold the CRD of kind.
+func mayDefine(stated []string, kind string) bool {
+	return slices.Contains(stated, anyKind) || slices.Contains(stated, kind)
+}
+
+// scan notes the kinds that a file states. Reading in small blocks is several times cheaper than
+// loading the file, and a hundred times cheaper than parsing it.
+func (f *file) scan(maxSize int64) error {
+	reader, err := os.Open(f.path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = reader.Close() }()
+	const overlap = 256
+	var block [32 << 10]byte
+	for offset := int64(0); ; offset += int64(len(block) - overlap) {
+		n, err := reader.ReadAt(block[:], offset)
+		if (err != nil && !errors.Is(err, io.EOF)) || offset+int64(n) > maxSize || (offset == 0 && bytes.IndexByte(block[:n], 0) >= 0) {
+			// Pipes, UTF-16 and faults are all left to the one reader that knows them.
+			f.kinds = []string{anyKind}
+			return f.open(maxSize)
+		}
+		if f.kinds = statedKinds(block[:n], f.kinds); err != nil {
+			return nil
+		}
+	}
+}
+
+// statedKinds adds to kinds each word that is the value of a key called kind, in YAML or JSON.
+func statedKinds(text []byte, kinds []string) []string {
+	for {
+		i := bytes.Index(text, []byte("kind"))
+		if i < 0 {
+			return kinds
+		}
+		text = text[i+len("kind"):]
+		value, isKey := bytes.CutPrefix(bytes.TrimLeft(text, `"' `), []byte(":"))
+		if !isKey {
+			continue
+		}
+		value = bytes.TrimLeft(value, "\"' \t\r\n")
+		word := value[:len(value)-len(bytes.TrimLeftFunc(value, isKindRune))]
+		if len(value) > 0 && bytes.IndexByte([]byte("&*!"), value[0]) >= 0 {
+			word = []byte(anyKind)
+		}
+		if len(kinds) > 1000 {
+			return []string{anyKind}
+		}
+		if !slices.Contains(kinds, string(word)) {
+			kinds = append(kinds, string(word))
+		}
+	}
+}
+
+func isKindRune(r rune) bool {
+	return (r >= 'a' && r <= 'z') || (r >= 'A' && r <= 'Z') || (r >= '0' && r <= '9') || r == '-'
+}

@@ -1,0 +1,148 @@
+// Package schema knows the shapes of custom kinds and where their CRDs come from:
+// the input, files and snapshots, and a small built-in table of defaults.
+package schema
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Type is what a value must be.
+type Type uint8
+
+const (
+	// Any takes every value, and nothing is known about what is inside.
+	Any Type = iota
+	// Text takes a string.
+	Text
+	// Integer takes a whole number.
+	Integer
+	// Number takes any number.
+	Number
+	// Boolean takes true and false.
+	Boolean
+	// IntOrText takes a whole number or a string.
+	IntOrText
+	// Quantity takes a built-in resource quantity, as a number or a string.
+	Quantity
+	// Bytes takes base64.
+	Bytes
+	// Struct takes a map with declared fields.
+	Struct
+	// Map takes a map whose values all have one shape.
+	Map
+	// List takes a list.
+	List
+)
+
+// Undeclared is what a server-side apply does with a field that a Struct does not declare.
+type Undeclared uint8
+
+const (
+	// Refused fails the apply.
+	Refused Undeclared = iota
+	// Pruned lets the apply succeed without the field.
+	Pruned
+	// Kept stores the field.
+	Kept
+)
+
+// Shape is the structure of a value, be it of a built-in or of a custom kind.
+type Shape struct {
+	Type       Type
+	Fields     map[string]*Shape
+	Undeclared Undeclared
+	// Defaulted lists the Fields that have a Default, in order.
+	Defaulted []string
+	// Element is the shape of a Map's values or a List's items.
+	Element *Shape
+	// Atomic says that whoever applies the value owns it whole.
+	Atomic bool
+	// Keys identify the items of a keyed List. A List that is neither keyed nor Atomic is a set.
+	Keys []ListKey
+	// Custom says that a CRD or the table declares the value. Only those have Nullable and Default.
+	Custom   bool
+	Nullable bool
+	Default  any
+	// Check, if set, gives the error of decoding a value that has the right Type.
+	Check func(value any) error
+}
+
+// ListKey is a field that identifies list items, with the value that it has when left out.
+type ListKey struct {
+	Name    string
+	Default any
+}
+
+// Child returns the shape of a map's entry, or nil if there is none declared.
+func (s *Shape) Child(key string) *Shape {
+	if s.Type == Map {
+		return s.Element
+	}
+	return s.Fields[key]
+}
+
+// Site is a value in an object, with what the schema says about it.
+type Site struct {
+	manifest.Field
+	// Shape is nil for an undeclared field. Parent is nil for the root.
+	Shape, Parent *Shape
+	// OwnedWhole says that the value is atomic or lies inside one that is.
+	OwnedWhole bool
+}
+
+// Is reports whether the value is declared with that type.
+func (s *Site) Is(t Type) bool { return s.Shape != nil && s.Shape.Type == t }
+
+// Find returns the sites of root that pass the test, ordered by path. The test must not keep its argument.
+func (s *Shape) Find(root any, test func(*Site) bool) []Site {
+	f := finder{test: test, path: make(manifest.Path, 0, 16)}
+	f.visit(root, s, nil, false)
+	slices.SortFunc(f.found, func(a, b Site) int { return ComparePaths(a.Path, b.Path) })
+	return f.found
+}
+
+// ComparePaths orders paths by key and index, a parent before its children.
+func ComparePaths(a, b manifest.Path) int {
+	return slices.CompareFunc(a, b, func(x, y manifest.Step) int { return cmp.Or(cmp.Compare(x.Key, y.Key), x.Index-y.Index) })
+}
+
+type finder struct {
+	test func(*Site) bool
+	// path and site are reused for every value, since most are passed over.
+	path  manifest.Path
+	site  Site
+	found []Site
+}
+
+func (f *finder) visit(value any, shape, parent *Shape, ownedWhole bool) {
+	ownedWhole = ownedWhole || (shape != nil && shape.Atomic)
+	f.site = Site{manifest.Field{Path: f.path, Value: value, Exists: true}, shape, parent, ownedWhole}
+	if f.test(&f.site) {
+		f.site.Path = slices.Clone(f.path)
+		f.found = append(f.found, f.site)
+	}
+	if shape == nil {
+		return
+	}
+	depth := len(f.path)
+	switch v := value.(type) {
+	case map[string]any:
+		if shape.Type == Struct || shape.Type == Map {
+			for key, child := range v {
+				f.path = append(f.path[:depth], manifest.Step{Key: key})
+				f.visit(child, shape.Child(key), shape, ownedWhole)
+			}
+		}
+	case []any:
+		if shape.Type == List {
+			for i, item := range v {
+				f.path = append(f.path[:depth], manifest.Step{Index: i, IsIndex: true})
+				f.visit(item, shape.Element, shape, ownedWhole)
+			}
+		}
+	}
+	f.path = f.path[:depth]
+}

@@ -1,0 +1,81 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apiserver/pkg/storage/names"
+	serviceutil "k8s.io/kubernetes/pkg/api/service"
+	"k8s.io/kubernetes/pkg/apis/core"
+)
+
+// These stand for what the server makes up for each object. Nothing that holds one may be written.
+const (
+	generatedUID    = "00000000-0000-4000-8000-70726561646d"
+	generatedSuffix = "x7zq9"
+)
+
+// admit does what the server's generic store does between decoding and writing, and changes the object likewise.
+func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, object runtime.Object, namespace string) field.ErrorList {
+	metadata, err := meta.Accessor(object)
+	if err != nil {
+		return field.ErrorList{field.InternalError(field.NewPath("metadata"), err)}
+	}
+	var faults field.ErrorList
+	if len(metadata.GetManagedFields()) > 0 {
+		faults = append(faults, field.Forbidden(field.NewPath("metadata", "managedFields"), "a server-side apply may not state it"))
+	}
+	metadata.SetManagedFields(nil)
+	rest.WipeObjectMetaSystemFields(metadata)
+	metadata.SetUID(generatedUID)
+	metadata.SetCreationTimestamp(metav1.NewTime(time.Unix(1, 0)))
+	if prefix := metadata.GetGenerateName(); metadata.GetName() == "" && prefix != "" {
+		metadata.SetName(prefix[:min(len(prefix), names.MaxGeneratedNameLength)] + generatedSuffix)
+	}
+	if namespace = cmp.Or(metadata.GetNamespace(), namespace, metav1.NamespaceDefault); !strategy.NamespaceScoped() {
+		namespace = ""
+	}
+	metadata.SetNamespace(namespace)
+
+	ctx := request.WithNamespace(logr.NewContext(context.Background(), logr.Discard()), namespace)
+	ctx = request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, Verb: "create", APIGroup: kind.Group, APIVersion: kind.Version})
+	strategy.PrepareForCreate(ctx, object)
+	validated := object
+	if service, isService := object.(*core.Service); isService {
+		var refused field.ErrorList
+		validated, refused = allocated(service)
+		faults = append(faults, refused...)
+	}
+	if faults = append(faults, rest.ValidateCreate(ctx, validated, strategy)...); len(faults) == 0 {
+		strategy.Canonicalize(object)
+	}
+	return faults
+}
+
+// allocated returns a Service as validation meets it, after the allocators that need a cluster have run.
+// Their ranges are settings of the cluster, so only what fails under every setting is refused here.
+func allocated(service *core.Service) (*core.Service, field.ErrorList) {
+	copied := *service
+	spec := &copied.Spec
+	if spec.ClusterIP != "" && len(spec.ClusterIPs) == 0 {
+		spec.ClusterIPs = []string{spec.ClusterIP}
+	}
+	if serviceutil.NeedsHealthCheck(service) && spec.HealthCheckNodePort == 0 {
+		spec.HealthCheckNodePort = 30000
+	}
+	isSingleStack := spec.IPFamilyPolicy == nil || *spec.IPFamilyPolicy == core.IPFamilyPolicySingleStack
+	isHeadlessWithoutSelector := spec.IPFamilyPolicy == nil && spec.ClusterIP == core.ClusterIPNone && len(spec.Selector) == 0
+	if spec.Type != core.ServiceTypeExternalName && isSingleStack && !isHeadlessWithoutSelector && max(len(spec.IPFamilies), len(spec.ClusterIPs)) == 2 {
+		return &copied, field.ErrorList{field.Required(field.NewPath("spec", "ipFamilyPolicy"), "two IP families need RequireDualStack or PreferDualStack")}
+	}
+	return &copied, nil
+}

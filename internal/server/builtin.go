@@ -1,0 +1,187 @@
+package server
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/capabilities"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/schema"
+)
+
+// allowPrivileged assumes the setting of nearly every cluster, under which fewer objects are refused.
+var allowPrivileged = sync.OnceFunc(func() { capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true}) })
+
+// builtin predicts the objects of one built-in kind.
+type builtin struct {
+	cluster  *Cluster
+	kind     kschema.GroupVersionKind
+	scheme   *runtime.Scheme
+	strategy rest.RESTCreateStrategy
+	shape    *schema.Shape
+}
+
+func (c *Cluster) builtinKind(kind kschema.GroupVersionKind) *Kind {
+	result := &Kind{Unserved: c.whyUnserved(kind), Builtin: true}
+	b := &builtin{cluster: c, kind: kind, scheme: schemeOf(kind.Group), strategy: strategies()[kind.Group][kind.Kind]}
+	// The libraries cannot say how an older cluster treated a version that they no longer serve.
+	_, removed, _ := lifetime(kind)
+	if b.strategy == nil || removed <= oldestMinor || (result.Unserved != nil && !result.Unserved.Doubtful) {
+		return result
+	}
+	allowPrivileged()
+	b.shape = builtinShape(b.scheme.AllKnownTypes()[kind])
+	result.Shape, result.ClusterScoped, result.predict = b.shape, !b.strategy.NamespaceScoped(), b.predict
+	return result
+}
+
+func (b *builtin) predict(object map[string]any, namespace string) Prediction {
+	malformed, undecodable := findMalformed(b.shape, object)
+	if len(undecodable) > 0 {
+		object = without(object, undecodable)
+	}
+	// An edit or a refusal counts only if every version that the cluster may be agrees.
+	// Gates are turned on for good, so the two ends speak for the versions between.
+	oldest, newest := b.cluster.emulated()
+	p := b.predictAt(newest, object, namespace, true)
+	if oldest != newest && len(p.Edits)+len(p.Refusals) > 0 {
+		p = agreed(p, b.predictAt(oldest, object, namespace, false))
+	}
+	if b.cluster.IsNewer() {
+		p = b.hedged(p, object)
+	}
+	if len(undecodable) > 0 {
+		p = Prediction{Refusals: unrelatedTo(undecodable, p.Refusals)}
+	}
+	p.Refusals = append(malformed, p.Refusals...)
+	return p
+}
+
+// agreed keeps the common edits. Two versions may refuse an object for different reasons, and then it is still refused.
+func agreed(newer, older Prediction) Prediction {
+	newer.Edits = slices.DeleteFunc(newer.Edits, func(e Edit) bool {
+		i, found := slices.BinarySearchFunc(older.Edits, e, compareEdits)
+		return !found || !reflect.DeepEqual(e, older.Edits[i])
+	})
+	if len(older.Refusals) == 0 {
+		newer.Refusals = nil
+	}
+	return newer
+}
+
+// hedged allows for a cluster that knows more fields and values than the libraries.
+func (b *builtin) hedged(p Prediction, object map[string]any) Prediction {
+	hasUnknown := len(b.shape.Find(object, func(s *schema.Site) bool { return s.Shape == nil })) > 0
+	p.Edits = slices.DeleteFunc(p.Edits, func(e Edit) bool { return hasUnknown || e.Cause == Pruned })
+	for i, r := range p.Refusals {
+		p.Refusals[i].Doubtful = hasUnknown || strings.HasPrefix(r.Message, field.ErrorTypeNotSupported.String())
+	}
+	return p
+}
+
+// confirm asks for the edits to be tried: they are given up unless the edited object is stored as the original is.
+func (b *builtin) predictAt(minor uint, object map[string]any, namespace string, confirm bool) (p Prediction) {
+	emulating(minor, func() {
+		stored, faults, err := b.create(object, namespace)
+		if err != nil {
+			p.Refusals = []Refusal{{Message: "the API server cannot read this object: " + err.Error()}}
+			return
+		}
+		p = Prediction{Refusals: refusalsOf(faults, object, b.kind), Edits: storedEdits(b.shape, object, stored)}
+		if confirm && len(p.Edits) > 0 {
+			again, _, err := b.create(edited(object, p.Edits), namespace)
+			if err != nil || !reflect.DeepEqual(again, stored) {
+				p.Edits = nil
+			}
+		}
+	})
+	return p
+}
+
+// create takes an object through the steps of a create request, and returns it as a read would.
+func (b *builtin) create(object map[string]any, namespace string) (stored map[string]any, faults field.ErrorList, err error) {
+	external, err := b.scheme.New(b.kind)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object, external); err != nil {
+		return nil, nil, err
+	}
+	internal, err := b.decode(external)
+	if err != nil {
+		return nil, nil, err
+	}
+	faults = admit(b.strategy, b.kind, internal, namespace)
+	if internal, err = b.throughStorage(internal); err != nil {
+		return nil, nil, err
+	}
+	if external, err = b.scheme.UnsafeConvertToVersion(internal, b.kind.GroupVersion()); err != nil {
+		return nil, nil, err
+	}
+	stored, err = runtime.DefaultUnstructuredConverter.ToUnstructured(external)
+	return stored, faults, err
+}
+
+// decode defaults an object and converts it to the server's internal version.
+func (b *builtin) decode(external runtime.Object) (runtime.Object, error) {
+	b.scheme.Default(external)
+	return b.scheme.UnsafeConvertToVersion(external, runtime.InternalGroupVersioner)
+}
+
+type protobufMessage interface {
+	Marshal() ([]byte, error)
+	Unmarshal(data []byte) error
+}
+
+// throughStorage loses what etcd's encoding loses, such as empty lists, and adds what a read defaults.
+func (b *builtin) throughStorage(internal runtime.Object) (runtime.Object, error) {
+	written, err := b.scheme.UnsafeConvertToVersion(internal, b.kind.GroupVersion())
+	if err != nil {
+		return nil, err
+	}
+	data, err := written.(protobufMessage).Marshal()
+	if err != nil {
+		return nil, err
+	}
+	read, err := b.scheme.New(b.kind)
+	if err != nil {
+		return nil, err
+	}
+	if err := read.(protobufMessage).Unmarshal(data); err != nil {
+		return nil, err
+	}
+	return b.decode(read)
+}
+
+// edited returns a copy of object with the edits made.
+func edited(object map[string]any, edits []Edit) map[string]any {
+	object = runtime.DeepCopyJSON(object)
+	for _, e := range edits {
+		parent, _ := e.Path[:len(e.Path)-1].In(object)
+		last := e.Path.Last()
+		switch container := parent.(type) {
+		case []any:
+			container[last.Index] = e.Value
+		case map[string]any:
+			if container[last.Key] = e.Value; e.Value == nil {
+				delete(container, last.Key)
+			}
+		}
+	}
+	return object
+}
+
+func without(object map[string]any, paths []manifest.Path) map[string]any {
+	edits := make([]Edit, len(paths))
+	for i, path := range paths {
+		edits[i].Path = path
+	}
+	return edited(object, edits)
+}

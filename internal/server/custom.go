@@ -1,0 +1,165 @@
+package server
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
+	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/schema"
+)
+
+// custom predicts the objects of one version of a CRD.
+type custom struct {
+	kind    kschema.GroupVersionKind
+	version *schema.Version
+	shape   *schema.Shape
+	// metadataOnly is the shape of an object of which only the metadata is known.
+	metadataOnly *schema.Shape
+	// strategy compiles the CEL rules, which takes longer than all the rest.
+	strategy func() rest.RESTCreateStrategy
+}
+
+func serving(crds []*schema.CRD, version string) *schema.CRD {
+	if i := slices.IndexFunc(crds, func(crd *schema.CRD) bool { return slices.Contains(crd.Served, version) }); i >= 0 {
+		return crds[i]
+	}
+	return nil
+}
+
+func (c *Cluster) customKind(kind kschema.GroupVersionKind, crds []*schema.CRD) (*Kind, error) {
+	crd := serving(crds, kind.Version)
+	if crd == nil {
+		return c.kindWithoutSchema(kind, crds), nil
+	}
+	version, err := crd.Read(kind.Version)
+	if err != nil && crd.InInput {
+		return &Kind{}, nil //nolint:nilerr // The CRD's own verdict reports the fault.
+	}
+	if err != nil {
+		return nil, fmt.Errorf("schemas: %w", err)
+	}
+	metadata := metadataShape()
+	resource := &custom{
+		kind: kind, version: version, shape: version.Shape(metadata),
+		metadataOnly: &schema.Shape{Type: schema.Struct, Fields: map[string]*schema.Shape{"metadata": metadata}},
+		strategy:     sync.OnceValue(func() rest.RESTCreateStrategy { return newStrategy(kind, crd, version) }),
+	}
+	return &Kind{Shape: resource.shape, ClusterScoped: !crd.Namespaced, predict: resource.predict}, nil
+}
+
+func (c *Cluster) kindWithoutSchema(kind kschema.GroupVersionKind, crds []*schema.CRD) *Kind {
+	result := &Kind{Shape: schema.TableShape(kind)}
+	switch {
+	case len(crds) > 0:
+		// Two projects may ship different versions under one CRD name; the table knows those that do.
+		isRetired := slices.Contains(crds[0].Retired, kind.Version)
+		result.Unserved = &Refusal{
+			Path: manifest.Keys("apiVersion"), Doubtful: result.Shape != nil && !isRetired,
+			Message: fmt.Sprintf("the CRD of %s does not serve %s", kind.Kind, kind.Version),
+		}
+		if served := crds[0].Served; len(served) > 0 {
+			result.Unserved.Message += "; use " + kind.Group + "/" + strings.Join(served, " or "+kind.Group+"/")
+		}
+	case schemeOf(kind.Group) != nil || !strings.Contains(kind.Group, "."): // A CRD's group needs a dot.
+		result.Unserved = c.whyUnserved(kind)
+	}
+	return result
+}
+
+func newStrategy(kind kschema.GroupVersionKind, crd *schema.CRD, version *schema.Version) rest.RESTCreateStrategy {
+	validator, _, err := validation.NewSchemaValidator(version.Props)
+	if err != nil {
+		panic(err) // A structural schema always converts.
+	}
+	return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), crd.Namespaced, kind, validator, nil,
+		version.Structural, version.Subresources.Status, version.Subresources.Scale, nil)
+}
+
+func (c *custom) predict(object map[string]any, namespace string) Prediction {
+	malformed, undecodable := findMalformed(c.metadataOnly, object)
+	stored := without(object, undecodable)
+	stored["apiVersion"], stored["kind"] = c.kind.ToAPIVersionAndKind()
+
+	var faults field.ErrorList
+	// Nulls are not pruned here, because a server-side apply does not prune them.
+	pruning.Prune(stored, c.version.Structural, true)
+	if fault := objectmeta.Coerce(nil, stored, c.version.Structural, true, false); fault != nil {
+		faults = append(faults, fault)
+	}
+	edits := append(storedEdits(c.metadataOnly, object, stored), schemaEdits(c.shape, object)...)
+	defaulting.Default(stored, c.version.Structural)
+	assumeWebhookDefaults(c.kind, stored)
+	faults = append(faults, admit(c.strategy(), c.kind, &unstructured.Unstructured{Object: stored}, namespace)...)
+
+	if len(undecodable) > 0 {
+		edits = nil
+	}
+	return Prediction{Refusals: append(malformed, unrelatedTo(undecodable, refusalsOf(faults, object, c.kind))...), Edits: edits}
+}
+
+// assumeWebhookDefaults fills in what an operator's own webhook sets before the CRD's rules read it.
+func assumeWebhookDefaults(kind kschema.GroupVersionKind, object map[string]any) {
+	spec, hasSpec := object["spec"].(map[string]any)
+	if _, hasMode := spec["mode"]; hasSpec && !hasMode && kind.Group == "opentelemetry.io" && kind.Kind == "OpenTelemetryCollector" {
+		spec["mode"] = "deployment"
+	}
+}
+
+// schemaEdits finds the defaults that are missing inside atomic values, and the fields that are accepted and then pruned.
+func schemaEdits(shape *schema.Shape, object map[string]any) []Edit {
+	var edits []Edit
+	sites := shape.Find(object, func(s *schema.Site) bool {
+		if s.Shape == nil {
+			return s.Parent.Undeclared == schema.Pruned && !s.Path.Under("status")
+		}
+		return s.OwnedWhole && s.Shape.Custom && len(missingDefaults(s.Shape, s.Map())) > 0 && !s.Path.Under("status")
+	})
+	for _, site := range sites {
+		if site.Shape == nil {
+			edits = append(edits, Edit{Cause: Pruned, Path: site.Path})
+			continue
+		}
+		for _, name := range missingDefaults(site.Shape, site.Map()) {
+			edits = append(edits, Edit{Defaulted, site.Path.Key(name), DefaultOf(site.Shape.Fields[name])})
+		}
+	}
+	return edits
+}
+
+func missingDefaults(shape *schema.Shape, fields map[string]any) []string {
+	if fields == nil {
+		return nil
+	}
+	var names []string
+	for _, name := range shape.Defaulted {
+		if value, stated := fields[name]; value == nil && (!stated || !shape.Fields[name].Nullable) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// DefaultOf returns a field's default with the defaults inside it filled in, as the server stores it.
+func DefaultOf(shape *schema.Shape) any {
+	value := runtime.DeepCopyJSONValue(shape.Default)
+	for _, site := range shape.Find(value, func(s *schema.Site) bool { return s.Shape != nil && s.Map() != nil }) {
+		for _, name := range missingDefaults(site.Shape, site.Map()) {
+			site.Map()[name] = DefaultOf(site.Shape.Fields[name])
+		}
+	}
+	return value
+}

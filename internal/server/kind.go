@@ -1,0 +1,82 @@
+package server
+
+import (
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/schema"
+)
+
+// Kind is what a cluster makes of one apiVersion and kind.
+type Kind struct {
+	// Shape is nil when nothing is known. For a kind of the built-in table it holds defaults only.
+	Shape *schema.Shape
+	// Unserved, if set, says why the cluster does not, or may not, serve the kind.
+	Unserved *Refusal
+	// Builtin says that Shape comes from the server's Go types.
+	Builtin bool
+	// ClusterScoped is false when the scope is not known.
+	ClusterScoped bool
+
+	predict func(object map[string]any, namespace string) Prediction
+}
+
+// IsChecked reports whether objects of the kind get a verdict.
+func (k *Kind) IsChecked() bool { return k.predict != nil }
+
+// Predict returns the outcome of applying an object for the first time. It does not change the object.
+// Undeclared fields that the server refuses are left to the caller, who finds them through Shape.
+// namespace is the destination, or "".
+func (k *Kind) Predict(object map[string]any, namespace string) Prediction {
+	var p Prediction
+	switch {
+	case k.predict != nil:
+		p = k.predict(object, namespace)
+	case k.Shape != nil:
+		p.Edits = schemaEdits(k.Shape, object)
+	}
+	at := manifest.Keys("metadata", "namespace")
+	if stated, _ := at.In(object); k.ClusterScoped && stated != nil {
+		p.Edits = append(p.Edits, Edit{Cause: Unscoped, Path: at})
+	}
+	return p
+}
+
+// Prediction is the server's verdict on an object, and how the stored object differs from it.
+type Prediction struct {
+	Refusals []Refusal
+	// Edits never move list items, so any of them can be made without the others.
+	Edits []Edit
+}
+
+// Refusal is one reason why an apply fails.
+type Refusal struct {
+	Path    manifest.Path
+	Message string
+	// Doubtful says that the outcome depends on something that is not known about the cluster.
+	Doubtful bool
+}
+
+// Edit brings one value into the form in which it is stored.
+type Edit struct {
+	Cause Cause
+	Path  manifest.Path
+	// Value is nil to remove the field.
+	Value any
+}
+
+// Cause is what the server does that calls for an [Edit].
+type Cause uint8
+
+const (
+	// Defaulted means that it fills in a field, inside a value that the apply owns whole.
+	Defaulted Cause = iota
+	// Rewritten means that it stores a stated value differently.
+	Rewritten
+	// Derived means that it overwrites a zero with a value that follows from other fields.
+	Derived
+	// Omitted means that it does not store a zero or empty value.
+	Omitted
+	// Unscoped means that it ignores the namespace of a cluster-scoped object.
+	Unscoped
+	// Pruned means that it accepts a value and then discards it.
+	Pruned
+)

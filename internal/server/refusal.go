@@ -1,0 +1,87 @@
+package server
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/schema"
+)
+
+// refusalsOf keeps the server's wording, in a stable order.
+func refusalsOf(faults field.ErrorList, object map[string]any, kind kschema.GroupVersionKind) []Refusal {
+	var refusals []Refusal
+	for _, fault := range faults {
+		if strings.HasPrefix(fault.Detail, "some validation rules were not checked") {
+			continue
+		}
+		shown := *fault
+		path := resolvePath(fault.Field, object)
+		if !isShortScalar(fault.BadValue) {
+			shown.BadValue = field.OmitValueType{}
+		}
+		// The JSON parser's complaint about a Docker config quotes from it.
+		if kind.Kind == "Secret" && fault.BadValue == "<secret contents redacted>" {
+			shown.BadValue, shown.Detail = field.OmitValueType{}, "must be a JSON object"
+		}
+		refusals = append(refusals, Refusal{Path: path, Message: shown.ErrorBody()})
+	}
+	slices.SortFunc(refusals, func(a, b Refusal) int {
+		return cmp.Or(schema.ComparePaths(a.Path, b.Path), strings.Compare(a.Message, b.Message))
+	})
+	return slices.CompactFunc(refusals, func(a, b Refusal) bool { return a.Message == b.Message && slices.Equal(a.Path, b.Path) })
+}
+
+// isShortScalar is false for the Go structs that some errors carry, which would fill a screen.
+func isShortScalar(value any) bool {
+	v := reflect.Indirect(reflect.ValueOf(value))
+	return v.IsValid() && (v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.Bool || (v.Kind() == reflect.String && v.Len() <= 200))
+}
+
+// resolvePath parses a path as the server spells it. The server does not mark the dots
+// inside the keys of a custom resource, so the object's own keys decide where a step ends.
+func resolvePath(spelled string, object map[string]any) manifest.Path {
+	var path manifest.Path
+	if spelled == "<nil>" {
+		return nil
+	}
+	for spelled = strings.TrimPrefix(spelled, "."); spelled != ""; spelled = strings.TrimPrefix(spelled, ".") {
+		current, _ := path.In(object)
+		fields, isMap := current.(map[string]any)
+		var step string
+		if inside, bracketed := strings.CutPrefix(spelled, "["); bracketed {
+			step, spelled, _ = strings.Cut(inside, "]")
+			if index, err := strconv.Atoi(step); err == nil && !isMap {
+				path = path.Index(index)
+				continue
+			}
+		} else {
+			end := endOfKey(spelled, fields)
+			step, spelled = spelled[:end], spelled[end:]
+		}
+		if step != "" {
+			path = path.Key(step)
+		}
+	}
+	return path
+}
+
+func endOfKey(spelled string, fields map[string]any) int {
+	first := len(spelled)
+	for end := 1; end <= len(spelled); end++ {
+		if end < len(spelled) && spelled[end] != '.' && spelled[end] != '[' {
+			continue
+		}
+		if _, exists := fields[spelled[:end]]; exists {
+			return end
+		}
+		first = min(first, end)
+	}
+	return first
+}
