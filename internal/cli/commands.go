@@ -9,6 +9,7 @@ func commands() []*command {
 		fixCommand,
 		renderCommand,
 		rulesCommand,
+		snapshotCommand,
 		argocdCommand,
 		wrapCommand,
 		versionCommand,
