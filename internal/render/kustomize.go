@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
@@ -29,8 +28,8 @@ type KustomizeOptions struct {
 	LoadRestrictor string
 }
 
-// kustomizeLock guards the OpenAPI schema, which kustomize keeps in a global.
-var kustomizeLock sync.Mutex
+// kustomizeTurn is held during a build, since kustomize keeps its OpenAPI schema in a global.
+var kustomizeTurn = make(chan struct{}, 1)
 
 func buildKustomization(ctx context.Context, dir string, options Options) ([]manifest.Source, error) {
 	settings, err := buildSettings(options)
@@ -43,8 +42,8 @@ func buildKustomization(ctx context.Context, dir string, options Options) ([]man
 	}
 	files := &kustomizeFiles{FileSystem: filesys.MakeFsOnDisk(), ctx: ctx, top: top, options: options, plugins: map[string]pluginList{}}
 
-	kustomizeLock.Lock()
-	defer kustomizeLock.Unlock()
+	kustomizeTurn <- struct{}{}
+	defer func() { <-kustomizeTurn }()
 	// A kustomization's own schema would be merged with whatever the last build left.
 	openapi.ResetOpenAPI()
 	objects, err := krusty.MakeKustomizer(settings).Run(files, top)

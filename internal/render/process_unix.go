@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 func cancelWithChildren(cmd *exec.Cmd) {
@@ -21,5 +22,11 @@ func StopProcessGroup() {
 	if group, err := syscall.Getpgid(0); err == nil && group == os.Getpid() {
 		signal.Ignore(syscall.SIGTERM)
 		_ = syscall.Kill(-group, syscall.SIGTERM)
+	}
+	// The build now fails and removes its temporary folders, which would pile up in a sidecar.
+	select {
+	case kustomizeTurn <- struct{}{}:
+		<-kustomizeTurn
+	case <-time.After(time.Second):
 	}
 }
