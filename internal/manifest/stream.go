@@ -204,6 +204,8 @@ func ReadMap(source Source) (*Object, error) {
 	fields, isMap := d.whole.root.(map[string]any)
 	if !isMap && d.whole.root != nil {
 		return nil, d.whole.faultAt(firstContentLine(d.text), "this must be a map of keys and values")
+	} else if !isMap {
+		fields = map[string]any{}
 	}
 	return d.whole.newObject(nil, fields, kindOf(fields, nil)), nil
 }
