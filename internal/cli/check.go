@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
+	"github.com/preadmit/preadmit/internal/rules"
 )
 
 var checkCommand = &command{
@@ -50,7 +51,11 @@ func printReport(w io.Writer, result report.Report, format string, style report.
 	case "json":
 		return report.JSON(w, result)
 	case "sarif":
-		return report.SARIF(w, result)
+		texts := map[string]report.RuleText{}
+		for _, rule := range rules.All {
+			texts[rule.ID] = report.RuleText{Summary: rule.Summary, Reason: rule.Reason, WayOut: rule.WayOut}
+		}
+		return report.SARIF(w, result, texts)
 	case "junit":
 		return report.JUnit(w, result, fails)
 	case "github":

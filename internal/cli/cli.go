@@ -95,6 +95,9 @@ func dispatch(ctx context.Context, call invocation) error {
 	}
 	flags := newFlagSet(chosen.name)
 	run := chosen.define(flags)
+	if err := checkDashes(call.args, flags); err != nil {
+		return err
+	}
 	if err := flags.Parse(call.args); errors.Is(err, pflag.ErrHelp) {
 		return printHelp(call.Out, chosen)
 	} else if err != nil {

@@ -123,6 +123,19 @@ func fold(paragraph string, width int) string {
 	return strings.Join(lines, "\n")
 }
 
+// checkDashes catches -fail-on, which pflag would read as -f with the value ail-on.
+func checkDashes(args []string, flags *pflag.FlagSet) error {
+	for _, arg := range args {
+		if arg == "--" {
+			break
+		}
+		if name, _, _ := strings.Cut(arg, "="); len(name) > 2 && name[0] == '-' && flags.Lookup(name[1:]) != nil {
+			return fmt.Errorf("unknown flag: %s; did you mean -%s?", name, name)
+		}
+	}
+	return nil
+}
+
 // explainFlagError adds the flag that was probably meant, or else where to find the flags.
 func explainFlagError(err error, c *command, flags *pflag.FlagSet) error {
 	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
@@ -131,7 +144,6 @@ func explainFlagError(err error, c *command, flags *pflag.FlagSet) error {
 	}
 	var names []string
 	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	// With one dash, pflag reads a long name as a row of shorthands.
 	typed := cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName())
 	if meant := cmp.Or(suggest.Closest(typed, names), completion(typed, names)); meant != "" {
 		return fmt.Errorf("%w; did you mean --%s?", err, meant)

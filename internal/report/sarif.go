@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rules"
 )
 
 // These types are the part of SARIF 2.1.0 that is written. The usual library links a JSON Schema
@@ -64,8 +63,11 @@ type (
 	}
 )
 
-// SARIF prints every finding as SARIF 2.1.0.
-func SARIF(w io.Writer, r Report) error {
+// RuleText describes a rule.
+type RuleText struct{ Summary, Reason, WayOut string }
+
+// SARIF prints every finding as SARIF 2.1.0. rules describes the rules by their IDs.
+func SARIF(w io.Writer, r Report, rules map[string]RuleText) error {
 	run := sarifRun{Invocations: []sarifInvocation{{true}}, ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	for _, app := range r.Apps {
 		for _, failure := range app.Failures {
@@ -77,7 +79,7 @@ func SARIF(w io.Writer, r Report) error {
 	for f := range r.findings() {
 		if _, listed := indexes[f.Rule]; !listed {
 			indexes[f.Rule] = len(driver.Rules)
-			driver.Rules = append(driver.Rules, ruleAsSARIF(f.Rule))
+			driver.Rules = append(driver.Rules, ruleAsSARIF(f.Rule, rules[f.Rule]))
 		}
 		level, message := string(f.Severity), f.cause()
 		if f.Severity == manifest.Info {
@@ -92,10 +94,9 @@ func SARIF(w io.Writer, r Report) error {
 	return writeJSON(w, sarifLog{"https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
-func ruleAsSARIF(id string) sarifRule {
-	rule, err := rules.Find(id)
-	if err != nil {
-		rule = &rules.Rule{
+func ruleAsSARIF(id string, rule RuleText) sarifRule {
+	if id == failureRule {
+		rule = RuleText{
 			Summary: "A file or an app could not be read or rendered.",
 			Reason:  "None of its objects was checked.",
 			WayOut:  "Mend what the message names, or pass the path over with --exclude.",

@@ -1,0 +1,115 @@
+package config_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"sigs.k8s.io/yaml"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/testenv"
+)
+
+var updateSchema = flag.Bool("update", false, "write docs/config.schema.json")
+
+// schemaNode is the part of JSON Schema that the config needs.
+type schemaNode struct {
+	Schema               string                 `json:"$schema,omitempty"`
+	Comment              string                 `json:"$comment,omitempty"`
+	Ref                  string                 `json:"$ref,omitempty"`
+	Title                string                 `json:"title,omitempty"`
+	Description          string                 `json:"description,omitempty"`
+	Type                 []string               `json:"type,omitempty"`
+	Enum                 []string               `json:"enum,omitempty"`
+	Default              string                 `json:"default,omitempty"`
+	Items                *schemaNode            `json:"items,omitempty"`
+	Required             []string               `json:"required,omitempty"`
+	Properties           map[string]*schemaNode `json:"properties,omitempty"`
+	AdditionalProperties *bool                  `json:"additionalProperties,omitempty"`
+	AnyOf                []*schemaNode          `json:"anyOf,omitempty"`
+	Definitions          map[string]*schemaNode `json:"definitions,omitempty"`
+}
+
+func configSchema() *schemaNode {
+	settings := &schemaNode{Type: []string{"object", "null"}, Properties: map[string]*schemaNode{}, AdditionalProperties: new(false)}
+	for _, key := range config.Keys {
+		// A version or a size may be written as a bare number.
+		node := &schemaNode{Description: strings.ToUpper(key.Help[:1]) + key.Help[1:] + ".", Type: []string{"string", "number", "null"}}
+		switch {
+		case key.Choices != nil:
+			node.Type, node.Enum, node.Default = nil, key.Choices, key.Choices[0]
+		case key.IsList:
+			node.Type, node.Items = []string{"array", "string", "null"}, &schemaNode{Type: []string{"string"}}
+		}
+		settings.Properties[key.Name] = node
+	}
+	bare := &schemaNode{Ref: "#/definitions/settings"}
+	within := func(apiVersion, kind, field string) *schemaNode {
+		return &schemaNode{
+			Title: kind, Type: []string{"object"}, Required: []string{"apiVersion", "kind"}, AdditionalProperties: new(false),
+			Properties: map[string]*schemaNode{
+				"apiVersion": {Enum: []string{apiVersion}}, "kind": {Enum: []string{kind}}, "metadata": {Type: []string{"object"}}, field: bare,
+			},
+		}
+	}
+	return &schemaNode{
+		Schema:      "http://json-schema.org/draft-07/schema#",
+		Comment:     "Generated from config.Keys by: go test ./internal/config -update",
+		Title:       "preadmit config",
+		AnyOf:       []*schemaNode{bare, within(config.APIVersion, config.Kind, "spec"), within("v1", "ConfigMap", "data")},
+		Definitions: map[string]*schemaNode{"settings": settings},
+	}
+}
+
+func TestJSONSchemaIsCurrent(t *testing.T) {
+	want, err := json.MarshalIndent(configSchema(), "", "  ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want = append(want, '\n')
+	path := testenv.Root("docs", "config.schema.json")
+	if *updateSchema {
+		if err := os.WriteFile(path, want, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, _ := os.ReadFile(path); !bytes.Equal(got, want) {
+		t.Error("docs/config.schema.json is stale; run: go test ./internal/config -update")
+	}
+}
+
+func TestJSONSchemaAgreesWithTheReader(t *testing.T) {
+	schema, err := jsonschema.NewCompiler().Compile(testenv.Root("docs", "config.schema.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for text, valid := range map[string]bool{
+		"": true,
+		"{namespace: shop, kubeVersion: 1.34, disable: [a, b], enable: 'c,d', onError: warn, maxSize: 1Gi}": true,
+		"{apiVersion: preadmit.dev/v1, kind: Preadmit, metadata: {name: a}, spec: {unknownFields: drop}}":   true,
+		"{apiVersion: v1, kind: ConfigMap, data: {only: server/*}}":                                         true,
+		"{namspace: shop}":    false,
+		"{onError: ignore}":   false,
+		"{namespace: [a, b]}": false,
+		"{apiVersion: preadmit.dev/v1, kind: Preadmit, data: {}}":       false,
+		"{apiVersion: preadmit.dev/v1, kind: Preadmit, spec: {ony: a}}": false,
+	} {
+		var value any
+		if err := yaml.Unmarshal([]byte(text), &value); err != nil {
+			t.Fatal(err)
+		}
+		object, readErr := manifest.ReadMap(manifest.Source{Data: []byte(text)})
+		if readErr == nil {
+			_, readErr = config.FromObject(object, nil)
+		}
+		if schemaErr := schema.Validate(value); (schemaErr == nil) != valid || (readErr == nil) != valid {
+			t.Errorf("%s: want valid=%v, but the schema says %v and the reader %v", text, valid, schemaErr, readErr)
+		}
+	}
+}
