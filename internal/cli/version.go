@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/pflag"
+
+	"github.com/preadmit/preadmit/internal/server"
 )
 
 // release is set by the release build.
@@ -22,8 +24,8 @@ var versionCommand = &command{
 			if len(call.args) > 0 {
 				return fmt.Errorf("version takes no argument, but got %q", call.args[0])
 			}
-			_, err := fmt.Fprintf(call.Out, "preadmit %s (%s, %s/%s)\n",
-				programVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintf(call.Out, "preadmit %s\nKubernetes %s to %s\n%s %s/%s\n",
+				programVersion(), server.OldestVersion, server.NewestVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		}
 	},
