@@ -3,7 +3,6 @@ package render
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -63,12 +62,6 @@ func (f *kustomizeFiles) notePlugins(dir, name string, k *types.Kustomization) e
 				continue
 			}
 			f.mark(dir, entry, list)
-			// A generator that is built or downloaded could become a chart that confineChart never saw.
-			if list.generators && f.options.Root != "" && f.options.Kustomize.EnableHelm {
-				if info, err := os.Stat(from(dir, entry)); err != nil || info.IsDir() || isRemote(entry) {
-					return inputError(name, "with Helm enabled, each generator must be inline or a file of the repository")
-				}
-			}
 		}
 	}
 	return nil
@@ -107,10 +100,6 @@ func (f *kustomizeFiles) screenPlugins(source manifest.Source, list pluginList) 
 			}
 			f.transformers = append(f.transformers, Transformer{manifest.Source{Name: source.Name, Data: []byte(text)}, displayPath(list.dir), list.listedBy})
 			continue
-		case list.generators:
-			if err := f.confineGenerator(list.dir, source.Name, config); err != nil {
-				return nil, err
-			}
 		}
 		if function, _ := runtimeutil.GetFunctionSpec(config); function != nil && config.GetApiVersion() != konfig.BuiltinPluginApiVersion {
 			return nil, inputError(source.Name, "%s", refusedFunction(config.GetKind()))

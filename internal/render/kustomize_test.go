@@ -132,6 +132,8 @@ func TestKustomizationFaults(t *testing.T) {
 		"a chart name with dots":   {"helmCharts: [{name: ../../../app}]", "", "leads outside"},
 		"Helm plugins":             {"helmGlobals: {configHome: home}\nhelmCharts: [{name: app}]", "", "configHome"},
 		"Helm plugins, long form":  {"generators: [a.yaml]", generator, "configHome"},
+		"and listed twice":         {"generators: [a.yaml]\ntransformers: [a.yaml]", generator, "configHome"},
+		"and inline":               {fmt.Sprintf("generators: [%q]", generator), "", "configHome"},
 		"a generator that's built": {"generators: [../common]", "", "inline or a file"},
 		"a name template":          {`helmCharts: [{name: app, nameTemplate: '{{ env "A" }}'}]`, "", "nameTemplate"},
 	} {

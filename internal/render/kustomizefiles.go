@@ -94,17 +94,22 @@ func (f *kustomizeFiles) rootOf(path string) Root {
 	return f.options.Root
 }
 
-func (f *kustomizeFiles) read(path string) ([]byte, error) {
-	source, err := manifest.ReadFile(path, f.options.MaxSize)
+// readChecked reads a file that is within the limits. With inline, so is the YAML in its strings.
+func (f *kustomizeFiles) readChecked(path string, inline bool) (manifest.Source, error) {
+	source, err := manifest.ReadFile(displayPath(path), f.options.MaxSize)
 	if err != nil {
-		return nil, err
+		return source, err
 	}
-	source.Name = displayPath(path)
+	return source, checkExpansion(source, inline)
+}
+
+func (f *kustomizeFiles) read(path string) ([]byte, error) {
 	dir := f.entering
 	isKustomization := isKustomizationOf(dir, path)
 	f.entering = ""
 	list, isPlugin := f.plugins[path]
-	if err := checkExpansion(source, isKustomization || isPlugin); err != nil {
+	source, err := f.readChecked(path, isKustomization || isPlugin)
+	if err != nil {
 		return nil, err
 	}
 	switch {

@@ -2,13 +2,17 @@ package render
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/kio"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/yaml"
+
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // confine closes the ways out of the root that do not pass through kustomizeFiles, but through git and Helm.
@@ -21,6 +25,14 @@ func (f *kustomizeFiles) confine(dir, name string, k types.Kustomization) error 
 			return inputError(name, "a file:// URL leads outside the repository")
 		}
 	}
+	if !f.options.Kustomize.EnableHelm {
+		return nil
+	}
+	for _, entry := range k.Generators {
+		if err := f.confineGenerators(dir, name, entry); err != nil {
+			return err
+		}
+	}
 	charts, globals := types.SplitHelmParameters(k.HelmChartInflationGenerator)
 	for _, chart := range append(charts, k.HelmCharts...) {
 		if err := f.confineChart(dir, name, *cmp.Or(k.HelmGlobals, &globals), chart); err != nil {
@@ -30,10 +42,39 @@ func (f *kustomizeFiles) confine(dir, name string, k types.Kustomization) error 
 	return nil
 }
 
-func (f *kustomizeFiles) confineGenerator(dir, name string, config *kyaml.RNode) error {
-	if f.options.Root == "" || !f.options.Kustomize.EnableHelm {
-		return nil
+// confineGenerators checks one entry under "generators", which may be the long form of helmCharts.
+func (f *kustomizeFiles) confineGenerators(dir, name, entry string) error {
+	source := manifest.Source{Name: name, Data: []byte(entry)}
+	inline, err := isInline(name, entry)
+	if err != nil {
+		return err
 	}
+	if !inline {
+		path, err := f.resolve(from(dir, entry))
+		if err != nil {
+			return err
+		}
+		// A generator that is built or downloaded could become a chart that was never checked.
+		if info, err := os.Stat(path); err != nil || info.IsDir() || isRemote(entry) {
+			return inputError(name, "with Helm enabled, each generator must be inline or a file of the repository")
+		}
+		if source, err = f.readChecked(path, true); err != nil {
+			return err
+		}
+	}
+	configs, err := kio.FromBytes(source.Data)
+	if err != nil {
+		return inputError(source.Name, "%s", redactKustomize(err.Error()))
+	}
+	for _, config := range configs {
+		if err := f.confineGenerator(dir, source.Name, config); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *kustomizeFiles) confineGenerator(dir, name string, config *kyaml.RNode) error {
 	if strings.HasSuffix(config.GetKind(), "List") {
 		return inputError(name, "with Helm enabled, generators cannot be wrapped in a List")
 	}
