@@ -58,7 +58,30 @@ func (a app) normalize(ctx context.Context) (*pipeline.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return rules.Run(ctx, sources...)
+	result, err := rules.Run(ctx, sources...)
+	if input, ok := errors.AsType[*manifest.InputError](err); ok {
+		input.Position = a.place(input.Position)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i, record := range result.Records {
+		result.Records[i].Position = a.place(record.Position)
+	}
+	return result, nil
+}
+
+// place replaces a line of a renderer's output, which the user has never seen, with the chart's template.
+func (a app) place(position manifest.Position) manifest.Position {
+	if position.File != a.path || !isDir(a.path) {
+		return position
+	}
+	return manifest.Position{File: position.Template}
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func isEmpty(result *pipeline.Result) bool {
@@ -81,8 +104,8 @@ func transformerSettings(transformer render.Transformer) (config.Config, error) 
 
 // addConfigOf adds the .preadmit.yaml of dir, if that is a folder and has one.
 func (a *app) addConfigOf(dir string) error {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil //nolint:nilerr // Rendering reports a bad path.
+	if !isDir(dir) {
+		return nil
 	}
 	file := filepath.Join(dir, config.DefaultFile)
 	if _, err := a.options.Root.Resolve(file); err != nil {
