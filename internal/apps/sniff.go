@@ -51,10 +51,7 @@ const skipMarker = "+argocd:skip-file-rendering"
 // sniff goes by the top-level keys, so that a broken manifest counts as one, and a CI file or
 // a value file that embeds a manifest does not.
 func sniff(source manifest.Source) content {
-	text := source.Data
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text); err == nil {
-		text = decoded
-	}
+	text := asUTF8(source.Data)
 	keys := keysAtMargin(text)
 	if !isObject(keys) && (bytes.Contains(text, []byte("apiVersion")) || bytes.Contains(text, []byte("metadata"))) {
 		keys = parsedKeys(source, text)
@@ -68,6 +65,13 @@ func sniff(source manifest.Source) content {
 		return markedToSkip
 	}
 	return manifests
+}
+
+func asUTF8(data []byte) []byte {
+	if text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+		return text
+	}
+	return data
 }
 
 // isObject allows for one missing key. Tools such as kind and kubeadm have an apiVersion and a kind too, but none of the rest.
