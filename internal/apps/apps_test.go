@@ -14,12 +14,14 @@ import (
 const object = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
 
 var repository = testenv.Tree{
-	".git/HEAD":                "",
-	".github/workflows/a.yaml": object,
-	".gitlab-ci.yml":           "deploy:\n  script: |\n    apiVersion: v1\n    kind: Pod\n    metadata: {}\n",
-	".preadmit.yaml":           "apiVersion: preadmit.dev/v1\nkind: Preadmit\nspec: {}\n",
-	"node_modules/a/a.yaml":    object,
-	"kind.yaml":                "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\nnodes: []\n",
+	".git/HEAD":                      "",
+	".github/workflows/a.yaml":       object,
+	".gitlab-ci.yml":                 "deploy:\n  script: |\n    apiVersion: v1\n    kind: Pod\n    metadata: {}\n",
+	".preadmit.yaml":                 "apiVersion: preadmit.dev/v1\nkind: Preadmit\nspec: {}\n",
+	"cluster/preadmit-snapshot.yaml": "",
+	"cluster/crds/a.yaml":            object,
+	"node_modules/a/a.yaml":          object,
+	"kind.yaml":                      "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\nnodes: []\n",
 
 	"charts/lib/Chart.yaml":                   "type: library\n",
 	"charts/shop/Chart.yaml":                  "apiVersion: v2\nname: shop\n",
@@ -92,7 +94,7 @@ func TestFind(t *testing.T) {
 		{"missing plain/a.yaml plain/a.yaml", Options{}, "file plain/a.yaml plain/a.yaml; fault missing"},
 		{".github", Options{}, "directory .github/workflows .github/workflows/a.yaml"},
 		{"kind.yaml", Options{}, "file kind.yaml kind.yaml"},
-		{"kind.yaml .gitlab-ci.yml .preadmit.yaml plain/package.json", hook, ""},
+		{"kind.yaml .gitlab-ci.yml .preadmit.yaml cluster/crds/a.yaml plain/package.json", hook, ""},
 		{"charts/shop/templates charts/shop/templates/_helpers.tpl charts/shop/values.yaml charts/shop/Chart.yaml", hook, "chart charts/shop"},
 		{"charts/shop/charts/db/templates/db.yaml", hook, "chart charts/shop"},
 		{"charts/shop/charts/db", Options{}, "chart charts/shop/charts/db"},

@@ -28,7 +28,7 @@ const (
 // holdsManifests decides whether a file that no chart or kustomization claims is read.
 func (s *search) holdsManifests(e entry) bool {
 	insisted := e.named && !s.options.SkipOtherFiles
-	if filepath.Base(e.path) == config.DefaultFile {
+	if filepath.Base(e.path) == config.DefaultFile || (e.named && !insisted && slices.ContainsFunc(slices.Collect(upwards(e.real)), isSnapshot)) {
 		return false
 	}
 	source, err := manifest.ReadFile(e.path, s.options.MaxSize)
@@ -57,7 +57,7 @@ func sniff(source manifest.Source) content {
 		keys = parsedKeys(source, text)
 	}
 	switch {
-	case !isObject(keys):
+	case !isObject(keys), isForTool(text):
 		return other
 	case keys["sops"]:
 		return encrypted
@@ -80,6 +80,20 @@ func isObject(keys map[string]bool) bool {
 		return keys["metadata"] || keys["items"] || keys["spec"] || keys["data"] || keys["stringData"]
 	}
 	return keys["metadata"] && (keys["apiVersion"] || keys["kind"])
+}
+
+// isForTool knows the tools whose config looks just like a manifest.
+func isForTool(text []byte) bool {
+	found := false
+	for line := range bytes.Lines(text) {
+		if value, isVersion := bytes.CutPrefix(line, []byte("apiVersion:")); isVersion {
+			group, _, _ := strings.Cut(strings.Trim(string(value), "\"' \r\n"), "/")
+			if found = slices.Contains([]string{"skaffold", "backstage.io", "builtin", "kustomize.config.k8s.io", "preadmit.dev"}, group); !found {
+				return false
+			}
+		}
+	}
+	return found
 }
 
 var tellingKeys = []string{"apiVersion", "kind", "metadata", "items", "spec", "data", "stringData", "sops"}

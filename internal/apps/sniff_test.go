@@ -9,6 +9,8 @@ import (
 func TestSniff(t *testing.T) {
 	for text, want := range map[string]content{
 		object: manifests,
+		"apiVersion: skaffold/v3\nkind: Config\nmetadata: {}\n":                                other,
+		"apiVersion: skaffold/v3\nkind: Config\n---\n" + object:                                manifests,
 		"\ufeffapiVersion: v1\rkind: List\ritems: []\r":                                        manifests,
 		"kind: Pod\nmetadata: {}\n":                                                            manifests,
 		"apiVersion: v1\nkind: Pod\nmetadata:\n\tname: [broken":                                manifests,

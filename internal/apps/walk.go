@@ -13,6 +13,7 @@ import (
 	"github.com/gobwas/glob"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/schema"
 )
 
 // entry is a chart, a kustomization or a file that a walk met.
@@ -114,7 +115,7 @@ func (s *search) walk(dir entry) {
 		switch {
 		case s.excluded(below, e.path):
 		case child.IsDir():
-			if !isForeignFolder(name) && !s.excluded(below+"/", e.path+"/") {
+			if !isForeignFolder(name) && !isSnapshot(e.real) && !s.excluded(below+"/", e.path+"/") {
 				s.walk(e)
 			}
 		case child.Type() == fs.ModeSymlink && !s.follow(&e):
@@ -156,6 +157,8 @@ func (s *search) excluded(spellings ...string) bool {
 func isForeignFolder(name string) bool {
 	return strings.HasPrefix(name, ".") || name == "node_modules" || name == "vendor"
 }
+
+func isSnapshot(dir string) bool { return isFile(filepath.Join(dir, schema.SnapshotFile)) }
 
 func hasManifestExtension(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path))
