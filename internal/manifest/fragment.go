@@ -36,6 +36,8 @@ type fragment struct {
 	output  []byte
 	written bool
 	failure error
+	// reencoded says that splicing did not work.
+	reencoded bool
 }
 
 func (f *fragment) decodeText(text []byte) (decoded, error) {

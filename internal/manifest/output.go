@@ -85,7 +85,7 @@ func (w *streamWriter) writeStream(s *Stream) error {
 		if err != nil {
 			return err
 		}
-		if w.text.add(d.gap); body == nil {
+		if w.writeGap(d.gap); body == nil {
 			continue
 		}
 		if d.isJSON && w.joins {
@@ -96,8 +96,25 @@ func (w *streamWriter) writeStream(s *Stream) error {
 		w.text.add(body...)
 		w.hasContent = true
 	}
-	w.text.add(s.tail)
+	w.writeGap(s.tail)
 	return nil
+}
+
+// writeGap leaves out what says nothing and stops kubectl: version directives and stray byte order marks.
+func (w *streamWriter) writeGap(gap []byte) {
+	if bytes.Contains(gap, byteOrderMark) {
+		gap = bytes.ReplaceAll(gap, byteOrderMark, nil)
+	}
+	kept := 0
+	for offset := 0; offset < len(gap); {
+		next := startOfNextLine(gap, offset)
+		if bytes.HasPrefix(gap[offset:], versionDirective) {
+			w.text.add(gap[kept:offset])
+			kept = next
+		}
+		offset = next
+	}
+	w.text.add(gap[kept:])
 }
 
 // writeMarker opens a document so that kubectl sees it: kubectl cuts only at a line that is

@@ -20,7 +20,7 @@ func (f *fragment) write() {
 	if f.output = f.splice(edits, hasDuplicates); f.holdsValue(f.output) {
 		return
 	}
-	if f.output = f.encode(); !f.holdsValue(f.output) {
+	if f.output, f.reencoded = f.encode(), true; !f.holdsValue(f.output) {
 		f.failure = &InputError{f.position(nil), "the edited object cannot be written so that it reads back the same"}
 	}
 }

@@ -21,6 +21,8 @@ type document struct {
 	items []*fragment
 }
 
+var versionDirective = []byte("%YAML ")
+
 // splitter cuts a stream at the lines where kubectl does, and at "...".
 type splitter struct {
 	stream *Stream
@@ -54,7 +56,7 @@ func (s *splitter) split() {
 			s.close(begin)
 			s.open(begin, offset-len(rest), number)
 			s.hasContent = true
-		case !s.hasContent && bytes.HasPrefix(line, []byte("%YAML ")):
+		case !s.hasContent && bytes.HasPrefix(line, versionDirective):
 			s.open(offset, offset, number+1)
 		case !s.hasContent:
 			s.hasContent = !isBlank(line)
