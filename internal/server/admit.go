@@ -50,15 +50,26 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 	ctx = request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, Verb: "create", APIGroup: kind.Group, APIVersion: kind.Version})
 	strategy.PrepareForCreate(ctx, object)
 	validated := object
-	if service, isService := object.(*core.Service); isService {
+	switch typed := object.(type) {
+	case *core.Service:
 		var refused field.ErrorList
-		validated, refused = allocated(service)
+		validated, refused = allocated(typed)
 		faults = append(faults, refused...)
+	case *core.Pod:
+		validated = withServiceAccount(*typed)
 	}
 	if faults = append(faults, rest.ValidateCreate(ctx, validated, strategy)...); len(faults) == 0 {
 		strategy.Canonicalize(object)
 	}
 	return faults
+}
+
+// withServiceAccount returns a Pod as the ServiceAccount admission plugin hands it to validation.
+func withServiceAccount(pod core.Pod) *core.Pod {
+	if _, isMirror := pod.Annotations[core.MirrorPodAnnotationKey]; !isMirror {
+		pod.Spec.ServiceAccountName = cmp.Or(pod.Spec.ServiceAccountName, "default")
+	}
+	return &pod
 }
 
 // allocated returns a Service as validation meets it, after the allocators that need a cluster have run.

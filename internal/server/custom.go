@@ -126,18 +126,29 @@ func schemaEdits(shape *schema.Shape, object map[string]any) []Edit {
 		if s.Shape == nil {
 			return s.Parent.Undeclared == schema.Pruned && !s.Path.Under("status")
 		}
-		return s.OwnedWhole && s.Shape.Custom && len(missingDefaults(s.Shape, s.Map())) > 0 && !s.Path.Under("status")
+		return len(ownedDefaults(s)) > 0 && !s.Path.Under("status")
 	})
 	for _, site := range sites {
 		if site.Shape == nil {
 			edits = append(edits, Edit{Cause: Pruned, Path: site.Path})
 			continue
 		}
-		for _, name := range missingDefaults(site.Shape, site.Map()) {
+		for _, name := range ownedDefaults(&site) {
 			edits = append(edits, Edit{Defaulted, site.Path.Key(name), DefaultOf(site.Shape.Fields[name])})
 		}
 	}
 	return edits
+}
+
+// ownedDefaults names the missing defaults that the apply owns already: all of those inside an atomic
+// value, and the keys of a list item, such as a port's protocol, without which Argo CD cannot match it.
+func ownedDefaults(s *schema.Site) []string {
+	if len(s.Shape.Defaulted) == 0 || (!s.OwnedWhole && (s.Parent == nil || len(s.Parent.Keys) == 0)) {
+		return nil
+	}
+	return slices.DeleteFunc(missingDefaults(s.Shape, s.Map()), func(name string) bool {
+		return !s.OwnedWhole && !slices.Contains(s.Parent.Keys, schema.ListKey{Name: name})
+	})
 }
 
 func missingDefaults(shape *schema.Shape, fields map[string]any) []string {
