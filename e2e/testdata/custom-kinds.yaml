@@ -1,0 +1,72 @@
+# A CRD with each feature that decides what is stored, and objects of its kind.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: bowls.demo.example}
+spec:
+  group: demo.example
+  scope: Namespaced
+  names: {kind: Bowl, plural: bowls}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources: {status: {}}
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          status: {type: object, properties: {fired: {type: boolean}}}
+          spec:
+            type: object
+            required: [width]
+            x-kubernetes-validations: [{rule: self.width >= self.depth, message: a bowl is wider than deep}]
+            properties:
+              width: {type: integer, minimum: 1, description: How wide the bowl is.}
+              depth: {type: integer, default: 1}
+              description: {type: string, nullable: true, default: plain}
+              volume: {x-kubernetes-int-or-string: true, pattern: "^[0-9.]+m?$"}
+              weight: {type: number}
+              notes: {type: object}
+              sketch: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {scale: {type: object, properties: {to: {type: integer}}}}}
+              stamps: {type: object, additionalProperties: {type: string}}
+              shelves: {type: array, x-kubernetes-list-type: set, items: {type: string}}
+              rim:
+                type: object
+                x-kubernetes-map-type: atomic
+                properties: {style: {type: string, default: round}, gilded: {type: boolean}}
+              coats:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    glaze: {type: string, enum: [ash, salt], default: ash}
+                    firing: {type: object, default: {}, properties: {cone: {type: integer, default: 6}}}
+              spouts:
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [port, protocol]
+                items:
+                  type: object
+                  required: [port]
+                  properties: {port: {type: integer}, protocol: {type: string, default: TCP}, bore: {type: integer, default: 2}}
+---
+apiVersion: demo.example/v1
+kind: Bowl
+metadata: {name: soup, labels: {}, annotations: {use: soup}}
+spec:
+  width: 20
+  description: null
+  volume: 1000m
+  weight: 0.4
+  notes: {lost: on the way}
+  sketch: {free: null, lines: [1], scale: {to: 2, lost: true}}
+  stamps: {maker: us}
+  shelves: [top, bottom]
+  rim: {gilded: false}
+  coats: [{glaze: salt}, {}]
+  spouts: [{port: 1}, {port: 1, protocol: UDP}]
+---
+apiVersion: demo.example/v1
+kind: Bowl
+metadata: {name: rice, finalizers: [demo.example/wash]}
+spec: {width: 10, depth: 8, coats: [{firing: {cone: 10}}]}

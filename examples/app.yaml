@@ -1,0 +1,29 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: shop
+  labels:
+    app: shop
+  annotations:
+    example.com/release: 1.10
+spec:
+  selector:
+    app: shop
+  ports:
+  - name: metrics
+    port: 9100
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: shop
+spec:
+  selector:
+    matchLabels:
+      app: shop
+  endpoints:
+  - port: metrics
+    relabelings:
+    # Dashboards group by tier.
+    - targetLabel: tier
+      replacement: front

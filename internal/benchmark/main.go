@@ -1,0 +1,144 @@
+//go:build unix
+
+// Command benchmark measures preadmit side by side with yq and with a kyaml copy, and prints Markdown tables.
+// Run it from the module's root, with yq on PATH.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// addActions is the one edit that yq makes.
+const addActions = `(%s | select(.kind == "ServiceMonitor") | .spec.endpoints[] | (select(has("relabelings")).relabelings[], ` +
+	`select(has("metricRelabelings")).metricRelabelings[]) | select(has("action") | not)).action = "replace"`
+
+func main() {
+	manifests := flag.String("manifests", "", "a file or folder of manifests with ServiceMonitors and Services")
+	schemas := flag.String("schemas", "", "a folder of CRDs")
+	rounds := flag.Int("rounds", 5, "runs of each trial; the median counts")
+	keep := flag.String("keep", "", "a folder in which to leave the programs and workloads")
+	flag.Parse()
+	if *manifests == "" || *schemas == "" || *rounds < 1 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	b := &bench{dir: *keep, schemas: *schemas, rounds: *rounds}
+	if err := b.run(*manifests); err != nil {
+		log.Fatal(err)
+	}
+}
+
+type bench struct {
+	dir, schemas string
+	rounds       int
+	// ratios are the rows of the second table.
+	ratios []string
+	// failure is the first error in writing a workload.
+	failure error
+}
+
+func (b *bench) run(manifests string) error {
+	samples, err := readSamples(manifests)
+	if err != nil {
+		return err
+	}
+	if b.dir == "" {
+		if b.dir, err = os.MkdirTemp("", "preadmit-benchmark"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(b.dir)
+	}
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.dir+"/", ".", "./internal/benchmark/kyamlcopy")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	if err := build.Run(); err != nil {
+		return err
+	}
+	fmt.Println("| Input | Program | CPU s | Wall s | Peak MB |\n|---|---|--:|--:|--:|")
+	if err := errors.Join(b.startUp(samples), b.bulk(samples, "stream"), b.bulk(samples, "ResourceList"), b.monitors(samples)); err != nil {
+		return err
+	}
+	fmt.Println("\n| Ratio | Measured | Goal |\n|---|--:|--:|")
+	for _, row := range b.ratios {
+		fmt.Println(row)
+	}
+	return nil
+}
+
+func (b *bench) workload(samples []*manifest.Object, count int, form string) *workload {
+	name := fmt.Sprintf("%d, %s", count, form)
+	w := &workload{name: name, path: filepath.Join(b.dir, fmt.Sprintf("%d-%.7s.yaml", count, form)), isList: form == "ResourceList"}
+	b.failure = errors.Join(b.failure, w.write(samples, count))
+	return w
+}
+
+func (b *bench) preadmit(w *workload) *trial {
+	return &trial{tool: "preadmit --schemas", command: []string{filepath.Join(b.dir, "preadmit"), "--schemas", b.schemas}, workload: w}
+}
+
+func (b *bench) peers(w *workload) (yq, kyaml *trial) {
+	objects := "."
+	if w.isList {
+		objects = ".items[]"
+	}
+	return &trial{tool: "yq", command: []string{"yq", fmt.Sprintf(addActions, objects)}, workload: w},
+		&trial{tool: "kyaml copy", command: []string{filepath.Join(b.dir, "kyamlcopy")}, workload: w}
+}
+
+func (b *bench) ratio(name string, value float64, goal string) {
+	b.ratios = append(b.ratios, fmt.Sprintf("| %s | %.2f | %s |", name, value, goal))
+}
+
+func (b *bench) measure(rounds int, trials ...*trial) error {
+	if b.failure != nil {
+		return b.failure
+	}
+	return inTurns(rounds, trials...)
+}
+
+func (b *bench) startUp(samples []*manifest.Object) error {
+	w := b.workload(ofKinds(samples, "ServiceMonitor"), 1, "ServiceMonitor")
+	bare, withSchemas := b.preadmit(w), b.preadmit(w)
+	bare.tool, bare.command = "preadmit", bare.command[:1]
+	yq, kyaml := b.peers(w)
+	if err := b.measure(20*b.rounds, bare, withSchemas, yq, kyaml); err != nil {
+		return err
+	}
+	b.ratio("CPU, one ServiceMonitor: preadmit to yq", median(bare.cpu)/median(yq.cpu), "≤ 5")
+	b.ratio("CPU, one ServiceMonitor: with `--schemas` to without", median(withSchemas.cpu)/median(bare.cpu), "≤ 2")
+	return nil
+}
+
+func (b *bench) bulk(samples []*manifest.Object, form string) error {
+	small, large := b.preadmit(b.workload(samples, 1000, form)), b.preadmit(b.workload(samples, 10_000, form))
+	oneCore := b.preadmit(large.workload)
+	oneCore.tool, oneCore.env = oneCore.tool+", one core", []string{"GOMAXPROCS=1"}
+	yq, kyaml := b.peers(small.workload)
+	if err := b.measure(b.rounds, small, yq, kyaml, large, oneCore); err != nil {
+		return err
+	}
+	b.ratio("CPU, 1,000 objects, "+form+": preadmit to yq", median(small.cpu)/median(yq.cpu), "≤ 0.33")
+	b.ratio("CPU, "+form+": 10,000 objects to 1,000", median(large.cpu)/median(small.cpu), "≤ 11")
+	b.ratio("Peak memory to input, 10,000 objects, "+form, median(large.peak)/float64(large.workload.size), "≤ 4")
+	b.ratio("Speed, 10,000 objects, "+form+": all cores to one", median(oneCore.wall)/median(large.wall), "≥ 1.6")
+	return nil
+}
+
+func (b *bench) monitors(samples []*manifest.Object) error {
+	const form = "monitors and Services"
+	samples = ofKinds(samples, "ServiceMonitor", "PodMonitor", "Service")
+	small, large := b.preadmit(b.workload(samples, 1000, form)), b.preadmit(b.workload(samples, 10_000, form))
+	if err := b.measure(b.rounds, small, large); err != nil {
+		return err
+	}
+	b.ratio("CPU, "+form+": 10,000 to 1,000", median(large.cpu)/median(small.cpu), "≤ 11")
+	b.ratio("Peak memory to input, 10,000 "+form, median(large.peak)/float64(large.workload.size), "≤ 4")
+	return nil
+}
