@@ -70,3 +70,13 @@ func inWords(names []string) string {
 	}
 	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
 }
+
+// canSet reports whether a field can be written without replacing a value of the wrong shape above it.
+func (c *Context) canSet(f manifest.Field) bool {
+	for depth, step := range f.Path {
+		if above := c.Object.At(f.Path[:depth]); !step.IsIndex && above.IsSet() && above.Map() == nil {
+			return false
+		}
+	}
+	return true
+}

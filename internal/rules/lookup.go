@@ -25,36 +25,10 @@ func (c *Context) lookUp(kind schema.GroupKind, namespace, name string) *manifes
 	})[objectKey{namespace, name}]
 }
 
-// holdsKey reports whether a Secret or ConfigMap has a key.
-func holdsKey(o *manifest.Object, key string) bool {
-	return o.Get("data", key).Exists || o.Get("stringData", key).Exists || o.Get("binaryData", key).Exists
-}
-
-// isFilledInLater reports whether a Secret or ConfigMap is a shell for something else to write keys into.
-func isFilledInLater(o *manifest.Object) bool {
-	if o.Get("type").Text() == "kubernetes.io/service-account-token" {
-		return true
+// lookUpAnywhere returns an object of that name in any namespace, or nil.
+func (c *Context) lookUpAnywhere(kind schema.GroupKind, name string) *manifest.Object {
+	if named := c.Index.Named(kind, name); len(named) > 0 {
+		return named[len(named)-1]
 	}
-	for _, annotation := range []string{
-		"service.beta.openshift.io/inject-cabundle",
-		"secret-generator.v1.mittwald.de/autogenerate",
-		"secret-generator.v1.mittwald.de/type",
-		"replicator.v1.mittwald.de/replicate-from",
-		"reflector.v1.k8s.emberstack.com/reflects",
-		"sealedsecrets.bitnami.com/managed",
-		"sealedsecrets.bitnami.com/patch",
-	} {
-		if o.Annotation(annotation) != "" {
-			return true
-		}
-	}
-	return o.Get("data").Len()+o.Get("stringData").Len()+o.Get("binaryData").Len() == 0
-}
-
-// missingKeyFinding is an error about a key that a Secret or ConfigMap lacks, or a warning if the key may yet come.
-func missingKeyFinding(holder *manifest.Object, format string, args ...any) Finding {
-	if isFilledInLater(holder) {
-		return Warning(format+", unless something in the cluster fills it in first", args...)
-	}
-	return Error(format, args...)
+	return nil
 }

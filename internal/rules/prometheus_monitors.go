@@ -6,8 +6,13 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
+// monitorSkipped ends the message of a fault for which the operator leaves a monitor out.
+const monitorSkipped = ", so the operator skips the whole monitor"
+
 var (
 	serviceMonitorKinds = []schema.GroupKind{kindServiceMonitor, kindAzureServiceMonitor}
+	// monitorKinds are what a Prometheus selects.
+	monitorKinds = []schema.GroupKind{kindServiceMonitor, kindPodMonitor, kindProbe, kindScrapeConfig}
 	// targetMonitorKinds find their targets with selector and namespaceSelector.
 	targetMonitorKinds = []schema.GroupKind{kindServiceMonitor, kindPodMonitor, kindAzureServiceMonitor, kindAzurePodMonitor}
 )
@@ -33,34 +38,4 @@ func (c *Context) targetNamespaces(monitor *manifest.Object) []string {
 		return names
 	}
 	return []string{c.NamespaceOf(monitor)}
-}
-
-// keyReference is a {name, key} pair that points into a Secret or ConfigMap of the referring object's namespace.
-type keyReference struct {
-	at        manifest.Field
-	kind      schema.GroupKind
-	name, key string
-}
-
-// keyReferencesBelow finds references by their shape, so that those of newer releases are found too.
-func keyReferencesBelow(roots ...manifest.Field) []keyReference {
-	notReferences := []string{
-		"relabelings", "metricRelabelings", "relabelingConfigs", "writeRelabelConfigs",
-		"labels", "externalLabels", "params", "endpointParams", "headers", "matchLabels", "pipelineStages",
-	}
-	var references []keyReference
-	for _, root := range roots {
-		for _, at := range mapsBelow(root, notReferences...) {
-			name, _ := at.Map()["name"].(string)
-			if name == "" {
-				continue
-			}
-			kind := kindSecret
-			if at.Key() == "configMap" {
-				kind = kindConfigMap
-			}
-			references = append(references, keyReference{at, kind, name, at.Get("key").Text()})
-		}
-	}
-	return references
 }

@@ -42,7 +42,7 @@ func (m missedTargets) String() string {
 func bringMonitorToTargets(c *Context) {
 	namespaceSelector := c.Get("spec", "namespaceSelector")
 	missed, misses := c.findMissedTargets()
-	if !misses || !isNamespaceSelector(namespaceSelector) {
+	if !misses || !isNamespaceSelector(namespaceSelector) || c.Get("metadata").Map() == nil {
 		return
 	}
 	matchNames := namespaceSelector.Get("matchNames")

@@ -1,7 +1,7 @@
 package rules
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,8 +20,9 @@ type scraper struct {
 
 // scraperSettings are what decides how a scraper treats the monitors that it selects.
 type scraperSettings struct {
-	isPrometheus              bool
-	version, interval         string
+	isPrometheus      bool
+	version, interval string
+	// classes holds the name of each scrape class, quoted.
 	classes                   string
 	deniesFiles               bool
 	ignoresNamespaceSelectors bool
@@ -85,7 +86,7 @@ func scraperSettingsOf(o *manifest.Object) scraperSettings {
 	spec := o.Get("spec")
 	var classes strings.Builder
 	for _, name := range fieldsAt(spec, "scrapeClasses[].name") {
-		fmt.Fprintf(&classes, "%q", name.Text())
+		classes.WriteString(strconv.Quote(name.Text()))
 	}
 	return scraperSettings{
 		isPrometheus:              o.Kind().Group == prometheusGroup,

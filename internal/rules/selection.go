@@ -61,15 +61,15 @@ func (c *Context) reaches(s childSelector, namespace string) certainty {
 		return possibly
 	}
 	known := labels.Set{}
-	rendered := c.Index.Named(kindNamespace, namespace)
-	if len(rendered) > 0 {
-		known = rendered[len(rendered)-1].Get("metadata", "labels").TextMap()
+	rendered := c.lookUpAnywhere(kindNamespace, namespace)
+	if rendered != nil {
+		known = rendered.Get("metadata", "labels").TextMap()
 	}
 	known[corev1.LabelMetadataName] = namespace
 	answer := certainly
 	requirements, _ := s.namespaces.Requirements()
 	for _, requirement := range requirements {
-		if len(rendered) == 0 && requirement.Key() != corev1.LabelMetadataName {
+		if rendered == nil && requirement.Key() != corev1.LabelMetadataName {
 			answer = possibly
 		} else if !requirement.Matches(known) {
 			return certainlyNot

@@ -1,0 +1,82 @@
+package rules
+
+import (
+	"encoding/base64"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+const argoCDUpstream = "Argo CD 3.5 and Kubernetes 1.34"
+
+var aggregatedRules = &Rule{
+	ID:      "argocd/aggregated-rules",
+	Summary: "Removes empty rules from an aggregated ClusterRole, and warns of others.",
+	Reason: "A controller overwrites the rules of a ClusterRole that has an aggregationRule. A manifest that states them, even as [], " +
+		"is OutOfSync in every diff mode, and a sync takes the permissions away until the controller puts them back.",
+	Upstream: argoCDUpstream,
+	WayOut:   "Leave rules out. Put the permissions into another ClusterRole, with labels that the aggregationRule selects.",
+	kinds:    []schema.GroupKind{kindClusterRole},
+	apply: func(c *Context) {
+		switch rules := c.Get("rules"); {
+		case !rules.Exists || c.Get("aggregationRule").Map() == nil:
+		case isBlankList(rules):
+			c.Remove(rules, Info("removed the empty rules: the aggregation controller fills them in"))
+		default:
+			c.Report(rules, Warning("the aggregation controller overwrites these rules, so they grant nothing and the role stays OutOfSync"))
+		}
+	},
+}
+
+var injectedCABundle = &Rule{
+	ID:      "argocd/injected-ca-bundle",
+	Summary: "Removes an empty or placeholder caBundle that an injector fills in.",
+	Reason: "cert-manager and OpenShift write the CA into an object that carries their annotation. A stated stand-in such as Cg== is then OutOfSync in every diff mode, " +
+		"and a sync puts it back and breaks the webhook for a moment. A caBundle that holds a certificate stays.",
+	Upstream: argoCDUpstream,
+	WayOut:   "Leave caBundle out of the source.",
+	kinds: []schema.GroupKind{
+		{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"},
+		{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"},
+		{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"},
+		{Group: "apiregistration.k8s.io", Kind: "APIService"},
+	},
+	apply: func(c *Context) {
+		injector := caInjectorOf(c.Object)
+		if injector == "" {
+			return
+		}
+		for _, holder := range fieldsAt(c.Get(), "webhooks[].clientConfig", "spec.conversion.webhook.clientConfig", "spec") {
+			if bundle := holder.Get("caBundle"); isPlaceholderBundle(bundle) {
+				c.Remove(bundle, Info("removed a caBundle that holds no certificate: %s has it filled in", injector))
+			}
+		}
+	},
+}
+
+// caInjectorOf returns the annotation that asks for a CA to be injected, or "".
+func caInjectorOf(o *manifest.Object) string {
+	for _, source := range []string{"cert-manager.io/inject-ca-from", "cert-manager.io/inject-ca-from-secret"} {
+		if o.Annotation(source) != "" {
+			return source
+		}
+	}
+	for _, flag := range []string{"cert-manager.io/inject-apiserver-ca", "service.beta.openshift.io/inject-cabundle", "service.alpha.openshift.io/inject-cabundle"} {
+		if o.Annotation(flag) == "true" {
+			return flag
+		}
+	}
+	return ""
+}
+
+func isPlaceholderBundle(bundle manifest.Field) bool {
+	if bundle.Text() == "" {
+		return bundle.Exists && isBlankText(bundle)
+	}
+	// Text that is not base64 may be a certificate that someone forgot to encode, or broke into indented lines.
+	decoded, _ := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(bundle.Text()), ""))
+	const marker = "-----BEGIN"
+	return !strings.Contains(string(decoded), marker) && !strings.Contains(bundle.Text(), marker)
+}

@@ -1,0 +1,8 @@
+apiVersion: monitoring.grafana.com/v1alpha1
+kind: GrafanaAgent
+metadata:
+  name: edge
+  namespace: shop
+spec:
+  metrics:
+    instanceSelector: {}

@@ -1,0 +1,16 @@
+apiVersion: opentelemetry.io/v1beta1
+kind: OpenTelemetryCollector
+metadata:
+  name: traces
+  namespace: shop
+spec:
+  config:
+    receivers:
+      otlp:
+        protocols:
+          https: {}
+    exporters:
+      debug: {}
+    service:
+      pipelines:
+        traces: {receivers: [otlp], exporters: [debug]}
