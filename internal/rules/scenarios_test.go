@@ -1,0 +1,83 @@
+package rules
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/testenv"
+)
+
+func textOf(t *testing.T, path ...string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// Each file says in its comments how it must end under the default rules.
+func TestScenarios(t *testing.T) {
+	scenario := func(name string) string { return textOf(t, "testdata", "scenarios", name+".yaml") }
+	runCases(t, "*", []ruleCase{
+		{name: "agent", input: scenario("agent-volume-collision"), want: []string{"error ... push.token ... push-token ... secret-push-token"}},
+		{name: "onion", input: scenario("onion-without-rules"), want: []string{"error ... spec.rules: ... Service would have no ports", "info ... burrow-key"}},
+		{
+			name: "monitors", input: scenario("monitor-namespaces"),
+			want: []string{"in-watched-namespace ... moved", "empty-namespace ... moved", "with-secret ... scrape-token", "stale-selector ... matchNames[1]", "stale-selector ... action"},
+			edits: []string{
+				"namespace: tenants", "namespace: operators",
+				`namespace: ""`, `namespace: "operators"`,
+				"key: token}\n", "key: token}\n  namespaceSelector:\n    matchNames:\n    - operators\n",
+				"{matchNames: [kube-system]}", "{matchNames: [kube-system, operators]}",
+				"targetLabel: node\n", "targetLabel: node\n      action: replace\n",
+			},
+		},
+	})
+	for _, namespace := range []string{"shop", ""} {
+		got := normalize(t, config.Config{Namespace: namespace}, scenario("sidecar-services"))
+		var kept []string
+		for _, o := range got.objects {
+			if kept = append(kept, o.Name()); o.Changed() {
+				t.Errorf("%s was edited", o.Ref())
+			}
+		}
+		if !slices.Equal(kept, []string{"tap", "tap-ingest"}) || len(got.records) != 3 {
+			t.Errorf("namespace %q: kept %v, with\n%s", namespace, kept, got)
+		}
+	}
+}
+
+func TestOperatorRulesOnRealManifests(t *testing.T) {
+	// Both are faults in the samples themselves.
+	warnings := map[string][]string{"tor-controller-samples.yaml": {"has 39 characters ... tor/name", "template.metadata.annotations ... tor/pod-template"}}
+	files, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "corpus"), "*.yaml"))
+	if len(files) == 0 {
+		t.Fatal("there are no manifests")
+	}
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			t.Parallel()
+			got := normalize(t, config.Config{}, textOf(t, file))
+			got.records = slices.DeleteFunc(got.records, func(r manifest.Record) bool {
+				rule, _ := Find(r.Rule)
+				return r.Severity == manifest.Info || (r.Severity == manifest.Warning && !isOperatorRule(rule))
+			})
+			if !slices.EqualFunc(got.records, warnings[filepath.Base(file)], recordMatches) {
+				t.Errorf("unexpected findings:\n%s", got)
+			}
+		})
+	}
+}
+
+func TestRealMonitorMovesOnceTheDestinationIsKnown(t *testing.T) {
+	runCases(t, monitorNamespace.ID, []ruleCase{{
+		name: "stackdriver", settings: config.Config{Namespace: "apps"},
+		input: textOf(t, testenv.Shared(t, "corpus", "prometheus-stackdriver-exporter.yaml")),
+		want:  []string{"moved"}, edits: []string{"namespace: monitoring", "namespace: apps"},
+	}})
+}
