@@ -77,6 +77,7 @@ func TestFixWritesNothingIfAnyFileHasAnError(t *testing.T) {
 		{"b/b.yaml": portlessService, ".preadmit.yaml": "onError: warn\n"},
 		{"b/b.yaml": portlessService, "b/kustomization.yaml": "resources: [b.yaml]\nnamePrefix: p-\n"},
 		{"b/b.yaml": soundMap + "  c: [\n"},
+		{"b/b.yaml": soundMap + unquotedMap},
 		{"b/b.yaml": soundMap + strings.Repeat("#\n", 500), ".preadmit.yaml": "maxSize: 500\n"},
 	} {
 		fault["a/a.yaml"] = unquotedMap
@@ -96,6 +97,18 @@ func TestFixWritesNothingIfOneFileDoesNotFit(t *testing.T) {
 	dir := repositoryOf(t, files)
 	call{program: "bash", args: []string{"-c", "ulimit -f 4; preadmit fix ."}, dir: dir}.run(t).shows(t, 2, "b/b.yaml: file too large; no file was changed")
 	hasOnlyChanged(t, dir, files, nil)
+}
+
+func TestFixKeepsAFileWhoseObjectsAreAllDropped(t *testing.T) {
+	example, err := os.ReadFile(testenv.Root("internal", "rules", "examples", "otel", "sidecar-services.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	collector, service, _ := strings.Cut(string(example), "---\n")
+	files := testenv.Tree{"collector.yaml": collector, "service.yaml": service, "kustomization.yaml": "resources: [collector.yaml, service.yaml]\n"}
+	dir := repositoryOf(t, files)
+	runLine(t, dir, "fix . --only otel/sidecar-services").shows(t, 0, "fixed service.yaml", "dropped the Service")
+	hasOnlyChanged(t, dir, files, testenv.Tree{"service.yaml": ""})
 }
 
 func TestFixNeverTouchesTemplatesOrPatches(t *testing.T) {

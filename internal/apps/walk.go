@@ -125,6 +125,8 @@ func (s *search) walk(dir entry) {
 			s.skip(e.path, "preadmit does not render Jsonnet")
 		case hasManifestExtension(name) && name != config.DefaultFile:
 			s.files = append(s.files, e)
+		case hasManifestExtension(strings.ToLower(name)) && name != config.DefaultFile:
+			s.skip(e.path, "Argo CD and kubectl read only extensions in lower case")
 		}
 	}
 }
