@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	soundMap        = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: sound\ndata:\n  a: b\n"
-	unquotedMap     = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: unquoted\ndata:\n  version: 1.10 # keep\n"
-	portlessService = "apiVersion: v1\nkind: Service\nmetadata:\n  name: portless\nspec:\n  selector: {app: a}\n"
-	actionlessRule  = "apiVersion: monitoring.coreos.com/v1\nkind: ServiceMonitor\nmetadata:\n  name: m\nspec:\n  selector: {matchLabels: {app: m}}\n" +
+	soundMap       = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: sound\ndata:\n  a: b\n"
+	unquotedMap    = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: unquoted\ndata:\n  version: 1.10 # keep\n"
+	invalidService = "apiVersion: v1\nkind: Service\nmetadata:\n  name: portless\nspec:\n  selector: {app: a}\n"
+	actionlessRule = "apiVersion: monitoring.coreos.com/v1\nkind: ServiceMonitor\nmetadata:\n  name: m\nspec:\n  selector: {matchLabels: {app: m}}\n" +
 		"  endpoints:\n  - port: web\n    relabelings:\n    - targetLabel: a\n"
 )
 
@@ -50,7 +50,7 @@ func runLine(t *testing.T, dir, args string) outcome {
 
 func TestCheckExitCodes(t *testing.T) {
 	dir := repositoryOf(t, testenv.Tree{
-		"sound.yaml": soundMap, "change.yaml": actionlessRule, "warning.yaml": unquotedMap, "error.yaml": portlessService,
+		"sound.yaml": soundMap, "change.yaml": actionlessRule, "warning.yaml": unquotedMap, "error.yaml": invalidService,
 		"other.yaml": "jobs: {}\n", "empty/.keep": "",
 	})
 	for args, want := range map[string]int{
@@ -83,20 +83,20 @@ func TestCheckExitCodes(t *testing.T) {
 
 var mixedRepository = testenv.Tree{
 	"broken-chart/Chart.yaml":          "apiVersion: v2\nname: broken\nversion: 1.0.0\n",
-	"broken-chart/templates/a.yaml":    `{{ required "set the host" .Values.host }}`,
+	"broken-chart/templates/a.yaml":    soundMap + `  host: {{ required "set the host" .Values.host }}`,
 	"broken-k/kustomization.yaml":      "resources: [missing.yaml]\n",
 	"chart/Chart.yaml":                 "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
 	"chart/values-prod.yaml":           "type: Nodeport\n",
-	"chart/templates/service.yaml":     "{{/* a comment */}}\n" + portlessService + "  ports: [{port: 80}]\n  type: {{ .Values.type | default \"ClusterIP\" }}\n",
+	"chart/templates/service.yaml":     "{{/* a comment */}}\n" + invalidService + "  ports: [{port: 80}]\n  type: {{ .Values.type | default \"ClusterIP\" }}\n",
 	"chart/charts/db/Chart.yaml":       "apiVersion: v2\nname: db\nversion: 1.0.0\n",
 	"chart/charts/db/templates/a.yaml": unquotedMap,
 	"base/kustomization.yaml":          "resources: [service.yaml]\n",
-	"base/service.yaml":                portlessService,
+	"base/service.yaml":                invalidService,
 	"prod/kustomization.yaml":          "resources: [../base]\npatches: [{path: ports.yaml}]\n",
-	"prod/ports.yaml":                  portlessService + "  ports: [{port: 80}]\n",
+	"prod/ports.yaml":                  invalidService + "  ports: [{port: 80}]\n",
 	"plain/broken.yaml":                soundMap + "  c: [\n",
 	"plain/monitor.yaml":               actionlessRule,
-	"plain/service.yaml":               portlessService,
+	"plain/service.yaml":               invalidService,
 	"plain/local.yaml":                 "apiVersion: a.example/v1\nkind: Local\nmetadata:\n  annotations: {config.kubernetes.io/local-config: \"true\"}\n",
 	".gitlab-ci.yml":                   "test: {script: [make]}\n",
 }
@@ -105,7 +105,7 @@ func TestOneBrokenAppHidesNoOther(t *testing.T) {
 	testenv.Program(t, "helm")
 	dir := repositoryOf(t, mixedRepository)
 	runLine(t, dir, "check .").shows(t, 1,
-		"broken-chart/Chart.yaml:1: error: helm template:", "set the host",
+		"broken-chart/templates/a.yaml:7: error: helm template:", "set the host",
 		"broken-k/kustomization.yaml:1: error: kustomize:",
 		"plain/broken.yaml:7: error:",
 		"plain/service.yaml:5: error: Service portless: spec.ports: Required value",
@@ -146,7 +146,7 @@ func TestEachAppHasItsOwnSettings(t *testing.T) {
 		"quiet/a.yaml":         unquotedMap,
 		"own/a.yaml":           unquotedMap,
 		"own/.preadmit.yaml":   "disable: server/validation\n",
-		"k/a.yaml":             portlessService,
+		"k/a.yaml":             invalidService,
 		"k/kustomization.yaml": "resources: [a.yaml]\ntransformers: [preadmit.yaml]\n",
 		"k/preadmit.yaml":      "apiVersion: preadmit.dev/v1\nkind: Preadmit\nmetadata: {name: p}\nspec: {disable: [repair/quote]}\n",
 	})
@@ -157,7 +157,7 @@ func TestEachAppHasItsOwnSettings(t *testing.T) {
 func TestCheckReadsStandardInputAndCapsItsText(t *testing.T) {
 	var input strings.Builder
 	for i := range 130 {
-		fmt.Fprintf(&input, "---\n# Source: shop/templates/a.yaml\n%s", strings.Replace(portlessService, "portless", fmt.Sprint("s", i), 1))
+		fmt.Fprintf(&input, "---\n# Source: shop/templates/a.yaml\n%s", strings.Replace(invalidService, "portless", fmt.Sprint("s", i), 1))
 	}
 	call{args: []string{"check", "-"}, stdin: input.String()}.run(t).
 		shows(t, 1, "stdin:7: error: Service s0: spec.ports: Required value (from shop/templates/a.yaml)", "and 30 more", "130 invalid")

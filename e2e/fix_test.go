@@ -73,9 +73,9 @@ func TestFixKeepsEverythingButTheChangedLines(t *testing.T) {
 
 func TestFixWritesNothingIfAnyFileHasAnError(t *testing.T) {
 	for _, fault := range []testenv.Tree{
-		{"b/b.yaml": portlessService},
-		{"b/b.yaml": portlessService, ".preadmit.yaml": "onError: warn\n"},
-		{"b/b.yaml": portlessService, "b/kustomization.yaml": "resources: [b.yaml]\nnamePrefix: p-\n"},
+		{"b/b.yaml": invalidService},
+		{"b/b.yaml": invalidService, ".preadmit.yaml": "onError: warn\n"},
+		{"b/b.yaml": invalidService, "b/kustomization.yaml": "resources: [b.yaml]\nnamePrefix: p-\n"},
 		{"b/b.yaml": soundMap + "  c: [\n"},
 		{"b/b.yaml": soundMap + unquotedMap},
 		{"b/b.yaml": soundMap + strings.Repeat("#\n", 500), ".preadmit.yaml": "maxSize: 500\n"},
@@ -85,7 +85,7 @@ func TestFixWritesNothingIfAnyFileHasAnError(t *testing.T) {
 		runLine(t, dir, "fix .").shows(t, 1, "b/b.yaml", "no file was changed")
 		hasOnlyChanged(t, dir, fault, nil)
 	}
-	files := testenv.Tree{"a.yaml": unquotedMap, "b.yaml": portlessService}
+	files := testenv.Tree{"a.yaml": unquotedMap, "b.yaml": invalidService}
 	dir := repositoryOf(t, files)
 	runLine(t, dir, "fix a.yaml missing.yaml").shows(t, 2, "no file was changed")
 	runLine(t, dir, "fix . --on-error warn").shows(t, 0, "b.yaml:5: error")
@@ -134,7 +134,7 @@ func TestFixEditsAResourceOnlyIfEveryOverlayStaysTheSame(t *testing.T) {
 		"base/kustomization.yaml": "resources: [safe.yaml, partial.yaml, emptied.yaml, copied.yaml]\nconfigMapGenerator: [{name: c, envs: [c.env]}]\n",
 		"base/c.env":              "A=b\n",
 		"base/safe.yaml":          named("safe"),
-		"base/partial.yaml":       portlessService + "  clusterIP: \"\"\n",
+		"base/partial.yaml":       invalidService + "  clusterIP: \"\"\n",
 		"base/emptied.yaml":       "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: emptied\n  labels: {}\n",
 		"base/copied.yaml":        "apiVersion: v1\nkind: Secret\nmetadata:\n  name: copied\nstringData:\n  a: b\n",
 		"prod/kustomization.yaml": "resources: [../base]\npatches:\n" +

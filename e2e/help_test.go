@@ -87,7 +87,7 @@ func TestPreCommitHooksPassOverOtherFiles(t *testing.T) {
 		t.Fatalf("%d hooks: %v", len(hooks), err)
 	}
 	for _, hook := range hooks {
-		dir := repositoryOf(t, testenv.Tree{".github/workflows/ci.yml": "on: push\n", "package.json": "{}", "a.yaml": portlessService})
+		dir := repositoryOf(t, testenv.Tree{".github/workflows/ci.yml": "on: push\n", "package.json": "{}", "a.yaml": invalidService})
 		args := strings.TrimPrefix(hook.Entry, "preadmit ") + " .github/workflows/ci.yml package.json"
 		runLine(t, dir, args).shows(t, 0)
 		runLine(t, dir, args+" a.yaml").shows(t, 1, "a.yaml:5: error")

@@ -86,7 +86,7 @@ func (s *search) takeKustomization(e entry) {
 		s.addKustomization(e.path, k)
 	default:
 		s.index.cover(e.real)
-		s.addUsersOf(e.path, e.real)
+		s.addUsersOf(e, e.real)
 	}
 }
 
@@ -106,7 +106,7 @@ func (s *search) takeFile(e entry) {
 	s.index.cover(e.real)
 	switch used := len(s.index.users(e.real)) > 0; {
 	case used:
-		s.addUsersOf(e.path, e.real)
+		s.addUsersOf(e, e.real)
 	case e.chart != "" && !s.isExampleOfChart(e):
 		s.addOwner(e)
 	case !s.holdsManifests(e):
@@ -122,13 +122,15 @@ func (s *search) foundAny(kustomizations []*kustomization) bool {
 	return slices.ContainsFunc(kustomizations, func(k *kustomization) bool { return s.seen[k.dir] })
 }
 
-func (s *search) addUsersOf(path, real string) {
+func (s *search) addUsersOf(e entry, real string) {
 	roots := s.index.roots(real)
 	if len(roots) == 0 {
-		s.skip(path, "it belongs to a component that no kustomization uses")
+		s.skip(e.path, "it belongs to a component that no kustomization uses")
 	}
 	for _, root := range roots {
-		if shown := display(root.dir); !s.excluded(shown, shown+"/") {
+		top, _ := realPath(e.top)
+		below, _ := filepath.Rel(top, root.dir)
+		if shown := display(root.dir); !s.excluded(shown, shown+"/", below, below+"/") {
 			s.addKustomization(shown, root)
 		}
 	}
@@ -141,7 +143,7 @@ func (s *search) addOwner(e entry) {
 	case s.index.kustomizations[e.chart] != nil:
 		s.addKustomization(display(e.chart), s.index.kustomizations[e.chart])
 	case len(s.index.users(e.chart)) > 0:
-		s.addUsersOf(e.path, e.chart)
+		s.addUsersOf(e, e.chart)
 	case isExtraValueFile(e.chart, e.real):
 		s.addChart(display(e.chart), e.chart, e.path)
 	default:

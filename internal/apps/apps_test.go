@@ -104,6 +104,7 @@ func TestFind(t *testing.T) {
 		{"k/base/a.yaml", hook, "kustomization k/dev; kustomization k/prod"},
 		{"k/base/kustomization.yaml", Options{DirectoryOptions: render.DirectoryOptions{Exclude: "k/dev/*"}}, "kustomization k/prod"},
 		{"k/base/unlisted.yaml", hook, "skip k/base/unlisted.yaml"},
+		{"k", Options{DirectoryOptions: render.DirectoryOptions{Exclude: "{prod,plugins,unused}/*"}}, "kustomization k/dev; skip k/base/unlisted.yaml"},
 		{"k/tls", Options{}, "kustomization k/prod"},
 		{"k/dev/charts/pulled/Chart.yaml", hook, "kustomization k/dev"},
 		{"patches", Options{}, "kustomization k/prod"},

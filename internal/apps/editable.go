@@ -31,8 +31,10 @@ func FindEditable(ctx context.Context, paths []string, options Options) (Editabl
 		s.Faults = append(s.Faults, Fault{pipe.Path, errors.New("only a regular file can be rewritten")})
 	}
 	s.Apps, s.groups = nil, map[string]int{}
-	for _, chart := range s.charts {
-		s.skip(chart.path, "a chart is never rewritten")
+	for _, dir := range slices.Concat(s.charts, s.kustomizations) {
+		if !s.seen[dir.real] || isChart(dir.real) {
+			s.skip(dir.path, "a chart is never rewritten")
+		}
 	}
 	resources := &search{options: options, added: map[string]bool{}, groups: map[string]int{}}
 	editable := Editable{BuiltBy: map[string][]App{}}

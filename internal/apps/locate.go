@@ -3,6 +3,7 @@ package apps
 import (
 	"context"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,18 +47,30 @@ func (l *Locator) Record(ctx context.Context, o *manifest.Object, record manifes
 }
 
 // Fault returns the file to blame for a fault that has no file of its own, or only a place in rendered text.
-func (l *Locator) Fault(at manifest.Position) manifest.Position {
+func (l *Locator) Fault(at manifest.Position, message string) manifest.Position {
 	switch {
 	case at.File != "" && at.File != l.app.Path:
 		return at
 	case l.app.Kind == render.Chart:
+		// Helm's own errors name a template, and often a line of it.
+		if match := regexp.MustCompile(`([^\s("]+/templates/[^\s:)"]+)(?::(\d+))?`).FindStringSubmatch(message); match != nil {
+			if position, found := l.template(match[1]); found {
+				line, _ := strconv.Atoi(match[2])
+				position.Line = max(line, 1)
+				return position
+			}
+		}
 		position, _ := l.template(at.Template)
 		return position
 	case l.app.Kind == render.Kustomization:
-		return manifest.Position{File: filepath.Join(l.app.Path, kustomizationFile(l.app.Path)), Line: 1}
+		return l.kustomizationFile()
 	}
 	at.File = l.app.Path
 	return at
+}
+
+func (l *Locator) kustomizationFile() manifest.Position {
+	return manifest.Position{File: filepath.Join(l.app.Path, kustomizationFile(l.app.Path)), Line: 1}
 }
 
 // template finds the file of a "# Source:" comment. That of a packed subchart has none.
@@ -89,11 +102,11 @@ func (l *Locator) inKustomization(ctx context.Context, o *manifest.Object, recor
 	if len(resources) > 1 {
 		resources = slices.DeleteFunc(resources, func(r writtenObject) bool { return r.Namespace() != record.Object.Namespace })
 		if len(resources) != 1 {
-			return l.Fault(manifest.Position{})
+			return l.kustomizationFile()
 		}
 	}
 	field := parseField(record.Field)
-	position, stated := l.Fault(manifest.Position{}), false
+	position, stated := l.kustomizationFile(), false
 	for _, resource := range resources {
 		var path manifest.Path
 		path, stated = follow(field, o, resource.Object)

@@ -71,7 +71,7 @@ func (s *search) start(path string) error {
 		path = relativeIfBelow(path)
 	}
 	e := entry{path: path, real: path, top: path, named: true}
-	if s.excluded(path) {
+	if path != "." && s.excluded(path) {
 		return nil
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {

@@ -143,7 +143,7 @@ func (s *survey) examine(ctx context.Context, call invocation, target apps.App) 
 	}
 	for _, fault := range faults {
 		failure := failureOf(fault)
-		failure.Position = locator.Fault(failure.Position)
+		failure.Position = locator.Fault(failure.Position, failure.Message)
 		o.Failures = append(o.Failures, failure)
 	}
 	return o
