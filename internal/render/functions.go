@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -41,8 +40,9 @@ type Transformer struct {
 // notePlugins screens a kustomization's inline plugins, and marks the other ones for when they are read.
 func (f *kustomizeFiles) notePlugins(dir, name string, k *types.Kustomization) error {
 	if list, ok := f.plugins[dir]; ok {
+		//nolint:staticcheck // Kustomizations still use the deprecated fields.
 		list.patched = list.patched || len(k.Patches)+len(k.PatchesStrategicMerge)+len(k.PatchesJson6902)+len(k.Replacements)+len(k.Components) > 0
-		for _, entry := range slices.Concat(k.Resources, k.Bases) {
+		for _, entry := range k.Resources {
 			f.mark(dir, entry, list)
 		}
 	}

@@ -135,6 +135,7 @@ func TestKustomizationFaults(t *testing.T) {
 		"and listed twice":         {"generators: [a.yaml]\ntransformers: [a.yaml]", generator, "configHome"},
 		"and inline":               {fmt.Sprintf("generators: [%q]", generator), "", "configHome"},
 		"a generator that's built": {"generators: [../common]", "", "inline or a file"},
+		"Helm plugins, old form":   {"helmChartInflationGenerator: [{chartName: app, helmHome: home}]", "", "configHome"},
 		"a name template":          {`helmCharts: [{name: app, nameTemplate: '{{ env "A" }}'}]`, "", "nameTemplate"},
 	} {
 		t.Run(name, func(t *testing.T) {

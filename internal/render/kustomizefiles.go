@@ -134,6 +134,7 @@ func (f *kustomizeFiles) adjust(dir string, source manifest.Source) ([]byte, err
 	if err := kustomization.Unmarshal(source.Data); err != nil {
 		return nil, inputError(source.Name, "%s", redact(err.Error()))
 	}
+	kustomization.FixKustomization()
 	before, err := json.Marshal(kustomization)
 	if err != nil {
 		return nil, err
@@ -145,6 +146,7 @@ func (f *kustomizeFiles) adjust(dir string, source manifest.Source) ([]byte, err
 	if err := f.notePlugins(dir, source.Name, &kustomization); err != nil {
 		return nil, err
 	}
+	//nolint:staticcheck // Kustomizations still use the deprecated fields.
 	for _, patch := range kustomization.PatchesStrategicMerge {
 		if _, err := isInline(source.Name, string(patch)); err != nil {
 			return nil, err

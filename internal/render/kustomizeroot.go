@@ -20,7 +20,7 @@ func (f *kustomizeFiles) confine(dir, name string, k types.Kustomization) error 
 	if f.options.Root == "" {
 		return nil
 	}
-	for _, entry := range slices.Concat(k.Resources, k.Bases, k.Components, k.Generators, k.Transformers, k.Validators) {
+	for _, entry := range slices.Concat(k.Resources, k.Components, k.Generators, k.Transformers, k.Validators) {
 		if strings.HasPrefix(strings.TrimPrefix(strings.ToLower(entry), "git::"), "file://") {
 			return inputError(name, "a file:// URL leads outside the repository")
 		}
@@ -33,9 +33,8 @@ func (f *kustomizeFiles) confine(dir, name string, k types.Kustomization) error 
 			return err
 		}
 	}
-	charts, globals := types.SplitHelmParameters(k.HelmChartInflationGenerator)
-	for _, chart := range append(charts, k.HelmCharts...) {
-		if err := f.confineChart(dir, name, *cmp.Or(k.HelmGlobals, &globals), chart); err != nil {
+	for _, chart := range k.HelmCharts {
+		if err := f.confineChart(dir, name, *cmp.Or(k.HelmGlobals, &types.HelmGlobals{}), chart); err != nil {
 			return err
 		}
 	}

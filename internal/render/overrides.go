@@ -20,7 +20,7 @@ func (o KustomizeOptions) override(k *types.Kustomization) error {
 		return nil
 	}
 	images := map[string]types.Image{}
-	for _, image := range slices.Concat(k.Images, k.ImageTags) {
+	for _, image := range k.Images {
 		if _, seen := images[image.Name]; !seen {
 			images[image.Name] = image
 		}
@@ -40,7 +40,6 @@ func (o KustomizeOptions) override(k *types.Kustomization) error {
 		}
 	}
 	k.Images = slices.SortedFunc(maps.Values(images), func(a, b types.Image) int { return cmp.Compare(a.Name, b.Name) })
-	k.ImageTags = nil
 	return nil
 }
 
