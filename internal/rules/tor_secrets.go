@@ -17,8 +17,10 @@ var onionPrivateKey = &Rule{
 	kinds:    onionKinds,
 	related:  true,
 	apply: forOnionSpec(func(c *Context, spec manifest.Field) {
-		if version := c.Get("spec", "version"); version.Value == int64(2) {
-			c.Report(version, Warning("the controller generates only version 3 keys, and current tor has no version 2").WayOut("Use version 3."))
+		for _, version := range fieldsAt(c.Get("spec"), "version", "template.spec.version") {
+			if version.Value == int64(2) {
+				c.Report(version, Warning("the controller generates only version 3 keys, and current tor has no version 2").WayOut("Use version 3."))
+			}
 		}
 		reference := spec.Get("privateKeySecret")
 		if isBalanced(c.Object) {
@@ -32,7 +34,11 @@ var onionPrivateKey = &Rule{
 		case key.Text() == "":
 			c.checkOnionKeySecret(reference, "privateKeyFile", "publicKeyFile", "onionAddress")
 		case isBlankText(reference.Get("name")):
-			c.Report(key, Warning("with no name, the key %q is looked for in the Secret that the controller generates, NAME-tor-secret", key.Text()).
+			owner := c.Object.Name()
+			if isBalanced(c.Object) {
+				owner += "-tor-obb-N"
+			}
+			c.Report(key, Warning("with no name, the key %q is looked for in the generated Secret %s-tor-secret", key.Text(), owner).
 				WayOut("Set privateKeySecret.name."))
 		default:
 			c.checkOnionKeySecret(reference, key.Text())
