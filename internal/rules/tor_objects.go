@@ -59,10 +59,10 @@ func (c *Context) checkOnionTemplate(template manifest.Field, containers, volume
 	reserve("volume", volumes, "volumes[].name")
 	for _, entry := range template.Get("metadata").Entries() {
 		if entry.Len() > 0 || entry.Text() != "" {
-			c.Report(entry, Warning("the CRD prunes the template's metadata, so the Pods do not get this"))
+			c.Report(entry, Warning("the CRD prunes the template's metadata, so the Pods do not get this").WayOut("Remove it."))
 		}
 	}
 	if account := template.Get("spec", "serviceAccountName"); account.Text() != "" {
-		c.Report(account, Warning("the controller overwrites serviceAccountName with an account of its own"))
+		c.Report(account, Warning("the controller overwrites serviceAccountName with an account of its own").WayOut("Remove it."))
 	}
 }
