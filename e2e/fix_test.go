@@ -85,6 +85,9 @@ func TestFixWritesNothingIfAnyFileHasAnError(t *testing.T) {
 		runLine(t, dir, "fix .").shows(t, 1, "b/b.yaml", "no file was changed")
 		hasOnlyChanged(t, dir, fault, nil)
 	}
+	unread := testenv.Tree{"a.yaml": unquotedMap, "k/kustomization.yaml": strings.Repeat("#\n", 500) + "patches: [{path: ../a.yaml}]\n"}
+	runLine(t, repositoryOf(t, unread), "fix a.yaml --max-size 500").shows(t, 1, "k/kustomization.yaml: error", "no file was changed")
+
 	files := testenv.Tree{"a.yaml": unquotedMap, "b.yaml": invalidService}
 	dir := repositoryOf(t, files)
 	runLine(t, dir, "fix a.yaml missing.yaml").shows(t, 2, "no file was changed")

@@ -45,14 +45,7 @@ func (s *search) isExampleOfChart(e entry) bool {
 }
 
 func isLibrary(chart string, limit int64) bool {
-	metadata, err := readMap(filepath.Join(chart, chartFile), limit)
+	source, _ := manifest.ReadFile(filepath.Join(chart, chartFile), limit) // Rendering reports the fault.
+	metadata, err := manifest.ReadMap(source)
 	return err == nil && metadata.Get("type").Text() == "library"
-}
-
-func readMap(path string, limit int64) (*manifest.Object, error) {
-	source, err := manifest.ReadFile(path, limit)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.ReadMap(source)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -62,6 +63,12 @@ func FindEditable(ctx context.Context, paths []string, options Options) (Editabl
 			editable.BuiltBy[e.path] = builtBy
 		default:
 			s.addFile(e)
+		}
+	}
+	// Any file could be a patch of a kustomization that cannot be read.
+	for _, dir := range slices.Sorted(maps.Keys(s.index.kustomizations)) {
+		if k := s.index.kustomizations[dir]; k != nil && k.unread != nil {
+			s.Faults = append(s.Faults, Fault{display(k.parts[0].path), k.unread})
 		}
 	}
 	editable.Found, editable.Resources = s.Found, resources.Apps

@@ -42,6 +42,8 @@ type kustomization struct {
 	affixes     []string
 	// parts opens with the kustomization file.
 	parts []part
+	// unread is why that file could not be read, so that the other parts are unknown.
+	unread error
 }
 
 func kustomizationFile(dir string) string {
@@ -62,10 +64,13 @@ func isKustomizationFile(name string) bool {
 func readKustomization(dir, name string, limit int64) *kustomization {
 	k := &kustomization{dir: dir}
 	k.add(name, input)
-	path := filepath.Join(dir, name)
-	object, err := readMap(path, limit)
+	source, err := manifest.ReadFile(display(filepath.Join(dir, name)), limit)
+	if k.unread = err; err != nil {
+		return k
+	}
+	object, err := manifest.ReadMap(source)
 	if err != nil {
-		k.addMentionsIn(path, limit)
+		k.addMentions(string(source.Data))
 		return k
 	}
 	k.isComponent = object.Get("kind").Text() == "Component"
