@@ -26,6 +26,8 @@ type fragment struct {
 	visited     bool
 	// list is the List at the root, if that is what the fragment holds.
 	list *Object
+	// itemLines is how many lines were cut out at the offset itemsAt, where the text is a List's without its items.
+	itemsAt, itemLines int
 
 	// nodes is parsed only for the few fragments that get an edit or a finding.
 	nodes       *node

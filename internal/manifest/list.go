@@ -42,6 +42,7 @@ func (d *document) cutIntoFragments() {
 		return
 	}
 	envelope.list = envelope.newObject(nil, list, kindOf(list, nil))
+	envelope.itemsAt, envelope.itemLines = len(pieces.head), countLines(d.text)-countLines(envelope.text)
 	d.whole = envelope
 	line := d.line + countLines(pieces.head)
 	for i, text := range pieces.items {

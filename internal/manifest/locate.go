@@ -61,6 +61,9 @@ func (f *fragment) position(at *node) Position {
 	position := Position{File: f.document.stream.Name, Line: f.line, Template: f.document.template()}
 	if at != nil {
 		position.Line, position.Column = f.line+at.line-1, at.column
+		if at.start > f.itemsAt {
+			position.Line += f.itemLines
+		}
 	}
 	return position
 }

@@ -26,7 +26,7 @@ func settleNull(c *Context, s *schema.Site) {
 	switch {
 	case s.Path.Last().IsIndex:
 		// Only the user can say whether the item or its content is the mistake.
-	case s.Shape.Custom && (s.Shape.Nullable || (s.Shape.Type == schema.Any && s.Shape.Default == nil)):
+	case s.Shape.Custom && s.Shape.Nullable:
 	case s.Shape.Custom && s.Shape.Default != nil:
 		c.Set(s.Field, server.DefaultOf(s.Shape), Warning("replaced null with the default, as the API server does"))
 	case s.Shape.Custom || inCustomMetadata:

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/storage/names"
-	serviceutil "k8s.io/kubernetes/pkg/api/service"
 	"k8s.io/kubernetes/pkg/apis/core"
 )
 
@@ -68,25 +67,7 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 func withServiceAccount(pod core.Pod) *core.Pod {
 	if _, isMirror := pod.Annotations[core.MirrorPodAnnotationKey]; !isMirror {
 		pod.Spec.ServiceAccountName = cmp.Or(pod.Spec.ServiceAccountName, "default")
+		pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName
 	}
 	return &pod
-}
-
-// allocated returns a Service as validation meets it, after the allocators that need a cluster have run.
-// Their ranges are settings of the cluster, so only what fails under every setting is refused here.
-func allocated(service *core.Service) (*core.Service, field.ErrorList) {
-	copied := *service
-	spec := &copied.Spec
-	if spec.ClusterIP != "" && len(spec.ClusterIPs) == 0 {
-		spec.ClusterIPs = []string{spec.ClusterIP}
-	}
-	if serviceutil.NeedsHealthCheck(service) && spec.HealthCheckNodePort == 0 {
-		spec.HealthCheckNodePort = 30000
-	}
-	isSingleStack := spec.IPFamilyPolicy == nil || *spec.IPFamilyPolicy == core.IPFamilyPolicySingleStack
-	isHeadlessWithoutSelector := spec.IPFamilyPolicy == nil && spec.ClusterIP == core.ClusterIPNone && len(spec.Selector) == 0
-	if spec.Type != core.ServiceTypeExternalName && isSingleStack && !isHeadlessWithoutSelector && max(len(spec.IPFamilies), len(spec.ClusterIPs)) == 2 {
-		return &copied, field.ErrorList{field.Required(field.NewPath("spec", "ipFamilyPolicy"), "two IP families need RequireDualStack or PreferDualStack")}
-	}
-	return &copied, nil
 }

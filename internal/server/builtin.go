@@ -54,6 +54,9 @@ func (b *builtin) predict(object map[string]any, namespace string) Prediction {
 	if oldest != newest && len(p.Edits)+len(p.Refusals) > 0 {
 		p = agreed(p, b.predictAt(oldest, object, namespace, false))
 	}
+	if b.kind.Kind == "Service" {
+		p.Edits = append(p.Edits, allocatedNulls(object)...)
+	}
 	if b.cluster.IsNewer() {
 		p = b.hedged(p, object)
 	}
@@ -95,14 +98,22 @@ func (b *builtin) predictAt(minor uint, object map[string]any, namespace string,
 			return
 		}
 		p = Prediction{Refusals: refusalsOf(faults, object, b.kind), Edits: storedEdits(b.shape, object, stored)}
-		if confirm && len(p.Edits) > 0 {
-			again, _, err := b.create(edited(object, p.Edits), namespace)
-			if err != nil || !reflect.DeepEqual(again, stored) {
-				p.Edits = nil
-			}
+		if confirm && len(p.Edits) > 0 && !b.isStoredAlike(edited(object, p.Edits), object, stored, namespace) {
+			p.Edits = nil
 		}
 	})
 	return p
+}
+
+// isStoredAlike also checks that the edits made no two list items the same.
+func (b *builtin) isStoredAlike(edited, original, stored map[string]any, namespace string) bool {
+	if after, _ := findMalformed(b.shape, edited); len(after) > 0 {
+		if before, _ := findMalformed(b.shape, original); len(after) > len(before) {
+			return false
+		}
+	}
+	again, _, err := b.create(edited, namespace)
+	return err == nil && reflect.DeepEqual(again, stored)
 }
 
 // create takes an object through the steps of a create request, and returns it as a read would.

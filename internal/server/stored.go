@@ -17,7 +17,7 @@ var derivedDefaults = []string{"imagePullPolicy", "pullPolicy", "targetPort", "h
 
 // storedEdits returns the edits that make an object say what is stored, without claiming another field.
 func storedEdits(shape *schema.Shape, object, stored map[string]any) []Edit {
-	c := comparer{path: make(manifest.Path, 0, 16)}
+	c := comparer{path: make(manifest.Path, 0, 16), dropsNulls: object["kind"] == schema.CRDKind.Kind}
 	for key, value := range object {
 		// The server folds stringData into data, which a rule of its own does too.
 		isFolded := object["stringData"] != nil && (key == "stringData" || key == "data")
@@ -41,6 +41,11 @@ func compareEdits(a, b Edit) int { return schema.ComparePaths(a.Path, b.Path) }
 type comparer struct {
 	path  manifest.Path
 	edits []Edit
+	// itemKeys identify the list item that is compared next.
+	itemKeys []schema.ListKey
+	// dropsNulls says that nulls inside atomic values are removed. Argo CD ignores them only in
+	// the kinds whose Go types it has.
+	dropsNulls bool
 }
 
 var anyShape = &schema.Shape{}
@@ -74,6 +79,7 @@ func (c *comparer) compare(shape *schema.Shape, stated, stored any, insideAtomic
 		depth := len(c.path)
 		for i := range statedList {
 			c.path = append(c.path[:depth], manifest.Step{Index: i, IsIndex: true})
+			c.itemKeys = shape.Keys
 			c.compare(cmp.Or(shape.Element, anyShape), statedList[i], storedList[i], insideAtomic || shape.Atomic)
 		}
 	case isMap || isList:
@@ -89,15 +95,26 @@ func (c *comparer) compare(shape *schema.Shape, stated, stored any, insideAtomic
 }
 
 func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]any, ownedWhole bool) {
-	depth := len(c.path)
+	depth, itemKeys := len(c.path), c.itemKeys
+	if c.itemKeys = nil; !c.path.Last().IsIndex {
+		itemKeys = nil
+	}
 	compareField := func(key string) {
 		child := shape.Child(key)
 		if shape.Type == schema.Any {
 			child = anyShape
 		}
-		if child != nil {
-			c.path = append(c.path[:depth], manifest.Step{Key: key})
-			c.compare(child, stated[key], stored[key], ownedWhole)
+		c.path = append(c.path[:depth], manifest.Step{Key: key})
+		_, isStored := stored[key]
+		isKey := slices.ContainsFunc(itemKeys, func(k schema.ListKey) bool { return k.Name == key })
+		switch {
+		case child == nil:
+		case isKey && !isStored:
+			// A client-side apply cannot merge an item without its key, even an empty one.
+		case c.dropsNulls && ownedWhole && stated[key] == nil && !isStored:
+			c.add(Omitted, nil)
+		default:
+			c.compare(child, stated[key], stored[key], ownedWhole || isKey)
 		}
 	}
 	for key := range stated {

@@ -1,0 +1,76 @@
+package schema
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/testenv"
+)
+
+const (
+	potSpec = `"metadata": {"name": "pots.demo.example"}, "spec": {"group": "demo.example", "names": {"kind": "Pot"}, "versions": [{"name": "v1", "served": true}]}`
+	potCRD  = `{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", ` + potSpec + `}`
+)
+
+var potKind = kschema.GroupKind{Group: "demo.example", Kind: "Pot"}
+
+func findPots(t *testing.T, tree testenv.Tree) ([]*CRD, error) {
+	t.Helper()
+	files, err := OpenFiles([]string{tree.Write(t)}, 1<<20)
+	if err != nil {
+		return nil, err
+	}
+	return files.Find(potKind)
+}
+
+func TestCRDsAreFoundInEveryForm(t *testing.T) {
+	for name, tree := range map[string]testenv.Tree{
+		"JSON":                   {"a/b.json": potCRD},
+		"among other objects":    {"a.yml": "apiVersion: demo.example/v1\nkind: Pot\n---\n" + potCRD},
+		"a List":                 {"a.yaml": "apiVersion: v1\nkind: List\nitems:\n- " + potCRD + "\n"},
+		"a typed List":           {"a.json": `{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinitionList", "items": [{` + potSpec + `}]}`},
+		"UTF-16":                 {"a.yaml": "\xff\xfe" + strings.Join(strings.Split(potCRD, ""), "\x00") + "\x00"},
+		"behind an alias":        {"a.yaml": strings.Replace(potCRD, `"kind": "Pot"`, `"x": &k Pot, "kind": *k`, 1)},
+		"across a block":         {"a.yaml": strings.Repeat("\n", 32<<10-strings.Index(potCRD, "Pot")-1) + potCRD},
+		"beside unrelated files": {"a.yaml": potCRD, "values.yaml": "a: [", "notes.txt": "kind: Pot"},
+		"a mounted ConfigMap":    {"..data/a.yaml": potCRD, "a.yaml": "-> ..data/a.yaml"},
+	} {
+		if crds, err := findPots(t, tree); err != nil || len(crds) != 1 {
+			t.Errorf("%s: %d CRDs, %v", name, len(crds), err)
+		}
+	}
+}
+
+func TestFaultsInSchemasAreTheCallers(t *testing.T) {
+	for want, tree := range map[string]testenv.Tree{
+		"holds no .yaml":        {"notes.txt": ""},
+		"a.yaml:2: invalid":     {"a.yaml": "kind: Pot\na: b: c\n"},
+		"larger than the limit": {"a.yaml": strings.Repeat("\n", 1<<20) + potCRD},
+		"a newer preadmit":      {SnapshotFile: "apiVersion: preadmit.dev/v9\nkind: Snapshot\n"},
+	} {
+		_, err := findPots(t, tree)
+		if input := (*manifest.InputError)(nil); err == nil || !strings.Contains(err.Error(), want) || errors.As(err, &input) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+// The folder is a snapshot as the first release wrote it. It must keep opening, so never refresh it.
+func TestStoredSnapshotsOpen(t *testing.T) {
+	files, err := OpenFiles([]string{filepath.Join("testdata", "snapshot-v1")}, 1<<20)
+	if err != nil || files.KubeVersion != "v1.34.3" {
+		t.Fatalf("%+v, %v", files, err)
+	}
+	crds, err := files.Find(potKind)
+	if err != nil || len(crds) != 1 {
+		t.Fatalf("%d CRDs, %v", len(crds), err)
+	}
+	if version, err := crds[0].Read("v1"); err != nil || version.Shape(&Shape{}).Fields["size"].Type != Integer {
+		t.Errorf("%+v, %v", version, err)
+	}
+}

@@ -1,0 +1,54 @@
+package server
+
+import (
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	serviceutil "k8s.io/kubernetes/pkg/api/service"
+	"k8s.io/kubernetes/pkg/apis/core"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// allocated returns a Service as validation meets it, after the allocators that need a cluster have run.
+// Their ranges are settings of the cluster, so only what fails under every setting is refused here.
+func allocated(service *core.Service) (*core.Service, field.ErrorList) {
+	copied := *service
+	spec := &copied.Spec
+	if spec.ClusterIP != "" && len(spec.ClusterIPs) == 0 {
+		spec.ClusterIPs = []string{spec.ClusterIP}
+	}
+	if serviceutil.NeedsHealthCheck(service) && spec.HealthCheckNodePort == 0 {
+		spec.HealthCheckNodePort = 30000
+	}
+	isSingleStack := spec.IPFamilyPolicy == nil || *spec.IPFamilyPolicy == core.IPFamilyPolicySingleStack
+	isHeadlessWithoutSelector := spec.IPFamilyPolicy == nil && spec.ClusterIP == core.ClusterIPNone && len(spec.Selector) == 0
+	if spec.Type != core.ServiceTypeExternalName && isSingleStack && !isHeadlessWithoutSelector && max(len(spec.IPFamilies), len(spec.ClusterIPs)) == 2 {
+		return &copied, field.ErrorList{field.Required(field.NewPath("spec", "ipFamilyPolicy"), "two IP families need RequireDualStack or PreferDualStack")}
+	}
+	return &copied, nil
+}
+
+// allocatedNulls finds the nulls of a Service that the server fills with an address or port of its choice.
+// Such a null clears nothing, and never matches what is stored.
+func allocatedNulls(service map[string]any) []Edit {
+	spec := manifest.Field{Value: service, Exists: true}.Get("spec")
+	var chosen []manifest.Field
+	serviceType := spec.Get("type").Text()
+	if serviceType != "ExternalName" {
+		chosen = append(chosen, spec.Get("clusterIP"), spec.Get("clusterIPs"), spec.Get("ipFamilies"), spec.Get("ipFamilyPolicy"))
+	}
+	if serviceType == "LoadBalancer" && spec.Get("externalTrafficPolicy").Text() == "Local" {
+		chosen = append(chosen, spec.Get("healthCheckNodePort"))
+	}
+	if serviceType == "NodePort" || (serviceType == "LoadBalancer" && spec.Get("allocateLoadBalancerNodePorts").Value != false) {
+		for _, port := range spec.Get("ports").Items() {
+			chosen = append(chosen, port.Get("nodePort"))
+		}
+	}
+	var edits []Edit
+	for _, f := range chosen {
+		if f.Exists && !f.IsSet() {
+			edits = append(edits, Edit{Cause: Derived, Path: f.Path})
+		}
+	}
+	return edits
+}
