@@ -44,6 +44,11 @@ func buildKustomization(ctx context.Context, dir string, options Options) ([]man
 
 	kustomizeTurn <- struct{}{}
 	defer func() { <-kustomizeTurn }()
+	if helm := &settings.PluginConfig.HelmConfig; helm.Enabled {
+		var remove func()
+		helm.Command, remove = guardedHelm(options.MaxSize)
+		defer remove()
+	}
 	// A kustomization's own schema would be merged with whatever the last build left.
 	openapi.ResetOpenAPI()
 	objects, err := krusty.MakeKustomizer(settings).Run(files, top)
@@ -80,7 +85,7 @@ func buildSettings(options Options) (*krusty.Options, error) {
 	}
 	kubeVersion, err := helmKubeVersion(options.KubeVersion)
 	settings.PluginConfig.HelmConfig = types.HelmConfig{
-		Enabled: options.Kustomize.EnableHelm, Command: "helm", KubeVersion: kubeVersion, ApiVersions: options.APIVersions,
+		Enabled: options.Kustomize.EnableHelm, KubeVersion: kubeVersion, ApiVersions: options.APIVersions,
 	}
 	return settings, err
 }
@@ -90,7 +95,7 @@ var (
 	// kustomize tries each entry as a file and as a folder, and reports both at every level.
 	detours = regexp.MustCompile(`accumulating resources: |accumulation err='accumulating resources from '[^']*': (?:'[^']*' must resolve to a file|read [^']*: is a directory)': |accumulating components: accumulateDirectory: \\*"`)
 	base    = regexp.MustCompile(`recursed accumulation of path '([^']*)': `)
-	helmRun = regexp.MustCompile(`(?s): unable to run: 'helm .*`)
+	helmRun = regexp.MustCompile(`(?s): unable to run: '.*`)
 )
 
 func explainKustomize(dir, top string, err error) error {

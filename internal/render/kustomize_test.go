@@ -102,11 +102,33 @@ func TestPreadmitTransformersAreHandedOverInsteadOfRun(t *testing.T) {
 	}
 }
 
-func TestKustomizationFaults(t *testing.T) {
+func aliasBomb() string {
 	bomb := configMap("bomb") + "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := range 12 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
+	return bomb
+}
+
+func TestInflatedChartsKeepToTheLimits(t *testing.T) {
+	testenv.Program(t, "helm")
+	chart := tree{"kustomization.yaml": "helmCharts: [{name: app, releaseName: a, includeCRDs: true}]", "charts/app/Chart.yaml": chartYAML, "charts/app/values.yaml": "{}"}
+	for want, files := range map[string]tree{
+		"helmCharts: the aliases expand":  {"charts/app/crds/a.yaml": aliasBomb()},
+		"helmCharts: the input is larger": {"charts/app/templates/a.yaml": configMap("a") + `# {{ repeat 9000 "x" }}`},
+	} {
+		if err := refused(t, with(chart, files).Write(t), Options{MaxSize: 8000, Kustomize: KustomizeOptions{EnableHelm: true}}, want); !isInputError(err) {
+			t.Error(err)
+		}
+	}
+	t.Setenv("PATH", t.TempDir())
+	if err := refused(t, chart.Write(t), Options{Kustomize: KustomizeOptions{EnableHelm: true}}, "needs Helm 3 or 4"); isInputError(err) {
+		t.Error(err)
+	}
+}
+
+func TestKustomizationFaults(t *testing.T) {
+	bomb := aliasBomb()
 	function := func(runtime string) string {
 		return "apiVersion: example.com/v1\nkind: Other\nmetadata:\n  name: o\n  annotations: {config.kubernetes.io/function: '" + runtime + "'}\n"
 	}
