@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,7 +78,7 @@ func pluginCall(t *testing.T, repository, path, parameters string, env ...string
 		}
 	}
 	readYAMLInto(t, testenv.Root("plugin.yaml"), &plugin)
-	command := append(plugin.Spec.Generate.Command, plugin.Spec.Generate.Args...)
+	command := slices.Concat(plugin.Spec.Generate.Command, plugin.Spec.Generate.Args)
 	return call{program: command[0], args: command[1:], dir: filepath.Join(repository, path), env: append([]string{
 		"ARGOCD_APP_NAME=team_shop", "ARGOCD_APP_NAMESPACE=prod", "ARGOCD_APP_REVISION=1a2b", "ARGOCD_APP_SOURCE_PATH=" + path,
 		"KUBE_VERSION=1.34.3", "KUBE_API_VERSIONS=v1,example.com/v1,example.com/v1/Widget", "ARGOCD_APP_PARAMETERS=" + parameters,
