@@ -39,7 +39,7 @@ func (c *Context) makeEdits(findings map[server.Cause]Finding) {
 	for _, edit := range c.prediction().Edits {
 		switch finding, wanted := findings[edit.Cause]; {
 		case !wanted:
-		case edit.Value == nil:
+		case edit.Removes():
 			c.Remove(c.Object.At(edit.Path), finding)
 		default:
 			c.Set(c.Object.At(edit.Path), edit.Value, finding)

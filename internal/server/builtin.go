@@ -181,7 +181,7 @@ func edited(object map[string]any, edits []Edit) map[string]any {
 		case []any:
 			container[last.Index] = e.Value
 		case map[string]any:
-			if container[last.Key] = e.Value; e.Value == nil {
+			if container[last.Key] = e.Value; e.Removes() {
 				delete(container, last.Key)
 			}
 		}
@@ -192,7 +192,7 @@ func edited(object map[string]any, edits []Edit) map[string]any {
 func without(object map[string]any, paths []manifest.Path) map[string]any {
 	edits := make([]Edit, len(paths))
 	for i, path := range paths {
-		edits[i].Path = path
+		edits[i] = Edit{Cause: Pruned, Path: path}
 	}
 	return edited(object, edits)
 }

@@ -59,9 +59,11 @@ type Refusal struct {
 type Edit struct {
 	Cause Cause
 	Path  manifest.Path
-	// Value is nil to remove the field.
 	Value any
 }
+
+// Removes reports whether the edit takes the field away instead of giving it the Value.
+func (e Edit) Removes() bool { return e.Cause != Defaulted && e.Cause != Rewritten }
 
 // Cause is what the server does that calls for an [Edit].
 type Cause uint8

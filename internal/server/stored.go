@@ -51,7 +51,6 @@ type comparer struct {
 var anyShape = &schema.Shape{}
 
 func (c *comparer) add(cause Cause, value any) {
-	value = withoutNulls(value)
 	if text := manifest.Inline(value); !strings.Contains(text, generatedUID) && !strings.Contains(text, generatedSuffix) {
 		c.edits = append(c.edits, Edit{cause, slices.Clone(c.path), value})
 	}
@@ -105,6 +104,7 @@ func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]an
 			child = anyShape
 		}
 		c.path = append(c.path[:depth], manifest.Step{Key: key})
+		_, isStated := stated[key]
 		_, isStored := stored[key]
 		isKey := slices.ContainsFunc(itemKeys, func(k schema.ListKey) bool { return k.Name == key })
 		switch {
@@ -113,6 +113,9 @@ func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]an
 			// A client-side apply cannot merge an item without its key, even an empty one.
 		case c.dropsNulls && ownedWhole && stated[key] == nil && !isStored:
 			c.add(Omitted, nil)
+		case !isStated && stored[key] == nil:
+			// Argo CD tells a stored null, such as the apiGroup of a claim's dataSource, from no key.
+			c.add(Defaulted, nil)
 		default:
 			c.compare(child, stated[key], stored[key], ownedWhole || isKey)
 		}
@@ -155,23 +158,3 @@ func sameScalar(stated, stored any) bool {
 	return stated == stored
 }
 
-// withoutNulls leaves out the nulls that Go's empty slices and times turn into.
-func withoutNulls(value any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		kept := make(map[string]any, len(v))
-		for key, child := range v {
-			if child != nil {
-				kept[key] = withoutNulls(child)
-			}
-		}
-		return kept
-	case []any:
-		kept := make([]any, len(v))
-		for i, item := range v {
-			kept[i] = withoutNulls(item)
-		}
-		return kept
-	}
-	return value
-}
