@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/preadmit/preadmit/internal/cli"
+	_ "github.com/preadmit/preadmit/internal/memory" // Paces the garbage collector.
 )
 
 func main() {

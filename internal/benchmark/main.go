@@ -5,6 +5,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
@@ -16,9 +17,14 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// addActions is the one edit that yq makes.
-const addActions = `(%s | select(.kind == "ServiceMonitor") | .spec.endpoints[] | (select(has("relabelings")).relabelings[], ` +
-	`select(has("metricRelabelings")).metricRelabelings[]) | select(has("action") | not)).action = "replace"`
+// yq's cost depends on how it is asked, so it is measured both ways. The first adds the action to relabel
+// lists wherever they stand. The second knows where they are, in a ServiceMonitor only.
+const (
+	missingAction    = ` | select(has("action") | not)).action = "replace"`
+	searchingForList = `(.. | select(key == "relabelings" or key == "metricRelabelings") | .[]` + missingAction
+	knowingThePath   = `(%s | select(.kind == "ServiceMonitor") | .spec.endpoints[] | ` +
+		`(select(has("relabelings")).relabelings[], select(has("metricRelabelings")).metricRelabelings[])` + missingAction
+)
 
 func main() {
 	manifests := flag.String("manifests", "", "a file or folder of manifests with ServiceMonitors and Services")
@@ -46,6 +52,9 @@ type bench struct {
 }
 
 func (b *bench) run(manifests string) error {
+	if version, _ := exec.Command("yq", "--version").Output(); !bytes.Contains(version, []byte("mikefarah")) {
+		return errors.New("the yq on PATH must be the one written in Go, github.com/mikefarah/yq")
+	}
 	samples, err := readSamples(manifests)
 	if err != nil {
 		return err
@@ -83,12 +92,13 @@ func (b *bench) preadmit(w *workload) *trial {
 	return &trial{tool: "preadmit --schemas", command: []string{filepath.Join(b.dir, "preadmit"), "--schemas", b.schemas}, workload: w}
 }
 
-func (b *bench) peers(w *workload) (yq, kyaml *trial) {
+func (b *bench) peers(w *workload) (yq, yqByPath, kyaml *trial) {
 	objects := "."
 	if w.isList {
 		objects = ".items[]"
 	}
-	return &trial{tool: "yq", command: []string{"yq", fmt.Sprintf(addActions, objects)}, workload: w},
+	return &trial{tool: "yq", command: []string{"yq", searchingForList}, workload: w},
+		&trial{tool: "yq, fixed path", command: []string{"yq", fmt.Sprintf(knowingThePath, objects)}, workload: w},
 		&trial{tool: "kyaml copy", command: []string{filepath.Join(b.dir, "kyamlcopy")}, workload: w}
 }
 
@@ -107,7 +117,7 @@ func (b *bench) startUp(samples []*manifest.Object) error {
 	w := b.workload(ofKinds(samples, "ServiceMonitor"), 1, "ServiceMonitor")
 	bare, withSchemas := b.preadmit(w), b.preadmit(w)
 	bare.tool, bare.command = "preadmit", bare.command[:1]
-	yq, kyaml := b.peers(w)
+	yq, _, kyaml := b.peers(w)
 	if err := b.measure(20*b.rounds, bare, withSchemas, yq, kyaml); err != nil {
 		return err
 	}
@@ -120,11 +130,12 @@ func (b *bench) bulk(samples []*manifest.Object, form string) error {
 	small, large := b.preadmit(b.workload(samples, 1000, form)), b.preadmit(b.workload(samples, 10_000, form))
 	oneCore := b.preadmit(large.workload)
 	oneCore.tool, oneCore.env = oneCore.tool+", one core", []string{"GOMAXPROCS=1"}
-	yq, kyaml := b.peers(small.workload)
-	if err := b.measure(b.rounds, small, yq, kyaml, large, oneCore); err != nil {
+	yq, yqByPath, kyaml := b.peers(small.workload)
+	if err := b.measure(b.rounds, small, yq, yqByPath, kyaml, large, oneCore); err != nil {
 		return err
 	}
 	b.ratio("CPU, 1,000 objects, "+form+": preadmit to yq", median(small.cpu)/median(yq.cpu), "≤ 0.33")
+	b.ratio("CPU, 1,000 objects, "+form+": preadmit to yq with a fixed path", median(small.cpu)/median(yqByPath.cpu), "≤ 0.33")
 	b.ratio("CPU, "+form+": 10,000 objects to 1,000", median(large.cpu)/median(small.cpu), "≤ 11")
 	b.ratio("Peak memory to input, 10,000 objects, "+form, median(large.peak)/float64(large.workload.size), "≤ 4")
 	b.ratio("Speed, 10,000 objects, "+form+": all cores to one", median(oneCore.wall)/median(large.wall), "≥ 1.6")

@@ -87,12 +87,6 @@ func editsOf(result *pipeline.Result, sources []manifest.Source) (edits []atomic
 	for _, source := range sources {
 		before[source.Name] = source.Data
 	}
-	for _, record := range result.Records {
-		// To keep only the last of each key would delete the first object from the only place that has it.
-		if record.Rule == "repair/duplicate-keys" && record.Field == "kind" && isChange(record) {
-			faults = append(faults, &manifest.InputError{Position: record.Position, Reason: "kind is stated twice; put a --- line between two objects, or remove one"})
-		}
-	}
 	for _, stream := range result.Streams {
 		if !slices.ContainsFunc(stream.Objects(), (*manifest.Object).Changed) {
 			continue

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -174,8 +175,17 @@ func plainValue(text string) any {
 	return values["v"]
 }
 
-// mayBeTyped rules out, cheaply, most unquoted scalars that can only be strings.
+// mayBeTyped is false only for an unquoted scalar that is surely a string.
 func mayBeTyped(text string) bool {
-	return text == "" || strings.IndexByte("+-.0123456789~", text[0]) >= 0 ||
-		(len(text) <= len("false") && strings.IndexByte("yYnNtTfFoO", text[0]) >= 0)
+	switch {
+	case text == "":
+		return true
+	case text[0] >= '0' && text[0] <= '9':
+		return strings.Count(text, ".") < 2 && strings.Trim(text, "0123456789abcdefABCDEFxXoO+-._") == ""
+	case strings.IndexByte("+-.~", text[0]) >= 0:
+		return !strings.HasPrefix(text, "--")
+	}
+	return len(text) <= len("false") && slices.Contains(typedWords, strings.ToLower(text))
 }
+
+var typedWords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}

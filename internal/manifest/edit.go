@@ -99,7 +99,7 @@ func (o *Object) beginEdit() {
 	if o.finished {
 		panic(fmt.Sprintf("%s was edited after it was written", o.Ref()))
 	}
-	o.revision++
+	o.changed = true
 }
 
 // Set puts a copy of value at path. Maps that are missing or null on the way are made.

@@ -127,11 +127,11 @@ func isPlainSafe(text string) bool {
 			return false
 		}
 	}
-	if !mayBeTyped(text) {
-		return true
-	}
 	// YAML 1.2 parsers also read dates and 0o17.
-	return plainValue(text) == any(text) && (text[0] > '9' || !strings.ContainsAny(text, "-o"))
+	if text[0] <= '9' && text[0] >= '0' && strings.ContainsAny(text, "-o") {
+		return false
+	}
+	return !mayBeTyped(text) || plainValue(text) == any(text)
 }
 
 func needsEscape(r rune) bool {

@@ -43,6 +43,14 @@ type fragment struct {
 }
 
 func (f *fragment) decodeText(text []byte) (decoded, error) {
+	if value, sure := skim(text); sure {
+		return decoded{value: value}, nil
+	}
+	return f.parseText(text)
+}
+
+// parseText is decodeText by the libraries alone.
+func (f *fragment) parseText(text []byte) (decoded, error) {
 	if f.document.isJSON {
 		return decodeJSON(text)
 	}

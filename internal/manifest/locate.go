@@ -125,16 +125,20 @@ func (n *node) step(step Step) (label, value *node) {
 	case step.IsIndex:
 		return nil, nil
 	}
+	own, isStated := n.byName[step.Key]
 	// As in kubectl, whatever stands last wins, even a merge key.
-	for _, entry := range slices.Backward(n.entries) {
-		if !entry.isMerge && entry.name == step.Key {
-			return entry.key, entry.value.resolved()
+	for _, merge := range slices.Backward(n.merges) {
+		if isStated && merge < own {
+			break
 		}
-		for _, merged := range entry.mergeSources() {
+		for _, merged := range n.entries[merge].mergeSources() {
 			if label, value = merged.resolved().step(step); label != nil {
 				return label, value
 			}
 		}
 	}
-	return nil, nil
+	if !isStated {
+		return nil, nil
+	}
+	return n.entries[own].key, n.entries[own].value.resolved()
 }

@@ -32,6 +32,9 @@ type node struct {
 	target  *node
 	entries []child
 	items   []child
+	// byName gives the last entry with each key, and merges the entries that are merge keys.
+	byName map[string]int
+	merges []int
 }
 
 // child is an entry of a mapping or an item of a sequence.
@@ -145,18 +148,20 @@ func (m *measurer) measure(parsed *yaml.Node, indent int) *node {
 }
 
 func (m *measurer) measureEntries(n *node, content []*yaml.Node) {
-	last := make(map[string]int, len(content)/2)
+	n.byName, n.entries = make(map[string]int, len(content)/2), make([]child, 0, len(content)/2)
 	for pair := range slices.Chunk(content, 2) {
 		entry := child{key: m.measure(pair[0], 0)}
 		entry.start, entry.slot = entry.key.start, skipFiller(m.text, entry.key.end, "")+1
 		entry.value = m.measure(pair[1], entry.key.column-1)
 		entry.isMerge = pair[0].Value == "<<" && pair[0].Tag == "!!merge"
 		entry.name = m.keyName(entry.key.resolved())
-		if !entry.isMerge {
-			if earlier, repeated := last[entry.name]; repeated {
+		if entry.isMerge {
+			n.merges = append(n.merges, len(n.entries))
+		} else {
+			if earlier, repeated := n.byName[entry.name]; repeated {
 				n.entries[earlier].overridden = true
 			}
-			last[entry.name] = len(n.entries)
+			n.byName[entry.name] = len(n.entries)
 		}
 		n.entries, n.end = append(n.entries, entry), entry.value.end
 	}

@@ -16,12 +16,11 @@ type Object struct {
 
 	fragment *fragment
 	// base leads from the fragment's root to the object.
-	base  Path
-	kind  schema.GroupVersionKind
-	value map[string]any
-	edits edit
-	// revision counts the edits.
-	revision int
+	base     Path
+	kind     schema.GroupVersionKind
+	value    map[string]any
+	edits    edit
+	changed  bool
 	dropped  bool
 	finished bool
 	reload   sync.Once
@@ -107,20 +106,14 @@ func (o *Object) annotations() map[string]any {
 	return annotations
 }
 
-// Revision is a number that grows with every edit.
-func (o *Object) Revision() int { return o.revision }
-
 // Changed reports whether the object was edited or dropped.
-func (o *Object) Changed() bool { return o.revision > 0 }
+func (o *Object) Changed() bool { return o.changed }
 
 // Dropped reports whether the object is left out of the output.
 func (o *Object) Dropped() bool { return o.dropped }
 
 // Finished reports whether [Object.Finish] was called.
 func (o *Object) Finished() bool { return o.finished }
-
-// Size returns the length of the text that the object came from. Its neighbours in a List may count too.
-func (o *Object) Size() int { return len(o.fragment.text) }
 
 // Finish ends editing. It writes the object's text and frees its value, which is many times larger
 // and is parsed again if anything asks for it.

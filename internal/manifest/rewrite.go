@@ -20,7 +20,7 @@ func (f *fragment) write() {
 	if f.output = f.splice(edits, hasDuplicates); f.holdsValue(f.output) {
 		return
 	}
-	if f.output, f.reencoded = f.encode(), true; !f.holdsValue(f.output) {
+	if f.output, f.reencoded = f.encode(), true; !f.holdsValue(f.output) || !f.wasReadRight() {
 		f.failure = &InputError{f.position(nil), "the edited object cannot be written so that it reads back the same"}
 	}
 }
@@ -76,8 +76,15 @@ func (f *fragment) holdsValue(text []byte) bool {
 	if text == nil {
 		return false
 	}
-	result, err := f.decodeText(text)
+	result, err := f.parseText(text)
 	return err == nil && reflect.DeepEqual(result.value, f.root)
+}
+
+// wasReadRight guards the one path on which a fault in skimming could reach the output.
+func (f *fragment) wasReadRight() bool {
+	skimmed, _ := f.decodeText(f.text)
+	parsed, err := f.parseText(f.text)
+	return err == nil && reflect.DeepEqual(skimmed.value, parsed.value)
 }
 
 // encode writes the value anew. Of the comments it keeps those at the top.

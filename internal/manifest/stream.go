@@ -120,6 +120,11 @@ func (d *document) contents() []*fragment {
 	return []*fragment{d.whole}
 }
 
+// Mentions reports whether the stream's text holds the word anywhere.
+func (s *Stream) Mentions(word string) bool {
+	return slices.ContainsFunc(s.documents, func(d *document) bool { return bytes.Contains(d.text, []byte(word)) })
+}
+
 // Objects returns the parsed objects in order, with Lists unwrapped.
 func (s *Stream) Objects() []*Object {
 	var objects []*Object

@@ -36,7 +36,8 @@ func NewEngine(settings config.Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := server.NewCluster(cmp.Or(settings.KubeVersion, files.KubeVersion), files)
+	settings.KubeVersion = cmp.Or(settings.KubeVersion, files.KubeVersion)
+	cluster, err := server.NewCluster(settings.KubeVersion, files)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +48,8 @@ func NewEngine(settings config.Config) (*Engine, error) {
 type run struct {
 	*Engine
 	// catalog holds the input's own CRDs once the whole input is read.
-	catalog *server.Catalog
+	catalog     *server.Catalog
+	mayHoldCRDs bool
 	// abort ends the run over a fault of the environment.
 	abort context.CancelCauseFunc
 }
@@ -57,6 +59,7 @@ func (e *Engine) Run(ctx context.Context, streams []*manifest.Stream) ([]*manife
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	r := &run{Engine: e, catalog: e.cluster.With(nil), abort: abort}
+	r.mayHoldCRDs = slices.ContainsFunc(streams, func(s *manifest.Stream) bool { return s.Mentions(crdschema.CRDKind.Kind) })
 	var found sync.Map
 	// What depends on no other object is done at once, so that few values are in memory together.
 	err := manifest.Parse(ctx, streams, func(o *manifest.Object) {
@@ -91,7 +94,7 @@ func (e *Engine) Run(ctx context.Context, streams []*manifest.Stream) ([]*manife
 
 func (r *run) standsAlone(o *manifest.Object) bool {
 	kind := o.Kind().GroupKind()
-	return server.IsBuiltin(o.Kind()) && !slices.ContainsFunc(r.rules, func(rule *Rule) bool {
+	return (!r.mayHoldCRDs || server.IsBuiltin(o.Kind())) && !slices.ContainsFunc(r.rules, func(rule *Rule) bool {
 		return rule.related && slices.Contains(rule.kinds, kind)
 	})
 }
@@ -124,6 +127,9 @@ func (r *run) applyInStages(ctx context.Context, objects []*manifest.Object) err
 }
 
 func (r *run) applyEach(rules []*Rule, o *manifest.Object) {
+	if IsLocal(o) {
+		return
+	}
 	c := &Context{Object: o, Settings: &r.settings, run: r}
 	for _, rule := range rules {
 		if !rule.related {
@@ -135,7 +141,7 @@ func (r *run) applyEach(rules []*Rule, o *manifest.Object) {
 func (r *run) applyRelated(ctx context.Context, rule *Rule, objects []*manifest.Object, byKind map[schema.GroupKind][]*manifest.Object) {
 	index := newIndex(byKind)
 	for _, o := range objects {
-		if rule.covers(o.Kind().GroupKind()) && ctx.Err() == nil {
+		if rule.covers(o.Kind().GroupKind()) && !IsLocal(o) && ctx.Err() == nil {
 			(&Context{Object: o, Settings: &r.settings, Index: index, run: r}).applyRule(rule)
 		}
 	}
@@ -146,7 +152,7 @@ func (r *run) applyRelated(ctx context.Context, rule *Rule, objects []*manifest.
 
 func (c *Context) applyRule(rule *Rule) {
 	o := c.Object
-	if !rule.covers(o.Kind().GroupKind()) || o.Dropped() || IsLocal(o) || rule.isDisabledOn(o) {
+	if !rule.covers(o.Kind().GroupKind()) || o.Dropped() || rule.isDisabledOn(o) {
 		return
 	}
 	c.rule = rule

@@ -10,13 +10,22 @@ import (
 )
 
 var duplicateKeys = &Rule{
-	ID:       "repair/duplicate-keys",
-	Summary:  "Keep only the last of two equal keys in a map.",
-	Reason:   "kubectl and Argo CD silently take the last, while kustomize and strict validation refuse the document.",
+	ID:      "repair/duplicate-keys",
+	Summary: "Keep only the last of two equal keys in a map.",
+	Reason: "kubectl and Argo CD silently take the last, while kustomize and strict validation refuse the document. " +
+		"It is an error where two objects have run together, since one would be lost.",
 	Upstream: kubernetesUpstream,
 	WayOut:   "State the key once.",
 	apply: func(c *Context) {
 		paths := c.Object.DuplicateKeys()
+		repeats := func(key string) bool {
+			return slices.ContainsFunc(paths, func(p manifest.Path) bool { return len(p) == 1 && p.Under(key) })
+		}
+		if repeats("kind") && repeats("metadata") {
+			c.Report(c.Get("kind"), Error("kind and metadata are stated twice: without a --- line between two objects, the first is lost").
+				WayOut("Put a --- line between the objects."))
+			return
+		}
 		for _, path := range paths {
 			value := c.Object.At(path).Value
 			c.record(path, Warning("the key is stated more than once; kept the last, as kubectl does"), manifest.Replaced, nil, value)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"strings"
 	"testing"
 )
 
@@ -140,6 +141,11 @@ func TestDuplicateRepairs(t *testing.T) {
 			input: document("demo.example/v1", "Anything", "a", "spec:", "  size: 1", "  size: 2"),
 			want:  []string{"warning replace ... spec.size"},
 			edits: []string{"  size: 1\n", ""},
+		},
+		{
+			name:  "two objects with no marker between them are an error",
+			input: document("v1", "ConfigMap", "a") + strings.TrimPrefix(document("v1", "ConfigMap", "b"), "---\n"),
+			want:  []string{"error ConfigMap b kind: ... the first is lost"},
 		},
 		{name: "overriding a merged key is no duplicate", input: document("demo.example/v1", "Anything", "a", "base: &base {size: 1}", "spec: {<<: *base, size: 2}")},
 		{

@@ -8,11 +8,12 @@ import (
 // kind returns what the cluster makes of the object's kind.
 func (c *Context) kind() *server.Kind {
 	if c.knownKind == nil {
-		var err error
-		if c.knownKind, err = c.run.catalog.Kind(c.Object.Kind()); err != nil {
+		kind, err := c.run.catalog.Kind(c.Object.Kind())
+		if err != nil {
 			c.run.abort(err)
-			c.knownKind = &server.Kind{}
+			kind = &server.Kind{}
 		}
+		c.knownKind = kind.For(c.Object.Value())
 	}
 	return c.knownKind
 }

@@ -132,6 +132,12 @@ func TestVerdicts(t *testing.T) {
 		{name: "a CRD's CEL rule", input: potWith("{lid: true, spout: true}"), want: []string{"error Pot jug spec: ... a pot has a lid or a spout"}},
 		{name: "a CRD after its object", input: document("demo.example/v1", "Pot", "jug", "spec: {count: many}") + "---\n" + potteryCRD, want: []string{"spec.count"}},
 		{name: "a CRD that is itself refused", input: strings.Replace(potWith("{}"), "count: {type: integer}", "count: {}", 1), want: []string{"error CustomResourceDefinition ... Required value"}},
+		{name: "an object that no server takes", input: potWith("{label: " + strings.Repeat("a", 3<<20) + "}"), want: []string{"error Pot jug: Too long"}},
+		{
+			name:  "defaults that multiply",
+			input: strings.Replace(potWith("{}"), "count: {type: integer}", "count: "+strings.Repeat("{type: array, default: [{}, {}], items: {type: object, properties: {a: ", 40)+"{type: integer}"+strings.Repeat("}}}", 40), 1),
+			want:  []string{"error Pot jug: Too long"},
+		},
 		{name: "generated names are accepted and never the same", input: strings.Repeat("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {generateName: hook-}\n", 2)},
 		{
 			name: "the same object twice", settings: config.Config{Namespace: "shop"},

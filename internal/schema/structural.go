@@ -45,6 +45,9 @@ func shapeOf(s *structural.Structural, belowFreeForm bool) *Shape {
 		shape.Atomic = s.XMapType != nil && *s.XMapType == "atomic"
 		shapeObject(shape, s, belowFreeForm)
 	}
+	if shape.Default != nil {
+		shape.defaultSize = shape.LeastSize(shape.Default)
+	}
 	return shape
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	_ "time/tzdata" // A CronJob's timeZone must not depend on what this machine has installed.
 
 	"k8s.io/apimachinery/pkg/runtime"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -48,10 +49,11 @@ func (b *builtin) predict(object map[string]any, namespace string) Prediction {
 		object = without(object, undecodable)
 	}
 	// An edit or a refusal counts only if every version that the cluster may be agrees.
-	// Gates are turned on for good, so the two ends speak for the versions between.
+	// Gates are turned on for good, so the two ends speak for the versions between,
+	// and a zero that the newest omits is omitted by all.
 	oldest, newest := b.cluster.emulated()
 	p := b.predictAt(newest, object, namespace, true)
-	if oldest != newest && len(p.Edits)+len(p.Refusals) > 0 {
+	if oldest != newest && (len(p.Refusals) > 0 || slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Cause != Omitted })) {
 		p = agreed(p, b.predictAt(oldest, object, namespace, false))
 	}
 	if b.kind.Kind == "Service" {

@@ -22,6 +22,23 @@ type Kind struct {
 // IsChecked reports whether objects of the kind get a verdict.
 func (k *Kind) IsChecked() bool { return k.predict != nil }
 
+// maxRequestSize is fixed in kube-apiserver. etcd's own limit is lower, but is a setting.
+const maxRequestSize = 3 << 20
+
+// For returns the kind as it applies to one object. An object that is too large for any server is
+// refused as a whole, which also bounds the work and the memory that one object can take.
+func (k *Kind) For(object map[string]any) *Kind {
+	if k.Shape == nil || k.Shape.LeastSize(object) <= maxRequestSize {
+		return k
+	}
+	if !k.IsChecked() {
+		return &Kind{Unserved: k.Unserved}
+	}
+	return &Kind{Unserved: k.Unserved, Shape: anyShape, predict: func(map[string]any, string) Prediction {
+		return Prediction{Refusals: []Refusal{{Message: "Too long: the object, with its defaults, is larger than the 3 MiB that the API server takes"}}}
+	}}
+}
+
 // Predict returns the outcome of applying an object for the first time. It does not change the object.
 // Undeclared fields that the server refuses are left to the caller, who finds them through Shape.
 // namespace is the destination, or "".

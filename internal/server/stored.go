@@ -157,4 +157,3 @@ func sameScalar(stated, stored any) bool {
 	}
 	return stated == stored
 }
-

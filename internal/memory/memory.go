@@ -1,0 +1,44 @@
+// Package memory paces the garbage collector for a short run whose heap is mostly its input.
+// Only the program imports it, never the Go API. GOGC and GOMEMLIMIT, if set, are left alone.
+package memory
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// headroom is how much garbage may pile up on a small heap. Start-up fits into it.
+	headroom = 40 << 20
+	// leastPercent is the same for a large heap, of which Go's default would allow a second copy.
+	leastPercent = 35
+	// firstCycleAt is the heap size at which Go first collects when GOGC is 100.
+	firstCycleAt = 4 << 20
+)
+
+// With its few imports, this package is initialized before the Kubernetes libraries allocate their tables.
+func init() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(headroom * 100 / firstCycleAt)
+		afterNextCycle(pace)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		if limit, limited := containerLimit(os.DirFS("/")); limited {
+			// The rest is for the program's code, and for Helm.
+			debug.SetMemoryLimit(limit / 4 * 3)
+		}
+	}
+}
+
+func afterNextCycle(run func()) {
+	runtime.AddCleanup(new([64]byte), func(struct{}) { run() }, struct{}{})
+}
+
+func pace() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(max(leastPercent, int(headroom*100/max(live[0].Value.Uint64(), firstCycleAt))))
+	afterNextCycle(pace)
+}
