@@ -67,13 +67,15 @@ func TestFilterExitCodes(t *testing.T) {
 func TestFilterStopsHostileInputUnderAMemoryLimit(t *testing.T) {
 	const head = `printf 'apiVersion: v1\nkind: A\n'; `
 	for name, c := range map[string]struct{ producer, says string }{
-		"endless text":   {"yes 'a: b'", "larger than the limit of 256Mi"},
-		"endless zeros":  {"cat /dev/zero", "larger than the limit of 256Mi"},
-		"binary data":    {"head -c 99999 " + binary, "binary data"},
-		"deep nesting":   {head + "printf 'a: '; yes '[' | head -n 100000 | tr -d '\\n'", "deeper than the limit of 1000"},
-		"one huge list":  {head + "echo a:; yes -- '- 1' | head -n 30000000", "lines and values"},
-		"many objects":   {"yes '{}' | head -n 30000000", "more than the limit of 200000 objects"},
-		"an alias cycle": {head + "echo 'a: &a [*a]'", "alias cycle"},
+		"endless text":       {"yes 'a: b'", "larger than the limit of 256Mi"},
+		"endless zeros":      {"cat /dev/zero", "larger than the limit of 256Mi"},
+		"binary data":        {"head -c 99999 " + binary, "binary data"},
+		"deep nesting":       {head + "printf 'a: '; yes '[' | head -n 100000 | tr -d '\\n'", "deeper than the limit of 1000"},
+		"one huge list":      {head + "echo a:; yes -- '- 1' | head -n 30000000", "lines and values"},
+		"one huge value":     {head + "printf 'a: '; head -c 250000000 /dev/zero | tr '\\0' x", "32 MiB"},
+		"many heavy objects": {`yes -- "$(printf -- '---\napiVersion: v1\nkind: Service\nx:\n'; yes -- '- a: 1' | head -n 10000)" | head -n 5002000`, "MiB of memory"},
+		"many objects":       {"yes '{}' | head -n 30000000", "more than the limit of 200000 objects"},
+		"an alias cycle":     {head + "echo 'a: &a [*a]'", "alias cycle"},
 	} {
 		got := call{program: "bash", args: []string{"-c", "{ " + c.producer + "; } 2>/dev/null | (ulimit -v 3000000; exec preadmit)"}}.run(t)
 		if got.code != 1 || got.stdout != "" || !strings.Contains(got.stderr, c.says) || strings.Count(got.stderr, "\n") != 1 {

@@ -102,8 +102,8 @@ func (e encoding) restore(text []byte) []byte {
 
 func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
-// lineEnd returns the line end that text uses first.
-func lineEnd(text []byte) string {
+// lineEndOf returns the line end that text uses first.
+func lineEndOf(text []byte) string {
 	if i := bytes.IndexByte(text, '\n'); i > 0 && text[i-1] == '\r' {
 		return "\r\n"
 	}

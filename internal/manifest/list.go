@@ -60,7 +60,7 @@ func (d *document) standIn(indent int) []byte {
 	if d.isJSON {
 		return []byte(placeholder)
 	}
-	return []byte(strings.Repeat(" ", indent) + "- " + placeholder + lineEnd(d.text))
+	return []byte(strings.Repeat(" ", indent) + "- " + placeholder + d.lineEnd)
 }
 
 func isList(value map[string]any) bool {

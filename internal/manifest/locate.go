@@ -58,7 +58,7 @@ func (f *fragment) find(path Path) (label, value *node) {
 }
 
 func (f *fragment) position(at *node) Position {
-	position := Position{File: f.document.stream.Name, Line: f.line, Template: f.document.template()}
+	position := Position{File: f.document.stream.Name, Line: f.line, Template: f.document.template}
 	if at != nil {
 		position.Line, position.Column = f.line+at.line-1, at.column
 		if at.start > f.itemsAt {
@@ -68,9 +68,9 @@ func (f *fragment) position(at *node) Position {
 	return position
 }
 
-// template returns the file that a leading "# Source:" comment names.
-func (d *document) template() string {
-	for line := range bytes.Lines(d.text) {
+// templateOf returns the file that a leading "# Source:" comment names.
+func templateOf(text []byte) string {
+	for line := range bytes.Lines(text) {
 		if name, found := bytes.CutPrefix(line, []byte("# Source: ")); found {
 			return strings.TrimSpace(string(name))
 		}

@@ -125,13 +125,13 @@ func (w *streamWriter) writeMarker(d *document, onlyJSON bool) {
 		return
 	}
 	if w.hasContent {
-		w.text.endLine(lineEnd(d.text))
+		w.text.endLine(d.lineEnd)
 	}
 	if len(marker) == 0 {
 		marker = []byte("---")
 	}
 	w.text.add(marker)
-	w.text.endLine(lineEnd(d.text))
+	w.text.endLine(d.lineEnd)
 }
 
 // body returns the document's edited text, or nil if its object was dropped.
@@ -165,10 +165,10 @@ func (d *document) body() (Text, error) {
 		}
 	}
 	if !d.isJSON && len(items) == 0 {
-		items.add([]byte("  []" + lineEnd(d.text)))
+		items.add([]byte("  []" + d.lineEnd))
 	}
 	if !d.isJSON && len(tail) > 0 {
-		items.endLine(lineEnd(d.text))
+		items.endLine(d.lineEnd)
 	}
 	return slices.Concat(Text{head}, items, Text{tail}), nil
 }

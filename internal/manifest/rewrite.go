@@ -69,7 +69,7 @@ func (f *fragment) splice(edits *edit, dropsDuplicates bool) (text []byte) {
 }
 
 func (f *fragment) emitter() emitter {
-	return emitter{lineEnd: lineEnd(f.document.text), isJSON: f.document.isJSON}
+	return emitter{lineEnd: f.document.lineEnd, isJSON: f.document.isJSON}
 }
 
 func (f *fragment) holdsValue(text []byte) bool {

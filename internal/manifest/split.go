@@ -15,6 +15,8 @@ type document struct {
 	text   []byte
 	line   int
 	isJSON bool
+	// lineEnd is what new lines end in, and template is Helm's name for the source.
+	lineEnd, template string
 
 	// whole holds the text or, where items is set, the List with a placeholder for its items.
 	whole *fragment
@@ -84,6 +86,7 @@ func (s *splitter) close(end int) {
 		stream: s.stream, gap: s.text[s.gapStart:s.markerStart], marker: s.text[s.markerStart:s.start],
 		text: s.text[s.start:end], line: s.startLine,
 	}
+	next.lineEnd, next.template = lineEndOf(next.text), templateOf(next.text)
 	s.gapStart = end
 	values := splitJSON(next.text)
 	if values == nil {
@@ -92,7 +95,7 @@ func (s *splitter) close(end int) {
 	for _, value := range values {
 		next.text, next.isJSON = value, true
 		s.stream.documents = append(s.stream.documents, next)
-		next = &document{stream: s.stream, line: next.line + countLines(value)}
+		next = &document{stream: s.stream, line: next.line + countLines(value), lineEnd: next.lineEnd}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/preadmit/preadmit/internal/parallel"
@@ -84,7 +85,13 @@ func parseUntilFailure(ctx context.Context, fragments []*fragment, visit func(*O
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	failures := make([]error, len(fragments))
+	// Two dense fragments at once could take more memory than all the rest.
+	var oneLargeAtATime sync.Mutex
 	_ = parallel.Each(running, len(fragments), func(i int) {
+		if len(fragments[i].text) > MaxDensity {
+			oneLargeAtATime.Lock()
+			defer oneLargeAtATime.Unlock()
+		}
 		if failures[i] = fragments[i].parseAndVisit(visit); failures[i] != nil {
 			stop()
 		}

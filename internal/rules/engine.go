@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -50,6 +51,8 @@ type run struct {
 	// catalog holds the input's own CRDs once the whole input is read.
 	catalog     *server.Catalog
 	mayHoldCRDs bool
+	// held is about how much memory the objects take that wait for other objects.
+	held atomic.Int64
 	// abort ends the run over a fault of the environment.
 	abort context.CancelCauseFunc
 }
@@ -66,6 +69,8 @@ func (e *Engine) Run(ctx context.Context, streams []*manifest.Stream) ([]*manife
 		standsAlone := r.standsAlone(o)
 		if standsAlone {
 			r.applyEach(r.rules, o)
+		} else {
+			r.hold(o)
 		}
 		if crd := crdschema.NewCRD(o); crd != nil {
 			crd.InInput = !IsLocal(o)

@@ -57,10 +57,29 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 	case *core.Pod:
 		validated = withServiceAccount(*typed)
 	}
-	if faults = append(faults, rest.ValidateCreate(ctx, validated, strategy)...); len(faults) == 0 {
+	if faults = append(faults, rest.ValidateCreate(ctx, validated, withFewFaults(strategy))...); len(faults) == 0 {
 		strategy.Canonicalize(object)
 	}
 	return faults
+}
+
+// fewFaults cuts a strategy's list of faults short, since the library then takes time by the square of its length.
+type fewFaults struct {
+	rest.RESTCreateStrategy
+	rest.DeclarativeValidationStrategy
+}
+
+func withFewFaults(strategy rest.RESTCreateStrategy) rest.RESTCreateStrategy {
+	if declarative, isDeclarative := strategy.(rest.DeclarativeValidationStrategy); isDeclarative {
+		return fewFaults{strategy, declarative}
+	}
+	return strategy
+}
+
+func (f fewFaults) Validate(ctx context.Context, object runtime.Object) field.ErrorList {
+	const most = 1000
+	faults := f.RESTCreateStrategy.Validate(ctx, object)
+	return faults[:min(len(faults), most)]
 }
 
 // withServiceAccount returns a Pod as the ServiceAccount admission plugin hands it to validation.

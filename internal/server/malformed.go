@@ -101,10 +101,23 @@ func identify(item any, keys []schema.ListKey) (identity string, identified bool
 
 // unrelatedTo leaves out the refusals that only follow from taking away the values at paths.
 func unrelatedTo(paths []manifest.Path, refusals []Refusal) []Refusal {
+	if len(paths) == 0 {
+		return refusals
+	}
+	// isTaken is false for the values above one that was taken away.
+	isTaken := map[string]bool{}
+	for _, path := range paths {
+		for length := range len(path) + 1 {
+			isTaken[path[:length].String()] = length == len(path)
+		}
+	}
 	return slices.DeleteFunc(refusals, func(r Refusal) bool {
-		return slices.ContainsFunc(paths, func(path manifest.Path) bool {
-			shared := min(len(path), len(r.Path))
-			return slices.Equal(path[:shared], r.Path[:shared])
-		})
+		for length := range len(r.Path) {
+			if isTaken[r.Path[:length].String()] {
+				return true
+			}
+		}
+		_, related := isTaken[r.Path.String()]
+		return related
 	})
 }
