@@ -11,7 +11,7 @@ import (
 // that could not be cut up.
 func (o *Object) Preview() (before, after []byte, line int) {
 	f := o.fragment
-	if f.holdsOnly(o) && o.kind.Kind != "Secret" {
+	if f.holdsOnly(o) && !o.IsSecret(nil) {
 		before, after, line = bytes.Clone(f.text), bytes.Clone(f.result()), f.line
 	} else {
 		old, current := f.reread(f.text, o.base), o.Value()

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -85,7 +87,7 @@ func (o *Object) showable(path Path, value any) any {
 // IsSecret reports whether the value at path may be, or hold, a Secret's value.
 // That takes in unknown fields, since a misspelled data is as secret as the real one.
 func (o *Object) IsSecret(path Path) bool {
-	if o.kind.Kind != "Secret" {
+	if !strings.EqualFold(o.kind.Kind, "Secret") {
 		return false
 	}
 	if path.Under("metadata") {

@@ -3,6 +3,7 @@ package rules
 import (
 	"encoding/base64"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -85,7 +86,7 @@ func moveStringData(c *Context) {
 		return
 	}
 	moved := Info("moved stringData into data, as the API server does")
-	if data.Exists || len(entries) == 0 {
+	if data.Len() > 0 || len(entries) == 0 {
 		c.Remove(plain, moved)
 	} else {
 		// Renaming keeps the entries, and their comments, where they are.
@@ -93,6 +94,17 @@ func moveStringData(c *Context) {
 		c.Object.Rename(plain.Path, "data")
 	}
 	for _, entry := range entries {
-		c.Set(data.Get(entry.Key()), base64.StdEncoding.EncodeToString([]byte(entry.Text())), Info("encoded the value from stringData as base64"))
+		encoded := Info("encoded the value from stringData as base64")
+		if isPlaceholder(entry.Text()) {
+			encoded = Warning("encoded what looks like a placeholder as base64, where a later step cannot fill it in").
+				WayOut("Fill it in before preadmit runs, or disable server/secret-data.")
+		}
+		c.Set(data.Get(entry.Key()), base64.StdEncoding.EncodeToString([]byte(entry.Text())), encoded)
 	}
+}
+
+// isPlaceholder takes only a whole value: a program may well expand one inside its own config file.
+func isPlaceholder(value string) bool {
+	return !strings.ContainsAny(value, " \n") &&
+		((strings.HasPrefix(value, "${") && strings.HasSuffix(value, "}")) || (strings.HasPrefix(value, "<path:") && strings.HasSuffix(value, ">")))
 }

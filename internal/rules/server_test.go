@@ -84,6 +84,12 @@ func TestStoredForm(t *testing.T) {
 			edits: []string{"stringData", "data", "|\n    new", "bmV3Cg=="},
 		},
 		{
+			name:  "an empty data gives way, and a placeholder gets a warning",
+			input: document("v1", "Secret", "s", "data: {}", "type: Opaque", "stringData:", "  a: ${A}"),
+			want:  []string{"remove ... stringData", "warning add ... placeholder"},
+			edits: []string{"data: {}\n", "", "stringData", "data", "${A}", "JHtBfQ=="},
+		},
+		{
 			name: "a gated field goes where the gate is off", settings: onVersion("v1.34.3-eks-1a2b"), input: gatedPod,
 			want:  []string{"warning remove ... hostnameOverride"},
 			edits: []string{"  hostnameOverride: other\n", ""},

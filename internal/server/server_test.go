@@ -43,12 +43,12 @@ func TestEveryStoredKindGetsAVerdict(t *testing.T) {
 				t.Errorf("%s has no strategy", name)
 				continue
 			}
-			// No object is valid without a name, and the refusal must be the server's own.
-			refusals := kind.Predict(map[string]any{}, "").Refusals
+			// No kind takes this name, and the refusal must be the server's own.
+			refusals := kind.Predict(map[string]any{"metadata": map[string]any{"name": "a/b"}}, "").Refusals
 			if len(refusals) == 0 || slices.ContainsFunc(refusals, func(r Refusal) bool {
 				return strings.Contains(r.Message, "cannot read") || strings.Contains(r.Message, "Internal error")
 			}) {
-				t.Errorf("an empty %s gives %v", name, refusals)
+				t.Errorf("a bare %s gives %v", name, refusals)
 			}
 			checked++
 		}
