@@ -85,7 +85,7 @@ func (w *streamWriter) writeStream(s *Stream) error {
 		if err != nil {
 			return err
 		}
-		if w.writeGap(d.gap); body == nil {
+		if w.text.add(readable(d.gap)); body == nil {
 			continue
 		}
 		if d.isJSON && w.joins {
@@ -96,31 +96,32 @@ func (w *streamWriter) writeStream(s *Stream) error {
 		w.text.add(body...)
 		w.hasContent = true
 	}
-	w.writeGap(s.tail)
+	w.text.add(readable(s.tail))
 	return nil
 }
 
-// writeGap leaves out what says nothing and stops kubectl: version directives and stray byte order marks.
-func (w *streamWriter) writeGap(gap []byte) {
-	if bytes.Contains(gap, byteOrderMark) {
-		gap = bytes.ReplaceAll(gap, byteOrderMark, nil)
+// readable mends, in markers and in the text between documents, what says nothing and stops kubectl:
+// version directives, stray byte order marks, and a comment that touches its marker.
+func readable(filler []byte) []byte {
+	const touching = "---#"
+	if !bytes.Contains(filler, byteOrderMark) && !bytes.Contains(filler, versionDirective) && !bytes.Contains(filler, []byte(touching)) {
+		return filler
 	}
-	kept := 0
-	for offset := 0; offset < len(gap); {
-		next := startOfNextLine(gap, offset)
-		if bytes.HasPrefix(gap[offset:], versionDirective) {
-			w.text.add(gap[kept:offset])
-			kept = next
+	var mended []byte
+	for line := range bytes.Lines(bytes.ReplaceAll(filler, byteOrderMark, nil)) {
+		if comment, touches := bytes.CutPrefix(line, []byte(touching)); touches {
+			mended = append(append(mended, "--- #"...), comment...)
+		} else if !bytes.HasPrefix(line, versionDirective) {
+			mended = append(mended, line...)
 		}
-		offset = next
 	}
-	w.text.add(gap[kept:])
+	return mended
 }
 
 // writeMarker opens a document so that kubectl sees it: kubectl cuts only at a line that is
 // nothing but ---, and silently ignores a second document in what it has cut.
 func (w *streamWriter) writeMarker(d *document, onlyJSON bool) {
-	marker := bytes.ReplaceAll(d.marker, byteOrderMark, nil)
+	marker := readable(d.marker)
 	if len(marker) == 0 && (!w.hasContent || onlyJSON) {
 		return
 	}

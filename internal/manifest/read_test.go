@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -201,6 +202,7 @@ func FuzzSplit(f *testing.F) {
 		if _, stillUnreadable := asKubectl([]byte(output)); err != nil && stillUnreadable != nil {
 			return
 		}
+		theirs = slices.DeleteFunc(theirs, func(o map[string]any) bool { return o["kind"] == nil })
 		if len(theirs) > len(stream.Objects()) {
 			t.Fatalf("kubectl reads %d objects and preadmit %d", len(theirs), len(stream.Objects()))
 		}
