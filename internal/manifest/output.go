@@ -68,8 +68,9 @@ func (s *Stream) File() ([]byte, error) {
 type streamWriter struct {
 	text Text
 	// joins says that several sources become one stream, which must then be YAML throughout.
-	joins      bool
-	hasContent bool
+	joins       bool
+	hasContent  bool
+	justDropped bool
 }
 
 func (w *streamWriter) writeStream(s *Stream) error {
@@ -85,7 +86,8 @@ func (w *streamWriter) writeStream(s *Stream) error {
 		if err != nil {
 			return err
 		}
-		if w.text.add(readable(d.gap)); body == nil {
+		if w.writeGap(d.gap); body == nil {
+			w.justDropped = true
 			continue
 		}
 		if d.isJSON && w.joins {
@@ -96,8 +98,17 @@ func (w *streamWriter) writeStream(s *Stream) error {
 		w.text.add(body...)
 		w.hasContent = true
 	}
-	w.text.add(readable(s.tail))
+	w.writeGap(s.tail)
 	return nil
+}
+
+// writeGap leaves out the end marker of a dropped document, which kubectl refuses on its own.
+func (w *streamWriter) writeGap(gap []byte) {
+	if gap = readable(gap); w.justDropped && bytes.HasPrefix(gap, []byte("...")) {
+		gap = gap[startOfNextLine(gap, 0):]
+	}
+	w.text.add(gap)
+	w.justDropped = false
 }
 
 // readable mends, in markers and in the text between documents, what says nothing and stops kubectl:

@@ -136,6 +136,7 @@ func TestFaultsNameTheLineInTheWholeInput(t *testing.T) {
 		{"no kind", before + "# note\napiVersion: v1\n", "line 5: the object has no kind"},
 		{"no apiVersion", before + "kind: B\n", `line 4: this "B" has no apiVersion`},
 		{"a bad apiVersion", before + "kind: B\napiVersion: a/b/c\n", "line 4: the apiVersion"},
+		{"a long separator", before + second + "----\n" + first, "line 6: kubectl refuses a line"},
 		{"a scalar", before + "hunter2\n", "line 4: this is not a Kubernetes object"},
 		{"an item with no kind", listHead + "- " + firstJSON + "\n- a: 1\n", "line 5: the object has no kind"},
 		{"a broken item", listHead + "- " + firstJSON + "\n- a: b: c\n", "line 5: invalid YAML"},

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -78,7 +79,7 @@ func Read(name string, r io.Reader, limit int64) (Source, error) {
 		switch {
 		case total > limit:
 			return Source{}, TooLarge(name, limit)
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return Source{Name: name, Data: join(blocks)}, nil
 		case err != nil:
 			return Source{}, err

@@ -35,7 +35,16 @@ type splitter struct {
 	hasContent                   bool
 }
 
-func (s *splitter) split() {
+func split(source Source) (*Stream, error) {
+	text, was, err := decodeText(source)
+	if err != nil {
+		return nil, err
+	}
+	s := splitter{stream: &Stream{Name: source.Name, encoding: was}, text: text}
+	return s.stream, s.scan()
+}
+
+func (s *splitter) scan() error {
 	s.open(0, 0, 1)
 	offset, number := 0, 0
 	for line := range bytes.Lines(s.text) {
@@ -58,17 +67,20 @@ func (s *splitter) split() {
 			s.close(begin)
 			s.open(begin, offset-len(rest), number)
 			s.hasContent = true
+		case bytes.HasPrefix(line, []byte("---")):
+			return &InputError{Position{File: s.stream.Name, Line: number}, "kubectl refuses a line that starts with --- and is not a separator; indent or correct it"}
 		case !s.hasContent && bytes.HasPrefix(line, versionDirective):
 			s.open(offset, offset, number+1)
 		case !s.hasContent:
 			s.hasContent = !isBlank(line)
 		}
 		if len(s.stream.documents) > MaxObjects {
-			return
+			return &InputError{Position{File: s.stream.Name}, errTooMany.Error()}
 		}
 	}
 	s.close(len(s.text))
 	s.stream.tail = s.text[s.gapStart:]
+	return nil
 }
 
 func (s *splitter) open(markerStart, start, line int) {

@@ -28,12 +28,10 @@ type Stream struct {
 
 // Open cuts a source into documents without parsing its objects. Its errors are *InputError.
 func Open(source Source) (*Stream, error) {
-	text, was, err := decodeText(source)
+	stream, err := split(source)
 	if err != nil {
 		return nil, err
 	}
-	stream := &Stream{Name: source.Name, encoding: was}
-	(&splitter{stream: stream, text: text}).split()
 	count := len(stream.documents)
 	for _, d := range stream.documents {
 		if count <= MaxObjects {
@@ -199,12 +197,10 @@ func candidatesIn(fragments []*fragment, test func(text []byte) bool) ([]*Object
 // ReadMap parses a source that holds one map, with or without apiVersion and kind, such as a
 // config file. A blank source gives an empty map.
 func ReadMap(source Source) (*Object, error) {
-	text, _, err := decodeText(source)
+	stream, err := split(source)
 	if err != nil {
 		return nil, err
 	}
-	stream := &Stream{Name: source.Name}
-	(&splitter{stream: stream, text: text}).split()
 	if len(stream.documents) > 1 {
 		return nil, &InputError{Position{File: source.Name, Line: stream.documents[1].line}, "a second document stands where only one may"}
 	}

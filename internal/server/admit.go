@@ -86,7 +86,7 @@ func (f fewFaults) Validate(ctx context.Context, object runtime.Object) field.Er
 func withServiceAccount(pod core.Pod) *core.Pod {
 	if _, isMirror := pod.Annotations[core.MirrorPodAnnotationKey]; !isMirror {
 		pod.Spec.ServiceAccountName = cmp.Or(pod.Spec.ServiceAccountName, "default")
-		pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName
+		pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName //nolint:staticcheck // Validation wants the two equal.
 	}
 	return &pod
 }

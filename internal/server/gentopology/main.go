@@ -46,7 +46,7 @@ func run() error {
 		if t.Map.ElementRelationship == smd.Atomic {
 			rows = append(rows, fmt.Sprintf("%q: {atomic: true},", name))
 		}
-		for _, field := range t.Map.Fields {
+		for _, field := range t.Fields {
 			if row := describe(types, field.Type); row != "" {
 				rows = append(rows, fmt.Sprintf("%q: %s,", name+"."+field.Name, row))
 			}
@@ -78,7 +78,7 @@ func describe(types *smd.Schema, ref smd.TypeRef) string {
 		item, _ := types.Resolve(list.ElementType)
 		var keys []string
 		for _, name := range list.Keys {
-			if field, _ := item.Map.FindField(name); field.Default == nil {
+			if field, _ := item.FindField(name); field.Default == nil {
 				keys = append(keys, fmt.Sprintf("{Name: %q}", name))
 			} else {
 				keys = append(keys, fmt.Sprintf("{Name: %q, Default: %#v}", name, field.Default))
