@@ -102,13 +102,20 @@ func (w *streamWriter) writeStream(s *Stream) error {
 	return nil
 }
 
-// writeGap leaves out the end marker of a dropped document, which kubectl refuses on its own.
+// writeGap leaves out the end markers of a dropped document, which kubectl refuses on their own.
 func (w *streamWriter) writeGap(gap []byte) {
-	if gap = readable(gap); w.justDropped && bytes.HasPrefix(gap, []byte("...")) {
-		gap = gap[startOfNextLine(gap, 0):]
+	if !w.justDropped {
+		w.text.add(readable(gap))
+		return
 	}
-	w.text.add(gap)
 	w.justDropped = false
+	var kept []byte
+	for line := range bytes.Lines(readable(gap)) {
+		if !bytes.HasPrefix(line, []byte("...")) {
+			kept = append(kept, line...)
+		}
+	}
+	w.text.add(kept)
 }
 
 // readable mends, in markers and in the text between documents, what says nothing and stops kubectl:
