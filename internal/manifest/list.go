@@ -38,7 +38,7 @@ func (d *document) cutIntoFragments() {
 		return
 	}
 	list, _ := envelope.root.(map[string]any)
-	if !isList(list) || !reflect.DeepEqual(list["items"], []any{strings.Trim(placeholder, `"`)}) {
+	if !isList(list) || kindOf(list, nil).Version == "" || !reflect.DeepEqual(list["items"], []any{strings.Trim(placeholder, `"`)}) {
 		return
 	}
 	envelope.list = envelope.newObject(nil, list, kindOf(list, nil))
