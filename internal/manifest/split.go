@@ -54,7 +54,7 @@ func (s *splitter) scan() error {
 			continue
 		}
 		// Files that were joined with cat bring their byte order marks along.
-		line = bytes.TrimPrefix(line, byteOrderMark)
+		line = bytes.TrimLeft(line, string(byteOrderMark))
 		switch rest, isMarker := cutMarker(line); {
 		case isMarker && isBlank(rest):
 			s.close(begin)
@@ -84,7 +84,7 @@ func (s *splitter) scan() error {
 }
 
 func (s *splitter) open(markerStart, start, line int) {
-	if bytes.HasPrefix(s.text[start:], byteOrderMark) {
+	for bytes.HasPrefix(s.text[start:], byteOrderMark) {
 		start += len(byteOrderMark)
 	}
 	s.markerStart, s.start, s.startLine, s.hasContent = markerStart, start, line, false
