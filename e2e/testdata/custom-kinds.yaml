@@ -27,6 +27,7 @@ spec:
               volume: {x-kubernetes-int-or-string: true, pattern: "^[0-9.]+m?$"}
               weight: {type: number}
               notes: {type: object}
+              orders: {type: array, x-kubernetes-preserve-unknown-fields: true, items: {type: object}}
               sketch: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {scale: {type: object, properties: {to: {type: integer}}}}}
               stamps: {type: object, additionalProperties: {type: string}}
               shelves: {type: array, x-kubernetes-list-type: set, items: {type: string}}
@@ -61,6 +62,7 @@ spec:
   notes: {lost: on the way}
   sketch: {free: null, lines: [1], scale: {to: 2, lost: true}}
   stamps: {maker: us}
+  orders: [{for: them, address: {town: here}}]
   shelves: [top, bottom]
   rim: {gilded: false}
   coats: [{glaze: salt}, {}]

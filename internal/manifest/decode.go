@@ -48,6 +48,10 @@ func decodeYAML(text []byte) (decoded, error) {
 }
 
 func parseYAML(text []byte, strict bool) (any, error) {
+	if bytes.Contains(text, []byte("\r\r\n")) {
+		// kubectl turns CRLF into LF first, so it sees one line end here where YAML sees two.
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	}
 	var input io.Reader = bytes.NewReader(text)
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		// kubectl ends every line, which matters to a block scalar at the end of a file.

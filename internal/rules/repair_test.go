@@ -38,6 +38,7 @@ spec:
               spout: {type: boolean}
               volume: {x-kubernetes-int-or-string: true}
               bare: {type: object}
+              jobs: {type: array, x-kubernetes-preserve-unknown-fields: true, items: {type: object}}
               free: {type: object, x-kubernetes-preserve-unknown-fields: true}
               coats: {type: array, items: {type: object, required: [cone], properties: {cone: {type: integer}, glaze: {type: string, default: ash}}}}
               ports:

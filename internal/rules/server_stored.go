@@ -51,6 +51,7 @@ var droppedValues = &Rule{
 	WayOut:   harmlessWayOut,
 	apply: editsFor(map[server.Cause]Finding{
 		server.Omitted:  {severity: manifest.Info, message: "removed an empty or zero value that the API server does not store"},
+		server.Reserved: {severity: manifest.Info, message: "removed metadata that the API server sets by itself"},
 		server.Unscoped: {severity: manifest.Info, message: "removed the namespace of a cluster-scoped object"},
 	}),
 }

@@ -42,6 +42,13 @@ func TestStoredForm(t *testing.T) {
 			want:  []string{"warning remove ... spec.bare.lost"},
 			edits: []string{"{lost: 1}", "{}"},
 		},
+		{name: "a free-form list keeps the fields of its items", input: potWith("{jobs: [{name: a, targets: {b: null}}]}")},
+		{
+			name:  "an exported object loses the server's metadata, and is warned of its preconditions",
+			input: document("v1", "ConfigMap", "c", "  generation: 3", "  uid: abc"),
+			want:  []string{"info remove ... metadata.generation", "warning ConfigMap c metadata.uid"},
+			edits: []string{"  generation: 3\n", ""},
+		},
 		{
 			name:  "quantities and overwritten zeros",
 			input: podWith(", resources: {limits: {cpu: 0.5, memory: 1024Mi}}, livenessProbe: {tcpSocket: {port: 1}, timeoutSeconds: 0}"),

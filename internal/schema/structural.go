@@ -37,6 +37,9 @@ func shapeOf(s *structural.Structural, belowFreeForm bool) *Shape {
 		shape.Type = IntOrText
 	case s.Type == "array":
 		shape.Type, shape.Element = List, shapeOf(s.Items, belowFreeForm)
+		if s.XPreserveUnknownFields {
+			keepUndeclaredInItems(shape)
+		}
 		shape.Atomic = s.XListType == nil || *s.XListType == "atomic"
 		for _, name := range s.XListMapKeys {
 			shape.Keys = append(shape.Keys, ListKey{Name: name})
@@ -49,6 +52,15 @@ func shapeOf(s *structural.Structural, belowFreeForm bool) *Shape {
 		shape.defaultSize = shape.LeastSize(shape.Default)
 	}
 	return shape
+}
+
+// keepUndeclaredInItems hands a list's x-kubernetes-preserve-unknown-fields down to its items, as pruning does.
+func keepUndeclaredInItems(list *Shape) {
+	item := list.Element
+	for item.Type == List {
+		item = item.Element
+	}
+	item.Undeclared = Kept
 }
 
 func shapeObject(shape *Shape, s *structural.Structural, belowFreeForm bool) {

@@ -101,6 +101,11 @@ func (c *custom) predict(object map[string]any, namespace string) Prediction {
 		faults = append(faults, fault)
 	}
 	edits := append(storedEdits(c.metadataOnly, object, stored), schemaEdits(c.shape, object)...)
+	// The server's own pruning has the last word on what may be removed.
+	edits = slices.DeleteFunc(edits, func(e Edit) bool {
+		_, isStored := e.Path.In(stored)
+		return e.Cause == Pruned && isStored
+	})
 	defaulting.Default(stored, c.version.Structural)
 	assumeWebhookDefaults(c.kind, stored)
 	faults = append(faults, admit(c.strategy(), c.kind, &unstructured.Unstructured{Object: stored}, namespace)...)

@@ -50,11 +50,30 @@ func (k *Kind) Predict(object map[string]any, namespace string) Prediction {
 	case k.Shape != nil:
 		p.Edits = schemaEdits(k.Shape, object)
 	}
-	at := manifest.Keys("metadata", "namespace")
-	if stated, _ := at.In(object); k.ClusterScoped && stated != nil {
-		p.Edits = append(p.Edits, Edit{Cause: Unscoped, Path: at})
+	if k.IsChecked() {
+		k.predictMetadata(&p, manifest.Field{Value: object, Exists: true}.Get("metadata"))
 	}
 	return p
+}
+
+// predictMetadata covers the fields that are the server's to set, which a copy from a cluster brings along.
+func (k *Kind) predictMetadata(p *Prediction, metadata manifest.Field) {
+	fields := metadata.Map()
+	if k.ClusterScoped && fields["namespace"] != nil {
+		p.Edits = append(p.Edits, Edit{Cause: Unscoped, Path: metadata.Path.Key("namespace")})
+	}
+	for _, name := range []string{"creationTimestamp", "generation", "selfLink"} {
+		if fields[name] != nil {
+			p.Edits = append(p.Edits, Edit{Cause: Reserved, Path: metadata.Path.Key(name)})
+		}
+	}
+	for _, name := range []string{"resourceVersion", "uid"} {
+		if text, _ := fields[name].(string); text != "" {
+			p.Refusals = append(p.Refusals, Refusal{
+				Path: metadata.Path.Key(name), Message: "an apply can fail unless the live object has this very value; leave the field out", Doubtful: true,
+			})
+		}
+	}
 }
 
 // Prediction is the server's verdict on an object, and how the stored object differs from it.
@@ -96,6 +115,8 @@ const (
 	Omitted
 	// Unscoped means that it ignores the namespace of a cluster-scoped object.
 	Unscoped
+	// Reserved means that it sets the field itself, whatever is stated.
+	Reserved
 	// Pruned means that it accepts a value and then discards it.
 	Pruned
 )
