@@ -62,7 +62,7 @@ func (k *Kind) predictMetadata(p *Prediction, metadata manifest.Field) {
 	if k.ClusterScoped && fields["namespace"] != nil {
 		p.Edits = append(p.Edits, Edit{Cause: Unscoped, Path: metadata.Path.Key("namespace")})
 	}
-	for _, name := range []string{"creationTimestamp", "generation", "selfLink"} {
+	for _, name := range []string{"creationTimestamp", "generation"} {
 		if fields[name] != nil {
 			p.Edits = append(p.Edits, Edit{Cause: Reserved, Path: metadata.Path.Key(name)})
 		}
