@@ -78,14 +78,15 @@ func cutYAMLList(text []byte) cut {
 	pieces := cut{head: text[:start], indent: -1}
 	// boundary is where the next piece would begin: comments above a dash belong to its item.
 	offset, boundary := start, start
+	var insideItem []byte
 	for line := range bytes.Lines(text[start:]) {
-		content := bytes.TrimLeft(line, " ")
-		indent := len(line) - len(content)
-		offset += len(line)
-		if indent > pieces.indent && pieces.indent >= 0 && len(content) > 0 && !isSpace(content[0]) {
+		// Most lines lie inside an item, and this loop runs on one core.
+		if offset += len(line); pieces.indent >= 0 && bytes.HasPrefix(line, insideItem) {
 			boundary = offset
 			continue
 		}
+		content := bytes.TrimLeft(line, " ")
+		indent := len(line) - len(content)
 		if isBlank(content) {
 			if boundary == offset-len(line) && !bytes.Contains(content, []byte("#")) {
 				boundary = offset
@@ -95,7 +96,7 @@ func cutYAMLList(text []byte) cut {
 		isDash := content[0] == '-' && (len(content) == 1 || isSpace(content[1]))
 		switch {
 		case isDash && pieces.indent < 0:
-			pieces.indent = indent
+			pieces.indent, insideItem = indent, bytes.Repeat([]byte(" "), indent+1)
 		case isDash && indent == pieces.indent:
 			pieces.items, start = append(pieces.items, text[start:boundary]), boundary
 		case pieces.indent < 0:

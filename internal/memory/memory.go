@@ -12,9 +12,7 @@ import (
 const (
 	// headroom is how much garbage may pile up on a small heap. Start-up fits into it.
 	headroom = 40 << 20
-	// scannedMultiple and mostGarbage let it grow with the values in memory, so that time stays linear.
-	scannedMultiple, mostGarbage = 2, 128 << 20
-	// leastPercent is the same for a huge heap, of which Go's default would allow a second copy.
+	// leastPercent is the same for a large heap, of which Go's default would allow a second copy.
 	leastPercent = 35
 	// firstCycleAt is the heap size at which Go first collects when GOGC is 100.
 	firstCycleAt = 4 << 20
@@ -39,11 +37,8 @@ func afterNextCycle(run func()) {
 }
 
 func pace() {
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
-	metrics.Read(heap)
-	live, scanned := max(heap[0].Value.Uint64(), firstCycleAt), heap[1].Value.Uint64()
-	// A cycle costs by what it scans, and the input's text needs no scanning.
-	garbage := max(headroom, min(scannedMultiple*scanned, mostGarbage))
-	debug.SetGCPercent(max(leastPercent, int(garbage*100/live)))
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(max(leastPercent, int(headroom*100/max(live[0].Value.Uint64(), firstCycleAt))))
 	afterNextCycle(pace)
 }

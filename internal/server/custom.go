@@ -81,11 +81,11 @@ func (c *Cluster) kindWithoutSchema(kind kschema.GroupVersionKind, crds []*schem
 }
 
 func newStrategy(kind kschema.GroupVersionKind, crd *schema.CRD, version *schema.Version) rest.RESTCreateStrategy {
-	validator, _, err := validation.NewSchemaValidator(version.Props)
+	validator, openAPI, err := validation.NewSchemaValidator(version.Props)
 	if err != nil {
 		panic(err) // A structural schema always converts.
 	}
-	return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), crd.Namespaced, kind, validator, nil,
+	return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), crd.Namespaced, kind, newReusingValidator(validator, openAPI), nil,
 		version.Structural, version.Subresources.Status, version.Subresources.Scale, nil)
 }
 
