@@ -12,7 +12,9 @@ import (
 const (
 	// headroom is how much garbage may pile up on a small heap. Start-up fits into it.
 	headroom = 40 << 20
-	// leastPercent is the same for a large heap, of which Go's default would allow a second copy.
+	// roomyHeap is the size up to which the heap may double between cycles, as it does by default.
+	roomyHeap = 256 << 20
+	// leastPercent is the garbage allowed beyond that, where doubling would cost a second copy of the input.
 	leastPercent = 35
 	// firstCycleAt is the heap size at which Go first collects when GOGC is 100.
 	firstCycleAt = 4 << 20
@@ -37,8 +39,10 @@ func afterNextCycle(run func()) {
 }
 
 func pace() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(max(leastPercent, int(headroom*100/max(live[0].Value.Uint64(), firstCycleAt))))
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(int64(sample[0].Value.Uint64()), firstCycleAt)
+	garbage := max(headroom, min(live, roomyHeap-live))
+	debug.SetGCPercent(max(leastPercent, int(garbage*100/live)))
 	afterNextCycle(pace)
 }
