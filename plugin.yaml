@@ -124,6 +124,11 @@ spec:
         title: "Every source: monitorNamespace"
         tooltip: "Whether a monitor that misses its targets is moved to their namespace or made to select it. One of move (the default), select."
         collectionType: string
+      - name: annotate
+        title: "Every source: annotate"
+        tooltip: "Write each object's warnings into its annotation preadmit.dev/warnings, where Argo CD shows them."
+        collectionType: string
+        itemType: boolean
       - name: allowEmpty
         title: "Every source: allowEmpty"
         tooltip: "Succeed even if no object is rendered, which lets a sync prune the whole app."

@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
+	"github.com/preadmit/preadmit/internal/rules"
 )
 
 // Filter is preadmit as a step of a kio.Pipeline.
@@ -39,7 +41,7 @@ func (f Filter) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
 		}
 		sources[i] = manifest.Source{Name: fmt.Sprintf("node %d", i), Data: []byte(text)}
 	}
-	result, err := p.Run(context.Background(), sources...)
+	result, err := p.Run(context.Background(), rules.Host{SavesSources: slices.ContainsFunc(nodes, isFromFile)}, sources...)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +55,12 @@ func (f Filter) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
 		return nil, fmt.Errorf("%w: %s: %s", ErrRefused, first.Object, strings.TrimPrefix(first.Field+": "+first.Message, ": "))
 	}
 	return editedNodes(nodes, result.Streams)
+}
+
+// isFromFile reports whether a reader has noted the file to which a writer may save the node.
+func isFromFile(node *yaml.RNode) bool {
+	path, _, _ := kioutil.GetFileAnnotations(node)
+	return path != ""
 }
 
 func editedNodes(nodes []*yaml.RNode, streams []*manifest.Stream) ([]*yaml.RNode, error) {

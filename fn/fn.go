@@ -15,6 +15,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
+	"github.com/preadmit/preadmit/internal/rules"
 )
 
 // Config holds the settings. Its zero value runs the default rules with no schemas. The fields are
@@ -30,6 +31,7 @@ import (
 //	UnknownFields    // "error", "drop" or "keep"
 //	MonitorNamespace // "move" or "select"
 //	MaxSize          int64    // bytes
+//	Annotate         // "true" or "false"
 type Config = config.Config
 
 // Record is one change or finding. It never holds a Secret's value.
@@ -78,7 +80,7 @@ func LoadConfig(path string) (Config, error) { return config.Load(path) }
 // Normalize rewrites a YAML or JSON stream, or a ResourceList, whose functionConfig then overrides settings.
 // With [ErrRefused], the result's records say why.
 func Normalize(ctx context.Context, input []byte, settings Config) (Result, error) {
-	text, records, err := pipeline.Function(ctx, manifest.Source{Data: input}, settings, Config{})
+	text, records, err := pipeline.Function(ctx, rules.Host{}, manifest.Source{Data: input}, settings, Config{})
 	return Result{Output: text.Bytes(), Records: records}, err
 }
 
@@ -88,7 +90,7 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, settings Config) ([]R
 	if err != nil {
 		return nil, err
 	}
-	text, records, err := pipeline.Function(ctx, source, settings, Config{})
+	text, records, err := pipeline.Function(ctx, rules.Host{}, source, settings, Config{})
 	if _, writeErr := text.WriteTo(out); writeErr != nil {
 		return records, writeErr
 	}

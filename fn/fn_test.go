@@ -111,7 +111,7 @@ func TestVersionsMayDifferBetweenConcurrentCalls(t *testing.T) {
 		for version, kept := range map[string]bool{"1.34": false, "1.37": true, "": true} {
 			calls.Go(func() {
 				got, err := fn.Normalize(t.Context(), []byte(gated), fn.Config{KubeVersion: version})
-				if err != nil || strings.Contains(string(got.Output), "hostnameOverride") != kept {
+				if err != nil || (len(got.Records) == 0) != kept {
 					t.Errorf("version %q: %v\n%s", version, err, got.Output)
 				}
 			})

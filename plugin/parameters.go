@@ -128,7 +128,7 @@ func settings() []parameter {
 		if key.Name == "maxSize" {
 			continue
 		}
-		p := parameter{name: key.Name, help: strings.ToUpper(key.Help[:1]) + key.Help[1:] + ".", shape: stringShape}
+		p := parameter{name: key.Name, help: strings.ToUpper(key.Help[:1]) + key.Help[1:] + ".", shape: stringShape, isSwitch: key.IsSwitch}
 		p.set = func(r *Request, v value) error { return key.Set(&r.Settings, v.items()...) }
 		if key.IsList {
 			p.shape = arrayShape

@@ -26,10 +26,10 @@ type Request struct {
 // ReadRequest reads Argo CD's environment variables. dir is the app's folder, as an absolute path.
 func ReadRequest(getenv func(string) string, dir string) (Request, error) {
 	var request Request
-	for _, variable := range [][2]string{{"ARGOCD_APP_NAMESPACE", "namespace"}, {"KUBE_VERSION", "kubeVersion"}} {
-		if err := request.Settings.Set(variable[1], getenv(variable[0])); err != nil {
-			return Request{}, fmt.Errorf("%s: %w", variable[0], err)
-		}
+	// Argo CD checks a destination only against the project, so it may be no namespace at all, such as "*".
+	_ = request.Settings.Set("namespace", getenv("ARGOCD_APP_NAMESPACE"))
+	if err := request.Settings.Set("kubeVersion", getenv("KUBE_VERSION")); err != nil {
+		return Request{}, fmt.Errorf("KUBE_VERSION: %w", err)
 	}
 	if err := request.setParameters(getenv("ARGOCD_APP_PARAMETERS")); err != nil {
 		return Request{}, err

@@ -38,3 +38,13 @@ repoServer:
       configMap:
         name: preadmit-config
         optional: true
+extraObjects:
+  - apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: preadmit-config
+      namespace: "{{ .Release.Namespace }}"
+    data:
+      # The wrapper reaches apps whose owners never asked for it, so it moves no object.
+      config.yaml: |
+        monitorNamespace: select

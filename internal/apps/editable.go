@@ -1,15 +1,11 @@
 package apps
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
-
-	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // Editable is the outcome of a search for files to rewrite. Its apps are directories and files.
@@ -91,19 +87,6 @@ func (s *search) whyNotEditable(e entry, builtBy []App) string {
 		return "it lies in a kustomization's folder without being listed, so it may be a patch"
 	case !within(top, e.real):
 		return "the symlink leads outside " + e.top
-	case hasSecretPlaceholder(e.real, s.options.MaxSize):
-		return "its stringData may hold a placeholder, which base64 would hide from the tool that fills it in"
 	}
 	return ""
-}
-
-// hasSecretPlaceholder knows those of envsubst, Flux, Go and Jinja templates, and Argo CD's Vault plugin.
-func hasSecretPlaceholder(path string, limit int64) bool {
-	source, _ := manifest.ReadFile(path, limit) // The fault is reported when the app is read.
-	for document := range bytes.SplitSeq(asUTF8(source.Data), []byte("\n---")) {
-		if _, values, found := bytes.Cut(document, []byte("stringData")); found && regexp.MustCompile(`\$[{(A-Z]|\{\{|<[\w:/#.-]+>`).Match(values) {
-			return true
-		}
-	}
-	return false
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/report"
+	"github.com/preadmit/preadmit/internal/rules"
 	"github.com/preadmit/preadmit/internal/suggest"
 	"github.com/preadmit/preadmit/plugin"
 )
@@ -81,7 +82,7 @@ func generate(ctx context.Context, call invocation, configFile string) error {
 	if err := source.addConfigOf("."); err != nil {
 		return err
 	}
-	result, err := source.normalize(ctx)
+	result, err := source.normalize(ctx, rules.Host{InArgoCD: true})
 	switch {
 	case err != nil:
 		return withoutDot(err)

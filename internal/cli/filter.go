@@ -9,6 +9,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/report"
+	"github.com/preadmit/preadmit/internal/rules"
 )
 
 // filterCommand runs when no command is named.
@@ -41,7 +42,7 @@ func defineFilter(flags *pflag.FlagSet) func(context.Context, invocation) error 
 		if err != nil {
 			return err
 		}
-		text, records, err := pipeline.Function(ctx, source, file, settings.given)
+		text, records, err := pipeline.Function(ctx, rules.Host{}, source, file, settings.given)
 		return call.emit(text, records, err)
 	}
 }

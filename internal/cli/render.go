@@ -8,6 +8,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/rules"
 )
 
 var renderCommand = &command{
@@ -33,7 +34,7 @@ Chart.yaml makes it a chart. A flag that belongs to one kind of source overrules
 			if source.options.Kind, err = source.options.ImpliedKind(); err != nil {
 				return err
 			}
-			result, err := source.normalize(ctx)
+			result, err := source.normalize(ctx, rules.Host{})
 			if err != nil {
 				return err
 			}

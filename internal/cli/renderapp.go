@@ -13,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/rules"
 )
 
 // app is one source to render, with its settings.
@@ -49,16 +50,16 @@ func (a app) render(ctx context.Context) ([]manifest.Source, config.Config, erro
 	return sources, a.below.Merge(a.above), nil
 }
 
-func (a app) normalize(ctx context.Context) (*pipeline.Result, error) {
+func (a app) normalize(ctx context.Context, host rules.Host) (*pipeline.Result, error) {
 	sources, settings, err := a.render(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := pipeline.New(settings)
+	p, err := pipeline.New(settings)
 	if err != nil {
 		return nil, err
 	}
-	result, err := rules.Run(ctx, sources...)
+	result, err := p.Run(ctx, host, sources...)
 	if input, ok := errors.AsType[*manifest.InputError](err); ok {
 		input.Position = a.place(input.Position)
 	}

@@ -34,7 +34,7 @@ var rulesCommand = &command{
 			if rule, err := rules.Find(pattern); err == nil {
 				return explainRule(ctx, call, rule, call.style(call.Out, *color))
 			}
-			matching, err := rules.Select(config.Config{Only: []string{pattern}, Enable: []string{pattern}})
+			matching, err := rules.Matching(pattern)
 			if err != nil {
 				return err
 			}

@@ -22,7 +22,9 @@ func defineSettings(flags *pflag.FlagSet) *settingFlags {
 		if key.Choices != nil {
 			help += " (default " + key.Choices[0] + ")"
 		}
-		flags.VarP(keyFlag{key, &s.given}, key.Flag, key.Shorthand, help)
+		if flag := flags.VarPF(keyFlag{key, &s.given}, key.Flag, key.Shorthand, help); key.IsSwitch {
+			flag.NoOptDefVal = string(config.On)
+		}
 	}
 	flags.StringVar(&s.file, "config", "", "config `FILE` (default "+config.DefaultFile+", where there is one)")
 	return s

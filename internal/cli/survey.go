@@ -158,7 +158,7 @@ func unwritable(result *pipeline.Result) []error {
 }
 
 func (s *survey) describe(ctx context.Context, object *manifest.Object, locator *apps.Locator, target apps.App) report.Object {
-	described := report.Object{Ref: object.Ref(), Checked: object.Checked, Local: rules.IsLocal(object), Records: slices.Clone(object.Records)}
+	described := report.Object{Ref: object.Ref(), Checked: object.Checked, Local: rules.IsLocal(object), Encrypted: object.IsEncrypted(), Records: slices.Clone(object.Records)}
 	if s.previews && described.Changed() {
 		preview := &report.Preview{Lines: make([]int, len(object.Records))}
 		preview.Before, preview.After, preview.FirstLine = object.Preview()

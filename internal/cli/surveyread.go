@@ -9,6 +9,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/rules"
 )
 
 // read returns what can be read of an app, and the settings to normalize it with.
@@ -58,11 +59,11 @@ func (s *survey) normalize(ctx context.Context, settings config.Config, sources 
 	if len(sources) == 0 {
 		return nil, nil
 	}
-	rules, err := s.pipeline(settings)
+	p, err := s.pipeline(settings)
 	if err != nil {
 		return nil, []error{err}
 	}
-	result, err := rules.Run(ctx, sources...)
+	result, err := p.Run(ctx, rules.Host{SavesSources: s.edits}, sources...)
 	if err == nil {
 		return result, nil
 	}
@@ -77,7 +78,7 @@ func (s *survey) normalize(ctx context.Context, settings config.Config, sources 
 		}
 		return err != nil
 	})
-	if result, err = rules.Run(ctx, sound...); err != nil {
+	if result, err = p.Run(ctx, rules.Host{SavesSources: s.edits}, sound...); err != nil {
 		return nil, append(faults, err)
 	}
 	return result, faults

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/pflag"
@@ -18,6 +19,7 @@ import (
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/report"
+	"github.com/preadmit/preadmit/internal/rules"
 )
 
 // maxWrapDepth is more than any real chain, such as kustomize running helm running a Helm plugin.
@@ -62,7 +64,7 @@ func wrap(ctx context.Context, call invocation, flags *settingFlags) error {
 		cmd.Stdout = call.Out
 		return passExit(cmd.Run())
 	}
-	settings, err := wrapSettings(call, flags, wrapped)
+	settings, unusable, err := wrapSettings(call, flags, wrapped)
 	if err != nil {
 		return err
 	}
@@ -82,21 +84,29 @@ func wrap(ctx context.Context, call invocation, flags *settingFlags) error {
 	if err := cmd.Wait(); err != nil {
 		return passExit(err)
 	}
-	text, records, err := pipeline.Function(ctx, source, settings, config.Config{})
-	if _, unreadable := errors.AsType[*manifest.InputError](err); unreadable && settings.OnError == config.Warn {
-		// Without the wrapper, the caller would have got this text and judged it by itself.
-		fmt.Fprintln(call.Err, "warning: the output is passed on as it is:", report.Plain(err.Error()))
-		text, err = manifest.Text{source.Data}, nil
+	if unusable == nil {
+		text, records, err := pipeline.Function(ctx, rules.Host{InArgoCD: true}, source, settings, config.Config{})
+		if err == nil || settings.OnError != config.Warn || ctx.Err() != nil {
+			return call.emit(text, records, err)
+		}
+		unusable = err
 	}
-	return call.emit(text, records, err)
+	// Without the wrapper, the caller would have got this text and judged it by itself.
+	fmt.Fprintln(call.Err, "warning: the output is passed on as it is:", report.Plain(unusable.Error()))
+	return call.emit(manifest.Text{source.Data}, nil, nil)
 }
 
-func wrapSettings(call invocation, flags *settingFlags, wrapped wrappedCall) (config.Config, error) {
+// wrapSettings returns a fault in the app's own config as unusable, unless errors are to stop the run.
+func wrapSettings(call invocation, flags *settingFlags, wrapped wrappedCall) (settings config.Config, unusable, err error) {
 	admin, err := call.adminSettings(flags.file)
 	if err != nil {
-		return config.Config{}, err
+		return settings, nil, err
 	}
-	source := app{below: config.Config{OnError: config.Warn}.Merge(admin)}
+	source := app{below: config.Config{OnError: config.Warn}.Merge(admin), above: wrapped.settings.Merge(flags.given)}
+	settings = source.below.Merge(source.above)
+	if _, err := pipeline.New(settings); err != nil {
+		return settings, nil, err
+	}
 	dirs := []string{"."}
 	if !isWorkingDirectory(wrapped.dir) {
 		dirs = append(dirs, wrapped.dir)
@@ -104,11 +114,21 @@ func wrapSettings(call invocation, flags *settingFlags, wrapped wrappedCall) (co
 	for _, dir := range dirs {
 		// In a repo-server these files are written by an app's author.
 		source.options.Root = repositoryOf(dir)
-		if err := source.addConfigOf(dir); err != nil {
-			return config.Config{}, err
+		if unusable = source.addConfigOf(dir); unusable == nil {
+			_, unusable = pipeline.New(source.below)
 		}
+		if unusable == nil {
+			continue
+		}
+		if file := filepath.Join(dir, config.DefaultFile); !strings.Contains(unusable.Error(), file) {
+			unusable = fmt.Errorf("%s: %w", file, unusable)
+		}
+		if settings.OnError != config.Warn {
+			return settings, nil, unusable
+		}
+		return settings, unusable, nil
 	}
-	return source.below.Merge(wrapped.settings).Merge(flags.given), nil
+	return source.below.Merge(source.above), nil, nil
 }
 
 // repositoryOf returns the Git checkout around dir, or else dir.

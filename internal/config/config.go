@@ -26,7 +26,18 @@ type Config struct {
 	MonitorNamespace MonitorNamespace
 	// MaxSize is the most bytes that one input may hold. It defaults to 256 MiB.
 	MaxSize int64
+	// Annotate writes an object's warnings into an annotation. It defaults to [Off].
+	Annotate Switch
 }
+
+// Switch is a boolean that can also be left unset.
+type Switch string
+
+// The values of a [Switch].
+const (
+	On  Switch = "true"
+	Off Switch = "false"
+)
 
 // OnError says what an error in an object does to the run.
 type OnError string
@@ -73,6 +84,7 @@ func (c Config) Merge(over Config) Config {
 		UnknownFields:    cmp.Or(over.UnknownFields, c.UnknownFields),
 		MonitorNamespace: cmp.Or(over.MonitorNamespace, c.MonitorNamespace),
 		MaxSize:          cmp.Or(over.MaxSize, c.MaxSize),
+		Annotate:         cmp.Or(over.Annotate, c.Annotate),
 	}
 }
 
@@ -91,7 +103,7 @@ func (c Config) Validate() error {
 	var scratch Config
 	for _, setting := range [][2]string{
 		{"namespace", c.Namespace}, {"kubeVersion", c.KubeVersion}, {"onError", string(c.OnError)},
-		{"unknownFields", string(c.UnknownFields)}, {"monitorNamespace", string(c.MonitorNamespace)},
+		{"unknownFields", string(c.UnknownFields)}, {"monitorNamespace", string(c.MonitorNamespace)}, {"annotate", string(c.Annotate)},
 	} {
 		if err := scratch.Set(setting[0], setting[1]); err != nil {
 			return err

@@ -18,10 +18,10 @@ func loadText(t *testing.T, text string) (c Config, dir string, err error) {
 // Users have stored files in each of these forms, so each must keep opening.
 func TestEveryFormGivesTheSameConfig(t *testing.T) {
 	const keys = `{namespace: shop, schemas: [crds], kubeVersion: 1.40, only: "server/*, repair/*", disable: [server/defaults], enable: a,
-  onError: warn, unknownFields: keep, monitorNamespace: select, maxSize: 1Gi}`
+  onError: warn, unknownFields: keep, monitorNamespace: select, maxSize: 1Gi, annotate: yes}`
 	for _, text := range []string{keys, "apiVersion: preadmit.dev/v1\nkind: Preadmit\nspec: " + keys, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: " + keys} {
 		got, dir, err := loadText(t, text)
-		want := Config{"shop", []string{filepath.Join(dir, "crds")}, "1.40", []string{"server/*", "repair/*"}, []string{"server/defaults"}, []string{"a"}, Warn, KeepUnknown, SelectNamespace, 1 << 30}
+		want := Config{"shop", []string{filepath.Join(dir, "crds")}, "1.40", []string{"server/*", "repair/*"}, []string{"server/defaults"}, []string{"a"}, Warn, KeepUnknown, SelectNamespace, 1 << 30, On}
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\ngives %+v, %v", text, got, err)
 		}

@@ -44,6 +44,8 @@ func configSchema() *schemaNode {
 		switch {
 		case key.Choices != nil:
 			node.Type, node.Enum, node.Default = nil, key.Choices, key.Choices[0]
+		case key.IsSwitch:
+			node.Type = []string{"boolean", "string", "null"}
 		case key.IsList:
 			node.Type, node.Items = []string{"array", "string", "null"}, &schemaNode{Type: []string{"string"}}
 		}
@@ -92,7 +94,7 @@ func TestJSONSchemaAgreesWithTheReader(t *testing.T) {
 	for text, valid := range map[string]bool{
 		"": true,
 		"{namespace: shop, kubeVersion: 1.34, disable: [a, b], enable: 'c,d', onError: warn, maxSize: 1Gi}": true,
-		"{apiVersion: preadmit.dev/v1, kind: Preadmit, metadata: {name: a}, spec: {unknownFields: drop}}":   true,
+		"{apiVersion: preadmit.dev/v1, kind: Preadmit, metadata: {name: a}, spec: {annotate: true}}":        true,
 		"{apiVersion: v1, kind: ConfigMap, data: {only: server/*}}":                                         true,
 		"{namspace: shop}":    false,
 		"{onError: ignore}":   false,

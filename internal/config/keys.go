@@ -26,6 +26,8 @@ type Key struct {
 	Choices []string
 	// IsList says that the key takes several values, given one by one or parted by commas.
 	IsList bool
+	// IsSwitch says that the key is true or false, and that its flag needs no value.
+	IsSwitch bool
 
 	set func(c *Config, value string) error
 }
@@ -90,6 +92,11 @@ var Keys = []Key{
 		set:  func(c *Config, value string) error { c.MonitorNamespace = MonitorNamespace(value); return nil },
 	},
 	{
+		Name: "annotate", Flag: "annotate", IsSwitch: true,
+		Help: "write each object's warnings into its annotation preadmit.dev/warnings, where Argo CD shows them",
+		set:  func(c *Config, value string) error { return c.Annotate.set(value) },
+	},
+	{
 		Name: "maxSize", Flag: "max-size", Placeholder: "SIZE",
 		Help: "the most that one input may hold, as 512Mi or 1Gi (default 256Mi)",
 		set: func(c *Config, value string) error {
@@ -101,6 +108,19 @@ var Keys = []Key{
 			return nil
 		},
 	},
+}
+
+// set takes YAML's spellings of a boolean.
+func (s *Switch) set(value string) error {
+	switch strings.ToLower(value) {
+	case "true", "yes", "on":
+		*s = On
+	case "false", "no", "off":
+		*s = Off
+	default:
+		return fmt.Errorf(`%.40q is neither "true" nor "false"`, value)
+	}
+	return nil
 }
 
 // KeyNames returns the names of [Keys].

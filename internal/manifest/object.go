@@ -28,6 +28,7 @@ type Object struct {
 	// These outlast the value, which Finish frees.
 	refWhenFinished         Ref
 	namedWhenFinished       bool
+	encryptedWhenFinished   bool
 	annotationsWhenFinished map[string]any
 }
 
@@ -122,7 +123,7 @@ func (o *Object) Finish() {
 		return
 	}
 	o.refWhenFinished, o.namedWhenFinished, o.annotationsWhenFinished = o.Ref(), o.IsNamed(), o.annotations()
-	o.finished = true
+	o.encryptedWhenFinished, o.finished = o.IsEncrypted(), true
 	if o.fragment.holdsOnly(o) {
 		o.fragment.write()
 		o.value, o.fragment.root, o.fragment.nodes, o.fragment.nodesParsed = nil, nil, nil, false

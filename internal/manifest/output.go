@@ -71,11 +71,14 @@ type streamWriter struct {
 	joins       bool
 	hasContent  bool
 	justDropped bool
+	// endsInOtherFile says that the text so far ends with a document of an earlier source.
+	endsInOtherFile bool
 }
 
 func (w *streamWriter) writeStream(s *Stream) error {
 	if w.joins {
 		w.text.endLine("\n")
+		w.endsInOtherFile = w.hasContent
 	}
 	// kubectl reads concatenated JSON only from a stream that is nothing else.
 	onlyJSON := !w.joins && len(s.tail) == 0 && !slices.ContainsFunc(s.documents, func(d *document) bool {
@@ -96,7 +99,7 @@ func (w *streamWriter) writeStream(s *Stream) error {
 		}
 		w.writeMarker(d, onlyJSON)
 		w.text.add(body...)
-		w.hasContent = true
+		w.hasContent, w.endsInOtherFile = true, false
 	}
 	w.writeGap(s.tail)
 	return nil
@@ -104,6 +107,13 @@ func (w *streamWriter) writeStream(s *Stream) error {
 
 // writeGap leaves out the end markers of a dropped document, which kubectl refuses on their own.
 func (w *streamWriter) writeGap(gap []byte) {
+	if w.endsInOtherFile && len(readable(gap)) > 0 {
+		// An indented comment or a blank line would become part of a block scalar that ends the earlier file.
+		if isSpace(readable(gap)[0]) {
+			w.text.add([]byte("---\n"))
+		}
+		w.endsInOtherFile = false
+	}
 	if !w.justDropped {
 		w.text.add(readable(gap))
 		return

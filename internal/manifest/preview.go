@@ -2,7 +2,7 @@ package manifest
 
 import (
 	"bytes"
-	"reflect"
+	"slices"
 )
 
 // Preview returns the text of a finished object before and after its edits, for a diff.
@@ -11,11 +11,16 @@ import (
 // that could not be cut up.
 func (o *Object) Preview() (before, after []byte, line int) {
 	f := o.fragment
-	if f.holdsOnly(o) && !o.IsSecret(nil) {
+	isSecret := o.HoldsSecrets()
+	// Where two objects have run together, the text may hold a Secret that the value does not.
+	hidesObject := f.repeatsKeys && slices.ContainsFunc(o.DuplicateKeys(), func(p Path) bool { return p.Under("kind") })
+	if f.holdsOnly(o) && !isSecret && !hidesObject {
 		before, after, line = bytes.Clone(f.text), bytes.Clone(f.result()), f.line
 	} else {
 		old, current := f.reread(f.text, o.base), o.Value()
-		before, after = YAML(o.masked(nil, old, old)), YAML(o.masked(nil, current, old))
+		if before, after = YAML(old), YAML(current); isSecret {
+			before, after = YAML(masked(nil, old, old)), YAML(masked(nil, current, old))
+		}
 	}
 	if o.dropped {
 		after = nil
@@ -23,23 +28,32 @@ func (o *Object) Preview() (before, after []byte, line int) {
 	return before, after, line
 }
 
-// masked hides the secret scalars of value, and marks those that differ from old.
-func (o *Object) masked(path Path, value, old any) any {
+// masked hides the keys and scalars of a Secret that may be its values, and marks those that differ from old.
+func masked(path Path, value, old any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		hidden := make(map[string]any, len(v))
 		for key, field := range v {
 			was, _ := Step{Key: key}.in(old)
-			hidden[key] = o.masked(path.Key(key), field, was)
+			if isHiddenKey(path.Key(key)) {
+				hidden[maskedKey] = Masked
+			} else {
+				hidden[key] = masked(path.Key(key), field, was)
+			}
 		}
 		return hidden
-	case nil:
-		return nil
+	case []any:
+		hidden := make([]any, len(v))
+		for i, item := range v {
+			was, _ := Step{Index: i, IsIndex: true}.in(old)
+			hidden[i] = masked(path.Index(i), item, was)
+		}
+		return hidden
 	}
 	switch {
-	case !o.IsSecret(path):
+	case value == nil || isPublic(path):
 		return value
-	case reflect.DeepEqual(value, old):
+	case value == old:
 		return Masked
 	}
 	return "(secret, changed)"

@@ -210,3 +210,19 @@ func FuzzSplit(f *testing.F) {
 		checkHolds(t, output, asJSON(t, valuesOf(stream)))
 	})
 }
+
+func TestJoinedFilesKeepTheirLastValues(t *testing.T) {
+	const head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n"
+	for _, ending := range []string{"  a: |\n    text\n", "  a: |+\n    text\n\n", "  a: |+\n    text", "  a: >\n    text\n"} {
+		for _, next := range []string{"    # comment\n---\n" + head, "\n\n---\n" + head, "\n" + head, "      # only a comment\n", "\n"} {
+			alone := load(t, head+ending).Objects()[0].Get("data", "a").Text()
+			text, err := Join([]*Stream{load(t, head+ending), load(t, next)})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if joined := load(t, string(text.Bytes())).Objects()[0].Get("data", "a").Text(); joined != alone {
+				t.Errorf("%q before %q became %q", alone, next, joined)
+			}
+		}
+	}
+}

@@ -1,11 +1,5 @@
 package manifest
 
-import (
-	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime"
-)
-
 // Severity says how much a record matters. The values are those of the KRM function specification.
 type Severity string
 
@@ -72,29 +66,7 @@ func (r Ref) String() string {
 // Report adds a record about the value at path. Call it before the edit that it describes,
 // while the path still leads to the text that the user wrote.
 func (o *Object) Report(path Path, record Record) {
-	record.Object, record.Field, record.Position = o.Ref(), path.String(), o.Position(path)
+	record.Object, record.Field, record.Position = o.Ref(), o.showablePath(path).String(), o.Position(path)
 	record.Old, record.New = o.showable(path, record.Old), o.showable(path, record.New)
 	o.Records = append(o.Records, record)
 }
-
-func (o *Object) showable(path Path, value any) any {
-	if value != nil && o.IsSecret(path) {
-		return Masked
-	}
-	return runtime.DeepCopyJSONValue(value)
-}
-
-// IsSecret reports whether the value at path may be, or hold, a Secret's value.
-// That takes in unknown fields, since a misspelled data is as secret as the real one.
-func (o *Object) IsSecret(path Path) bool {
-	if !strings.EqualFold(o.kind.Kind, "Secret") {
-		return false
-	}
-	if path.Under("metadata") {
-		return len(path) == 1 || path.Under("metadata", "annotations", lastApplied) ||
-			(len(path) == 2 && path.Under("metadata", "annotations"))
-	}
-	return !path.Under("apiVersion") && !path.Under("kind") && !path.Under("type") && !path.Under("immutable")
-}
-
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"

@@ -130,7 +130,7 @@ func TestPositionsAndSpellingsSurviveEdits(t *testing.T) {
 }
 
 func TestSecretsAreMaskedInRecordsAndPreviews(t *testing.T) {
-	o := load(t, "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\ndata: {a: hunter2, b: hunter2}\ndatta: hunter2\n").Objects()[0]
+	o := load(t, "apiVersion: v1\nkind: Secret\nmetadata: {name: s, data: {a: [hunter2]}}\ndata: {a: hunter2, b: hunter2, c:hunter2}\ndatta: hunter2\n").Objects()[0]
 	o.Report(at("data.a"), Record{Old: "hunter2", New: "hunter3"})
 	o.Set(at("data.a"), "hunter3")
 	o.Finish()

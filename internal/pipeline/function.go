@@ -8,13 +8,14 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules"
 )
 
 // Function runs as a KRM function on a ResourceList, and as a filter on anything else.
 // A functionConfig overrides below and is overridden by above.
 //
 // With ErrRefused come the records and, for a ResourceList only, the output that carries them.
-func Function(ctx context.Context, source manifest.Source, below, above config.Config) (manifest.Text, []manifest.Record, error) {
+func Function(ctx context.Context, host rules.Host, source manifest.Source, below, above config.Config) (manifest.Text, []manifest.Record, error) {
 	stream, err := open(source, below.Merge(above))
 	if err != nil {
 		return nil, nil, err
@@ -24,13 +25,13 @@ func Function(ctx context.Context, source manifest.Source, below, above config.C
 		if err != nil {
 			return nil, nil, err
 		}
-		below = below.Merge(own)
+		below, host.SavesSources = below.Merge(own), true
 	}
 	p, err := New(below.Merge(above))
 	if err != nil {
 		return nil, nil, err
 	}
-	result, err := p.run(ctx, []*manifest.Stream{stream})
+	result, err := p.run(ctx, host, []*manifest.Stream{stream})
 	if err != nil {
 		return nil, nil, err
 	}

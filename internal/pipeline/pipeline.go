@@ -43,7 +43,7 @@ type Result struct {
 
 // Run normalizes sources that are applied together. Errors in objects are records. The error is a
 // *manifest.InputError for text that cannot be read, and otherwise a fault of the environment.
-func (p *Pipeline) Run(ctx context.Context, sources ...manifest.Source) (*Result, error) {
+func (p *Pipeline) Run(ctx context.Context, host rules.Host, sources ...manifest.Source) (*Result, error) {
 	streams := make([]*manifest.Stream, len(sources))
 	for i, source := range sources {
 		var err error
@@ -51,7 +51,7 @@ func (p *Pipeline) Run(ctx context.Context, sources ...manifest.Source) (*Result
 			return nil, err
 		}
 	}
-	return p.run(ctx, streams)
+	return p.run(ctx, host, streams)
 }
 
 func open(source manifest.Source, settings config.Config) (*manifest.Stream, error) {
@@ -61,8 +61,8 @@ func open(source manifest.Source, settings config.Config) (*manifest.Stream, err
 	return manifest.Open(source)
 }
 
-func (p *Pipeline) run(ctx context.Context, streams []*manifest.Stream) (*Result, error) {
-	objects, err := p.engine.Run(ctx, streams)
+func (p *Pipeline) run(ctx context.Context, host rules.Host, streams []*manifest.Stream) (*Result, error) {
+	objects, err := p.engine.Run(ctx, host, streams)
 	if err != nil {
 		return nil, err
 	}

@@ -82,6 +82,8 @@ func objectAsJUnit(app *App, o Object, fails func(manifest.Record) bool) junitCa
 		result.Failure, result.Output = &junitDetail{f.cause(), f.Rule, result.Output}, ""
 	case o.Local:
 		result.Skipped = &junitDetail{Message: "local configuration, which never reaches the cluster"}
+	case o.Encrypted:
+		result.Skipped = &junitDetail{Message: "not checked, since it is encrypted with SOPS"}
 	case o.NotChecked():
 		result.Skipped = &junitDetail{Message: "not checked against a schema"}
 	}

@@ -37,7 +37,9 @@ type Object struct {
 	manifest.Ref
 	// Checked says that it met a schema, and Local that it never reaches the cluster.
 	Checked, Local bool
-	Records        []manifest.Record
+	// Encrypted says that it passed untouched, since SOPS has encrypted it.
+	Encrypted bool
+	Records   []manifest.Record
 	// Preview is set on a changed object when a diff is wanted.
 	Preview *Preview
 }

@@ -62,8 +62,11 @@ func moreFindings(count int) string {
 
 func (r Report) writeFooter(text *strings.Builder, style Style) {
 	r.writeSkips(text, style, "skipped")
-	if kinds := r.kindsNotChecked(); kinds != "" {
+	if kinds := r.kindsOf(func(o Object) bool { return o.NotChecked() && !o.Encrypted }); kinds != "" {
 		text.WriteString(style.paint(faint, Plain("not checked against a schema: "+kinds+"; --schemas adds CRDs")) + "\n")
+	}
+	if kinds := r.kindsOf(func(o Object) bool { return o.Encrypted }); kinds != "" {
+		text.WriteString(style.paint(faint, Plain("not checked, since they are encrypted with SOPS: "+kinds)) + "\n")
 	}
 	text.WriteString(style.paint(bold, r.Summary().String()) + "\n")
 }
@@ -78,12 +81,13 @@ func (r Report) writeSkips(text *strings.Builder, style Style, verb string) {
 	}
 }
 
-func (r Report) kindsNotChecked() string {
+// kindsOf counts the objects that pass the test, by kind.
+func (r Report) kindsOf(test func(Object) bool) string {
 	const most = 10
 	counts := map[string]int{}
 	for _, app := range r.Apps {
 		for _, o := range app.Objects {
-			if o.NotChecked() {
+			if test(o) {
 				counts[o.Kind]++
 			}
 		}

@@ -15,7 +15,8 @@ var aggregatedRules = &Rule{
 	ID:      "argocd/aggregated-rules",
 	Summary: "Removes empty rules from an aggregated ClusterRole, and warns of others.",
 	Reason: "A controller overwrites the rules of a ClusterRole that has an aggregationRule. A manifest that states them, even as [], " +
-		"is OutOfSync in every diff mode, and a sync takes the permissions away until the controller puts them back.",
+		"is OutOfSync in every diff mode, and a sync takes the permissions away until the controller puts them back. " +
+		"The first client-side apply without rules does so one last time.",
 	Upstream: argoCDUpstream,
 	WayOut:   "Leave rules out. Put the permissions into another ClusterRole, with labels that the aggregationRule selects.",
 	kinds:    []schema.GroupKind{kindClusterRole},
@@ -23,7 +24,7 @@ var aggregatedRules = &Rule{
 		switch rules := c.Get("rules"); {
 		case !rules.Exists || c.Get("aggregationRule").Map() == nil:
 		case isBlankList(rules):
-			c.Remove(rules, Info("removed the empty rules: the aggregation controller fills them in"))
+			c.Remove(rules, Warning("removed the empty rules, which the aggregation controller fills in; the first client-side apply without them clears the live ones until it does"))
 		default:
 			c.Report(rules, Warning("the aggregation controller overwrites these rules, so they grant nothing and the role stays OutOfSync"))
 		}
@@ -34,7 +35,8 @@ var injectedCABundle = &Rule{
 	ID:      "argocd/injected-ca-bundle",
 	Summary: "Removes an empty or placeholder caBundle that an injector fills in.",
 	Reason: "cert-manager and OpenShift write the CA into an object that carries their annotation. A stated stand-in such as Cg== is then OutOfSync in every diff mode, " +
-		"and a sync puts it back and breaks the webhook for a moment. A caBundle that holds a certificate stays.",
+		"and a sync puts it back and breaks the webhook for a moment. " +
+		"The first client-side apply without it does so one last time. A caBundle that holds a certificate stays.",
 	Upstream: argoCDUpstream,
 	WayOut:   "Leave caBundle out of the source.",
 	kinds: []schema.GroupKind{
@@ -50,7 +52,7 @@ var injectedCABundle = &Rule{
 		}
 		for _, holder := range fieldsAt(c.Get(), "webhooks[].clientConfig", "spec.conversion.webhook.clientConfig", "spec") {
 			if bundle := holder.Get("caBundle"); isPlaceholderBundle(bundle) {
-				c.Remove(bundle, Info("removed a caBundle that holds no certificate: %s has it filled in", injector))
+				c.Remove(bundle, Warning("removed a caBundle that holds no certificate, since %s has it filled in; the first client-side apply without it clears the live one until then", injector))
 			}
 		}
 	},

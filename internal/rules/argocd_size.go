@@ -6,19 +6,13 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-const (
-	syncOptionsAnnotation = "argocd.argoproj.io/sync-options"
-	// clientSideRoom is the server's limit on annotations, less some room for the one with which Argo CD tracks an object.
-	clientSideRoom = validation.TotalAnnotationSizeLimitB - 512
-	// mostGrowth is how much larger a byte gets: JSON spells < in six, and an annotation counts once more as itself.
-	mostGrowth = 7
-)
+// mostGrowth is how much larger a byte gets: JSON spells < in six, and an annotation counts once more as itself.
+const mostGrowth = 7
 
 var largeObjects = &Rule{
 	ID:      "argocd/large-objects",
@@ -31,7 +25,7 @@ var largeObjects = &Rule{
 }
 
 func applyLargeObjectServerSide(c *Context) {
-	if roughSize(c.Object.Value())*mostGrowth < clientSideRoom {
+	if roughSize(c.Object.Value())*mostGrowth < annotationRoom {
 		return
 	}
 	at := c.Get("metadata", "annotations", syncOptionsAnnotation)
@@ -40,7 +34,7 @@ func applyLargeObjectServerSide(c *Context) {
 		return
 	}
 	size := lastAppliedSize(c.Object)
-	if size <= clientSideRoom {
+	if size <= annotationRoom {
 		return
 	}
 	const cause = "client-side apply would need %d KiB of annotations, and 256 are allowed"
@@ -52,7 +46,13 @@ func applyLargeObjectServerSide(c *Context) {
 	if len(options) > 0 {
 		value = strings.TrimRight(at.Text(), ", \n") + "," + value
 	}
+	if !c.canAnnotate(at, value) {
+		c.Report(at, Warning(cause+", and the annotations have no room for the sync option ServerSideApply=true", size>>10).
+			WayOut("Shorten the annotations, or set ServerSideApply=true in the Application's syncOptions."))
+		return
+	}
 	c.Set(at, value, Info("added the sync option ServerSideApply=true: "+cause, size>>10))
+	c.predicted = nil
 }
 
 // roughSize rules out small objects without reading their text. Unlike the source's length, it sees through aliases.

@@ -13,8 +13,8 @@ func TestAggregatedRules(t *testing.T) {
 		return document("rbac.authorization.k8s.io/v1", "ClusterRole", "r", "aggregationRule: {clusterRoleSelectors: [{}]}", rules)
 	}
 	runCases(t, aggregatedRules.ID, []ruleCase{
-		{name: "empty", input: role("rules: []"), want: []string{"info remove"}, edits: []string{"rules: []\n", ""}},
-		{name: "null", input: role("rules:"), want: []string{"info remove"}, edits: []string{"rules:\n", ""}},
+		{name: "empty", input: role("rules: []"), want: []string{"warning remove"}, edits: []string{"rules: []\n", ""}},
+		{name: "null", input: role("rules:"), want: []string{"warning remove"}, edits: []string{"rules:\n", ""}},
 		{name: "stated", input: role("rules: [{verbs: [get]}]"), want: []string{"warning ClusterRole r rules"}},
 	})
 }
@@ -25,7 +25,7 @@ func TestInjectedCABundle(t *testing.T) {
 	}
 	const injected = "cert-manager.io/inject-ca-from: a/b"
 	removes := func(annotation, bundle string) ruleCase {
-		return ruleCase{name: bundle, input: service(annotation, bundle), want: []string{"info remove"}, edits: []string{"  caBundle: " + bundle + "\n", ""}}
+		return ruleCase{name: bundle, input: service(annotation, bundle), want: []string{"warning remove"}, edits: []string{"  caBundle: " + bundle + "\n", ""}}
 	}
 	runCases(t, injectedCABundle.ID, []ruleCase{
 		removes(injected, `""`),
@@ -35,7 +35,7 @@ func TestInjectedCABundle(t *testing.T) {
 		{name: "a certificate", input: service(injected, "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCg==")},
 		{name: "injection is off", input: service(`cert-manager.io/inject-apiserver-ca: "false"`, "Cg==")},
 		{
-			name: "a conversion webhook", want: []string{"info remove"}, edits: []string{", caBundle: Cg==", ""},
+			name: "a conversion webhook", want: []string{"warning remove"}, edits: []string{", caBundle: Cg==", ""},
 			input: document("apiextensions.k8s.io/v1", "CustomResourceDefinition", "c", "  annotations: {"+injected+"}", "spec: {conversion: {webhook: {clientConfig: {url: a, caBundle: Cg==}}}}"),
 		},
 	})
@@ -82,7 +82,7 @@ func TestLargeObjects(t *testing.T) {
 		{name: "turned off", input: sized(large, options+"ServerSideApply=false"), want: []string{"warning"}},
 	})
 	t.Run("a Secret that grows when it is encoded", func(t *testing.T) {
-		got := normalize(t, config.Config{}, secretWith("s", "stringData: {a: "+large[:200<<10]+"}"))
+		got := normalize(t, config.Config{Enable: []string{secretData.ID}}, secretWith("s", "stringData: {a: "+large[:200<<10]+"}"))
 		if got.objects[0].Annotation(syncOptionsAnnotation) != "ServerSideApply=true" {
 			t.Errorf("no sync option after\n%s", got)
 		}

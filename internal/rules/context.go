@@ -13,6 +13,7 @@ import (
 type Context struct {
 	Object   *manifest.Object
 	Settings *config.Config
+	Host     Host
 	// Index holds the other objects. It is nil unless the rule is related.
 	Index *Index
 
@@ -25,9 +26,10 @@ type Context struct {
 
 // Finding is what a record says.
 type Finding struct {
-	severity manifest.Severity
-	message  string
-	wayOut   string
+	severity  manifest.Severity
+	message   string
+	wayOut    string
+	exception string
 }
 
 // Info describes a change that leaves the meaning as it was.
@@ -48,6 +50,13 @@ func Error(format string, args ...any) Finding {
 // WayOut replaces the rule's general advice.
 func (f Finding) WayOut(format string, args ...any) Finding {
 	f.wayOut = fmt.Sprintf(format, args...)
+	return f
+}
+
+// Except names a circumstance, as a clause, in which Argo CD syncs the object in spite of the error.
+// Inside Argo CD the error is then a warning, and elsewhere its way out gives the circumstance.
+func (f Finding) Except(circumstance string) Finding {
+	f.exception = circumstance
 	return f
 }
 
@@ -98,8 +107,28 @@ func (c *Context) Drop(f Finding) {
 }
 
 func (c *Context) record(path manifest.Path, f Finding, change manifest.Change, old, value any) {
+	f.wayOut = cmp.Or(f.wayOut, c.rule.WayOut)
+	if f.severity == manifest.Error {
+		f = c.weigh(f, path)
+	}
 	c.Object.Report(path, manifest.Record{
-		Rule: c.rule.ID, Severity: f.severity, Change: change, Old: old, New: value,
-		Message: f.message, WayOut: cmp.Or(f.wayOut, c.rule.WayOut),
+		Rule: c.rule.ID, Severity: f.severity, Change: change, Old: old, New: value, Message: f.message, WayOut: f.wayOut,
 	})
+}
+
+// weigh keeps an error from blocking an app that Argo CD might sync.
+func (c *Context) weigh(f Finding, path manifest.Path) Finding {
+	if phases, _ := syncPhases(c.Object); len(phases) == 0 {
+		f.exception = "no sync applies a hook of this type"
+	} else if isPartial(c.Object) && !c.Object.At(path).Exists {
+		f.exception = mayBePartial
+	}
+	switch {
+	case f.exception == "":
+	case c.Host.InArgoCD:
+		f.severity, f.message = manifest.Warning, f.message+" (passed on, since "+f.exception+")"
+	default:
+		f.wayOut += " Inside Argo CD this is only a warning, since " + f.exception + "."
+	}
+	return f
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -50,8 +49,8 @@ func rulesPage(t *testing.T) string {
 		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n%s\n\n", rule.ID, summary, escapeMarkdown(rule.Reason))
 		fmt.Fprintf(&sections, "- Way out: %s\n- Read from: %s\n", escapeMarkdown(rule.WayOut), rule.Upstream)
 		fmt.Fprintf(&sections, "- On [its example](../internal/rules/examples/%s.yaml) it gives the following, and on [a near miss](../internal/rules/examples/%[1]s.near-miss.yaml) nothing.\n", rule.ID)
-		settings := exampleSettings(t, rule.Example()).Merge(config.Config{Only: []string{rule.ID}})
-		sections.WriteString("\n```text\n" + recordLines(onePass(t, settings, string(rule.Example())).records) + "```\n")
+		settings := exampleSettings(t, rule, rule.Example())
+		sections.WriteString("\n```text\n" + recordLines(onePass(t, Host{}, settings, string(rule.Example())).records) + "```\n")
 	}
 	return strings.ReplaceAll(rulesPageHead, "~", "`") + index.String() + sections.String()
 }

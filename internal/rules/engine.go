@@ -48,6 +48,7 @@ func NewEngine(settings config.Config) (*Engine, error) {
 // run is one pass over objects that are applied together.
 type run struct {
 	*Engine
+	host Host
 	// catalog holds the input's own CRDs once the whole input is read.
 	catalog     *server.Catalog
 	mayHoldCRDs bool
@@ -58,10 +59,10 @@ type run struct {
 }
 
 // Run parses the streams, applies the rules and finishes every object. The records are on the objects.
-func (e *Engine) Run(ctx context.Context, streams []*manifest.Stream) ([]*manifest.Object, error) {
+func (e *Engine) Run(ctx context.Context, host Host, streams []*manifest.Stream) ([]*manifest.Object, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	r := &run{Engine: e, catalog: e.cluster.With(nil), abort: abort}
+	r := &run{Engine: e, host: host, catalog: e.cluster.With(nil), abort: abort}
 	r.mayHoldCRDs = slices.ContainsFunc(streams, func(s *manifest.Stream) bool { return s.Mentions(crdschema.CRDKind.Kind) })
 	var found sync.Map
 	// What depends on no other object is done at once, so that few values are in memory together.
@@ -99,7 +100,8 @@ func (e *Engine) Run(ctx context.Context, streams []*manifest.Stream) ([]*manife
 
 func (r *run) standsAlone(o *manifest.Object) bool {
 	kind := o.Kind().GroupKind()
-	return (!r.mayHoldCRDs || server.IsBuiltin(o.Kind())) && !slices.ContainsFunc(r.rules, func(rule *Rule) bool {
+	// A warning of any rule may yet have to be written into the object.
+	return !slices.Contains(r.rules, annotateWarnings) && (!r.mayHoldCRDs || server.IsBuiltin(o.Kind())) && !slices.ContainsFunc(r.rules, func(rule *Rule) bool {
 		return rule.related && slices.Contains(rule.kinds, kind)
 	})
 }
@@ -109,7 +111,7 @@ func (r *run) applyInStages(ctx context.Context, objects []*manifest.Object) err
 	pending := slices.DeleteFunc(slices.Clone(objects), (*manifest.Object).Finished)
 	byKind := map[schema.GroupKind][]*manifest.Object{}
 	for _, o := range objects {
-		if !IsLocal(o) && !o.Dropped() {
+		if !isExempt(o) && !o.Dropped() {
 			byKind[o.Kind().GroupKind()] = append(byKind[o.Kind().GroupKind()], o)
 		}
 	}
@@ -132,10 +134,10 @@ func (r *run) applyInStages(ctx context.Context, objects []*manifest.Object) err
 }
 
 func (r *run) applyEach(rules []*Rule, o *manifest.Object) {
-	if IsLocal(o) {
+	if isExempt(o) {
 		return
 	}
-	c := &Context{Object: o, Settings: &r.settings, run: r}
+	c := &Context{Object: o, Settings: &r.settings, Host: r.host, run: r}
 	for _, rule := range rules {
 		if !rule.related {
 			c.applyRule(rule)
@@ -146,8 +148,8 @@ func (r *run) applyEach(rules []*Rule, o *manifest.Object) {
 func (r *run) applyRelated(ctx context.Context, rule *Rule, objects []*manifest.Object, byKind map[schema.GroupKind][]*manifest.Object) {
 	index := newIndex(byKind)
 	for _, o := range objects {
-		if rule.covers(o.Kind().GroupKind()) && !IsLocal(o) && ctx.Err() == nil {
-			(&Context{Object: o, Settings: &r.settings, Index: index, run: r}).applyRule(rule)
+		if rule.covers(o.Kind().GroupKind()) && !isExempt(o) && ctx.Err() == nil {
+			(&Context{Object: o, Settings: &r.settings, Host: r.host, Index: index, run: r}).applyRule(rule)
 		}
 	}
 	for _, kind := range rule.kinds {
@@ -163,7 +165,7 @@ func (c *Context) applyRule(rule *Rule) {
 	c.rule = rule
 	defer func() {
 		if cause := recover(); cause != nil {
-			if o.IsSecret(nil) {
+			if o.HoldsSecrets() {
 				cause = fmt.Sprintf("%T", cause)
 			}
 			c.Report(manifest.Field{}, Error("the rule failed on this object: %.200v", cause).

@@ -16,6 +16,8 @@ func IsLocal(o *manifest.Object) bool {
 	return (local != "" && local != "false") || (kind.Group == "kpt.dev" && kind.Kind == "Kptfile")
 }
 
+func isExempt(o *manifest.Object) bool { return IsLocal(o) || o.IsEncrypted() }
+
 func (r *Rule) isDisabledOn(o *manifest.Object) bool {
 	patterns := o.Annotation(disableKey)
 	return patterns != "" && r.matches(config.SplitList(patterns))

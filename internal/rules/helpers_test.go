@@ -21,14 +21,19 @@ type outcome struct {
 // normalize runs the rules, and fails the test if one of them panics or a second pass changes anything.
 func normalize(t testing.TB, settings config.Config, input string) outcome {
 	t.Helper()
-	first := onePass(t, settings, input)
-	if second := onePass(t, settings, first.output); second.output != first.output {
+	return normalizeFor(t, Host{}, settings, input)
+}
+
+func normalizeFor(t testing.TB, host Host, settings config.Config, input string) outcome {
+	t.Helper()
+	first := onePass(t, host, settings, input)
+	if second := onePass(t, host, settings, first.output); second.output != first.output {
 		t.Errorf("a second pass changed the output\nfirst:\n%s\nsecond:\n%s", first.output, second.output)
 	}
 	return first
 }
 
-func onePass(t testing.TB, settings config.Config, input string) outcome {
+func onePass(t testing.TB, host Host, settings config.Config, input string) outcome {
 	t.Helper()
 	engine, err := NewEngine(settings)
 	if err != nil {
@@ -39,7 +44,7 @@ func onePass(t testing.TB, settings config.Config, input string) outcome {
 		t.Fatal(err)
 	}
 	streams := []*manifest.Stream{stream}
-	objects, err := engine.Run(t.Context(), streams)
+	objects, err := engine.Run(t.Context(), host, streams)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, input)
 	}
@@ -80,6 +85,7 @@ func (o outcome) String() string {
 type ruleCase struct {
 	name     string
 	settings config.Config
+	host     Host
 	input    string
 	// want has a pattern for each record, in order: pieces of describeRecord's text, with " ... " between them.
 	want []string
@@ -92,7 +98,7 @@ func runCases(t *testing.T, only string, cases []ruleCase) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			got := normalize(t, config.Config{Only: config.SplitList(only)}.Merge(c.settings), c.input)
+			got := normalizeFor(t, c.host, config.Config{Only: config.SplitList(only)}.Merge(c.settings), c.input)
 			if !slices.EqualFunc(got.records, c.want, recordMatches) {
 				t.Errorf("records:\n%swant:\n  %s", got, strings.Join(c.want, "\n  "))
 			}

@@ -15,9 +15,9 @@ import (
 // settingsPrefix opens an example's first line if it needs settings, as in "# settings: kubeVersion=1.30 namespace=shop".
 const settingsPrefix = "# settings: "
 
-func exampleSettings(t *testing.T, example []byte) config.Config {
+func exampleSettings(t *testing.T, rule *Rule, example []byte) config.Config {
 	t.Helper()
-	var settings config.Config
+	settings := config.Config{Only: []string{rule.ID}}
 	line, _, _ := strings.Cut(string(example), "\n")
 	if stated, found := strings.CutPrefix(line, settingsPrefix); found {
 		for setting := range strings.FieldsSeq(stated) {
@@ -65,7 +65,7 @@ func TestEveryRuleFiresOnItsExampleOnly(t *testing.T) {
 				if len(input) == 0 {
 					t.Fatalf("examples/%s.yaml and examples/%[1]s.near-miss.yaml must both exist", rule.ID)
 				}
-				return normalize(t, exampleSettings(t, input).Merge(config.Config{Only: []string{rule.ID}}), string(input))
+				return normalize(t, exampleSettings(t, rule, input), string(input))
 			}
 			if got := run(rule.Example()); len(got.records) == 0 {
 				t.Error("the rule does not fire on its example")
@@ -104,7 +104,7 @@ func TestRealCRDsAdmitTheOperatorExamples(t *testing.T) {
 			input.WriteString("---\n" + string(rule.Example()))
 		}
 	}
-	for _, record := range onePass(t, settings, input.String()).records {
+	for _, record := range onePass(t, Host{}, settings, input.String()).records {
 		if record.Severity == manifest.Error {
 			t.Error(describeRecord(record))
 		}

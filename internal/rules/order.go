@@ -3,7 +3,7 @@ package rules
 import "slices"
 
 // All lists the rules in the order in which they run.
-var All = slices.Concat(repairs, operatorFixes, storedForm, verdicts, operatorChecks)
+var All = slices.Concat(repairs, operatorFixes, storedForm, verdicts, operatorChecks, []*Rule{annotateWarnings})
 
 var repairs = []*Rule{
 	disableAnnotation,
@@ -18,10 +18,14 @@ var repairs = []*Rule{
 var storedForm = []*Rule{
 	unknownFields,
 	secretData,
+	removeGatedFields,
 	prunedFields,
 	droppedValues,
+	removeZeroValues,
 	canonicalValues,
 	serverDefaults,
+	// This one measures the stored form.
+	largeObjects,
 }
 
 var verdicts = []*Rule{

@@ -20,8 +20,6 @@ var operatorFixes = []*Rule{
 // operatorChecks run last, on the objects as they will be applied.
 // Those that need no other object stand together, so that they run as one parallel stage.
 var operatorChecks = []*Rule{
-	// This one edits, but must measure the stored form.
-	largeObjects,
 	relabelConfigs,
 	scrapeTimeout,
 	monitorCredentials,

@@ -17,7 +17,7 @@ var sidecarServices = &Rule{
 	Reason: "These Services select four labels that injected Pods do not get, so they never have an endpoint. " +
 		"A Service is dropped only if its name, labels and whole selector are those that the operator gives it. " +
 		"It is kept if a Pod template carries the four labels, and kept with a warning if a monitor or route refers to it. " +
-		"The rule acts on copies in the input, such as those exported from a cluster: operators before 0.152.0 " +
+		"Argo CD prunes a live copy. The rule acts on copies in the input, such as those exported from a cluster: operators before 0.152.0 " +
 		"create these Services at run time, where no render can stop them.",
 	Upstream: otelUpstream,
 	WayOut:   "Delete the Service from the source. To reach the sidecars, write a Service that selects the label sidecar.opentelemetry.io/injected.",

@@ -18,6 +18,7 @@ var monitorNamespace = &Rule{
 	Reason: "A monitor looks only in its own namespace, or in those of its namespaceSelector, and nothing reports that it finds no target there. " +
 		"It is moved when all its matches are in one namespace, it refers to no Secret or ConfigMap, and every Prometheus in the input " +
 		"that selects it would still do so. Otherwise, or with monitorNamespace: select, the namespaces are added to namespaceSelector.matchNames. " +
+		"A move is a new object: Argo CD prunes the old one, and the new one says where it came from in the annotation preadmit.dev/moved-from. " +
 		"A monitor that reaches a match, has an empty selector or matches nothing in the input is left alone.",
 	Upstream: prometheusUpstream,
 	WayOut:   "Put the monitor beside its targets, or list their namespace under spec.namespaceSelector.matchNames.",
@@ -25,6 +26,8 @@ var monitorNamespace = &Rule{
 	related:  true,
 	apply:    bringMonitorToTargets,
 }
+
+const movedFromAnnotation = "preadmit.dev/moved-from"
 
 // mostAddedNamespaces bounds an edit. A selector that matches in more is too loose to guess from.
 const mostAddedNamespaces = 20
@@ -55,7 +58,11 @@ func bringMonitorToTargets(c *Context) {
 	if obstacle == "" {
 		residents := c.monitorsByKey()
 		residents[c.keyOf(c.Object)]--
+		origin := cmp.Or(c.NamespaceOf(c.Object), "(no namespace)")
 		c.Set(c.Get("metadata", "namespace"), missed.namespaces[0], Warning("moved the monitor to its targets: %s", missed))
+		if at := c.Get("metadata", "annotations", movedFromAnnotation); c.canAnnotate(at, origin) {
+			c.Set(at, origin, Info("noted the namespace that the monitor came from"))
+		}
 		residents[c.keyOf(c.Object)]++
 		return
 	}

@@ -87,7 +87,7 @@ func checkRecordsExplain(t *testing.T, settings config.Config, input string) {
 	_, outputs := loadObjects(t, got.output)
 	engine, _ := NewEngine(settings)
 	stream, _ := manifest.Open(manifest.Source{Data: []byte(input)})
-	judged, err := engine.Run(t.Context(), []*manifest.Stream{stream})
+	judged, err := engine.Run(t.Context(), Host{}, []*manifest.Stream{stream})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -40,7 +40,8 @@ var duplicateEnv = &Rule{
 	ID:      "repair/duplicate-env",
 	Summary: "Keep only the last of two env entries with one name.",
 	Reason: "The kubelet takes the last, but a server-side apply refuses the object. " +
-		"It is an error where a $(NAME) reference reads the earlier entry, since removing that would change a value.",
+		"The risk: if a client-side apply has stored both, the first one without the earlier entry can remove the variable until the next sync " +
+		"(https://github.com/kubernetes/kubernetes/issues/58477). It is an error where a $(NAME) reference reads the earlier entry, since removing that would change a value.",
 	Upstream: kubernetesUpstream,
 	WayOut:   "State the variable once.",
 	apply: func(c *Context) {
@@ -73,12 +74,13 @@ func keepLastEnv(c *Context, entries []manifest.Field) {
 	before, after := server.ResolveEnv(entries), server.ResolveEnv(kept)
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		if before[name] != after[name] {
-			c.Report(entries[last[name]], Error("the value of %s depends, through a $(NAME) reference, on an entry that a later one of the same name overrides", name).
-				WayOut("Give the earlier entry a name of its own, and refer to that."))
+			finding := Error("the value of %s depends, through a $(NAME) reference, on an entry that a later one of the same name overrides", name).
+				WayOut("Give the earlier entry a name of its own, and refer to that.")
+			c.Report(entries[last[name]], finding.Except(exceptionTo(server.Refusal{Unless: server.ClientSide}, c.Object)))
 			return
 		}
 	}
 	for _, entry := range slices.Backward(overridden) {
-		c.Remove(entry, Warning("removed this entry for %s, which a later one overrides", entry.Get("name").Text()))
+		c.Remove(entry, Warning("removed this entry for %s, which a later one overrides; if both are live, the first client-side apply can remove the variable until the next sync", entry.Get("name").Text()))
 	}
 }

@@ -10,6 +10,7 @@ var repairNulls = &Rule{
 	Summary: "Settle the nulls that a server-side apply refuses or reads differently from a client-side one.",
 	Reason: "A template that renders nothing leaves a null. A server-side apply refuses it in a custom resource's declared field, " +
 		"and stores it as \"\" in a map of strings and as 0 in a resource quantity, where a client-side apply drops the key. " +
+		"The risk: under client-side apply a null deletes the live field on every sync, and after the repair it does not. " +
 		"Nulls in free-form fields stay, and so do those that clear a live field of a built-in kind.",
 	Upstream: kubernetesUpstream,
 	WayOut:   "Give the key a value, or leave it out.",

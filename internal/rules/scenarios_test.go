@@ -28,10 +28,10 @@ func TestScenarios(t *testing.T) {
 		{name: "onion", input: scenario("onion-without-rules"), want: []string{"error ... spec.rules: ... Service would have no ports", "info ... burrow-key"}},
 		{
 			name: "monitors", input: scenario("monitor-namespaces"),
-			want: []string{"in-watched-namespace ... moved", "empty-namespace ... moved", "with-secret ... scrape-token", "stale-selector ... matchNames[1]", "stale-selector ... action"},
+			want: []string{"in-watched-namespace ... moved", "moved-from", "empty-namespace ... moved", "moved-from", "with-secret ... scrape-token", "stale-selector ... matchNames[1]", "stale-selector ... action"},
 			edits: []string{
-				"namespace: tenants", "namespace: operators",
-				`namespace: ""`, `namespace: "operators"`,
+				"namespace: tenants", "namespace: operators\n  annotations:\n    preadmit.dev/moved-from: tenants",
+				`namespace: ""`, "namespace: \"operators\"\n  annotations:\n    preadmit.dev/moved-from: \"(no namespace)\"",
 				"key: token}\n", "key: token}\n  namespaceSelector:\n    matchNames:\n    - operators\n",
 				"{matchNames: [kube-system]}", "{matchNames: [kube-system, operators]}",
 				"targetLabel: node\n", "targetLabel: node\n      action: replace\n",
@@ -78,6 +78,6 @@ func TestRealMonitorMovesOnceTheDestinationIsKnown(t *testing.T) {
 	runCases(t, monitorNamespace.ID, []ruleCase{{
 		name: "stackdriver", settings: config.Config{Namespace: "apps"},
 		input: textOf(t, testenv.Shared(t, "corpus", "prometheus-stackdriver-exporter.yaml")),
-		want:  []string{"moved"}, edits: []string{"namespace: monitoring", "namespace: apps"},
+		want:  []string{"moved", "moved-from"}, edits: []string{"namespace: monitoring", "namespace: apps\n  annotations:\n    preadmit.dev/moved-from: monitoring"},
 	}})
 }

@@ -28,8 +28,16 @@ func Select(settings config.Config) ([]*Rule, error) {
 	return slices.DeleteFunc(slices.Clone(All), func(r *Rule) bool {
 		wanted := !r.OptIn && (len(settings.Only) == 0 || r.matches(settings.Only))
 		wanted = wanted || slices.Contains(settings.Only, r.ID) || (r.OptIn && r.matches(settings.Enable))
+		if r == annotateWarnings {
+			wanted = settings.Annotate == config.On || slices.Contains(settings.Only, r.ID)
+		}
 		return !wanted || r.matches(settings.Disable)
 	}), nil
+}
+
+// Matching returns the rules that an ID or glob names, opt-in or not.
+func Matching(pattern string) ([]*Rule, error) {
+	return slices.DeleteFunc(slices.Clone(All), func(r *Rule) bool { return !r.matches([]string{pattern}) }), checkPatterns([]string{pattern})
 }
 
 func (r *Rule) matches(patterns []string) bool {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/schema"
 	"github.com/preadmit/preadmit/internal/server"
 )
@@ -38,20 +39,54 @@ func (c *Context) prediction() *server.Prediction {
 // makeEdits makes the predicted edits whose causes have a finding.
 func (c *Context) makeEdits(findings map[server.Cause]Finding) {
 	for _, edit := range c.prediction().Edits {
-		switch finding, wanted := findings[edit.Cause]; {
-		case !wanted:
+		finding, wanted := findings[edit.Cause]
+		if !wanted {
+			continue
+		}
+		switch at := c.Object.At(edit.Path); {
+		case (edit.Derived || edit.Cause == server.Pruned) && c.kind().Builtin && isPartial(c.Object):
+			// The outcome depends on fields that only the live object has.
+		case edit.Cause == server.Released:
+			c.Remove(at, releaseOf(at))
 		case edit.Removes():
-			c.Remove(c.Object.At(edit.Path), finding)
+			c.Remove(at, finding)
+		case edit.Derived && c.isSaved():
+			c.Report(at, Info("left out a default that follows from other fields, since a saved copy would go stale").
+				WayOut("State the value that you mean, or run preadmit on the render too."))
+		case edit.Derived:
+			c.Set(at, edit.Value, finding.WayOut("Nothing is needed. The value follows from other fields, so a copy in the source would go stale."))
 		default:
-			c.Set(c.Object.At(edit.Path), edit.Value, finding)
+			c.Set(at, edit.Value, finding)
 		}
 	}
 }
 
+// isPartial reports whether an object may be only some fields, to be applied to one that is live.
+func isPartial(o *manifest.Object) bool { return hasSyncOption(o, "Validate=false") }
+
 func (c *Context) reportRefusal(refusal server.Refusal) {
-	finding := Error("%s", refusal.Message)
+	finding := Error("%s", refusal.Message).Except(exceptionTo(refusal, c.Object))
 	if refusal.Doubtful {
 		finding = Warning("%s", refusal.Message)
 	}
 	c.Report(c.Object.At(refusal.Path), finding)
+}
+
+const mayBePartial = "with Validate=false this may be a partial apply to a live object"
+
+// exceptionTo returns the circumstance in which a sync gets past a refusal, or "".
+func exceptionTo(refusal server.Refusal, o *manifest.Object) string {
+	_, isHook := syncPhases(o)
+	isRecreated := isHook || hasSyncOption(o, "Force=true")
+	switch {
+	case refusal.Unless&server.Completed != 0 && isPartial(o):
+		return mayBePartial
+	case refusal.Unless&server.ClientSide != 0 && !hasSyncOption(o, "ServerSideApply=true"):
+		return "a client-side apply takes it"
+	case refusal.Unless&server.Unchanged != 0 && !isRecreated:
+		return "an object that is live with this value may keep it"
+	case refusal.Unless&server.GateOn != 0:
+		return "the cluster may turn on the feature gate that this needs"
+	}
+	return ""
 }

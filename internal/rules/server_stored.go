@@ -1,12 +1,6 @@
 package rules
 
 import (
-	"encoding/base64"
-	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/server"
 )
@@ -21,11 +15,12 @@ var serverDefaults = &Rule{
 	ID:      "server/defaults",
 	Summary: "Write the defaults that the API server adds inside values that are owned whole.",
 	Reason: "An atomic list or map is compared as a whole, so one default inside it, such as a relabeling's action, " +
-		"keeps the app OutOfSync. Defaults elsewhere are never written, since that would take the field from whoever else manages it.",
+		"keeps the app OutOfSync. Defaults elsewhere are never written, since that would take the field from whoever else manages it. " +
+		"One that follows from other fields, such as a LimitRange's default, is written into a render and never into a source.",
 	Upstream: kubernetesUpstream,
 	WayOut:   harmlessWayOut,
 	apply: editsFor(map[server.Cause]Finding{
-		server.Defaulted: {severity: manifest.Info, message: "wrote the default that the API server adds"},
+		server.Defaulted: Info("wrote the default that the API server adds"),
 	}),
 }
 
@@ -33,79 +28,82 @@ var canonicalValues = &Rule{
 	ID:      "server/canonical-values",
 	Summary: "Spell stated values as the API server stores them.",
 	Reason: "The server stores a built-in quantity of 2000m as 2, and overwrites some zeros with a default. " +
-		"A zero whose default follows from other fields, such as targetPort, is removed instead. Strings in custom resources stay as they are.",
+		"One whose default follows from other fields, such as targetPort: 0, is rewritten in a render and never in a source. " +
+		"An empty clusterIP or nodePort, which the server allocates, is removed. Strings in custom resources stay as they are.",
 	Upstream: kubernetesUpstream,
 	WayOut:   harmlessWayOut,
 	apply: editsFor(map[server.Cause]Finding{
-		server.Rewritten: {severity: manifest.Info, message: "wrote the value as the API server stores it"},
-		server.Derived:   {severity: manifest.Info, message: "removed an empty value that the API server works out from other fields"},
+		server.Rewritten: Info("wrote the value as the API server stores it"),
+		server.Allocated: Info("removed an empty value in place of which the API server allocates one"),
 	}),
 }
 
 var droppedValues = &Rule{
 	ID:      "server/dropped-values",
-	Summary: "Remove the empty and zero values that the API server does not store.",
-	Reason: "hostNetwork: false, rules: [] and the namespace of a cluster-scoped object never come back from the cluster. " +
-		"A zero that is stored, such as automountServiceAccountToken: false, stays.",
+	Summary: "Remove a value that the API server does not store, where keeping it shows as drift.",
+	Reason: "A zero inside an atomic list, and the namespace of a cluster-scoped object, never come back from the cluster. Other zeros, such as hostPID: false " +
+		"and data: {}, stay: a sync enforces them. The exceptions are those that show as drift, such as labels: {} on a custom resource or a zero in a CRD. " +
+		"Removing one is a warning, since a sync no longer resets the field, and the first client-side apply without it deletes what others put there.",
 	Upstream: kubernetesUpstream,
 	WayOut:   harmlessWayOut,
 	apply: editsFor(map[server.Cause]Finding{
-		server.Omitted:  {severity: manifest.Info, message: "removed an empty or zero value that the API server does not store"},
-		server.Reserved: {severity: manifest.Info, message: "removed metadata that the API server sets by itself"},
-		server.Unscoped: {severity: manifest.Info, message: "removed the namespace of a cluster-scoped object"},
+		server.Omitted:  Info("removed an empty or zero value that the API server does not store"),
+		server.Released: {},
+		server.Reserved: Info("removed metadata that the API server sets by itself"),
+		server.Unscoped: Info("removed the namespace of a cluster-scoped object"),
+	}),
+}
+
+func releaseOf(at manifest.Field) Finding {
+	risk := "a sync no longer resets this field if another writer sets it"
+	switch at.Value.(type) {
+	case map[string]any, []any:
+		risk = "the first client-side apply without it deletes whatever other writers have put there"
+	}
+	return Warning("removed %s, which the API server does not store and which shows as drift; %s", manifest.Inline(at.Value), risk).
+		WayOut("Look at the live field before the next sync, and take the value out of the source. To keep it, exempt the object with %s: server/dropped-values.", disableKey)
+}
+
+var removeZeroValues = &Rule{
+	ID:      "server/remove-zero-values",
+	Summary: "Remove every other empty or zero value that the API server does not store.",
+	Reason: "This makes a manifest read like the stored object, and cures no drift. The risks: a sync no longer undoes a live hostPID: true once hostPID: false is gone, " +
+		"and the first client-side apply without data: {} or labels: {} deletes the keys that other writers put there.",
+	Upstream: kubernetesUpstream,
+	WayOut:   "Leave this rule off for objects that anything else writes to.",
+	OptIn:    true,
+	apply: editsFor(map[server.Cause]Finding{
+		server.Enforced: Warning("removed an empty or zero value; a sync no longer resets the field, and the first client-side apply deletes what others put there"),
+	}),
+}
+
+var removeGatedFields = &Rule{
+	ID:      "server/remove-gated-fields",
+	Summary: "Remove a field whose feature gate is off by default in the cluster's version.",
+	Reason: "This ends the drift that server/pruned-fields warns of. The risk: gates change between patch releases, a cluster may turn one on, " +
+		"and a live object keeps a field that it already has. The field is then lost although it worked.",
+	Upstream: kubernetesUpstream,
+	WayOut:   "Remove the field from the source, or leave this rule off.",
+	OptIn:    true,
+	apply: editsFor(map[server.Cause]Finding{
+		server.Gated: Warning("removed a field that the API server stores only if its feature gate is on"),
 	}),
 }
 
 var prunedFields = &Rule{
 	ID:      "server/pruned-fields",
 	Summary: "Remove a field that the API server accepts and then discards.",
-	Reason: "A field below an object that its CRD leaves without properties, or behind a feature gate that is off by default, " +
-		"has no effect and keeps the app OutOfSync.",
+	Reason: "A field below an object that its CRD leaves without properties has no effect and keeps the app OutOfSync. " +
+		"A field behind a feature gate that is off by default is only warned of, since the cluster may turn the gate on.",
 	Upstream: kubernetesUpstream,
-	WayOut:   "Remove the field. If the cluster turns on the feature gate that keeps it, disable this rule.",
-	apply: editsFor(map[server.Cause]Finding{
-		server.Pruned: {severity: manifest.Warning, message: "removed a field that the API server accepts but does not store"},
-	}),
-}
-
-var secretData = &Rule{
-	ID:      "server/secret-data",
-	Summary: "Move a Secret's stringData into data.",
-	Reason: "The server stores only data, so a key that is later taken out of stringData stays in the cluster. " +
-		"Disable this rule where a later step fills placeholders in stringData.",
-	Upstream: kubernetesUpstream,
-	WayOut:   harmlessWayOut,
-	kinds:    []schema.GroupKind{{Kind: "Secret"}},
-	apply:    moveStringData,
-}
-
-func moveStringData(c *Context) {
-	plain, data := c.Get("stringData"), c.Get("data")
-	entries := plain.Entries()
-	notText := func(entry manifest.Field) bool { _, isText := entry.Value.(string); return !isText }
-	if plain.Map() == nil || slices.ContainsFunc(entries, notText) || (data.IsSet() && data.Map() == nil) {
-		return
-	}
-	moved := Info("moved stringData into data, as the API server does")
-	if data.Len() > 0 || len(entries) == 0 {
-		c.Remove(plain, moved)
-	} else {
-		// Renaming keeps the entries, and their comments, where they are.
-		c.record(plain.Path, moved, manifest.Removed, plain.Value, nil)
-		c.Object.Rename(plain.Path, "data")
-	}
-	for _, entry := range entries {
-		encoded := Info("encoded the value from stringData as base64")
-		if isPlaceholder(entry.Text()) {
-			encoded = Warning("encoded what looks like a placeholder as base64, where a later step cannot fill it in").
-				WayOut("Fill it in before preadmit runs, or disable server/secret-data.")
+	WayOut:   "Remove the field.",
+	apply: func(c *Context) {
+		c.makeEdits(map[server.Cause]Finding{server.Pruned: Warning("removed a field that the API server accepts but does not store")})
+		for _, edit := range c.prediction().Edits {
+			if at := c.Object.At(edit.Path); edit.Cause == server.Gated && at.Exists {
+				c.Report(at, Warning("with its default feature gates, this version of Kubernetes does not store the field, and may not know it").
+					WayOut("If the cluster has the gate off, remove the field or enable server/remove-gated-fields."))
+			}
 		}
-		c.Set(data.Get(entry.Key()), base64.StdEncoding.EncodeToString([]byte(entry.Text())), encoded)
-	}
-}
-
-// isPlaceholder takes only a whole value: a program may well expand one inside its own config file.
-func isPlaceholder(value string) bool {
-	return !strings.ContainsAny(value, " \n") &&
-		((strings.HasPrefix(value, "${") && strings.HasSuffix(value, "}")) || (strings.HasPrefix(value, "<path:") && strings.HasSuffix(value, ">")))
+	},
 }

@@ -56,10 +56,10 @@ func TestStoredForm(t *testing.T) {
 			edits: []string{"0.5", "500m", "1024Mi", "1Gi", "timeoutSeconds: 0", "timeoutSeconds: 1"},
 		},
 		{
-			name:  "a derived default is not pinned",
+			name:  "an empty address goes, and a derived default keeps its field",
 			input: serviceWith(`{clusterIP: "", ports: [{port: 80, targetPort: 0}]}`),
-			want:  []string{"remove ... spec.clusterIP", "remove ... targetPort"},
-			edits: []string{`clusterIP: "", `, "", ", targetPort: 0", ""},
+			want:  []string{"info remove ... spec.clusterIP", "info replace ... targetPort"},
+			edits: []string{`clusterIP: "", `, "", "targetPort: 0", "targetPort: 80"},
 		},
 		{
 			name:  "a null that the server allocates goes, and a null list key gets its default",
@@ -78,26 +78,11 @@ func TestStoredForm(t *testing.T) {
 			want:  []string{"remove ... metadata.namespace"},
 			edits: []string{"  namespace: other\n", ""},
 		},
+		{name: "stringData stays", input: document("v1", "Secret", "s", "stringData: {a: new}")},
+		{name: "a gated field stays where the gate is off", settings: onVersion("v1.34.3-eks-1a2b"), input: gatedPod, want: []string{"warning Pod ... hostnameOverride: with its default feature gates"}},
+		{name: "so does a gated zero", settings: onVersion("1.34"), input: podWith("", `hostnameOverride: ""`), want: []string{"warning Pod ... hostnameOverride"}},
 		{
-			name:  "stringData wins over data",
-			input: document("v1", "Secret", "s", "data: {a: b2xk}", "stringData: {a: new}"),
-			want:  []string{"remove ... stringData", "replace ... data.a"},
-			edits: []string{"b2xk}\nstringData: {a: new}", "bmV3}"},
-		},
-		{
-			name:  "stringData becomes data in place",
-			input: document("v1", "Secret", "s", "stringData:", "  # why", "  a: |", "    new"),
-			want:  []string{"remove ... stringData", "data.a"},
-			edits: []string{"stringData", "data", "|\n    new", "bmV3Cg=="},
-		},
-		{
-			name:  "an empty data gives way, and a placeholder gets a warning",
-			input: document("v1", "Secret", "s", "data: {}", "type: Opaque", "stringData:", "  a: ${A}"),
-			want:  []string{"remove ... stringData", "warning add ... placeholder"},
-			edits: []string{"data: {}\n", "", "stringData", "data", "${A}", "JHtBfQ=="},
-		},
-		{
-			name: "a gated field goes where the gate is off", settings: onVersion("v1.34.3-eks-1a2b"), input: gatedPod,
+			name: "a gated field goes on request", settings: config.Config{KubeVersion: "1.34", Enable: []string{"server/remove-gated-fields"}}, input: gatedPod,
 			want:  []string{"warning remove ... hostnameOverride"},
 			edits: []string{"  hostnameOverride: other\n", ""},
 		},
@@ -164,6 +149,8 @@ func TestVerdicts(t *testing.T) {
 
 func TestNoRecordShowsASecretsValue(t *testing.T) {
 	input := document("v1", "Secret", "a", "type: kubernetes.io/dockerconfigjson", `stringData: {.dockerconfigjson: "Xhunter2"}`) +
+		document("v1", "Secret", "d", "  data: {p: hunter2}", "  labels: {data: {p: hunter2}}", "  p:hunter2: a", "stringData: {p:hunter2, 'a]hunter2': b}") +
+		document("v1", "Secret", "e", `data: {"password: hunter2": ""}`) +
 		document("v1", "Secret", "b", "data: {a: hunter2!, b: [hunter2], c: 424242}", "stringdata: {a: hunter2}") +
 		document("v1", "Secret", "c", "stringData: {pin: 424242, pin: 424242, bad key: hunter2}")
 	got := normalize(t, config.Config{UnknownFields: config.DropUnknown}, input)
@@ -187,7 +174,7 @@ func TestAPanicBecomesAnErrorThatNamesTheObject(t *testing.T) {
 	}
 	engine.rules = []*Rule{{ID: "test/panic", apply: func(*Context) { panic("out of range") }}}
 	stream, _ := manifest.Open(manifest.Source{Data: []byte(document("v1", "ConfigMap", "shop/c"))})
-	objects, err := engine.Run(t.Context(), []*manifest.Stream{stream})
+	objects, err := engine.Run(t.Context(), Host{}, []*manifest.Stream{stream})
 	if err != nil || len(objects[0].Records) != 1 || !recordMatches(objects[0].Records[0], "error ConfigMap shop/c: ... out of range") {
 		t.Errorf("%v, %v", objects, err)
 	}

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -23,16 +24,24 @@ const (
 	generatedSuffix = "x7zq9"
 )
 
+// faults are the server's objections to an object.
+type faults struct {
+	onCreate field.ErrorList
+	// tolerated are those of onCreate that the server does not raise when a live object is applied unchanged.
+	tolerated map[*field.Error]bool
+}
+
 // admit does what the server's generic store does between decoding and writing, and changes the object likewise.
-func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, object runtime.Object, namespace string) field.ErrorList {
+func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, object runtime.Object, namespace string) faults {
 	metadata, err := meta.Accessor(object)
 	if err != nil {
-		return field.ErrorList{field.InternalError(field.NewPath("metadata"), err)}
+		return faults{onCreate: field.ErrorList{field.InternalError(field.NewPath("metadata"), err)}}
 	}
-	var faults field.ErrorList
+	var found faults
 	if len(metadata.GetManagedFields()) > 0 {
-		faults = append(faults, field.Forbidden(field.NewPath("metadata", "managedFields"), "a server-side apply may not state it"))
+		found.onCreate = append(found.onCreate, field.Forbidden(managedFieldsPath, "a server-side apply may not state it"))
 	}
+	canBeLive := metadata.GetName() != ""
 	metadata.SetManagedFields(nil)
 	rest.WipeObjectMetaSystemFields(metadata)
 	metadata.SetUID(generatedUID)
@@ -45,23 +54,58 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 	}
 	metadata.SetNamespace(namespace)
 
-	ctx := request.WithNamespace(logr.NewContext(context.Background(), logr.Discard()), namespace)
-	ctx = request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, Verb: "create", APIGroup: kind.Group, APIVersion: kind.Version})
+	ctx := requestContext("create", kind, namespace)
 	strategy.PrepareForCreate(ctx, object)
 	validated := object
 	switch typed := object.(type) {
 	case *core.Service:
 		var refused field.ErrorList
 		validated, refused = allocated(typed)
-		faults = append(faults, refused...)
+		found.onCreate = append(found.onCreate, refused...)
 	case *core.Pod:
 		validated = withServiceAccount(*typed)
 	}
-	if faults = append(faults, rest.ValidateCreate(ctx, validated, withFewFaults(strategy))...); len(faults) == 0 {
+	invalid := rest.ValidateCreate(ctx, validated, withFewFaults(strategy))
+	if len(invalid) > 0 && len(invalid) < mostFaults && canBeLive {
+		found.tolerated = toleratedWhenUnchanged(requestContext("update", kind, namespace), strategy, validated, invalid)
+	}
+	if found.onCreate = append(found.onCreate, invalid...); len(found.onCreate) == 0 {
 		strategy.Canonicalize(object)
 	}
-	return faults
+	return found
 }
+
+var managedFieldsPath = field.NewPath("metadata", "managedFields")
+
+func requestContext(verb string, kind kschema.GroupVersionKind, namespace string) context.Context {
+	ctx := request.WithNamespace(logr.NewContext(context.Background(), logr.Discard()), namespace)
+	return request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, Verb: verb, APIGroup: kind.Group, APIVersion: kind.Version})
+}
+
+// toleratedWhenUnchanged validates the object as an update of itself. The server lets a live object keep
+// a value that has since become invalid: https://github.com/kubernetes/enhancements/issues/4008.
+func toleratedWhenUnchanged(ctx context.Context, strategy rest.RESTCreateStrategy, object runtime.Object, invalid field.ErrorList) map[*field.Error]bool {
+	updates, canUpdate := strategy.(rest.RESTUpdateStrategy)
+	// An update does not check the name, but no object has ever been stored under an invalid one.
+	isMisnamed := slices.ContainsFunc(invalid, func(e *field.Error) bool { return e.Field == "metadata.name" || e.Field == "metadata.namespace" })
+	if !canUpdate || isMisnamed {
+		return nil
+	}
+	live := object.DeepCopyObject()
+	metadata, _ := meta.Accessor(live) // The caller has used it.
+	metadata.SetResourceVersion("1")
+	stillInvalid := map[string]bool{}
+	for _, fault := range rest.ValidateUpdate(ctx, live.DeepCopyObject(), live, updates) {
+		stillInvalid[fault.Field] = true
+	}
+	tolerated := map[*field.Error]bool{}
+	for _, fault := range invalid {
+		tolerated[fault] = !stillInvalid[fault.Field]
+	}
+	return tolerated
+}
+
+const mostFaults = 1000
 
 // fewFaults cuts a strategy's list of faults short, since the library then takes time by the square of its length.
 type fewFaults struct {
@@ -77,9 +121,8 @@ func withFewFaults(strategy rest.RESTCreateStrategy) rest.RESTCreateStrategy {
 }
 
 func (f fewFaults) Validate(ctx context.Context, object runtime.Object) field.ErrorList {
-	const most = 1000
-	faults := f.RESTCreateStrategy.Validate(ctx, object)
-	return faults[:min(len(faults), most)]
+	invalid := f.RESTCreateStrategy.Validate(ctx, object)
+	return invalid[:min(len(invalid), mostFaults)]
 }
 
 // withServiceAccount returns a Pod as the ServiceAccount admission plugin hands it to validation.

@@ -48,19 +48,18 @@ func (b *builtin) predict(object map[string]any, namespace string) Prediction {
 	if len(undecodable) > 0 {
 		object = without(object, undecodable)
 	}
-	// An edit or a refusal counts only if every version that the cluster may be agrees.
-	// Gates are turned on for good, so the two ends speak for the versions between,
-	// and a zero that the newest omits is omitted by all.
+	// An edit or a refusal counts only if every version that the cluster may be agrees. A gate that is on in
+	// one release stays on in later ones, so it is enough to try the oldest and the newest. Zeros need one try.
 	oldest, newest := b.cluster.emulated()
 	p := b.predictAt(newest, object, namespace, true)
-	if oldest != newest && (len(p.Refusals) > 0 || slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Cause != Omitted })) {
+	if oldest != newest && (len(p.Refusals) > 0 || slices.ContainsFunc(p.Edits, func(e Edit) bool { return !e.isZeroLost() })) {
 		p = agreed(p, b.predictAt(oldest, object, namespace, false))
 	}
 	if b.kind.Kind == "Service" {
-		p.Edits = append(p.Edits, allocatedNulls(object)...)
+		p.Edits = withAllocations(p.Edits, object)
 	}
 	if b.cluster.IsNewer() {
-		p = b.hedged(p, object)
+		p = b.forNewerCluster(p, object)
 	}
 	if len(undecodable) > 0 {
 		p = Prediction{Refusals: unrelatedTo(undecodable, p.Refusals)}
@@ -81,10 +80,10 @@ func agreed(newer, older Prediction) Prediction {
 	return newer
 }
 
-// hedged allows for a cluster that knows more fields and values than the libraries.
-func (b *builtin) hedged(p Prediction, object map[string]any) Prediction {
+// forNewerCluster allows for a cluster that knows more fields and values than the libraries.
+func (b *builtin) forNewerCluster(p Prediction, object map[string]any) Prediction {
 	hasUnknown := len(b.shape.Find(object, func(s *schema.Site) bool { return s.Shape == nil })) > 0
-	p.Edits = slices.DeleteFunc(p.Edits, func(e Edit) bool { return hasUnknown || e.Cause == Pruned })
+	p.Edits = slices.DeleteFunc(p.Edits, func(e Edit) bool { return hasUnknown || e.Cause == Pruned || e.Cause == Gated })
 	for i, r := range p.Refusals {
 		p.Refusals[i].Doubtful = hasUnknown || strings.HasPrefix(r.Message, field.ErrorTypeNotSupported.String())
 	}
@@ -94,13 +93,15 @@ func (b *builtin) hedged(p Prediction, object map[string]any) Prediction {
 // confirm asks for the edits to be tried: they are given up unless the edited object is stored as the original is.
 func (b *builtin) predictAt(minor uint, object map[string]any, namespace string, confirm bool) (p Prediction) {
 	emulating(minor, func() {
-		stored, faults, err := b.create(object, namespace)
+		stored, refusals, err := b.create(object, namespace)
 		if err != nil {
 			p.Refusals = []Refusal{{Message: "the API server cannot read this object: " + err.Error()}}
 			return
 		}
-		p = Prediction{Refusals: refusalsOf(faults, object, b.kind), Edits: storedEdits(b.shape, object, stored)}
-		if confirm && len(p.Edits) > 0 && !b.isStoredAlike(edited(object, p.Edits), object, stored, namespace) {
+		p = Prediction{Refusals: refusals, Edits: storedEdits(b.shape, object, stored, hasGoTypeInArgoCD(b.kind))}
+		b.explainLosses(&p, object)
+		needsTrial := slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Cause != Enforced })
+		if confirm && needsTrial && !b.isStoredAlike(edited(object, p.Edits), object, stored, namespace) {
 			p.Edits = nil
 		}
 	})
@@ -119,27 +120,43 @@ func (b *builtin) isStoredAlike(edited, original, stored map[string]any, namespa
 }
 
 // create takes an object through the steps of a create request, and returns it as a read would.
-func (b *builtin) create(object map[string]any, namespace string) (stored map[string]any, faults field.ErrorList, err error) {
+func (b *builtin) create(object map[string]any, namespace string) (stored map[string]any, refusals []Refusal, err error) {
+	internal, err := b.toInternal(object)
+	if err != nil {
+		return nil, nil, err
+	}
+	refusals = admit(b.strategy, b.kind, internal, namespace).refusals(object, b.kind)
+	stored, err = b.readBack(internal)
+	return stored, refusals, err
+}
+
+func (b *builtin) toExternal(object map[string]any) (runtime.Object, error) {
 	external, err := b.scheme.New(b.kind)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object, external); err != nil {
-		return nil, nil, err
-	}
-	internal, err := b.decode(external)
+	return external, runtime.DefaultUnstructuredConverter.FromUnstructured(object, external)
+}
+
+func (b *builtin) toInternal(object map[string]any) (runtime.Object, error) {
+	external, err := b.toExternal(object)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	faults = admit(b.strategy, b.kind, internal, namespace)
-	if internal, err = b.throughStorage(internal); err != nil {
-		return nil, nil, err
+	return b.decode(external)
+}
+
+// readBack returns an object as a client gets it once it is stored.
+func (b *builtin) readBack(internal runtime.Object) (map[string]any, error) {
+	internal, err := b.throughStorage(internal)
+	if err != nil {
+		return nil, err
 	}
-	if external, err = b.scheme.UnsafeConvertToVersion(internal, b.kind.GroupVersion()); err != nil {
-		return nil, nil, err
+	external, err := b.scheme.UnsafeConvertToVersion(internal, b.kind.GroupVersion())
+	if err != nil {
+		return nil, err
 	}
-	stored, err = runtime.DefaultUnstructuredConverter.ToUnstructured(external)
-	return stored, faults, err
+	return runtime.DefaultUnstructuredConverter.ToUnstructured(external)
 }
 
 // decode defaults an object and converts it to the server's internal version.

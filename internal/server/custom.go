@@ -94,13 +94,13 @@ func (c *custom) predict(object map[string]any, namespace string) Prediction {
 	stored := without(object, undecodable)
 	stored["apiVersion"], stored["kind"] = c.kind.ToAPIVersionAndKind()
 
-	var faults field.ErrorList
+	var refusals []Refusal
 	// Nulls are not pruned here, because a server-side apply does not prune them.
 	pruning.Prune(stored, c.version.Structural, true)
 	if fault := objectmeta.Coerce(nil, stored, c.version.Structural, true, false); fault != nil {
-		faults = append(faults, fault)
+		refusals = faults{onCreate: field.ErrorList{fault}}.refusals(object, c.kind)
 	}
-	edits := append(storedEdits(c.metadataOnly, object, stored), schemaEdits(c.shape, object)...)
+	edits := append(storedEdits(c.metadataOnly, object, stored, false), schemaEdits(c.shape, object)...)
 	// The server's own pruning has the last word on what may be removed.
 	edits = slices.DeleteFunc(edits, func(e Edit) bool {
 		_, isStored := e.Path.In(stored)
@@ -108,12 +108,12 @@ func (c *custom) predict(object map[string]any, namespace string) Prediction {
 	})
 	defaulting.Default(stored, c.version.Structural)
 	assumeWebhookDefaults(c.kind, stored)
-	faults = append(faults, admit(c.strategy(), c.kind, &unstructured.Unstructured{Object: stored}, namespace)...)
+	refusals = append(refusals, admit(c.strategy(), c.kind, &unstructured.Unstructured{Object: stored}, namespace).refusals(object, c.kind)...)
 
 	if len(undecodable) > 0 {
 		edits = nil
 	}
-	return Prediction{Refusals: append(malformed, unrelatedTo(undecodable, refusalsOf(faults, object, c.kind))...), Edits: edits}
+	return Prediction{Refusals: append(malformed, unrelatedTo(undecodable, refusals)...), Edits: edits}
 }
 
 // assumeWebhookDefaults fills in what an operator's own webhook sets before the CRD's rules read it.
@@ -139,7 +139,7 @@ func schemaEdits(shape *schema.Shape, object map[string]any) []Edit {
 			continue
 		}
 		for _, name := range ownedDefaults(&site) {
-			edits = append(edits, Edit{Defaulted, site.Path.Key(name), DefaultOf(site.Shape.Fields[name])})
+			edits = append(edits, Edit{Cause: Defaulted, Path: site.Path.Key(name), Value: DefaultOf(site.Shape.Fields[name])})
 		}
 	}
 	return edits

@@ -62,13 +62,15 @@ func (k *Kind) predictMetadata(p *Prediction, metadata manifest.Field) {
 	if k.ClusterScoped && fields["namespace"] != nil {
 		p.Edits = append(p.Edits, Edit{Cause: Unscoped, Path: metadata.Path.Key("namespace")})
 	}
-	for _, name := range []string{"creationTimestamp", "generation"} {
+	for _, name := range []string{"creationTimestamp", "generation", "deletionGracePeriodSeconds"} {
 		if fields[name] != nil {
 			p.Edits = append(p.Edits, Edit{Cause: Reserved, Path: metadata.Path.Key(name)})
 		}
 	}
 	for _, name := range []string{"resourceVersion", "uid"} {
-		if text, _ := fields[name].(string); text != "" {
+		if text, isText := fields[name].(string); isText && text == "" {
+			p.Edits = append(p.Edits, Edit{Cause: Reserved, Path: metadata.Path.Key(name)})
+		} else if isText {
 			p.Refusals = append(p.Refusals, Refusal{
 				Path: metadata.Path.Key(name), Message: "an apply can fail unless the live object has this very value; leave the field out", Doubtful: true,
 			})
@@ -89,13 +91,31 @@ type Refusal struct {
 	Message string
 	// Doubtful says that the outcome depends on something that is not known about the cluster.
 	Doubtful bool
+	// Unless has the ways in which an apply other than a first server-side one gets past the refusal.
+	Unless Exception
 }
+
+// Exception is a set of circumstances in which a [Refusal] does not hold.
+type Exception uint8
+
+const (
+	// ClientSide means that only a server-side apply is refused.
+	ClientSide Exception = 1 << iota
+	// Unchanged means that a live object may keep the value.
+	Unchanged
+	// Completed means that the fields of a live object could make up for what is missing.
+	Completed
+	// GateOn means that the refusal may follow from a field that a feature gate dropped.
+	GateOn
+)
 
 // Edit brings one value into the form in which it is stored.
 type Edit struct {
 	Cause Cause
 	Path  manifest.Path
 	Value any
+	// Derived says that Value follows from other fields, so that a saved copy would go stale.
+	Derived bool
 }
 
 // Removes reports whether the edit takes the field away instead of giving it the Value.
@@ -109,14 +129,20 @@ const (
 	Defaulted Cause = iota
 	// Rewritten means that it stores a stated value differently.
 	Rewritten
-	// Derived means that it overwrites a zero with a value that follows from other fields.
-	Derived
-	// Omitted means that it does not store a zero or empty value.
+	// Allocated means that it puts an address or port of its choice in place of a zero or null.
+	Allocated
+	// Omitted means that it does not store a zero, inside a list that every apply replaces whole.
 	Omitted
+	// Released means that it does not store a zero, which then shows as drift. Removing it gives up the field.
+	Released
+	// Enforced means that it does not store a zero, which shows as no drift and resets what others write there.
+	Enforced
 	// Unscoped means that it ignores the namespace of a cluster-scoped object.
 	Unscoped
 	// Reserved means that it sets the field itself, whatever is stated.
 	Reserved
 	// Pruned means that it accepts a value and then discards it.
 	Pruned
+	// Gated means that it discards a value that a cluster with other feature gates may keep.
+	Gated
 )

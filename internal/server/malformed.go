@@ -76,7 +76,7 @@ func unmergeable(s *schema.Site) []Refusal {
 		case !identified:
 			refusals = append(refusals, Refusal{Path: s.Path.Index(i).Key(s.Shape.Keys[0].Name), Message: "Required value: a server-side apply identifies the item by it"})
 		case seen[identity]:
-			refusals = append(refusals, Refusal{Path: s.Path.Index(i), Message: "Duplicate value: " + identity + ": a server-side apply refuses a second such item"})
+			refusals = append(refusals, Refusal{Path: s.Path.Index(i), Message: "Duplicate value: " + identity + ": a server-side apply refuses a second such item", Unless: ClientSide})
 		}
 		seen[identity] = true
 	}

@@ -14,10 +14,10 @@ import (
 	"github.com/preadmit/preadmit/internal/schema"
 )
 
-// refusalsOf keeps the server's wording, in a stable order.
-func refusalsOf(faults field.ErrorList, object map[string]any, kind kschema.GroupVersionKind) []Refusal {
+// refusals keeps the server's wording, in a stable order.
+func (f faults) refusals(object map[string]any, kind kschema.GroupVersionKind) []Refusal {
 	var refusals []Refusal
-	for _, fault := range faults {
+	for _, fault := range f.onCreate {
 		if strings.HasPrefix(fault.Detail, "some validation rules were not checked") {
 			continue
 		}
@@ -26,16 +26,52 @@ func refusalsOf(faults field.ErrorList, object map[string]any, kind kschema.Grou
 		if !isShortScalar(fault.BadValue) {
 			shown.BadValue = field.OmitValueType{}
 		}
-		// The JSON parser's complaint about a Docker config quotes from it.
-		if kind.Kind == "Secret" && fault.BadValue == "<secret contents redacted>" {
-			shown.BadValue, shown.Detail = field.OmitValueType{}, "must be a JSON object"
+		if key, isData := strings.CutPrefix(fault.Field, "data["); isData && kind.Kind == "Secret" {
+			path, shown = inSecretData(object, strings.TrimSuffix(key, "]"), *fault)
 		}
-		refusals = append(refusals, Refusal{Path: path, Message: shown.ErrorBody()})
+		refusal := Refusal{Path: path, Message: shown.ErrorBody()}
+		if fault.Field == managedFieldsPath.String() {
+			refusal.Unless |= ClientSide
+		}
+		if f.tolerated[fault] {
+			refusal.Unless |= Unchanged
+		}
+		if dependsOnOtherFields(fault, path, object) {
+			refusal.Unless |= Completed
+		}
+		refusals = append(refusals, refusal)
 	}
 	slices.SortFunc(refusals, func(a, b Refusal) int {
 		return cmp.Or(schema.ComparePaths(a.Path, b.Path), strings.Compare(a.Message, b.Message))
 	})
 	return slices.CompactFunc(refusals, func(a, b Refusal) bool { return a.Message == b.Message && slices.Equal(a.Path, b.Path) })
+}
+
+// inSecretData places a fault of a Secret's entry where the user wrote it, and takes out what may be a value.
+func inSecretData(secret map[string]any, key string, fault field.Error) (manifest.Path, field.Error) {
+	// The JSON parser's complaint about a Docker config quotes from it.
+	if fault.BadValue == "<secret contents redacted>" {
+		fault.Detail = "must be a JSON object"
+	}
+	fault.BadValue = field.OmitValueType{}
+	if _, isPlain := manifest.Keys("stringData", key).In(secret); isPlain {
+		return manifest.Keys("stringData", key), fault
+	}
+	return manifest.Keys("data", key), fault
+}
+
+// dependsOnOtherFields is false only for a stated scalar that is wrong in itself.
+func dependsOnOtherFields(fault *field.Error, path manifest.Path, object map[string]any) bool {
+	value, _ := path.In(object)
+	switch value.(type) {
+	case nil, map[string]any, []any:
+		return true
+	}
+	return fault.Type == field.ErrorTypeNotFound || fault.Type == field.ErrorTypeForbidden
+}
+
+func isNotFound(r Refusal) bool {
+	return strings.HasPrefix(r.Message, field.ErrorTypeNotFound.String())
 }
 
 // isShortScalar is false for the Go structs that some errors carry, which would fill a screen.

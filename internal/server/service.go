@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	serviceutil "k8s.io/kubernetes/pkg/api/service"
 	"k8s.io/kubernetes/pkg/apis/core"
@@ -27,14 +29,17 @@ func allocated(service *core.Service) (*core.Service, field.ErrorList) {
 	return &copied, nil
 }
 
-// allocatedNulls finds the nulls of a Service that the server fills with an address or port of its choice.
-// Such a null clears nothing, and never matches what is stored.
-func allocatedNulls(service map[string]any) []Edit {
+// withAllocations adds the zeros and nulls of a Service that the server fills with an address or port of its choice.
+// Such a value clears nothing, and never matches what is stored.
+func withAllocations(edits []Edit, service map[string]any) []Edit {
 	spec := manifest.Field{Value: service, Exists: true}.Get("spec")
 	var chosen []manifest.Field
 	serviceType := spec.Get("type").Text()
 	if serviceType != "ExternalName" {
-		chosen = append(chosen, spec.Get("clusterIP"), spec.Get("clusterIPs"), spec.Get("ipFamilies"), spec.Get("ipFamilyPolicy"))
+		chosen = append(chosen, spec.Get("clusterIP"), spec.Get("clusterIPs"), spec.Get("ipFamilies"))
+		if policy := spec.Get("ipFamilyPolicy"); !policy.IsSet() {
+			chosen = append(chosen, policy)
+		}
 	}
 	if serviceType == "LoadBalancer" && spec.Get("externalTrafficPolicy").Text() == "Local" {
 		chosen = append(chosen, spec.Get("healthCheckNodePort"))
@@ -44,11 +49,12 @@ func allocatedNulls(service map[string]any) []Edit {
 			chosen = append(chosen, port.Get("nodePort"))
 		}
 	}
-	var edits []Edit
 	for _, f := range chosen {
-		if f.Exists && !f.IsSet() {
-			edits = append(edits, Edit{Cause: Derived, Path: f.Path})
+		if f.Exists && (!f.IsSet() || isZero(f.Value)) {
+			edits = slices.DeleteFunc(edits, func(e Edit) bool { return slices.Equal(e.Path, f.Path) })
+			edits = append(edits, Edit{Cause: Allocated, Path: f.Path})
 		}
 	}
+	slices.SortFunc(edits, compareEdits)
 	return edits
 }

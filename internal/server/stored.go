@@ -12,25 +12,46 @@ import (
 // comparedMetadata is the part of an object's own metadata that an apply owns. The server sets the rest.
 var comparedMetadata = []string{"labels", "annotations", "finalizers", "ownerReferences"}
 
-// derivedDefaults follow from other fields, so a copy of one would go stale when those change.
-var derivedDefaults = []string{"imagePullPolicy", "pullPolicy", "targetPort", "hostPort", "serviceAccount", "serviceAccountName", "externalTrafficPolicy"}
+// ownership says how an apply treats the value that encloses a field.
+type ownership uint8
+
+const (
+	// byField means that other writers may own the fields beside it.
+	byField ownership = iota
+	// wholeServerSide is an atomic map or struct, which a client-side apply still merges field by field.
+	wholeServerSide
+	// whole is an atomic list, which every apply replaces.
+	whole
+)
+
+func (o ownership) inside(shape *schema.Shape) ownership {
+	switch {
+	case !shape.Atomic:
+		return o
+	case shape.Type == schema.List:
+		return whole
+	}
+	return max(o, wholeServerSide)
+}
 
 // storedEdits returns the edits that make an object say what is stored, without claiming another field.
-func storedEdits(shape *schema.Shape, object, stored map[string]any) []Edit {
-	c := comparer{path: make(manifest.Path, 0, 16), dropsNulls: object["kind"] == schema.CRDKind.Kind}
+// hasGoType says that Argo CD reads the kind into its Go type before it compares, which hides zeros and nulls.
+func storedEdits(shape *schema.Shape, object, stored map[string]any, hasGoType bool) []Edit {
+	kind, _ := object["kind"].(string)
+	c := comparer{path: make(manifest.Path, 0, 16), kind: kind, hasGoType: hasGoType}
 	for key, value := range object {
 		// The server folds stringData into data, which a rule of its own does too.
 		isFolded := object["stringData"] != nil && (key == "stringData" || key == "data")
 		if child := shape.Child(key); child != nil && !isFolded && key != "apiVersion" && key != "kind" && key != "metadata" && key != "status" {
 			c.path = append(c.path[:0], manifest.Step{Key: key})
-			c.compare(child, value, stored[key], false)
+			c.compare(child, value, stored[key], byField)
 		}
 	}
 	statedMetadata, _ := object["metadata"].(map[string]any)
 	storedMetadata, _ := stored["metadata"].(map[string]any)
 	for _, key := range comparedMetadata {
 		c.path = append(c.path[:0], manifest.Step{Key: "metadata"}, manifest.Step{Key: key})
-		c.compare(shape.Child("metadata").Child(key), statedMetadata[key], storedMetadata[key], false)
+		c.compare(shape.Child("metadata").Child(key), statedMetadata[key], storedMetadata[key], byField)
 	}
 	slices.SortFunc(c.edits, compareEdits)
 	return c.edits
@@ -39,61 +60,65 @@ func storedEdits(shape *schema.Shape, object, stored map[string]any) []Edit {
 func compareEdits(a, b Edit) int { return schema.ComparePaths(a.Path, b.Path) }
 
 type comparer struct {
-	path  manifest.Path
-	edits []Edit
+	kind      string
+	hasGoType bool
+	path      manifest.Path
+	edits     []Edit
 	// itemKeys identify the list item that is compared next.
 	itemKeys []schema.ListKey
-	// dropsNulls says that nulls inside atomic values are removed. Argo CD ignores them only in
-	// the kinds whose Go types it has.
-	dropsNulls bool
 }
 
 var anyShape = &schema.Shape{}
 
-func (c *comparer) add(cause Cause, value any) {
-	if text := manifest.Inline(value); !strings.Contains(text, generatedUID) && !strings.Contains(text, generatedSuffix) {
-		c.edits = append(c.edits, Edit{cause, slices.Clone(c.path), value})
+func (c *comparer) write(cause Cause, stated, stored any) {
+	isDefault := stated == nil || isZero(stated)
+	text := manifest.Inline(stored)
+	// A device taint's default time is the moment of the request.
+	isMadeUp := strings.Contains(text, generatedUID) || strings.Contains(text, generatedSuffix) || (isDefault && c.path.Last().Key == "timeAdded")
+	if !isMadeUp {
+		c.edits = append(c.edits, Edit{cause, slices.Clone(c.path), stored, isDefault && isDerived(c.kind, c.path)})
 	}
+}
+
+func (c *comparer) remove(cause Cause) {
+	c.edits = append(c.edits, Edit{Cause: cause, Path: slices.Clone(c.path)})
 }
 
 // compare takes nil for a value that is absent or null. Outside an atomic value a stated null
 // is left alone, since it may be there to clear a live field.
-func (c *comparer) compare(shape *schema.Shape, stated, stored any, insideAtomic bool) {
+func (c *comparer) compare(shape *schema.Shape, stated, stored any, enclosing ownership) {
 	statedMap, isMap := stated.(map[string]any)
 	storedMap, isStoredMap := stored.(map[string]any)
 	statedList, isList := stated.([]any)
 	storedList, isStoredList := stored.([]any)
 	switch {
 	case stated == nil:
-		if insideAtomic && stored != nil {
-			c.add(Defaulted, stored)
+		if enclosing != byField && stored != nil {
+			c.write(Defaulted, nil, stored)
 		}
 	case stored == nil:
 		if !c.path.Last().IsIndex {
-			c.add(causeOfLoss(stated), nil)
+			c.remove(c.causeOfLoss(stated, enclosing))
 		}
 	case isMap && isStoredMap:
-		c.compareMaps(shape, statedMap, storedMap, insideAtomic || shape.Atomic)
+		c.compareMaps(shape, statedMap, storedMap, enclosing.inside(shape))
 	case isList && isStoredList && len(statedList) == len(storedList):
 		depth := len(c.path)
 		for i := range statedList {
 			c.path = append(c.path[:depth], manifest.Step{Index: i, IsIndex: true})
 			c.itemKeys = shape.Keys
-			c.compare(cmp.Or(shape.Element, anyShape), statedList[i], storedList[i], insideAtomic || shape.Atomic)
+			c.compare(cmp.Or(shape.Element, anyShape), statedList[i], storedList[i], enclosing.inside(shape))
 		}
 	case isMap || isList:
-		if insideAtomic || shape.Atomic {
-			c.add(Rewritten, stored)
+		if enclosing.inside(shape) != byField {
+			c.write(Rewritten, stated, stored)
 		}
-	case sameScalar(stated, stored):
-	case isZero(stated) && !insideAtomic && slices.Contains(derivedDefaults, c.path.Last().Key):
-		c.add(Derived, nil)
-	default:
-		c.add(Rewritten, stored)
+	case !sameScalar(stated, stored):
+		c.write(Rewritten, stated, stored)
 	}
 }
 
-func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]any, ownedWhole bool) {
+func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]any, owned ownership) {
 	depth, itemKeys := len(c.path), c.itemKeys
 	if c.itemKeys = nil; !c.path.Last().IsIndex {
 		itemKeys = nil
@@ -111,19 +136,21 @@ func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]an
 		case child == nil:
 		case isKey && !isStored:
 			// A client-side apply cannot merge an item without its key, even an empty one.
-		case c.dropsNulls && ownedWhole && stated[key] == nil && !isStored:
-			c.add(Omitted, nil)
+		case isKey:
+			c.compare(child, stated[key], stored[key], whole)
+		case !c.hasGoType && owned != byField && stated[key] == nil && !isStored:
+			c.remove(Omitted)
 		case !isStated && stored[key] == nil:
 			// Argo CD tells a stored null, such as the apiGroup of a claim's dataSource, from no key.
-			c.add(Defaulted, nil)
+			c.write(Defaulted, nil, nil)
 		default:
-			c.compare(child, stated[key], stored[key], ownedWhole || isKey)
+			c.compare(child, stated[key], stored[key], owned)
 		}
 	}
 	for key := range stated {
 		compareField(key)
 	}
-	if !ownedWhole {
+	if owned == byField {
 		return
 	}
 	for key := range stored {
@@ -133,11 +160,19 @@ func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]an
 	}
 }
 
-func causeOfLoss(stated any) Cause {
-	if isZero(stated) {
+func (c *comparer) causeOfLoss(stated any, enclosing ownership) Cause {
+	switch {
+	case !isZero(stated):
+		return Pruned
+	case enclosing == whole:
 		return Omitted
+	case enclosing == wholeServerSide:
+		return Released
+	// Argo CD adds an annotation of its own to every object, and ignores empty annotations.
+	case c.hasGoType, len(c.path) == 2 && c.path.Under("metadata", "annotations"):
+		return Enforced
 	}
-	return Pruned
+	return Released
 }
 
 func isZero(value any) bool {

@@ -3,7 +3,7 @@ kind: Pod
 metadata:
   name: worker
 spec:
-  automountServiceAccountToken: false
+  hostPID: false
   containers:
   - name: main
     image: registry.example/worker:1.0

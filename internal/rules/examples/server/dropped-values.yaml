@@ -3,7 +3,8 @@ kind: Pod
 metadata:
   name: worker
 spec:
-  hostNetwork: false
+  tolerations:
+  - {key: spot, operator: Exists, value: ""}
   containers:
   - name: main
     image: registry.example/worker:1.0

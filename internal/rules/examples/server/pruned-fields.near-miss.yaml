@@ -1,12 +1,9 @@
 apiVersion: v1
-kind: PersistentVolumeClaim
+kind: Service
 metadata:
-  name: restore
+  name: shop
 spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests:
-      storage: 1Gi
-  dataSource:
-    kind: PersistentVolumeClaim
-    name: nightly
+  ports: [{port: 80}]
+  sessionAffinityConfig:
+    clientIP: {timeoutSeconds: 60}
+  sessionAffinity: ClientIP

@@ -1,12 +1,8 @@
 apiVersion: v1
-kind: PersistentVolumeClaim
+kind: Service
 metadata:
-  name: restore
+  name: shop
 spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests:
-      storage: 1Gi
-  dataSource:
-    kind: Backup
-    name: nightly
+  ports: [{port: 80}]
+  sessionAffinityConfig:
+    clientIP: {timeoutSeconds: 60}

@@ -1,0 +1,7 @@
+# settings: only=repair/quote
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+data:
+  port: 8080

@@ -1,0 +1,34 @@
+package server
+
+import (
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// isDerived reports whether the default at a path follows from other fields. The cases are the
+// conditional defaults of https://github.com/kubernetes/kubernetes/tree/v1.37.0/pkg/apis, in each defaults.go.
+func isDerived(kind string, path manifest.Path) bool {
+	passes := func(keys ...string) bool {
+		return slices.ContainsFunc(path, func(step manifest.Step) bool { return slices.Contains(keys, step.Key) })
+	}
+	switch kind {
+	case "LimitRange":
+		return passes("default", "defaultRequest")
+	case "RoleBinding", "ClusterRoleBinding":
+		return path.Under("subjects") && passes("apiGroup")
+	case "NetworkPolicy":
+		return passes("policyTypes")
+	case "Service":
+		return passes("targetPort", "externalTrafficPolicy")
+	case "ResourceClaim", "ResourceClaimTemplate":
+		return passes("count")
+	case "CustomResourceDefinition":
+		return path.Under("spec", "names")
+	case "ReplicationController":
+		if path.Under("spec", "selector") {
+			return true
+		}
+	}
+	return passes("imagePullPolicy", "pullPolicy", "hostPort", "serviceAccount", "serviceAccountName", "dataSource", "dataSourceRef") && path.Last().Key != "apiGroup"
+}

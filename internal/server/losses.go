@@ -1,0 +1,62 @@
+package server
+
+import (
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// hasGoTypeInArgoCD reports whether client-go has a built-in kind. See remarshal in
+// https://github.com/argoproj/argo-cd/blob/v3.4.3/gitops-engine/pkg/diff/diff.go.
+func hasGoTypeInArgoCD(kind kschema.GroupVersionKind) bool {
+	return kind.Group != "apiextensions.k8s.io" && kind.Group != "apiregistration.k8s.io"
+}
+
+func (e Edit) isZeroLost() bool {
+	return e.Cause == Omitted || e.Cause == Released || e.Cause == Enforced
+}
+
+// explainLosses finds out at which step each stated value is lost, since that decides whether it may be removed.
+func (b *builtin) explainLosses(p *Prediction, object map[string]any) {
+	typed := sync.OnceValue(func() map[string]any {
+		external, _ := b.toExternal(object) // The object has been through these steps once already.
+		value, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(external)
+		return value
+	})
+	// Feature gates act only in the strategy, so this is what a cluster with every gate on would keep.
+	withoutStrategy := sync.OnceValue(func() map[string]any {
+		internal, _ := b.toInternal(object)
+		value, _ := b.readBack(internal)
+		return value
+	})
+	holds := func(root map[string]any, path manifest.Path) bool {
+		value, _ := path.In(root)
+		return value != nil
+	}
+	for i, e := range p.Edits {
+		switch {
+		case !e.Removes() || !holds(typed(), e.Path):
+		case holds(withoutStrategy(), e.Path):
+			p.Edits[i].Cause = Gated
+			excuseRefusalsAround(p.Refusals, e.Path)
+		// Argo CD sees a zero that the Go type keeps, except that it reads a role's empty rules as none.
+		case e.Cause == Enforced && !e.Path.Under("rules"):
+			p.Edits[i].Cause = Released
+		}
+	}
+}
+
+// excuseRefusalsAround marks the refusals that may follow from the loss of a gated field: those of the value
+// that held it, and of references to that value, such as the mount of a volume that is left with no source.
+func excuseRefusalsAround(refusals []Refusal, gated manifest.Path) {
+	holder := gated[:len(gated)-1]
+	for i, r := range refusals {
+		if slices.Equal(r.Path, holder) || (isNotFound(r) && slices.Contains(holder, manifest.Step{Key: "volumes"})) {
+			refusals[i].Unless |= GateOn
+		}
+	}
+}
