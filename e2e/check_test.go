@@ -166,7 +166,7 @@ func TestCheckReadsStandardInputAndCapsItsText(t *testing.T) {
 func TestNoViewShowsASecretValue(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: %s\ndata:\n  old: aHVudGVyMw==\n%s:\n  password: hunter2 # hunter4\n  pin: 987654\n"
 	dir := repositoryOf(t, testenv.Tree{"a.yaml": fmt.Sprintf(secret, "a", "stringData"), "b.yaml": fmt.Sprintf(secret, "b", "stringDta")})
-	runLine(t, dir, "diff a.yaml").shows(t, 0, `-  password: "(secret)"`, `+  password: "(secret, changed)"`, `   old: "(secret)"`, "# server/secret-data:")
+	runLine(t, dir, "diff a.yaml --enable server/secret-data").shows(t, 0, `-  password: "(secret)"`, `+  password: "(secret, changed)"`, `   old: "(secret)"`, "# server/secret-data:")
 	for _, args := range []string{"diff .", "diff . --unknown-fields drop", "check .", "check . -o json", "check . -o sarif", "check . -o junit", "check . -o github", "fix .", "fix a.yaml"} {
 		got := runLine(t, dir, args)
 		for _, value := range []string{"hunter", "aHVudGVy", "987654", "OTg3NjU0"} {

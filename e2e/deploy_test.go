@@ -44,6 +44,10 @@ func TestDeployComponentsAreAdmitted(t *testing.T) {
 		t.Run(components, func(t *testing.T) {
 			patched := installArgoCD(t, strings.Fields(components)...)
 			changed := slices.DeleteFunc(slices.Clone(patched), func(document string) bool { return slices.Contains(plain, document) })
+			if strings.Contains(components, "wrapper") {
+				expectParts(t, changed[0], "name: preadmit-config", "monitorNamespace: select")
+				patched, changed = patched[1:], changed[1:]
+			}
 			if len(patched) != len(plain) || len(changed) != 1 {
 				t.Fatalf("%d objects became %d, of which %d changed", len(plain), len(patched), len(changed))
 			}

@@ -59,7 +59,7 @@ func TestFixKeepsEverythingButTheChangedLines(t *testing.T) {
 	runLine(t, dir, "fix . --dry-run").shows(t, 0, "would fix 3 files with 3 changes")
 	hasOnlyChanged(t, dir, files, nil)
 
-	runLine(t, dir, "fix .").shows(t, 0, "fixed a/a.yaml\n    line 15: ConfigMap unquoted: data.version:", "left alone d/secret.yaml", "fixed 3 files with 3 changes")
+	runLine(t, dir, "fix . --enable server/secret-data").shows(t, 0, "fixed a/a.yaml\n    line 15: ConfigMap unquoted: data.version:", "fixed 3 files with 3 changes")
 	changed := testenv.Tree{
 		"a/a.yaml": withQuotes(commented), "c/a.json": withQuotes(files["c/a.json"]), "b/utf16.yaml": asPowerShellSavesIt(actionlessRule + "      action: replace\n"),
 	}
@@ -149,7 +149,7 @@ func TestFixEditsAResourceOnlyIfEveryOverlayStaysTheSame(t *testing.T) {
 	}
 	for _, args := range []string{"fix .", "fix base offline", "fix base/safe.yaml base/partial.yaml base/emptied.yaml base/copied.yaml offline/a.yaml"} {
 		dir := repositoryOf(t, files)
-		runLine(t, dir, args).shows(t, 0,
+		runLine(t, dir, args+" --enable server/secret-data,server/remove-zero-values").shows(t, 0,
 			"left alone base/partial.yaml: it is incomplete",
 			"left alone base/emptied.yaml: with its changes, a copy of prod does not build",
 			"left alone base/copied.yaml: with its changes, prod would give other objects",
@@ -157,4 +157,14 @@ func TestFixEditsAResourceOnlyIfEveryOverlayStaysTheSame(t *testing.T) {
 			"fixed 1 file with 1 change")
 		hasOnlyChanged(t, dir, files, testenv.Tree{"base/safe.yaml": named("safe") + "      action: replace\n"})
 	}
+}
+
+func TestNoSourceGetsADerivedDefault(t *testing.T) {
+	const limits = "apiVersion: v1\nkind: LimitRange\nmetadata:\n  name: bounds\nspec:\n  limits:\n  - {type: Container, max: {memory: 2Gi}}\n"
+	files := testenv.Tree{"limits.yaml": limits, "Kptfile": "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata: {name: a}\n"}
+	dir := repositoryOf(t, files)
+	expectParts(t, runLine(t, dir, "render limits.yaml").stdout, "defaultRequest")
+	runLine(t, dir, "fix .").shows(t, 0, "nothing to change")
+	call{program: testenv.Program(t, "kpt"), args: []string{"fn", "eval", ".", "--exec", "preadmit"}, dir: dir}.succeed(t)
+	expectParts(t, textOf(t, dir, "limits.yaml"), "max:", "!default")
 }

@@ -76,6 +76,7 @@ func TestWrap(t *testing.T) {
 	})
 	repository := writePluginRepository(t, testenv.Tree{
 		".git/HEAD": "", "apps/chart/.preadmit.yaml": "onError: fail", "apps/overlay/.preadmit.yaml": "schemas: [../../../outside]",
+		"typo/.preadmit.yaml": "disabel: [a]", "rule/.preadmit.yaml": "disable: [server/defalts]",
 	})
 	for name, test := range map[string]struct {
 		args, stdin, exit string
@@ -89,7 +90,10 @@ func TestWrap(t *testing.T) {
 		"unreadable output is passed on":  {"-- helm template .", "Pulled: web\n", "0", 0, "Pulled: web\n", "passed on as it is"},
 		"unless errors are to fail":       {"--on-error fail -- helm template .", "Pulled: web\n", "0", 1, "", "line 1"},
 		"an app can choose to fail":       {"-- helm template apps/chart", refusedPort, "0", 1, "", "99999"},
-		"an app's config is confined":     {"-- helm template apps/overlay", actionless, "0", 1, "", "outside the repository"},
+		"an app's config is confined":     {"-- helm template apps/overlay", actionless, "0", 0, actionless, "outside the repository"},
+		"a typo in it blocks nothing":     {"-- helm template typo", actionless, "0", 0, actionless, "typo/.preadmit.yaml:1"},
+		"nor does an unknown rule":        {"-- helm template rule", actionless, "0", 0, actionless, "rule/.preadmit.yaml: no rule"},
+		"unless the admin says so":        {"--on-error fail -- helm template typo", actionless, "0", 2, "", "typo/.preadmit.yaml:1"},
 		"the output's size is limited":    {"--max-size 10 -- helm template .", actionless, "0", 1, "", "larger than"},
 		"a missing program":               {"-- helm-missing version", "", "0", 2, "", "helm-missing"},
 		"a wrapper that would run itself": {"-- helm-loop version", "", "0", 2, "", "leads back to the wrapper"},

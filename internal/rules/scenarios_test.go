@@ -78,6 +78,6 @@ func TestRealMonitorMovesOnceTheDestinationIsKnown(t *testing.T) {
 	runCases(t, monitorNamespace.ID, []ruleCase{{
 		name: "stackdriver", settings: config.Config{Namespace: "apps"},
 		input: textOf(t, testenv.Shared(t, "corpus", "prometheus-stackdriver-exporter.yaml")),
-		want:  []string{"moved", "moved-from"}, edits: []string{"namespace: monitoring", "namespace: apps\n  annotations:\n    preadmit.dev/moved-from: monitoring"},
+		want:  []string{"moved", "moved-from"}, edits: []string{"namespace: monitoring", "namespace: apps", "spec:\n  endpoints:", "  annotations:\n    preadmit.dev/moved-from: monitoring\nspec:\n  endpoints:"},
 	}})
 }
