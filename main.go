@@ -6,8 +6,12 @@ import (
 
 	"github.com/preadmit/preadmit/internal/cli"
 	_ "github.com/preadmit/preadmit/internal/memory" // Paces the garbage collector.
+	"github.com/preadmit/preadmit/internal/render"
 )
 
 func main() {
+	if code, ran := render.RunHelmGuard(os.Args); ran {
+		os.Exit(code)
+	}
 	os.Exit(cli.Run(os.Args[1:], os.Environ(), cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

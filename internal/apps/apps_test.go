@@ -86,8 +86,8 @@ func TestFind(t *testing.T) {
 		want    string
 	}{
 		{".", Options{}, "chart charts/shop; directory common common/template.yaml; kustomization k/dev; kustomization k/prod; " +
-			"directory plain plain/a.yaml plain/b.json; directory plain/sub plain/sub/c.yml; " +
-			"skip k/unused; skip charts/lib; skip k/base/unlisted.yaml; skip plain/sops.yaml"},
+			"directory plain plain/a.yaml plain/b.json plain/sops.yaml; directory plain/sub plain/sub/c.yml; " +
+			"skip k/unused; skip charts/lib; skip k/base/unlisted.yaml"},
 		{".", Options{DirectoryOptions: render.DirectoryOptions{Exclude: "{k,c*,patches,plain/sub}/*", Include: "*.json"}}, "directory plain plain/b.json"},
 		{"plain", Options{DirectoryOptions: render.DirectoryOptions{Recurse: true, Exclude: "*{t,sops}.yaml"}}, "directory plain plain/a.yaml plain/b.json plain/sub/c.yml"},
 		{"plain/sub", Options{}, "chart charts/shop; directory plain/sub plain/sub/c.yml; skip plain/sub/up"},
@@ -147,7 +147,7 @@ func editableFiles(t *testing.T, paths ...string) string {
 
 func TestOnlyPlainManifestsAndResourcesAreEditable(t *testing.T) {
 	t.Chdir(repository.Write(t))
-	const want = "k/base/a.yaml<k/dev<k/prod k/tls/a.yaml<k/prod plain/a.yaml plain/b.json plain/sub/c.yml"
+	const want = "k/base/a.yaml<k/dev<k/prod k/tls/a.yaml<k/prod plain/a.yaml plain/b.json plain/sops.yaml plain/sub/c.yml"
 	if got := editableFiles(t, "."); got != want {
 		t.Errorf("a walk gives\n%s\nwant\n%s", got, want)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/render"
 )
 
 const chartFile = "Chart.yaml"
@@ -41,7 +42,7 @@ func (s *search) isExampleOfChart(e entry) bool {
 		return false
 	}
 	source, err := manifest.ReadFile(e.real, s.options.MaxSize)
-	return err == nil && sniff(source) == manifests && !strings.Contains(string(source.Data), "{{")
+	return err == nil && render.Classify(source) == render.Manifests && !strings.Contains(string(source.Data), "{{")
 }
 
 func isLibrary(chart string, limit int64) bool {

@@ -100,7 +100,7 @@ func (s *search) whyNotEditable(e entry, builtBy []App) string {
 // hasSecretPlaceholder knows those of envsubst, Flux, Go and Jinja templates, and Argo CD's Vault plugin.
 func hasSecretPlaceholder(path string, limit int64) bool {
 	source, _ := manifest.ReadFile(path, limit) // The fault is reported when the app is read.
-	for document := range bytes.SplitSeq(asUTF8(source.Data), []byte("\n---")) {
+	for document := range bytes.SplitSeq(source.UTF8(), []byte("\n---")) {
 		if _, values, found := bytes.Cut(document, []byte("stringData")); found && regexp.MustCompile(`\$[{(A-Z]|\{\{|<[\w:/#.-]+>`).Match(values) {
 			return true
 		}

@@ -69,11 +69,11 @@ func TestARenderedFieldLeadsToItsResourceOrPatch(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sources, err := render.Render(t.Context(), "prod", render.Options{})
+	built, err := render.Render(t.Context(), "prod", render.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	stream, err := manifest.Load(t.Context(), sources[0])
+	stream, err := manifest.Load(t.Context(), built.Sources[0])
 	if err != nil {
 		t.Fatal(err)
 	}

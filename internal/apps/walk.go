@@ -13,6 +13,7 @@ import (
 	"github.com/gobwas/glob"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/schema"
 )
 
@@ -123,9 +124,9 @@ func (s *search) walk(dir entry) {
 		case s.options.Include != "" && !s.include.Match(filepath.ToSlash(below)):
 		case filepath.Ext(name) == ".jsonnet":
 			s.skip(e.path, "preadmit does not render Jsonnet")
-		case hasManifestExtension(name) && name != config.DefaultFile:
+		case render.HasManifestExtension(name) && name != config.DefaultFile:
 			s.files = append(s.files, e)
-		case hasManifestExtension(strings.ToLower(name)) && name != config.DefaultFile:
+		case render.HasManifestExtension(strings.ToLower(name)) && name != config.DefaultFile:
 			s.skip(e.path, "Argo CD and kubectl read only extensions in lower case")
 		}
 	}
@@ -140,7 +141,7 @@ func (s *search) follow(e *entry) bool {
 	switch top, _ := realPath(e.top); {
 	case errors.Is(err, fs.ErrPermission):
 		s.Faults = append(s.Faults, Fault{e.path, err})
-	case err != nil && hasManifestExtension(e.path):
+	case err != nil && render.HasManifestExtension(e.path):
 		s.skip(e.path, "the symlink leads nowhere")
 	case err != nil:
 	case info.IsDir() && !within(top, e.real) && !isForeignFolder(filepath.Base(e.path)):
@@ -161,7 +162,3 @@ func isForeignFolder(name string) bool {
 }
 
 func isSnapshot(dir string) bool { return isFile(filepath.Join(dir, schema.SnapshotFile)) }
-
-func hasManifestExtension(path string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path))
-}

@@ -153,11 +153,11 @@ func (t *trial) buildAfter(ctx context.Context, root apps.App, contents map[stri
 	if err != nil {
 		return build{fault: err}
 	}
-	sources, err := render.Render(ctx, dir, options)
+	rendered, err := render.Render(ctx, dir, options)
 	if err != nil {
 		return build{fault: err}
 	}
-	return t.normalize(ctx, settings, sources)
+	return t.normalize(ctx, settings, rendered.Sources)
 }
 
 func (t *trial) normalize(ctx context.Context, settings config.Config, sources []manifest.Source) build {

@@ -27,14 +27,12 @@ type app struct {
 func (a app) render(ctx context.Context) ([]manifest.Source, config.Config, error) {
 	settings := a.below.Merge(a.above)
 	a.options.Namespace, a.options.KubeVersion, a.options.MaxSize = settings.Namespace, settings.KubeVersion, settings.SizeLimit()
-	var transformers []render.Transformer
-	a.options.OnTransformer = func(transformer render.Transformer) { transformers = append(transformers, transformer) }
-	sources, err := render.Render(ctx, a.path, a.options)
+	rendered, err := render.Render(ctx, a.path, a.options)
 	if err != nil {
 		return nil, settings, err
 	}
 	var disabled []string
-	for _, transformer := range transformers {
+	for _, transformer := range rendered.Transformers {
 		own, err := transformerSettings(transformer)
 		if err != nil {
 			return nil, settings, err
@@ -46,7 +44,7 @@ func (a app) render(ctx context.Context) ([]manifest.Source, config.Config, erro
 			return nil, settings, err
 		}
 	}
-	return sources, a.below.Merge(a.above), nil
+	return rendered.Sources, a.below.Merge(a.above), nil
 }
 
 func (a app) normalize(ctx context.Context) (*pipeline.Result, error) {

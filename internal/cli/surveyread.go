@@ -45,10 +45,10 @@ func readFiles(ctx context.Context, target apps.App, limit int64) (sources []man
 			faults = append(faults, err)
 			continue
 		}
-		if total += int64(len(read[0].Data)); total > limit {
+		if total += int64(len(read.Sources[0].Data)); total > limit {
 			return nil, append(faults, manifest.TooLarge(target.Path, limit))
 		}
-		sources = append(sources, read...)
+		sources = append(sources, read.Sources...)
 	}
 	return sources, faults
 }

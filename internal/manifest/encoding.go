@@ -21,7 +21,7 @@ type encoding struct {
 	carriageReturns bool
 }
 
-// decodeText returns a source as UTF-8 with no byte order mark.
+// decodeText returns a source as UTF-8 with no byte order mark. With an error, the text is what was decoded so far.
 func decodeText(source Source) ([]byte, encoding, error) {
 	var was encoding
 	text := source.Data
@@ -37,20 +37,27 @@ func decodeText(source Source) ([]byte, encoding, error) {
 	if was.utf16 != nil {
 		var whole bool
 		if text, whole = fromUTF16(text, was.utf16); !whole {
-			return nil, was, fault(len(text), "the UTF-16 text is damaged or cut short")
+			return text, was, fault(len(text), "the UTF-16 text is damaged or cut short")
 		}
 	}
 	text, was.marked = bytes.CutPrefix(text, byteOrderMark)
 	if offset := bytes.IndexByte(text, 0); offset >= 0 {
-		return nil, was, fault(offset, "this is binary data, not YAML or JSON in UTF-8 or in UTF-16 with a byte order mark")
+		return text, was, fault(offset, "this is binary data, not YAML or JSON in UTF-8 or in UTF-16 with a byte order mark")
 	}
 	if !utf8.Valid(text) {
-		return nil, was, fault(firstInvalid(text), "the text is not valid UTF-8; save the file as UTF-8")
+		return text, was, fault(firstInvalid(text), "the text is not valid UTF-8; save the file as UTF-8")
 	}
 	if bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 {
 		text, was.carriageReturns = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), true
 	}
 	return text, was, nil
+}
+
+// UTF8 returns the source's text for a search: as UTF-8, with no byte order mark.
+// Of text that Open would refuse, it returns as much as can be decoded.
+func (s Source) UTF8() []byte {
+	text, _, _ := decodeText(s)
+	return text
 }
 
 // fromUTF16 stops at damage, where the standard decoders would put U+FFFD into a value.

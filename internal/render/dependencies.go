@@ -19,17 +19,17 @@ import (
 
 func lacksDependencies(err error) bool {
 	failure, ok := errors.AsType[*helmFailure](err)
-	return ok && strings.Contains(failure.message, "but missing in charts")
+	return ok && strings.Contains(failure.message, missingDependencies)
 }
 
 // runWithDependencies builds the dependencies in a copy of the chart and runs template there,
 // which leaves the user's checkout and Helm settings as they are.
-func runWithDependencies(ctx context.Context, template helmCall, root Root) ([]byte, error) {
+func runWithDependencies(ctx context.Context, template helmCall, options Options) ([]byte, error) {
 	chart, err := realPath(template.dir)
 	if err != nil {
 		return nil, err
 	}
-	repositories, err := dependencyRepositories(template.dir, template.limit)
+	repositories, err := dependencyRepositories(template.dir, options)
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +44,15 @@ func runWithDependencies(ctx context.Context, template helmCall, root Root) ([]b
 	dirs := []string{chart}
 	for _, repository := range repositories {
 		if local, ok := strings.CutPrefix(repository, "file://"); ok {
+			// Enough ".." would stop at the top of the disk here, but lead out of the copy.
+			if !filepath.IsAbs(local) && filepath.Join(copyOf(chart), local) != copyOf(from(chart, local)) {
+				return nil, outside(printable(local))
+			}
 			dirs = append(dirs, from(chart, local))
 		}
 	}
 	for _, dir := range dirs {
-		if err := root.CheckTree(displayPath(dir)); err != nil {
+		if err := options.Root.CheckTree(displayPath(dir)); err != nil {
 			return nil, err
 		}
 		if !holds(dir, chartFile) {
@@ -73,24 +77,31 @@ func runWithDependencies(ctx context.Context, template helmCall, root Root) ([]b
 		return nil, fmt.Errorf("%s: helm dependency build: %s", template.dir, err.Error())
 	}
 	template.dir = build.dir
-	return template.run(ctx)
+	return runTemplate(ctx, template, options)
 }
 
-func dependencyRepositories(chart string, limit int64) ([]string, error) {
+// dependencyRepositories reads the lock files too, since those are what Helm follows.
+func dependencyRepositories(chart string, options Options) ([]string, error) {
 	var repositories []string
-	for _, name := range []string{chartFile, "requirements.yaml"} {
-		source, err := manifest.ReadFile(filepath.Join(chart, name), limit)
+	for _, name := range []string{chartFile, "requirements.yaml", "Chart.lock", "requirements.lock"} {
+		source, err := manifest.ReadFile(filepath.Join(chart, name), options.MaxSize)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		var metadata struct{ Dependencies []struct{ Repository string } }
+		var metadata struct {
+			Dependencies []struct{ Name, Version, Repository string }
+		}
 		if err := yaml.Unmarshal(source.Data, &metadata); err != nil {
-			return nil, inputError(source.Name, "%s", redact(err.Error()))
+			return nil, inputError(source.Name, "%s", redactParser(err))
 		}
 		for _, dependency := range metadata.Dependencies {
+			// Helm makes paths of both.
+			if options.Root != "" && (strings.Contains(dependency.Name, "..") || strings.ContainsAny(dependency.Version, `/\`)) {
+				return nil, inputError(source.Name, "the name or version of the dependency %.60q leads outside the charts folder", dependency.Name)
+			}
 			repositories = append(repositories, dependency.Repository)
 		}
 	}

@@ -1,21 +1,14 @@
 package render
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/gobwas/glob"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -29,12 +22,8 @@ type DirectoryOptions struct {
 	Include, Exclude string
 }
 
-const skipMarker = "+argocd:skip-file-rendering"
-
-var manifestExtensions = []string{".yaml", ".yml", ".json", ".jsonnet"}
-
 func readFile(path string, limit int64) ([]manifest.Source, error) {
-	if filepath.Ext(path) == ".jsonnet" {
+	if filepath.Ext(path) == jsonnetExtension {
 		return nil, jsonnetError(path)
 	}
 	source, err := manifest.ReadFile(path, limit)
@@ -98,7 +87,7 @@ func (o DirectoryOptions) selector() (func(relative string) bool, error) {
 	}
 	return func(relative string) bool {
 		// preadmit's own config is no object for the cluster, even when it has a kind.
-		return slices.Contains(manifestExtensions, filepath.Ext(relative)) && filepath.Base(relative) != config.DefaultFile &&
+		return (HasManifestExtension(relative) || filepath.Ext(relative) == jsonnetExtension) && filepath.Base(relative) != config.DefaultFile &&
 			(o.Include == "" || include.Match(relative)) && (o.Exclude == "" || !exclude.Match(relative))
 	}, nil
 }
@@ -119,46 +108,11 @@ func readManifest(path string, options Options) (source manifest.Source, found b
 	if source, err = manifest.ReadFile(path, options.MaxSize); err != nil {
 		return source, false, err
 	}
-	text := asUTF8(source.Data)
-	switch {
-	case bytes.Contains(text, []byte(skipMarker)):
+	if !argoCDReads(source) {
 		return source, false, nil
-	case filepath.Ext(path) == ".jsonnet":
+	}
+	if filepath.Ext(path) == jsonnetExtension {
 		return source, false, jsonnetError(path)
-	case filepath.Ext(path) == ".json":
-		return source, !isOtherJSON(text), nil
 	}
-	return source, looksLikeManifest(text) || startsWithObject(text), nil
-}
-
-func asUTF8(data []byte) []byte {
-	// Every byte order mark starts with one of these bytes.
-	if len(data) == 0 || data[0] < 0xef {
-		return data
-	}
-	if text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		return text
-	}
-	return data
-}
-
-// looksLikeManifest is Argo CD's test for whether a YAML file's faults are errors.
-func looksLikeManifest(text []byte) bool {
-	return bytes.Contains(text, []byte("apiVersion:")) && bytes.Contains(text, []byte("kind:")) && bytes.Contains(text, []byte("metadata:"))
-}
-
-func startsWithObject(text []byte) bool {
-	decoder := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
-	for {
-		var object *unstructured.Unstructured
-		if err := decoder.Decode(&object); err != nil || object != nil {
-			return err == nil
-		}
-	}
-}
-
-// isOtherJSON recognizes the likes of a dashboard or package.json. Broken JSON is left for the reader to report.
-func isOtherJSON(text []byte) bool {
-	var keys map[string]json.RawMessage
-	return json.Unmarshal(text, &keys) == nil && keys["kind"] == nil && keys["apiVersion"] == nil
+	return source, true, nil
 }

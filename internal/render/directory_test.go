@@ -49,9 +49,9 @@ func TestDirectorySelectsFilesAsArgoCDDoes(t *testing.T) {
 		"through a symlink":        {"linked", DirectoryOptions{}, "linked/c.yaml"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sources, err := Render(t.Context(), test.path, Options{Directory: test.options})
+			result, err := Render(t.Context(), test.path, Options{Directory: test.options})
 			var names []string
-			for _, source := range sources {
+			for _, source := range result.Sources {
 				names = append(names, filepath.ToSlash(source.Name))
 			}
 			if got := strings.Join(names, " "); got != test.want || err != nil {

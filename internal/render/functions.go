@@ -71,7 +71,7 @@ func (f *kustomizeFiles) notePlugins(dir, name string, k *types.Kustomization) e
 func isInline(name, entry string) (bool, error) {
 	_, err := provider.NewDefaultDepProvider().GetResourceFactory().SliceFromBytes([]byte(entry))
 	if err != nil && (strings.Contains(strings.TrimSpace(entry), "\n") || strings.Contains(entry, ": ")) {
-		return false, inputError(name, "an inline patch or plugin is not a valid object: %s", redactKustomize(err.Error()))
+		return false, inputError(name, "an inline patch or plugin is not a valid object: %s", kustomizeVocabulary().redact(err.Error()))
 	}
 	return err == nil, nil
 }
@@ -86,7 +86,7 @@ func (f *kustomizeFiles) mark(dir, entry string, list pluginList) {
 func (f *kustomizeFiles) screenPlugins(source manifest.Source, list pluginList) ([]byte, error) {
 	configs, err := kio.FromBytes(source.Data)
 	if err != nil {
-		return nil, inputError(source.Name, "%s", redact(err.Error()))
+		return nil, inputError(source.Name, "%s", redactParser(err))
 	}
 	var kept []*yaml.RNode
 	for _, config := range configs {

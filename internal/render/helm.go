@@ -41,9 +41,9 @@ func renderChart(ctx context.Context, dir string, options Options) ([]manifest.S
 		return nil, err
 	}
 	template := helmCall{dir: dir, args: args, stdin: options.Helm.Values, limit: options.MaxSize}
-	output, err := template.run(ctx)
+	output, err := runTemplate(ctx, template, options)
 	if lacksDependencies(err) {
-		output, err = runWithDependencies(ctx, template, options.Root)
+		output, err = runWithDependencies(ctx, template, options)
 	}
 	if failure, ok := errors.AsType[*helmFailure](err); ok {
 		return nil, inputError(dir, "helm template: %s", failure)
@@ -55,6 +55,16 @@ func renderChart(ctx context.Context, dir string, options Options) ([]manifest.S
 		return nil, err
 	}
 	return []manifest.Source{{Name: dir, Data: output}}, nil
+}
+
+// runTemplate checks the schemas of the chart as it is now, with any dependencies that were added.
+func runTemplate(ctx context.Context, template helmCall, options Options) ([]byte, error) {
+	if options.Root != "" && !options.Helm.SkipSchemaValidation {
+		if err := confineSchemas(template.dir); err != nil {
+			return nil, err
+		}
+	}
+	return template.run(ctx)
 }
 
 // templateArguments joins each value to its flag, so that none can be taken for a flag.

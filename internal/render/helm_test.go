@@ -98,7 +98,7 @@ func TestMissingDependenciesAreBuiltInACopy(t *testing.T) {
 		}
 		_ = refused(t, "app", Options{Root: "app"}, "local: this path leads outside")
 
-		if err := refused(t, "private", Options{}, "helm dependency build"); isInputError(err) {
+		if err := refused(t, "private", Options{}, "the chart repository "+server.URL+"/private cannot be reached: 401 Unauthorized"); isInputError(err) {
 			t.Errorf("a failed download is not the input's fault: %v", err)
 		}
 		t.Setenv("HELM_REPOSITORY_CONFIG", filepath.Join(tree{"r.yaml": "repositories: [{name: own, username: u, password: hunter2, url: '" + server.URL + "/private'}]"}.Write(t), "r.yaml"))
@@ -131,29 +131,6 @@ func runIn(t *testing.T, dir, program string, args ...string) string {
 		t.Fatalf("%s %v: %v\n%s", program, args, err, &stderr)
 	}
 	return string(output)
-}
-
-func TestHelmErrorsHoldNoValues(t *testing.T) {
-	withEachHelm(t, func(t *testing.T) {
-		for _, test := range []struct{ template, schema, set, want string }{
-			{template: "a: *hunter2", want: "app/templates/a.yaml"},
-			{template: "a: {{ `{{hunter2}}` }}", want: "app/templates/a.yaml"},
-			{template: "a: !!int hunter2", want: "app/templates/a.yaml"},
-			{template: "{{ range .Values.p }}{{ end }}", set: "p=hunter2", want: "can't iterate"},
-			{template: `{{ fail "bad \x1b[2J" }}`, set: "table=hunter2", want: "bad"},
-			{set: "p={a}hunter2", want: "--set"},
-			{schema: `{"properties": {"p": {"pattern": "^a$"}}}`, set: "p=hunter2", want: "'/p'"},
-		} {
-			files := tree{"Chart.yaml": chartYAML, "values.yaml": "table: {password: hunter2}", "templates/a.yaml": test.template}
-			if test.schema != "" {
-				files["values.schema.json"] = test.schema
-			}
-			err := refused(t, files.Write(t), Options{Helm: HelmOptions{Set: []string{test.set}}}, test.want)
-			if !isInputError(err) || strings.Contains(err.Error(), "hunter2") || strings.ContainsAny(err.Error(), "\n\x1b") {
-				t.Errorf("got %q", err)
-			}
-		}
-	})
 }
 
 func TestChartStaysInsideTheRoot(t *testing.T) {

@@ -70,23 +70,14 @@ func (c helmCall) run(ctx context.Context) ([]byte, error) {
 	case readErr != nil:
 		return nil, fmt.Errorf("reading from helm: %w", readErr)
 	case cmd.ProcessState.ExitCode() > 0:
+		if message, found := unreachableRepository(output.Data); found && c.args[0] == "dependency" {
+			return nil, &helmFailure{message}
+		}
 		return nil, &helmFailure{helmMessage(string(stderr.kept), cmd.ProcessState.String())}
 	case err != nil:
 		return nil, fmt.Errorf("helm: %w", err)
 	}
 	return output.Data, nil
-}
-
-// helmMessage keeps the error alone: the warnings before it quote whole tables of values.
-func helmMessage(stderr, fallback string) string {
-	if _, message, found := strings.Cut("\n"+stderr, "\nError: "); found {
-		stderr = message
-	}
-	stderr = strings.ReplaceAll(stderr, "Use --debug flag to render out invalid YAML", "")
-	if message := redact(stderr); message != "" {
-		return message
-	}
-	return fallback
 }
 
 // tail keeps the last bytes written to it.

@@ -3,11 +3,7 @@ package render
 import (
 	"context"
 	"fmt"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
@@ -31,22 +27,23 @@ type KustomizeOptions struct {
 // kustomizeTurn is held during a build, since kustomize keeps its OpenAPI schema in a global.
 var kustomizeTurn = make(chan struct{}, 1)
 
-func buildKustomization(ctx context.Context, dir string, options Options) ([]manifest.Source, error) {
+func buildKustomization(ctx context.Context, dir string, options Options) (Result, error) {
 	settings, err := buildSettings(options)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	top, err := realPath(dir)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	files := &kustomizeFiles{FileSystem: filesys.MakeFsOnDisk(), ctx: ctx, top: top, options: options, plugins: map[string]pluginList{}}
+	files := &kustomizeFiles{FileSystem: filesys.MakeFsOnDisk(), ctx: ctx, top: top, options: options, plugins: map[string]pluginList{}, secretEnvs: map[string]bool{}}
 
 	kustomizeTurn <- struct{}{}
 	defer func() { <-kustomizeTurn }()
 	if helm := &settings.PluginConfig.HelmConfig; helm.Enabled {
 		var remove func()
-		helm.Command, remove = guardedHelm(options.MaxSize)
+		helm.Command, remove = guardedHelm(helmGuard{limit: options.MaxSize, confined: options.Root != ""})
+		files.guarded = helm.Command != "helm"
 		defer remove()
 	}
 	// A kustomization's own schema would be merged with whatever the last build left.
@@ -58,19 +55,14 @@ func buildKustomization(ctx context.Context, dir string, options Options) ([]man
 	}
 	switch {
 	case files.fault != nil:
-		return nil, files.fault
+		return Result{}, files.fault
 	case err != nil:
-		return nil, explainKustomize(dir, top, err)
+		return Result{}, explainKustomize(dir, top, err)
 	case int64(len(output)) > options.MaxSize:
-		return nil, manifest.TooLarge(dir, options.MaxSize)
+		return Result{}, manifest.TooLarge(dir, options.MaxSize)
 	}
-	if options.OnTransformer != nil {
-		slices.SortStableFunc(files.transformers, func(a, b Transformer) int { return b.listedBy - a.listedBy })
-		for _, transformer := range files.transformers {
-			options.OnTransformer(transformer)
-		}
-	}
-	return []manifest.Source{{Name: dir, Data: output}}, nil
+	slices.SortStableFunc(files.transformers, func(a, b Transformer) int { return b.listedBy - a.listedBy })
+	return Result{Sources: []manifest.Source{{Name: dir, Data: output}}, Transformers: files.transformers}, nil
 }
 
 func buildSettings(options Options) (*krusty.Options, error) {
@@ -88,32 +80,4 @@ func buildSettings(options Options) (*krusty.Options, error) {
 		Enabled: options.Kustomize.EnableHelm, KubeVersion: kubeVersion, ApiVersions: options.APIVersions,
 	}
 	return settings, err
-}
-
-var (
-	externalPlugin = regexp.MustCompile(`unable to load external plugin '([^']*)'`)
-	// kustomize tries each entry as a file and as a folder, and reports both at every level.
-	detours = regexp.MustCompile(`accumulating resources: |accumulation err='accumulating resources from '[^']*': (?:'[^']*' must resolve to a file|read [^']*: is a directory)': |accumulating components: accumulateDirectory: \\*"`)
-	base    = regexp.MustCompile(`recursed accumulation of path '([^']*)': `)
-	helmRun = regexp.MustCompile(`(?s): unable to run: '.*`)
-)
-
-func explainKustomize(dir, top string, err error) error {
-	message := err.Error()
-	if match := externalPlugin.FindStringSubmatch(message); match != nil {
-		return inputError(dir, "%s", refusedFunction(match[1]))
-	}
-	if strings.Contains(message, "must specify --enable-helm") {
-		return inputError(dir, "helmCharts needs --enable-helm, or the parameter enableHelm in Argo CD")
-	}
-	if helmRun.MatchString(message) {
-		if _, err := exec.LookPath("helm"); err != nil {
-			return fmt.Errorf("helmCharts needs Helm 3 or 4: %w", err)
-		}
-		message = helmRun.ReplaceAllString(strings.Replace(message, "Error: ", "\nError: ", 1), "")
-		return inputError(dir, "helmCharts: %s", helmMessage(message, "helm failed"))
-	}
-	message = base.ReplaceAllStringFunc(message, func(step string) string { return "in " + displayPath(base.FindStringSubmatch(step)[1]) + ": " })
-	message = strings.ReplaceAll(detours.ReplaceAllString(message, ""), top+string(filepath.Separator), "")
-	return inputError(dir, "kustomize: %s", redactKustomize(message))
 }

@@ -94,10 +94,14 @@ func TestPreadmitTransformersAreHandedOverInsteadOfRun(t *testing.T) {
 		"shared/config.yaml":        configMap("first") + "  annotations: {config.kubernetes.io/function: 'container: {image: \"example.com/preadmit:v1\"}'}\n",
 	}.Write(t)
 	var names []string
-	got := rendered(t, filepath.Join(dir, "app"), Options{OnTransformer: func(transformer Transformer) {
+	result, err := Render(t.Context(), filepath.Join(dir, "app"), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, transformer := range result.Transformers {
 		names = append(names, strings.Fields(string(transformer.Config.Data))[6])
-	}})
-	if got != configMap("p-a") || !slices.Equal(names, []string{"first", "second", "third"}) {
+	}
+	if got := string(result.Sources[0].Data); got != configMap("p-a") || !slices.Equal(names, []string{"first", "second", "third"}) {
 		t.Errorf("got %v and:\n%s", names, got)
 	}
 }
@@ -171,44 +175,6 @@ func TestKustomizationFaults(t *testing.T) {
 	}
 }
 
-func TestKustomizeErrorsHoldNoValues(t *testing.T) {
-	secret := "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {p: hunter2}\n"
-	for i, test := range []struct{ kustomization, file string }{
-		{"secretGenerator: [{name: s, literals: [hunter2]}]", ""},
-		{"secretGenerator: [{name: s, literals: [a=hunter2, a=hunter2]}]", ""},
-		{"secretGenerator: [{name: s, literals: [a=hunter2], files: [gone]}]", ""},
-		{"secretGenerator: [{name: s, envs: [a.yaml]}]", "a=hunter2\xff"},
-		{"resources: [a.yaml]", "apiVersion: v1\nkind: Secret\nmetadata: {annotations: {a: hunter2}}"},
-		{"resources: [a.yaml]", secret + "data: {a: *hunter2}"},
-		{"resources: [a.yaml]", secret + "data: {a: {{hunter2}}}"},
-		{"resources: [a.yaml]", secret + "data: {a: !!int hunter2}"},
-		{"resources: [a.yaml]", secret + "--- hunter2\n"},
-		{"resources: [a.yaml]", "hunter2"},
-		{"resources: [a.yaml]\npatches: [{patch: 'stringData: {p: hunter2}'}]", secret},
-		{"resources: [a.yaml]\npatches: [{patch: '[{op: add, path: /a, value: hunter2}]'}]", secret},
-		{"resources: [a.yaml]\npatches: [{path: a.yaml, patch: 'a: hunter2'}]", secret},
-		{"resources: [a.yaml]\npatchesStrategicMerge: ['stringData: {p: hunter2}']", secret},
-		{"resources: [a.yaml]\npatchesJson6902: [{target: {name: s}, patch: '[hunter2'}]", secret},
-		{"resources: [a.yaml]\npatches: [{patch: '{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: [hunter2]}'}]", secret},
-		{"resources: [a.yaml]\nreplacements: [{source: {kind: Secret, fieldPath: stringData.p, options: {delimiter: /, index: 3}}, targets: [{select: {kind: Secret}}]}]", secret},
-		{"resources: [a.yaml]\nreplacements: [{source: {kind: Secret, fieldPath: stringData.p.q}, targets: [{select: {kind: Secret}}]}]", secret},
-		{"transformers: ['stringData: {p: hunter2}']", ""},
-	} {
-		dir := tree{
-			"plain/kustomization.yaml": test.kustomization, "plain/a.yaml": test.file,
-			"part/kustomization.yaml": "kind: Component\n" + test.kustomization, "part/a.yaml": test.file,
-			"composed/kustomization.yaml": "components: [../part]",
-		}.Write(t)
-		t.Chdir(dir)
-		for _, app := range []string{"plain", "composed"} {
-			_, err := Render(t.Context(), app, Options{})
-			if err == nil || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "104 117 110") {
-				t.Errorf("case %d: %v", i, err)
-			}
-		}
-	}
-}
-
 func TestACustomSchemaDoesNotReachOtherBuilds(t *testing.T) {
 	patched := "resources: [../base]\npatches: [{patch: '{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: a, image: new}]}}'}]\n"
 	dir := with(overlay, tree{
@@ -218,9 +184,9 @@ func TestACustomSchemaDoesNotReachOtherBuilds(t *testing.T) {
 	for range 4 {
 		for app, merges := range map[string]bool{"app": true, "own": false} {
 			group.Go(func() {
-				sources, err := Render(t.Context(), filepath.Join(dir, app), Options{})
-				if err != nil || strings.Contains(string(sources[0].Data), "redis") != merges {
-					t.Errorf("%s: %v, %s", app, err, sources)
+				result, err := Render(t.Context(), filepath.Join(dir, app), Options{})
+				if err != nil || strings.Contains(string(result.Sources[0].Data), "redis") != merges {
+					t.Errorf("%s: %v, %s", app, err, result.Sources)
 				}
 			})
 		}

@@ -32,6 +32,10 @@ type kustomizeFiles struct {
 	// plugins has the files and folders that hold the configs of plugins rather than objects.
 	plugins      map[string]pluginList
 	transformers []Transformer
+	// secretEnvs has the env files of secretGenerators.
+	secretEnvs map[string]bool
+	// guarded says that Helm runs behind a helmGuard.
+	guarded bool
 	// fault is the first refusal. It is kept because kustomize takes many errors for a missing file.
 	fault error
 }
@@ -117,6 +121,8 @@ func (f *kustomizeFiles) read(path string) ([]byte, error) {
 		return f.adjust(dir, source)
 	case isPlugin:
 		return f.screenPlugins(source, list)
+	case f.secretEnvs[path]:
+		return source.Data, checkSecretEnv(source)
 	}
 	return source.Data, nil
 }
@@ -132,7 +138,7 @@ func isKustomizationOf(dir, path string) bool {
 func (f *kustomizeFiles) adjust(dir string, source manifest.Source) ([]byte, error) {
 	var kustomization types.Kustomization
 	if err := kustomization.Unmarshal(source.Data); err != nil {
-		return nil, inputError(source.Name, "%s", redact(err.Error()))
+		return nil, inputError(source.Name, "%s", redactParser(err))
 	}
 	kustomization.FixKustomization()
 	before, err := json.Marshal(kustomization)
@@ -145,6 +151,13 @@ func (f *kustomizeFiles) adjust(dir string, source manifest.Source) ([]byte, err
 	}
 	if err := f.notePlugins(dir, source.Name, &kustomization); err != nil {
 		return nil, err
+	}
+	for _, generator := range kustomization.SecretGenerator {
+		for _, file := range generator.EnvSources {
+			if resolved, err := realPath(from(dir, file)); err == nil {
+				f.secretEnvs[resolved] = true
+			}
+		}
 	}
 	//nolint:staticcheck // Kustomizations still use the deprecated fields.
 	for _, patch := range kustomization.PatchesStrategicMerge {

@@ -63,7 +63,7 @@ func (f *kustomizeFiles) confineGenerators(dir, name, entry string) error {
 	}
 	configs, err := kio.FromBytes(source.Data)
 	if err != nil {
-		return inputError(source.Name, "%s", redactKustomize(err.Error()))
+		return inputError(source.Name, "%s", kustomizeVocabulary().redact(err.Error()))
 	}
 	for _, config := range configs {
 		if err := f.confineGenerator(dir, source.Name, config); err != nil {
@@ -90,7 +90,7 @@ func (f *kustomizeFiles) confineGenerator(dir, name string, config *kyaml.RNode)
 		err = yaml.Unmarshal(text, &generator)
 	}
 	if err != nil {
-		return inputError(name, "%s", redact(err.Error()))
+		return inputError(name, "%s", redactParser(err))
 	}
 	return f.confineChart(dir, name, generator.HelmGlobals, generator.HelmChart)
 }
@@ -113,7 +113,23 @@ func (f *kustomizeFiles) confineChart(dir, name string, globals types.HelmGlobal
 			return err
 		}
 	}
-	return root.CheckTree(displayPath(from(dir, cmp.Or(globals.ChartHome, types.HelmDefaultHome))))
+	if err := root.CheckTree(displayPath(from(dir, cmp.Or(globals.ChartHome, types.HelmDefaultHome)))); err != nil || f.guarded {
+		return err
+	}
+	folder := chartFolder(dir, globals, chart)
+	if !isDir(folder) && chart.Repo != "" {
+		return inputError(name, "the chart %q cannot be checked once it is pulled; save it under chartHome", chart.Name)
+	}
+	return confineSchemas(folder)
+}
+
+// chartFolder is where kustomize looks for a chart before it pulls it.
+func chartFolder(dir string, globals types.HelmGlobals, chart types.HelmChart) string {
+	home := from(dir, cmp.Or(globals.ChartHome, types.HelmDefaultHome))
+	if chart.Version != "" && chart.Repo != "" {
+		home = filepath.Join(home, chart.Name+"-"+chart.Version)
+	}
+	return filepath.Join(home, chart.Name)
 }
 
 func isRemote(entry string) bool {

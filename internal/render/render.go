@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -43,9 +44,6 @@ type Options struct {
 	MaxSize int64
 	// Root, when set, holds an untrusted source, which may then read nothing outside it.
 	Root Root
-	// OnTransformer receives each functionConfig of preadmit that a kustomization lists, a base's
-	// before its overlay's. None is run: the caller applies them to the whole build.
-	OnTransformer func(Transformer)
 
 	Helm      HelmOptions
 	Kustomize KustomizeOptions
@@ -100,51 +98,72 @@ func holds(dir string, names ...string) bool {
 	})
 }
 
-// Render returns one source for each file of a directory, or one named path for anything else.
-// It changes no file, except that kustomize saves the charts it pulls. It is safe for concurrent use.
-func Render(ctx context.Context, path string, options Options) ([]manifest.Source, error) {
+// Result is what a source renders to.
+type Result struct {
+	// Sources has one entry for each file of a directory, or one named after the path for anything else.
+	Sources []manifest.Source
+	// Transformers has each functionConfig of preadmit that a kustomization lists, a base's
+	// before its overlay's. None was run: the caller applies them to the whole build.
+	Transformers []Transformer
+}
+
+// Render renders what is at path. It changes no file, except that kustomize saves the charts
+// it pulls. It is safe for concurrent use.
+func Render(ctx context.Context, path string, options Options) (Result, error) {
 	detected, err := Detect(path)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	if _, err := options.Root.Resolve(path); err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	options.MaxSize = cmp.Or(options.MaxSize, manifest.DefaultMaxSize)
 	kind := cmp.Or(options.Kind, detected)
 	switch {
 	case kind == File:
-		return readFile(path, options.MaxSize)
+		return resultOf(readFile(path, options.MaxSize))
 	case kind == Chart && holds(path, chartFile):
-		return renderChart(ctx, path, options)
+		return resultOf(renderChart(ctx, path, options))
 	case kind == Kustomization && detected == Kustomization:
-		return abandonable(ctx, path, func() ([]manifest.Source, error) { return buildKustomization(ctx, path, options) })
+		return interruptible(ctx, path, func() (Result, error) { return buildKustomization(ctx, path, options) })
 	case kind == Directory && detected != File:
-		return abandonable(ctx, path, func() ([]manifest.Source, error) { return readDirectory(ctx, path, options) })
+		return interruptible(ctx, path, func() (Result, error) { return resultOf(readDirectory(ctx, path, options)) })
 	}
-	return nil, fmt.Errorf("there are options for a %s, but %q is a %s", kind, path, detected)
+	return Result{}, fmt.Errorf("there are options for a %s, but %q is a %s", kind, path, detected)
 }
 
-// abandonable runs library code that heeds no context and may panic.
-func abandonable(ctx context.Context, path string, work func() ([]manifest.Source, error)) ([]manifest.Source, error) {
-	var sources []manifest.Source
+func resultOf(sources []manifest.Source, err error) (Result, error) {
+	return Result{Sources: sources}, err
+}
+
+// interruptible runs library code that heeds no context and may panic. It returns when ctx ends, though the work may go on.
+func interruptible(ctx context.Context, path string, work func() (Result, error)) (Result, error) {
+	var result Result
 	done := make(chan error, 1)
 	go func() {
 		var err error
 		defer func() {
 			if cause := recover(); cause != nil {
-				err = inputError(path, "rendering crashed on this input: %s", redact(fmt.Sprint(cause)))
+				err = inputError(path, "rendering crashed on this input: %s", describePanic(cause))
 			}
 			done <- err
 		}()
-		sources, err = work()
+		result, err = work()
 	}()
 	select {
 	case err := <-done:
-		return sources, err
+		return result, err
 	case <-ctx.Done():
-		return nil, stopped(ctx)
+		return Result{}, stopped(ctx)
 	}
+}
+
+// describePanic trusts only the runtime's own text to hold no value.
+func describePanic(cause any) string {
+	if failure, ok := cause.(runtime.Error); ok {
+		return failure.Error()
+	}
+	return parserVocabulary().redact(fmt.Sprint(cause))
 }
 
 func stopped(ctx context.Context) error {

@@ -11,6 +11,13 @@ import (
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
+func TestMain(m *testing.M) {
+	if code, ran := RunHelmGuard(os.Args); ran {
+		os.Exit(code)
+	}
+	os.Exit(m.Run())
+}
+
 type tree = testenv.Tree
 
 const chartYAML = "apiVersion: v2\nname: app\nversion: 1.0.0\n"
@@ -22,7 +29,8 @@ func configMap(name string) string {
 // rendered returns the text of a source that must render.
 func rendered(t *testing.T, path string, options Options) string {
 	t.Helper()
-	sources, err := Render(t.Context(), path, options)
+	result, err := Render(t.Context(), path, options)
+	sources := result.Sources
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,7 +43,8 @@ func rendered(t *testing.T, path string, options Options) string {
 // refused returns the error of a source that must not render.
 func refused(t *testing.T, path string, options Options, want string) error {
 	t.Helper()
-	sources, err := Render(t.Context(), path, options)
+	result, err := Render(t.Context(), path, options)
+	sources := result.Sources
 	if err == nil || sources != nil || !strings.Contains(err.Error(), want) {
 		t.Fatalf("want only an error with %q, got %d sources and: %v", want, len(sources), err)
 	}
@@ -95,8 +104,8 @@ func TestOptionsImplyAKind(t *testing.T) {
 }
 
 func TestAPanicBecomesAnError(t *testing.T) {
-	_, err := abandonable(t.Context(), "app", func() ([]manifest.Source, error) { panic("out of range") })
-	if !isInputError(err) || err.Error() != "app: rendering crashed on this input: out of range" {
+	_, err := interruptible(t.Context(), "app", func() (Result, error) { return []Result{}[len(t.Name())], nil })
+	if !isInputError(err) || !strings.HasPrefix(err.Error(), "app: rendering crashed on this input: runtime error: index out of range") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -109,3 +109,13 @@ func from(dir, path string) string {
 	}
 	return filepath.Join(dir, path)
 }
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -45,7 +45,7 @@ func findValueFiles(chart string, options Options) ([]string, error) {
 
 func matchValueFiles(chart, name string, options Options) ([]string, error) {
 	if strings.Contains(name, "://") {
-		return nil, fmt.Errorf("the value file %q is a URL; only files are read", redact(name))
+		return nil, fmt.Errorf("the value file %q is a URL; only files are read", printable(name))
 	}
 	for _, pattern := range []string{name, from(chart, name)} {
 		if _, err := options.Root.Resolve(pattern); err != nil {
