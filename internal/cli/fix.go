@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/apps"
 	"github.com/preadmit/preadmit/internal/atomicfile"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/discover"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/report"
@@ -65,7 +65,7 @@ func (s *survey) planFix(ctx context.Context, call invocation) (report.Report, [
 	if err != nil {
 		return report.Report{}, nil, err
 	}
-	editable, err := apps.FindEditable(ctx, call.args, options)
+	editable, err := discover.FindEditable(ctx, call.args, options)
 	if err != nil {
 		return report.Report{}, nil, err
 	}

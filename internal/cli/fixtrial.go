@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/apps"
 	"github.com/preadmit/preadmit/internal/atomicfile"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/discover"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/report"
@@ -20,7 +20,7 @@ import (
 // So the edits are tried on a copy, and kept only if each normalized build stays as it was.
 type trial struct {
 	survey  *survey
-	builtBy map[string][]apps.App
+	builtBy map[string][]discover.App
 	// before has the builds of today's files, by the kustomization's path.
 	before map[string]build
 	// accepted has the new content of files, and leftAlone the reason why others get none.
@@ -43,7 +43,7 @@ func keyOf(record manifest.Record) errorKey {
 	return errorKey{record.Object.Kind, record.Rule, record.Field}
 }
 
-func newTrial(s *survey, builtBy map[string][]apps.App) *trial {
+func newTrial(s *survey, builtBy map[string][]discover.App) *trial {
 	return &trial{survey: s, builtBy: builtBy, before: map[string]build{}, accepted: map[string][]byte{}, leftAlone: map[string]string{}}
 }
 
@@ -85,7 +85,7 @@ func (t *trial) confirms(ctx context.Context, record manifest.Record) bool {
 	if !t.builds(ctx, path) {
 		return false
 	}
-	if slices.ContainsFunc(t.builtBy[path], func(root apps.App) bool { return t.before[root.Path].errors[keyOf(record)] }) {
+	if slices.ContainsFunc(t.builtBy[path], func(root discover.App) bool { return t.before[root.Path].errors[keyOf(record)] }) {
 		return true
 	}
 	t.leftAlone[path] = "it is incomplete without its kustomization"
@@ -108,7 +108,7 @@ func (t *trial) builds(ctx context.Context, path string) bool {
 
 // try accepts the edits together, or else as many of them as it can by halving.
 func (t *trial) try(ctx context.Context, edits []atomicfile.Edit) {
-	contents, roots := maps.Clone(t.accepted), map[string]apps.App{}
+	contents, roots := maps.Clone(t.accepted), map[string]discover.App{}
 	for _, edit := range edits {
 		contents[edit.Path] = edit.After
 		for _, root := range t.builtBy[edit.Path] {
@@ -133,7 +133,7 @@ func (t *trial) try(ctx context.Context, edits []atomicfile.Edit) {
 	t.accepted = contents
 }
 
-func (t *trial) buildBefore(ctx context.Context, root apps.App) build {
+func (t *trial) buildBefore(ctx context.Context, root discover.App) build {
 	sources, settings, faults := t.survey.read(ctx, invocation{}, root)
 	if faults != nil {
 		return build{fault: faults[0]}
@@ -141,7 +141,7 @@ func (t *trial) buildBefore(ctx context.Context, root apps.App) build {
 	return t.normalize(ctx, settings, sources)
 }
 
-func (t *trial) buildAfter(ctx context.Context, root apps.App, contents map[string][]byte) build {
+func (t *trial) buildAfter(ctx context.Context, root discover.App, contents map[string][]byte) build {
 	scratch, err := os.MkdirTemp("", "preadmit-fix-")
 	if err != nil {
 		return build{fault: err}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/apps"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/discover"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
 	"github.com/preadmit/preadmit/internal/rules"
@@ -76,7 +76,7 @@ func explainRule(ctx context.Context, call invocation, rule *rules.Rule, style r
 	if faults != nil {
 		return faults[0]
 	}
-	example, shown := apps.App{}, report.App{}
+	example, shown := discover.App{}, report.App{}
 	for _, object := range result.Objects {
 		shown.Objects = append(shown.Objects, s.describe(ctx, object, example.Locator(0), example))
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/apps"
 	"github.com/preadmit/preadmit/internal/atomicfile"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/discover"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/parallel"
 	"github.com/preadmit/preadmit/internal/pipeline"
@@ -62,12 +62,12 @@ func defineSurvey(flags *pflag.FlagSet, renderingFlags ...string) *survey {
 }
 
 // searchOptions also checks the settings, so that a wrong one is reported once and not for every app.
-func (s *survey) searchOptions() (apps.Options, error) {
+func (s *survey) searchOptions() (discover.Options, error) {
 	settings, err := s.settings.resolve()
 	if err == nil {
 		_, err = s.pipeline(settings)
 	}
-	return apps.Options{MaxSize: settings.SizeLimit(), DirectoryOptions: s.rendering.options.Directory, SkipOtherFiles: s.skipOtherFiles}, err
+	return discover.Options{MaxSize: settings.SizeLimit(), DirectoryOptions: s.rendering.options.Directory, SkipOtherFiles: s.skipOtherFiles}, err
 }
 
 func (s *survey) pipeline(settings config.Config) (*pipeline.Pipeline, error) {
@@ -85,12 +85,12 @@ func (s *survey) run(ctx context.Context, call invocation) (result report.Report
 		return result, false, err
 	}
 	paths := slices.DeleteFunc(slices.Clone(call.args), func(path string) bool { return path == report.Stdin })
-	found, err := apps.Find(ctx, paths, options)
+	found, err := discover.Find(ctx, paths, options)
 	if err != nil {
 		return result, false, err
 	}
 	if len(paths) < len(call.args) {
-		found.Apps = append(found.Apps, apps.App{Path: report.Stdin, Kind: stdinKind})
+		found.Apps = append(found.Apps, discover.App{Path: report.Stdin, Kind: stdinKind})
 	}
 	if len(found.Apps)+len(found.Faults)+len(found.Skipped) == 0 && !s.skipOtherFiles {
 		return result, false, fmt.Errorf("found no chart, kustomization or manifest at %q", paths)
@@ -99,7 +99,7 @@ func (s *survey) run(ctx context.Context, call invocation) (result report.Report
 	return newReport(found, outcomes), slices.ContainsFunc(outcomes, func(o outcome) bool { return o.refused }), err
 }
 
-func newReport(found apps.Found, outcomes []outcome) report.Report {
+func newReport(found discover.Found, outcomes []outcome) report.Report {
 	result := report.Report{Version: programVersion(), Skipped: found.Skipped}
 	for _, fault := range found.Faults {
 		failure := failureOf(fault.Err)
@@ -112,7 +112,7 @@ func newReport(found apps.Found, outcomes []outcome) report.Report {
 	return result
 }
 
-func (s *survey) examineAll(ctx context.Context, call invocation, targets []apps.App) ([]outcome, error) {
+func (s *survey) examineAll(ctx context.Context, call invocation, targets []discover.App) ([]outcome, error) {
 	outcomes := make([]outcome, len(targets))
 	shown := call.startProgress(targets)
 	defer shown.end()
@@ -123,7 +123,7 @@ func (s *survey) examineAll(ctx context.Context, call invocation, targets []apps
 	return outcomes, err
 }
 
-func (s *survey) examine(ctx context.Context, call invocation, target apps.App) outcome {
+func (s *survey) examine(ctx context.Context, call invocation, target discover.App) outcome {
 	o := outcome{App: report.App{Path: target.Path, Kind: string(target.Kind), ValueFile: target.ValueFile}}
 	sources, settings, faults := s.read(ctx, call, target)
 	result, moreFaults := s.normalize(ctx, settings, sources)
@@ -157,7 +157,7 @@ func unwritable(result *pipeline.Result) []error {
 	return nil
 }
 
-func (s *survey) describe(ctx context.Context, object *manifest.Object, locator *apps.Locator, target apps.App) report.Object {
+func (s *survey) describe(ctx context.Context, object *manifest.Object, locator *discover.Locator, target discover.App) report.Object {
 	described := report.Object{Ref: object.Ref(), Checked: object.Checked, Local: rules.IsLocal(object), Encrypted: object.IsEncrypted(), Records: slices.Clone(object.Records)}
 	if s.previews && described.Changed() {
 		preview := &report.Preview{Lines: make([]int, len(object.Records))}

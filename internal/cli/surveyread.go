@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/apps"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/discover"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/render"
@@ -13,7 +13,7 @@ import (
 )
 
 // read returns what can be read of an app, and the settings to normalize it with.
-func (s *survey) read(ctx context.Context, call invocation, target apps.App) ([]manifest.Source, config.Config, []error) {
+func (s *survey) read(ctx context.Context, call invocation, target discover.App) ([]manifest.Source, config.Config, []error) {
 	source, err := s.rendering.app(target.Dir(), s.settings)
 	settings := source.below.Merge(source.above)
 	var sources []manifest.Source
@@ -38,7 +38,7 @@ func (s *survey) read(ctx context.Context, call invocation, target apps.App) ([]
 	return sources, settings, nil
 }
 
-func readFiles(ctx context.Context, target apps.App, limit int64) (sources []manifest.Source, faults []error) {
+func readFiles(ctx context.Context, target discover.App, limit int64) (sources []manifest.Source, faults []error) {
 	total := int64(0)
 	for _, path := range target.Files {
 		read, err := render.Render(ctx, path, render.Options{Kind: render.File, MaxSize: limit})

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/preadmit/preadmit/internal/apps"
+	"github.com/preadmit/preadmit/internal/discover"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -44,10 +44,10 @@ type progress struct {
 	running     []string
 }
 
-func (call invocation) startProgress(targets []apps.App) *progress {
+func (call invocation) startProgress(targets []discover.App) *progress {
 	p := &progress{total: len(targets)}
 	// Whatever feeds standard input may write to the terminal too.
-	if call.takesEscapes(call.Err) && !slices.ContainsFunc(targets, func(app apps.App) bool { return app.Kind == stdinKind }) {
+	if call.takesEscapes(call.Err) && !slices.ContainsFunc(targets, func(app discover.App) bool { return app.Kind == stdinKind }) {
 		p.terminal = call.Err
 	}
 	return p

@@ -1,9 +1,9 @@
-// Package apps tells which charts, kustomizations and plain manifests a list of paths stands for.
+// Package discover tells which charts, kustomizations and plain manifests a list of paths stands for.
 //
 // A walk collects charts, kustomizations and files. [Find] turns them into apps to check, and
 // [FindEditable] into files that may be rewritten. Both ask an index of the whole repository
 // what a file is, since a patch looks like any other manifest.
-package apps
+package discover
 
 import (
 	"context"
