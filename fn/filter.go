@@ -12,7 +12,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
-	"github.com/preadmit/preadmit/internal/rules"
+	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // Filter is preadmit as a step of a kio.Pipeline.
@@ -27,10 +27,6 @@ var _ kio.Filter = Filter{}
 // Filter returns untouched nodes as they are and edited ones as new nodes. It changes none of its input.
 // An error in an object gives an error that wraps [ErrRefused] and describes the first one.
 func (f Filter) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
-	p, err := pipeline.New(f.Config)
-	if err != nil {
-		return nil, err
-	}
 	sources := make([]manifest.Source, len(nodes))
 	for i, node := range nodes {
 		copied := node.Copy()
@@ -41,17 +37,19 @@ func (f Filter) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
 		}
 		sources[i] = manifest.Source{Name: fmt.Sprintf("node %d", i), Data: []byte(text)}
 	}
-	result, err := p.Run(context.Background(), rules.Host{SavesSources: slices.ContainsFunc(nodes, isFromFile)}, sources...)
+	host := rule.Host{SavesSources: slices.ContainsFunc(nodes, isFromFile)}
+	result, err := pipeline.New().Normalize(context.Background(), pipeline.Job{Sources: sources, Settings: f.Config, Host: host})
 	if err != nil {
 		return nil, err
 	}
+	records := result.Records()
 	if f.Report != nil {
-		for _, record := range result.Records {
+		for _, record := range records {
 			f.Report(record)
 		}
 	}
-	if result.Failed {
-		first := result.Records[slices.IndexFunc(result.Records, func(r Record) bool { return r.Severity == Error })]
+	if result.Failed() {
+		first := records[slices.IndexFunc(records, func(r Record) bool { return r.Severity == Error })]
 		return nil, fmt.Errorf("%w: %s: %s", ErrRefused, first.Object, strings.TrimPrefix(first.Field+": "+first.Message, ": "))
 	}
 	return editedNodes(nodes, result.Streams)

@@ -15,7 +15,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
-	"github.com/preadmit/preadmit/internal/rules"
+	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // Config holds the settings. Its zero value runs the default rules with no schemas. The fields are
@@ -27,21 +27,21 @@ import (
 //	Only             []string // rule IDs or globs
 //	Disable          []string
 //	Enable           []string
-//	OnError          // "fail" or "warn"
-//	UnknownFields    // "error", "drop" or "keep"
-//	MonitorNamespace // "move" or "select"
+//	OnError          OnError
+//	UnknownFields    UnknownFields
+//	MonitorNamespace MonitorNamespace
 //	MaxSize          int64    // bytes
-//	Annotate         // "true" or "false"
+//	Annotate         Switch
 type Config = config.Config
 
 // Record is one change or finding. It never holds a Secret's value.
 //
 //	Rule     string   // such as "server/defaults"
 //	Severity Severity
-//	Object   // APIVersion, Kind, Namespace and Name
-//	Position // File, Line and Column
+//	Object   Ref
+//	Position Position
 //	Field    string   // such as "spec.ports[0].name"
-//	Change   // "add", "replace", "remove" or "drop"; "" for a finding
+//	Change   Change
 //	Old, New any
 //	Message  string   // the cause
 //	WayOut   string   // what the user can do
@@ -80,7 +80,7 @@ func LoadConfig(path string) (Config, error) { return config.Load(path) }
 // Normalize rewrites a YAML or JSON stream, or a ResourceList, whose functionConfig then overrides settings.
 // With [ErrRefused], the result's records say why.
 func Normalize(ctx context.Context, input []byte, settings Config) (Result, error) {
-	text, records, err := pipeline.Function(ctx, rules.Host{}, manifest.Source{Data: input}, settings, Config{})
+	text, records, err := pipeline.Function(ctx, rule.Host{}, manifest.Source{Data: input}, settings, Config{})
 	return Result{Output: text.Bytes(), Records: records}, err
 }
 
@@ -90,7 +90,7 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, settings Config) ([]R
 	if err != nil {
 		return nil, err
 	}
-	text, records, err := pipeline.Function(ctx, rules.Host{}, source, settings, Config{})
+	text, records, err := pipeline.Function(ctx, rule.Host{}, source, settings, Config{})
 	if _, writeErr := text.WriteTo(out); writeErr != nil {
 		return records, writeErr
 	}

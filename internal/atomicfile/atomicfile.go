@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/preadmit/preadmit/internal/manifest"
 )
+
+// temporaryName has no extension that would make the file a manifest, should the process be killed.
+const temporaryName = ".preadmit-*.tmp"
 
 // Edit is a file with the content that it had when it was read, and the content that it is to get.
 type Edit struct {
@@ -37,17 +41,12 @@ func ReplaceAll(ctx context.Context, edits []Edit) error {
 		if err != nil {
 			return untouched(edit.Path, err)
 		}
-		// The name has no extension that would make it a manifest, should the process be killed.
-		file, err := os.CreateTemp(filepath.Dir(target), ".preadmit-*.tmp")
+		file, err := os.CreateTemp(filepath.Dir(target), temporaryName)
 		if err != nil {
 			return untouched(edit.Path, err)
 		}
 		targets, temporaries = append(targets, target), append(temporaries, file.Name())
-		err = fill(file, target, edit.After)
-		if closeErr := file.Close(); err == nil {
-			err = closeErr
-		}
-		if err != nil {
+		if err := fill(file, target, edit.After); err != nil {
 			return untouched(edit.Path, err)
 		}
 		if ctx.Err() != nil {
@@ -67,19 +66,31 @@ func ReplaceAll(ctx context.Context, edits []Edit) error {
 	return nil
 }
 
-func fill(file *os.File, target string, content []byte) error {
-	old, err := os.Stat(target)
+// Write creates or replaces one file. A new one may be read by all.
+func Write(path string, content []byte) error {
+	file, err := os.CreateTemp(filepath.Dir(path), temporaryName)
+	if err == nil {
+		defer func() { _ = os.Remove(file.Name()) }() // It is gone already if it was renamed.
+		err = fill(file, path, content)
+	}
+	if err == nil {
+		err = os.Rename(file.Name(), path)
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", path, withoutPath(err))
 	}
-	if _, err := file.Write(content); err != nil {
-		return err
+	return nil
+}
+
+// fill writes and closes the file that is to take the place of target, with the mode and owner of target if that exists.
+func fill(file *os.File, target string, content []byte) error {
+	mode := fs.FileMode(0o644)
+	if old, err := os.Stat(target); err == nil {
+		mode = old.Mode()
+		keepOwner(file, old)
 	}
-	keepOwner(file, old)
-	if err := file.Chmod(old.Mode()); err != nil {
-		return err
-	}
-	return file.Sync()
+	_, err := file.Write(content)
+	return cmp.Or(err, file.Chmod(mode), file.Sync(), file.Close())
 }
 
 func checkUnchanged(path string, before []byte) error {
@@ -92,11 +103,11 @@ func checkUnchanged(path string, before []byte) error {
 
 // withoutPath drops the name of a temporary file, which means nothing to the user.
 func withoutPath(err error) error {
-	if fault, ok := errors.AsType[*fs.PathError](err); ok {
-		return fault.Err
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return cause.Err
 	}
-	if fault, ok := errors.AsType[*os.LinkError](err); ok {
-		return fault.Err
+	if cause, ok := errors.AsType[*os.LinkError](err); ok {
+		return cause.Err
 	}
 	return err
 }

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/report"
-	"github.com/preadmit/preadmit/internal/rules"
 	"github.com/preadmit/preadmit/internal/suggest"
 	"github.com/preadmit/preadmit/plugin"
 )
@@ -72,27 +72,25 @@ func generate(ctx context.Context, call invocation, configFile string) error {
 	if err != nil {
 		return err
 	}
-	if err := confineSchemas(request.Render.Root, request.Settings.Schemas); err != nil {
+	admin, err := call.adminSettings(configFile)
+	if err != nil {
 		return err
 	}
-	source := app{path: ".", options: request.Render, above: request.Settings}
-	if source.below, err = call.adminSettings(configFile); err != nil {
+	source, err := app.OfPlugin(".", request, admin)
+	if err != nil {
 		return err
 	}
-	if err := source.addConfigOf("."); err != nil {
-		return err
-	}
-	result, err := source.normalize(ctx, rules.Host{InArgoCD: true})
+	result, err := source.Normalize(ctx)
 	switch {
 	case err != nil:
 		return withoutDot(err)
-	case result.Failed:
-		return call.listErrors(result.Records)
-	case isEmpty(result) && !request.AllowEmpty:
-		return &manifest.InputError{Reason: "no object was rendered, so a sync could prune the whole app; set the parameter allowEmpty if that is meant"}
+	case result.Failed():
+		return call.listErrors(result.Records())
+	case result.IsEmpty() && !request.AllowEmpty:
+		return app.ErrEmpty
 	}
 	text, err := result.Output()
-	return call.emit(text, result.Records, err)
+	return call.emit(text, result.Records(), err)
 }
 
 func (call invocation) adminSettings(file string) (config.Config, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -28,9 +27,9 @@ The exit code is 1 for errors or as --fail-on says, and 2 if the call or the env
 		format := defineChoice(flags, "output", "o", "the form of the report", "text", "json", "sarif", "junit", "github")
 		failOn := defineChoice(flags, "fail-on", "", "the least that gives exit code 1; each takes in those before it", "error", "warning", "change")
 		color := defineColor(flags)
-		s := defineSurvey(flags)
+		s := defineCheckFlags(flags)
 		return func(ctx context.Context, call invocation) error {
-			result, refused, err := s.run(ctx, call)
+			result, err := s.run(ctx, call, false)
 			if err != nil {
 				return err
 			}
@@ -41,7 +40,7 @@ The exit code is 1 for errors or as --fail-on says, and 2 if the call or the env
 			if *format != "text" && *format != "github" {
 				_ = report.Brief(call.Err, result, call.style(call.Err, *color)) // There is nowhere left to report a failure.
 			}
-			return exitFor(result, refused || (*failOn != "error" && anyRecord(result, fails)))
+			return exitFor(result, result.Refused() || (*failOn != "error" && result.Has(fails)))
 		}
 	},
 }
@@ -66,16 +65,8 @@ func printReport(w io.Writer, result report.Report, format string, style report.
 
 func failsFrom(least string) func(manifest.Record) bool {
 	return func(record manifest.Record) bool {
-		return record.Severity == manifest.Error || (least != "error" && record.Severity == manifest.Warning) || (least == "change" && isChange(record))
+		return record.Severity == manifest.Error || (least != "error" && record.Severity == manifest.Warning) || (least == "change" && record.IsChange())
 	}
-}
-
-func isChange(record manifest.Record) bool { return record.Change != manifest.Unchanged }
-
-func anyRecord(result report.Report, matches func(manifest.Record) bool) bool {
-	return slices.ContainsFunc(result.Apps, func(app report.App) bool {
-		return slices.ContainsFunc(app.Objects, func(o report.Object) bool { return slices.ContainsFunc(o.Records, matches) })
-	})
 }
 
 func incomplete(err error) error { return fmt.Errorf("the output is incomplete: %w", err) }

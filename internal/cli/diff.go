@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -21,10 +22,9 @@ Errors, warnings and the summary go to standard error.`,
 	define: func(flags *pflag.FlagSet) func(context.Context, invocation) error {
 		failOnChange := flags.Bool("exit-code", false, "exit 1 if anything would change")
 		color := defineColor(flags)
-		s := defineSurvey(flags)
-		s.previews = true
+		s := defineCheckFlags(flags)
 		return func(ctx context.Context, call invocation) error {
-			result, refused, err := s.run(ctx, call)
+			result, err := s.run(ctx, call, true)
 			if err != nil {
 				return err
 			}
@@ -32,7 +32,7 @@ Errors, warnings and the summary go to standard error.`,
 				return incomplete(err)
 			}
 			_ = report.Brief(call.Err, result, call.style(call.Err, *color)) // There is nowhere left to report a failure.
-			return exitFor(result, refused || (*failOnChange && anyRecord(result, isChange)))
+			return exitFor(result, result.Refused() || (*failOnChange && result.Has(manifest.Record.IsChange)))
 		}
 	},
 }

@@ -6,10 +6,11 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/report"
-	"github.com/preadmit/preadmit/internal/rules"
+	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // filterCommand runs when no command is named.
@@ -38,29 +39,12 @@ func defineFilter(flags *pflag.FlagSet) func(context.Context, invocation) error 
 		if err != nil {
 			return err
 		}
-		source, err := call.readInput(ctx, file.Merge(settings.given).SizeLimit())
+		source, err := app.ReadStream(ctx, call.In, file.Merge(settings.given).SizeLimit())
 		if err != nil {
 			return err
 		}
-		text, records, err := pipeline.Function(ctx, rules.Host{}, source, file, settings.given)
+		text, records, err := pipeline.Function(ctx, rule.Host{}, source, file, settings.given)
 		return call.emit(text, records, err)
-	}
-}
-
-// readInput reads standard input, and gives up when ctx ends.
-func (call invocation) readInput(ctx context.Context, limit int64) (manifest.Source, error) {
-	var source manifest.Source
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		source, err = manifest.Read("", call.In, limit)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return source, err
-	case <-ctx.Done():
-		return manifest.Source{}, context.Cause(ctx)
 	}
 }
 

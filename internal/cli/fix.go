@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,11 +8,10 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/atomicfile"
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/discover"
-	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/pipeline"
+	"github.com/preadmit/preadmit/internal/fix"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -29,11 +27,18 @@ if every overlay that uses it still comes out the same.`,
 	define: func(flags *pflag.FlagSet) func(context.Context, invocation) error {
 		dryRun := flags.Bool("dry-run", false, "say what would change, and write nothing")
 		color := defineColor(flags)
-		s := defineSurvey(flags, "enable-helm", "load-restrictor", "recurse", "include", "exclude")
+		s := defineCheckFlags(flags, "enable-helm", "load-restrictor", "recurse", "include", "exclude")
 		flags.Lookup("on-error").Usage = "warn writes the files in spite of errors in objects; a config file cannot set this for fix"
-		s.edits = true
 		return func(ctx context.Context, call invocation) error {
-			result, edits, err := s.planFix(ctx, call)
+			if len(call.args) == 0 || slices.Contains(call.args, app.StdinPath) {
+				return errors.New("name the files or folders to rewrite; with no command, preadmit filters standard input")
+			}
+			checker, end, err := s.checker(call)
+			if err != nil {
+				return err
+			}
+			result, edits, err := fix.Prepare(ctx, checker, call.args)
+			end()
 			if err != nil {
 				return err
 			}
@@ -54,48 +59,4 @@ if every overlay that uses it still comes out the same.`,
 			return nil
 		}
 	},
-}
-
-// planFix returns the edits to make, and a report that has the changes of those alone.
-func (s *survey) planFix(ctx context.Context, call invocation) (report.Report, []atomicfile.Edit, error) {
-	if len(call.args) == 0 || slices.Contains(call.args, report.Stdin) {
-		return report.Report{}, nil, errors.New("name the files or folders to rewrite; with no command, preadmit filters standard input")
-	}
-	options, err := s.searchOptions()
-	if err != nil {
-		return report.Report{}, nil, err
-	}
-	editable, err := discover.FindEditable(ctx, call.args, options)
-	if err != nil {
-		return report.Report{}, nil, err
-	}
-	outcomes, err := s.examineAll(ctx, call, slices.Concat(editable.Apps, editable.Resources))
-	if err != nil {
-		return report.Report{}, nil, err
-	}
-	trial := newTrial(s, editable.BuiltBy)
-	editable.Skipped = append(editable.Skipped, trial.sift(ctx, outcomes[len(editable.Apps):])...)
-	var edits []atomicfile.Edit
-	for _, o := range outcomes {
-		edits = append(edits, o.edits...)
-	}
-	return newReport(editable.Found, outcomes), edits, context.Cause(ctx)
-}
-
-func editsOf(result *pipeline.Result, sources []manifest.Source) (edits []atomicfile.Edit, faults []error) {
-	before := map[string][]byte{}
-	for _, source := range sources {
-		before[source.Name] = source.Data
-	}
-	for _, stream := range result.Streams {
-		if !slices.ContainsFunc(stream.Objects(), (*manifest.Object).Changed) {
-			continue
-		}
-		if after, err := stream.File(); err != nil {
-			faults = append(faults, err)
-		} else if !bytes.Equal(after, before[stream.Name]) {
-			edits = append(edits, atomicfile.Edit{Path: stream.Name, Before: before[stream.Name], After: after})
-		}
-	}
-	return edits, faults
 }

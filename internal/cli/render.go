@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/render"
-	"github.com/preadmit/preadmit/internal/rules"
 )
 
 var renderCommand = &command{
@@ -27,22 +27,26 @@ Chart.yaml makes it a chart. A flag that belongs to one kind of source overrules
 			if len(call.args) > 1 {
 				return fmt.Errorf("render takes one path, but %q follows %q", call.args[1], call.args[0])
 			}
-			source, err := rendering.app(append(call.args, ".")[0], settings)
+			file, err := settings.fromFile()
+			source := app.App{Path: append(call.args, ".")[0], Options: rendering.options, Defaults: file, Overrides: settings.given}
+			if err == nil && settings.file == "" {
+				err = source.AddOwnConfig()
+			}
 			if err != nil {
 				return err
 			}
-			if source.options.Kind, err = source.options.ImpliedKind(); err != nil {
+			if source.Kind, err = source.Options.ImpliedKind(); err != nil {
 				return err
 			}
-			result, err := source.normalize(ctx, rules.Host{})
+			result, err := source.Normalize(ctx)
 			if err != nil {
 				return err
 			}
-			if !*allowEmpty && isEmpty(result) {
-				return &manifest.InputError{Position: manifest.Position{File: source.path}, Reason: "no object was rendered; --allow-empty accepts that"}
+			if !*allowEmpty && result.IsEmpty() {
+				return &manifest.InputError{Position: manifest.Position{File: source.Path}, Reason: "no object was rendered; --allow-empty accepts that"}
 			}
 			text, err := result.Output()
-			return call.emit(text, result.Records, err)
+			return call.emit(text, result.Records(), err)
 		}
 	},
 }
@@ -75,15 +79,4 @@ func defineRenderFlags(flags *pflag.FlagSet) *renderFlags {
 	flags.StringVar(&directory.Include, "include", "", "directory: read only the files that match `GLOB`")
 	flags.StringVar(&directory.Exclude, "exclude", "", "directory: pass over the files that match `GLOB`")
 	return r
-}
-
-// app returns the source at path with its settings: the config file's, then those of the
-// source's own .preadmit.yaml unless --config is given, then the flags.
-func (r *renderFlags) app(path string, settings *settingFlags) (app, error) {
-	file, err := settings.fromFile()
-	source := app{path: path, options: r.options, below: file, above: settings.given}
-	if err == nil && settings.file == "" && !isWorkingDirectory(path) {
-		err = source.addConfigOf(path)
-	}
-	return source, err
 }

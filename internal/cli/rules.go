@@ -9,10 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/discover"
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/check"
 	"github.com/preadmit/preadmit/internal/report"
+	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules"
 )
 
@@ -31,10 +30,10 @@ var rulesCommand = &command{
 				return fmt.Errorf("rules takes one ID, but %q follows %q", call.args[1], call.args[0])
 			}
 			pattern := append(call.args, "*")[0]
-			if rule, err := rules.Find(pattern); err == nil {
-				return explainRule(ctx, call, rule, call.style(call.Out, *color))
+			if r, err := rules.All.Find(pattern); err == nil {
+				return explainRule(ctx, call, r, call.style(call.Out, *color))
 			}
-			matching, err := rules.Matching(pattern)
+			matching, err := rules.All.Matching(pattern)
 			if err != nil {
 				return err
 			}
@@ -43,51 +42,48 @@ var rulesCommand = &command{
 	},
 }
 
-func listRules(w io.Writer, list []*rules.Rule) error {
+func listRules(w io.Writer, list rule.Set) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, rule := range list {
-		fmt.Fprintf(table, "%s\t%s\n", rule.ID, summaryOf(rule))
+	for _, r := range list {
+		fmt.Fprintf(table, "%s\t%s\n", r.ID, summaryOf(r))
 	}
 	return table.Flush()
 }
 
-func summaryOf(rule *rules.Rule) string {
-	if rule.OptIn {
-		return rule.Summary + " (opt-in)"
+func summaryOf(r *rule.Rule) string {
+	if r.OptIn {
+		return r.Summary + " (opt-in)"
 	}
-	return rule.Summary
+	return r.Summary
 }
 
-// explainRule runs the rule on its example, so that what it shows is what the rule does.
-func explainRule(ctx context.Context, call invocation, rule *rules.Rule, style report.Style) error {
+func explainRule(ctx context.Context, call invocation, r *rule.Rule, style report.Style) error {
+	example, err := r.Example()
+	if err != nil {
+		return err
+	}
 	var text strings.Builder
 	width := helpWidth(call.Out)
-	for _, paragraph := range []string{rule.ID + ": " + summaryOf(rule), "Why: " + rule.Reason, "Way out: " + rule.WayOut, "Read from: " + rule.Upstream} {
+	for _, paragraph := range []string{r.ID + ": " + summaryOf(r), "Why: " + r.Reason, "Way out: " + r.WayOut, "Read from: " + r.Upstream} {
 		text.WriteString(fold(paragraph, width) + "\n\n")
 	}
 	text.WriteString("Example:\n")
 	number := 0
-	for line := range strings.Lines(string(rule.Example())) {
+	for line := range strings.Lines(string(example.Text)) {
 		number++
 		fmt.Fprintf(&text, "%4d  %s", number, line)
 	}
-	s := &survey{previews: true}
-	result, faults := s.normalize(ctx, config.Config{Only: []string{rule.ID}}, []manifest.Source{{Name: "example.yaml", Data: rule.Example()}})
-	if faults != nil {
-		return faults[0]
-	}
-	example, shown := discover.App{}, report.App{}
-	for _, object := range result.Objects {
-		shown.Objects = append(shown.Objects, s.describe(ctx, object, example.Locator(0), example))
+	outcome, err := check.Example(ctx, example)
+	if err != nil {
+		return err
 	}
 	text.WriteString("\nResult:\n")
-	outcome := report.Report{Apps: []report.App{shown}}
 	if err := report.Diff(&text, outcome, style); err != nil {
 		return err
 	}
 	if err := report.Problems(&text, outcome, style); err != nil {
 		return err
 	}
-	_, err := io.WriteString(call.Out, text.String())
+	_, err = io.WriteString(call.Out, text.String())
 	return err
 }

@@ -38,12 +38,6 @@ func (s *settingFlags) fromFile() (config.Config, error) {
 	return config.Load(s.file)
 }
 
-// resolve returns the config file's settings, overridden by the flags.
-func (s *settingFlags) resolve() (config.Config, error) {
-	file, err := s.fromFile()
-	return file.Merge(s.given), err
-}
-
 type keyFlag struct {
 	key    config.Key
 	target *config.Config

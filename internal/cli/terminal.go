@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/preadmit/preadmit/internal/discover"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -44,17 +43,16 @@ type progress struct {
 	running     []string
 }
 
-func (call invocation) startProgress(targets []discover.App) *progress {
-	p := &progress{total: len(targets)}
-	// Whatever feeds standard input may write to the terminal too.
-	if call.takesEscapes(call.Err) && !slices.ContainsFunc(targets, func(app discover.App) bool { return app.Kind == stdinKind }) {
+func (call invocation) startProgress(wanted bool) *progress {
+	p := &progress{}
+	if wanted && call.takesEscapes(call.Err) {
 		p.terminal = call.Err
 	}
 	return p
 }
 
-func (p *progress) begin(path string) (finish func()) {
-	p.update(func() { p.running = append(p.running, path) })
+func (p *progress) begin(path string, total int) (finish func()) {
+	p.update(func() { p.running, p.total = append(p.running, path), total })
 	return func() {
 		p.update(func() {
 			at := slices.Index(p.running, path)

@@ -22,17 +22,16 @@ const (
 )
 
 // Load reads a config file. Its relative schemas start at the file's folder.
-// A fault in a config is the caller's, so no error here is a *manifest.InputError.
 func Load(path string) (Config, error) {
 	source, err := manifest.ReadFile(path, maxFileSize)
 	if tooLarge := (*manifest.InputError)(nil); errors.As(err, &tooLarge) {
-		return Config{}, fmt.Errorf("%s: a config file may hold at most 1 MiB", path)
+		return Config{}, &manifest.SetupError{Position: manifest.Position{File: path}, Reason: "a config file may hold at most 1 MiB"}
 	} else if err != nil {
 		return Config{}, err
 	}
 	object, err := manifest.ReadMap(source)
 	if err != nil {
-		return Config{}, errors.New(err.Error())
+		return Config{}, manifest.InSetup(err)
 	}
 	c, err := FromObject(object, nil)
 	for i, schemas := range c.Schemas {
@@ -55,12 +54,12 @@ func LoadIfPresent(path string) (Config, error) {
 // FromObject reads the config at path within object: a Preadmit with keys under spec,
 // a ConfigMap with keys under data, or the bare keys.
 func FromObject(object *manifest.Object, path manifest.Path) (Config, error) {
-	fault := func(at manifest.Field, err error) (Config, error) {
-		return Config{}, fmt.Errorf("%s: config: %w", object.Position(at.Path), err)
+	wrong := func(at manifest.Field, err error) (Config, error) {
+		return Config{}, &manifest.SetupError{Position: object.Position(at.Path), Reason: "config: " + err.Error()}
 	}
 	keys, culprit, err := findKeys(object.At(path))
 	if err != nil {
-		return fault(culprit, err)
+		return wrong(culprit, err)
 	}
 	var c Config
 	for _, entry := range keys.Entries() {
@@ -69,7 +68,7 @@ func FromObject(object *manifest.Object, path manifest.Path) (Config, error) {
 			err = c.Set(entry.Key(), values...)
 		}
 		if err != nil {
-			return fault(entry, err)
+			return wrong(entry, err)
 		}
 	}
 	return c, nil

@@ -6,17 +6,16 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/paths"
 	"github.com/preadmit/preadmit/internal/render"
 )
 
-const chartFile = "Chart.yaml"
-
-func isChart(dir string) bool { return isFile(filepath.Join(dir, chartFile)) }
+func isChart(dir string) bool { return paths.IsFile(filepath.Join(dir, paths.ChartFile)) }
 
 // chartOf returns the chart that renders a path, which for a subchart is its parent; or "".
 func chartOf(real string) string {
 	chart := ""
-	for dir := range upwards(real) {
+	for dir := range paths.Upwards(real) {
 		if isChart(dir) && (chart == "" || filepath.Dir(chart) == filepath.Join(dir, "charts")) {
 			chart = dir
 		}
@@ -26,7 +25,7 @@ func chartOf(real string) string {
 
 // isRendered reports whether path is in one of the folders that Helm renders.
 func isRendered(chart, path string) bool {
-	return slices.ContainsFunc([]string{"templates", "crds", "charts"}, func(name string) bool { return within(filepath.Join(chart, name), path) })
+	return slices.ContainsFunc([]string{"templates", "crds", "charts"}, func(name string) bool { return paths.Within(filepath.Join(chart, name), path) })
 }
 
 // isExtraValueFile knows values-prod.yaml, prod-values.yaml, values/prod.yaml and ci/ha-values.yaml.
@@ -38,7 +37,7 @@ func isExtraValueFile(chart, path string) bool {
 
 // isExampleOfChart reports whether a file in a chart's folder is a manifest that Helm does not render.
 func (s *search) isExampleOfChart(e entry) bool {
-	if isRendered(e.chart, e.real) || filepath.Base(e.real) == chartFile {
+	if isRendered(e.chart, e.real) || filepath.Base(e.real) == paths.ChartFile {
 		return false
 	}
 	source, err := manifest.ReadFile(e.real, s.options.MaxSize)
@@ -46,7 +45,7 @@ func (s *search) isExampleOfChart(e entry) bool {
 }
 
 func isLibrary(chart string, limit int64) bool {
-	source, _ := manifest.ReadFile(filepath.Join(chart, chartFile), limit) // Rendering reports the fault.
+	source, _ := manifest.ReadFile(filepath.Join(chart, paths.ChartFile), limit) // Rendering reports the fault.
 	metadata, err := manifest.ReadMap(source)
 	return err == nil && metadata.Get("type").Text() == "library"
 }

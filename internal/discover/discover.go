@@ -11,24 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/paths"
 	"github.com/preadmit/preadmit/internal/render"
-	"github.com/preadmit/preadmit/internal/report"
 )
-
-// App is a set of objects that are applied together.
-type App struct {
-	Path string
-	Kind render.Kind
-	// Files are the manifests of a directory or a file.
-	Files []string
-	// ValueFile is a value file of the chart that was asked about.
-	ValueFile string
-
-	// parts are what a kustomization is built from, an overlay's before its base's.
-	parts []part
-	// affixes are the name prefixes and suffixes of all its levels.
-	affixes []string
-}
 
 // Options steer the search.
 type Options struct {
@@ -43,21 +29,21 @@ type Options struct {
 
 // Found is the outcome of a search.
 type Found struct {
-	Apps    []App
-	Skipped []report.Skip
-	// Faults are the paths that could not be looked at.
-	Faults []Fault
+	Apps    []app.App
+	Skipped []app.Skip
+	// Failures are the paths that could not be looked at.
+	Failures []Failure
 }
 
-// Fault is a path that could not be looked at.
-type Fault struct {
+// Failure is a path that could not be looked at.
+type Failure struct {
 	Path string
 	Err  error
 }
 
 // Find returns the apps at or below the paths, and those that the named files belong to.
-func Find(ctx context.Context, paths []string, options Options) (Found, error) {
-	s, err := collect(ctx, paths, options)
+func Find(ctx context.Context, given []string, options Options) (Found, error) {
+	s, err := collect(ctx, given, options)
 	if err != nil {
 		return Found{}, err
 	}
@@ -70,7 +56,7 @@ func Find(ctx context.Context, paths []string, options Options) (Found, error) {
 	for _, e := range s.files {
 		s.takeFile(e)
 	}
-	slices.SortStableFunc(s.Apps, func(a, b App) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortStableFunc(s.Apps, func(a, b app.App) int { return strings.Compare(a.Path, b.Path) })
 	return s.Found, context.Cause(ctx)
 }
 
@@ -128,9 +114,9 @@ func (s *search) addUsersOf(e entry, real string) {
 		s.skip(e.path, "it belongs to a component that no kustomization uses")
 	}
 	for _, root := range roots {
-		top, _ := realPath(e.top)
+		top, _ := paths.Real(e.top)
 		below, _ := filepath.Rel(top, root.dir)
-		if shown := display(root.dir); !s.excluded(shown, shown+"/", below, below+"/") {
+		if shown := paths.Display(root.dir); !s.excluded(shown, shown+"/", below, below+"/") {
 			s.addKustomization(shown, root)
 		}
 	}
@@ -141,13 +127,13 @@ func (s *search) addOwner(e entry) {
 	s.index.cover(e.chart)
 	switch {
 	case s.index.kustomizations[e.chart] != nil:
-		s.addKustomization(display(e.chart), s.index.kustomizations[e.chart])
+		s.addKustomization(paths.Display(e.chart), s.index.kustomizations[e.chart])
 	case len(s.index.users(e.chart)) > 0:
 		s.addUsersOf(e, e.chart)
 	case isExtraValueFile(e.chart, e.real):
-		s.addChart(display(e.chart), e.chart, e.path)
+		s.addChart(paths.Display(e.chart), e.chart, e.path)
 	default:
-		s.addChart(display(e.chart), e.chart, "")
+		s.addChart(paths.Display(e.chart), e.chart, "")
 	}
 }
 
@@ -163,7 +149,7 @@ func (s *search) addChart(path, real, valueFile string) {
 	case isLibrary(real, s.options.MaxSize):
 		s.skip(path, "a library chart renders nothing by itself")
 	default:
-		s.Apps = append(s.Apps, App{Path: path, Kind: render.Chart, ValueFile: valueFile})
+		s.Apps = append(s.Apps, app.App{Path: path, Kind: render.Chart, ValueFile: valueFile})
 	}
 }
 
@@ -180,10 +166,10 @@ func (s *search) addFile(e entry) {
 		s.Apps[i].Path, s.Apps[i].Kind, s.Apps[i].Files = group, render.Directory, append(s.Apps[i].Files, e.path)
 	case e.named:
 		s.groups[group] = len(s.Apps)
-		s.Apps = append(s.Apps, App{Path: e.path, Kind: render.File, Files: []string{e.path}})
+		s.Apps = append(s.Apps, app.App{Path: e.path, Kind: render.File, Files: []string{e.path}})
 	default:
 		s.groups[group] = len(s.Apps)
-		s.Apps = append(s.Apps, App{Path: group, Kind: render.Directory, Files: []string{e.path}})
+		s.Apps = append(s.Apps, app.App{Path: group, Kind: render.Directory, Files: []string{e.path}})
 	}
 }
 
@@ -194,13 +180,5 @@ func (s *search) isNew(key string) bool {
 }
 
 func (s *search) skip(path, reason string) {
-	s.Skipped = append(s.Skipped, report.Skip{Path: path, Reason: reason})
-}
-
-// Dir returns the folder whose .preadmit.yaml is the app's own.
-func (a App) Dir() string {
-	if a.Kind == render.File {
-		return filepath.Dir(a.Path)
-	}
-	return a.Path
+	s.Skipped = append(s.Skipped, app.Skip{Path: path, Reason: reason})
 }

@@ -71,7 +71,7 @@ func describe(found Found) string {
 	for _, skip := range found.Skipped {
 		lines = append(lines, "skip "+skip.Path)
 	}
-	for _, fault := range found.Faults {
+	for _, fault := range found.Failures {
 		lines = append(lines, "fault "+fault.Path)
 	}
 	return strings.Join(lines, "; ")
@@ -81,7 +81,7 @@ func TestFind(t *testing.T) {
 	t.Chdir(repository.Write(t))
 	hook := Options{SkipOtherFiles: true}
 	for _, test := range []struct {
-		paths   string
+		given   string
 		options Options
 		want    string
 	}{
@@ -111,9 +111,9 @@ func TestFind(t *testing.T) {
 		{"patches/b.yaml", hook, "kustomization k/prod"},
 	} {
 		test.options.MaxSize = 1 << 20
-		found, err := Find(t.Context(), strings.Fields(test.paths), test.options)
+		found, err := Find(t.Context(), strings.Fields(test.given), test.options)
 		if got := describe(found); err != nil || got != test.want {
-			t.Errorf("%s: %v\n got %s\nwant %s", test.paths, err, got, test.want)
+			t.Errorf("%s: %v\n got %s\nwant %s", test.given, err, got, test.want)
 		}
 	}
 }
@@ -126,11 +126,11 @@ func TestKustomizationsInACycleAreStillApps(t *testing.T) {
 	}
 }
 
-func editableFiles(t *testing.T, paths ...string) string {
+func editableFiles(t *testing.T, given ...string) string {
 	t.Helper()
-	editable, err := FindEditable(t.Context(), paths, Options{MaxSize: 1 << 20, SkipOtherFiles: true})
-	if err != nil || editable.Faults != nil {
-		t.Fatal(err, editable.Faults)
+	editable, err := FindEditable(t.Context(), given, Options{MaxSize: 1 << 20, SkipOtherFiles: true})
+	if err != nil || editable.Failures != nil {
+		t.Fatal(err, editable.Failures)
 	}
 	var files []string
 	for _, app := range slices.Concat(editable.Apps, editable.Resources) {

@@ -6,6 +6,9 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+
+	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/paths"
 )
 
 // Editable is the outcome of a search for files to rewrite. Its apps are directories and files.
@@ -13,19 +16,19 @@ type Editable struct {
 	Found
 	// Resources are the files that kustomizations list as resources, by folder. They may be
 	// incomplete, and a patch may count on their spelling.
-	Resources []App
+	Resources []app.App
 	// BuiltBy has, for each of those files, the outermost kustomizations that use it.
-	BuiltBy map[string][]App
+	BuiltBy map[string][]app.App
 }
 
 // FindEditable returns the manifest files at or below the paths, without charts, patches and other inputs of a renderer.
-func FindEditable(ctx context.Context, paths []string, options Options) (Editable, error) {
-	s, err := collect(ctx, paths, options)
+func FindEditable(ctx context.Context, given []string, options Options) (Editable, error) {
+	s, err := collect(ctx, given, options)
 	if err != nil {
 		return Editable{}, err
 	}
 	for _, pipe := range s.Apps {
-		s.Faults = append(s.Faults, Fault{pipe.Path, errors.New("only a regular file can be rewritten")})
+		s.Failures = append(s.Failures, Failure{pipe.Path, errors.New("only a regular file can be rewritten")})
 	}
 	s.Apps, s.groups = nil, map[string]int{}
 	for _, dir := range slices.Concat(s.charts, s.kustomizations) {
@@ -34,17 +37,17 @@ func FindEditable(ctx context.Context, paths []string, options Options) (Editabl
 		}
 	}
 	resources := &search{options: options, added: map[string]bool{}, groups: map[string]int{}}
-	editable := Editable{BuiltBy: map[string][]App{}}
-	builds := map[*kustomization]App{}
+	editable := Editable{BuiltBy: map[string][]app.App{}}
+	builds := map[*kustomization]app.App{}
 	for _, e := range s.files {
 		if isKustomizationFile(filepath.Base(e.path)) || !s.isNew(e.real) {
 			continue
 		}
 		s.index.cover(e.real)
-		var builtBy []App
+		var builtBy []app.App
 		for _, root := range s.index.roots(e.real) {
 			if _, known := builds[root]; !known {
-				builds[root] = s.index.app(display(root.dir), root)
+				builds[root] = s.index.app(paths.Display(root.dir), root)
 			}
 			builtBy = append(builtBy, builds[root])
 		}
@@ -64,28 +67,28 @@ func FindEditable(ctx context.Context, paths []string, options Options) (Editabl
 	// Any file could be a patch of a kustomization that cannot be read.
 	for _, dir := range slices.Sorted(maps.Keys(s.index.kustomizations)) {
 		if k := s.index.kustomizations[dir]; k != nil && k.unread != nil {
-			s.Faults = append(s.Faults, Fault{display(k.parts[0].path), k.unread})
+			s.Failures = append(s.Failures, Failure{paths.Display(k.parts[0].Path), k.unread})
 		}
 	}
 	editable.Found, editable.Resources = s.Found, resources.Apps
 	return editable, context.Cause(ctx)
 }
 
-func (s *search) whyNotEditable(e entry, builtBy []App) string {
-	top, _ := realPath(e.top)
-	isInput := func(p part) bool { return p.real == e.real && p.role != resource }
+func (s *search) whyNotEditable(e entry, builtBy []app.App) string {
+	top, _ := paths.Real(e.top)
+	isInput := func(p app.Part) bool { return p.Real == e.real && p.Role != app.Resource }
 	isListed := len(s.index.listedBy[e.real]) > 0
 	switch {
-	case e.chart != "" || slices.ContainsFunc(slices.Collect(upwards(e.real)), func(path string) bool { return s.index.linkedByChart[path] }):
+	case e.chart != "" || slices.ContainsFunc(slices.Collect(paths.Upwards(e.real)), func(path string) bool { return s.index.linkedByChart[path] }):
 		return "it belongs to a chart"
 	case slices.ContainsFunc(s.index.listedBy[e.real], func(k *kustomization) bool { return slices.ContainsFunc(k.parts, isInput) }),
-		slices.ContainsFunc(builtBy, func(app App) bool { return slices.ContainsFunc(app.parts, isInput) }):
+		slices.ContainsFunc(builtBy, func(a app.App) bool { return slices.ContainsFunc(a.Parts, isInput) }):
 		return "it is a patch or another input of a kustomization"
 	case isListed && len(builtBy) == 0:
 		return "it belongs to a component that no kustomization uses"
 	case !isListed && s.index.enclosing(e.real) != nil:
 		return "it lies in a kustomization's folder without being listed, so it may be a patch"
-	case !within(top, e.real):
+	case !paths.Within(top, e.real):
 		return "the symlink leads outside " + e.top
 	}
 	return ""

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/paths"
 	"github.com/preadmit/preadmit/internal/render"
 )
 
@@ -35,7 +37,7 @@ func (x *index) load(dir string) *kustomization {
 	if k, known := x.kustomizations[dir]; known {
 		return k
 	}
-	name := kustomizationFile(dir)
+	name := paths.KustomizationFile(dir)
 	if name == "" {
 		x.kustomizations[dir] = nil
 		return nil
@@ -43,16 +45,16 @@ func (x *index) load(dir string) *kustomization {
 	k := readKustomization(dir, name, x.limit)
 	x.kustomizations[dir] = k
 	for _, p := range k.parts {
-		if p.role == chartHome {
-			charts, _ := os.ReadDir(p.real)
+		if p.Role == app.ChartHome {
+			charts, _ := os.ReadDir(p.Real)
 			for _, chart := range charts {
-				path := filepath.Join(p.real, chart.Name())
+				path := filepath.Join(p.Real, chart.Name())
 				x.listedBy[path] = append(x.listedBy[path], k)
 			}
 			continue
 		}
-		if x.listedBy[p.real] = append(x.listedBy[p.real], k); p.isDir {
-			x.load(p.real)
+		if x.listedBy[p.Real] = append(x.listedBy[p.Real], k); p.IsDir {
+			x.load(p.Real)
 		}
 	}
 	return k
@@ -62,18 +64,18 @@ func (x *index) load(dir string) *kustomization {
 // a repository, those in the nearest few thousand folders.
 func (x *index) cover(path string) {
 	dir := filepath.Dir(path)
-	if isRepository(path) {
+	if paths.IsRepository(path) {
 		dir = path
 	}
 	if x.covered[dir] {
 		return
 	}
 	x.covered[dir] = true
-	above := slices.Collect(upwards(dir))
+	above := slices.Collect(paths.Upwards(dir))
 	for _, dir := range above {
 		x.load(dir)
 	}
-	if top := above[len(above)-1]; isRepository(top) {
+	if top := above[len(above)-1]; paths.IsRepository(top) {
 		x.scan(top, math.MaxInt)
 		return
 	}
@@ -145,7 +147,7 @@ func (x *index) roots(path string) []*kustomization {
 
 // enclosing returns the nearest kustomization at or above path, or nil.
 func (x *index) enclosing(path string) *kustomization {
-	for dir := range upwards(filepath.Dir(path)) {
+	for dir := range paths.Upwards(filepath.Dir(path)) {
 		if k := x.load(dir); k != nil {
 			return k
 		}
@@ -154,8 +156,8 @@ func (x *index) enclosing(path string) *kustomization {
 }
 
 // app gathers the parts of all the levels of a kustomization.
-func (x *index) app(path string, top *kustomization) App {
-	app := App{Path: path, Kind: render.Kustomization}
+func (x *index) app(path string, top *kustomization) app.App {
+	built := app.App{Path: path, Kind: render.Kustomization}
 	type level struct {
 		*kustomization
 		// isPlugin says that the level's resources are configs, not objects.
@@ -167,15 +169,15 @@ func (x *index) app(path string, top *kustomization) App {
 		if at.kustomization == nil || seen[at] {
 			continue
 		}
-		seen[at], app.affixes = true, append(app.affixes, at.affixes...)
+		seen[at], built.Affixes = true, append(built.Affixes, at.affixes...)
 		for _, p := range at.parts {
-			if at.isPlugin && p.role == resource {
-				p.role = plugin
+			if at.isPlugin && p.Role == app.Resource {
+				p.Role = app.Plugin
 			}
-			if app.parts = append(app.parts, p); p.isDir && p.role != chartHome {
-				queue = append(queue, level{x.kustomizations[p.real], p.role == plugin})
+			if built.Parts = append(built.Parts, p); p.IsDir && p.Role != app.ChartHome {
+				queue = append(queue, level{x.kustomizations[p.Real], p.Role == app.Plugin})
 			}
 		}
 	}
-	return app
+	return built
 }

@@ -10,49 +10,19 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/paths"
 )
-
-// role is how a kustomization uses a file or a folder.
-type role int
-
-const (
-	// input is a patch, a generator's data, the kustomization file itself and the like.
-	input role = iota
-	// resource holds objects, or is a base or a component.
-	resource
-	// plugin holds the configs of generators or transformers.
-	plugin
-	// chartHome holds the charts of helmCharts.
-	chartHome
-)
-
-type part struct {
-	// path is absolute and spelled as the kustomization does; real is without symlinks.
-	path, real string
-	role       role
-	isDir      bool
-	// isAbsolute says that the kustomization names it by an absolute path.
-	isAbsolute bool
-}
 
 type kustomization struct {
 	dir         string
 	isComponent bool
 	affixes     []string
 	// parts opens with the kustomization file.
-	parts []part
+	parts []app.Part
 	// unread is why that file could not be read, so that the other parts are unknown.
 	unread error
-}
-
-func kustomizationFile(dir string) string {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if isFile(filepath.Join(dir, name)) {
-			return name
-		}
-	}
-	return ""
 }
 
 func isKustomizationFile(name string) bool {
@@ -63,8 +33,8 @@ func isKustomizationFile(name string) bool {
 // counts as one, so that no field of today's or a later kustomize can hide a patch.
 func readKustomization(dir, name string, limit int64) *kustomization {
 	k := &kustomization{dir: dir}
-	k.add(name, input)
-	source, err := manifest.ReadFile(display(filepath.Join(dir, name)), limit)
+	k.add(name, app.Input)
+	source, err := manifest.ReadFile(paths.Display(filepath.Join(dir, name)), limit)
 	if k.unread = err; err != nil {
 		return k
 	}
@@ -80,18 +50,18 @@ func readKustomization(dir, name string, limit int64) *kustomization {
 		switch strings.ToLower(field.Key()) {
 		case "resources", "bases", "components":
 			for _, name := range field.Texts() {
-				k.add(name, resource)
+				k.add(name, app.Resource)
 			}
 		case "generators", "transformers", "validators":
 			for _, name := range field.Texts() {
-				if k.add(name, plugin) {
-					k.addMentionsIn(k.parts[len(k.parts)-1].real, limit)
+				if k.add(name, app.Plugin) {
+					k.addMentionsIn(k.parts[len(k.parts)-1].Real, limit)
 				} else {
 					k.addMentions(name)
 				}
 			}
 		case "helmcharts":
-			k.add(cmp.Or(object.Get("helmGlobals", "chartHome").Text(), "charts"), chartHome)
+			k.add(cmp.Or(object.Get("helmGlobals", "chartHome").Text(), "charts"), app.ChartHome)
 			k.addInputs(field.Value)
 		default:
 			k.addInputs(field.Value)
@@ -100,18 +70,18 @@ func readKustomization(dir, name string, limit int64) *kustomization {
 	return k
 }
 
-func (k *kustomization) add(name string, as role) (exists bool) {
+func (k *kustomization) add(name string, as app.Role) (exists bool) {
 	path := name
 	if !filepath.IsAbs(name) {
 		path = filepath.Join(k.dir, name)
 	}
 	info, err := os.Stat(path)
-	if err != nil || name == "" || (!info.Mode().IsRegular() && (!info.IsDir() || as == input)) {
+	if err != nil || name == "" || (!info.Mode().IsRegular() && (!info.IsDir() || as == app.Input)) {
 		return false
 	}
 	real, err := filepath.EvalSymlinks(path)
 	if err == nil {
-		k.parts = append(k.parts, part{path, real, as, info.IsDir(), filepath.IsAbs(name)})
+		k.parts = append(k.parts, app.Part{Path: path, Real: real, Role: as, IsDir: info.IsDir(), IsAbsolute: filepath.IsAbs(name)})
 	}
 	return err == nil
 }
@@ -120,8 +90,8 @@ func (k *kustomization) addInputs(value any) {
 	switch v := value.(type) {
 	case string:
 		// A generator's file may be given as KEY=PATH.
-		if _, path, hasKey := strings.Cut(v, "="); !k.add(v, input) && hasKey {
-			k.add(path, input)
+		if _, path, hasKey := strings.Cut(v, "="); !k.add(v, app.Input) && hasKey {
+			k.add(path, app.Input)
 		}
 	case []any:
 		for _, item := range v {
@@ -143,7 +113,7 @@ func (k *kustomization) addMentionsIn(path string, limit int64) {
 func (k *kustomization) addMentions(text string) {
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',=[]{}`, r) }) {
 		if strings.Contains(word, ".") {
-			k.add(word, input)
+			k.add(word, app.Input)
 		}
 	}
 }

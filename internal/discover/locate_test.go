@@ -1,61 +1,13 @@
 package discover
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/manifest/manifesttest"
 	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
-
-func TestLineInTemplate(t *testing.T) {
-	lines := strings.Split(`{{- if .Values.on }}
-kind: Service
-metadata:
-  name: {{ .Release.Name }}
-  labels:
-    {{- include "labels" . | nindent 4 }}
-spec:
-  template:
-    type: nested
-  ports:
-  {{- range .Values.ports }}
-  - name: a
-    port: 1
-  - name: b
-    protocol: TCP
-  {{- end }}
-  type: ClusterIP
----
-kind: Secret
-metadata:
-  name: a
----
-kind: Secret
-metadata:
-  name: "b"
-{{- end }}`, "\n")
-	for _, test := range []struct {
-		kind, name, field string
-		want              int
-	}{
-		{"Service", "x", "", 2},
-		{"Service", "x", "spec.type", 17},
-		{"Service", "x", "metadata.labels[a.b/c]", 5},
-		{"Service", "x", "metadata.type", 3},
-		{"Service", "x", "spec.ports[0].port", 13},
-		{"Service", "x", "spec.ports[0].protocol", 12},
-		{"Service", "x", "spec.ports[1].name", 10},
-		{"Secret", "b", "metadata.name", 25},
-		{"Secret", "c", "metadata.name", 1},
-		{"Pod", "x", "spec", 1},
-	} {
-		if got := lineInTemplate(lines, manifest.Ref{Kind: test.kind, Name: test.name}, parseField(test.field)); got != test.want {
-			t.Errorf("%v: got line %d", test, got)
-		}
-	}
-}
 
 func TestARenderedFieldLeadsToItsResourceOrPatch(t *testing.T) {
 	const pod = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n  containers:\n"
@@ -81,17 +33,19 @@ func TestARenderedFieldLeadsToItsResourceOrPatch(t *testing.T) {
 	locator := found.Apps[0].Locator(1 << 20)
 	// The patch has moved the second container to the front.
 	for field, want := range map[string]string{
-		"spec.containers[0].image": "prod/patch.yaml:8",
-		"spec.containers[0].tty":   "base/pod.yaml:11",
-		"spec.containers[1].image": "base/pod.yaml:8",
-		"spec.containers[1].ports": "base/pod.yaml:7",
-		"spec.containers":          "base/pod.yaml:6",
+		"spec.containers.0.image": "prod/patch.yaml:8",
+		"spec.containers.0.tty":   "base/pod.yaml:11",
+		"spec.containers.1.image": "base/pod.yaml:8",
+		"spec.containers.1.ports": "base/pod.yaml:7",
+		"spec.containers":         "base/pod.yaml:6",
 	} {
-		if got := locator.Record(t.Context(), rendered, manifest.Record{Object: rendered.Ref(), Field: field}); got.String() != want {
+		rendered.Report(manifesttest.Path(field), manifest.Record{})
+		if got := locator.Record(t.Context(), rendered, len(rendered.Records)-1); got.String() != want {
 			t.Errorf("%s: got %s, want %s", field, got, want)
 		}
 	}
-	if got := locator.Record(t.Context(), generated, manifest.Record{Object: generated.Ref()}); got.String() != "prod/kustomization.yaml:1" {
+	generated.Report(nil, manifest.Record{})
+	if got := locator.Record(t.Context(), generated, 0); got.String() != "prod/kustomization.yaml:1" {
 		t.Errorf("a generated object is at %s", got)
 	}
 }

@@ -6,13 +6,14 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/paths"
 	"github.com/preadmit/preadmit/internal/render"
 )
 
 // holdsManifests decides whether a file that no chart or kustomization claims is read.
 func (s *search) holdsManifests(e entry) bool {
 	insisted := e.named && !s.options.SkipOtherFiles
-	if filepath.Base(e.path) == config.DefaultFile || (e.named && !insisted && slices.ContainsFunc(slices.Collect(upwards(e.real)), isSnapshot)) {
+	if filepath.Base(e.path) == config.DefaultFile || (e.named && !insisted && slices.ContainsFunc(slices.Collect(paths.Upwards(e.real)), isSnapshot)) {
 		return false
 	}
 	source, err := manifest.ReadFile(e.path, s.options.MaxSize)

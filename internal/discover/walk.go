@@ -13,6 +13,7 @@ import (
 	"github.com/gobwas/glob"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/paths"
 	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/schema"
 )
@@ -43,7 +44,7 @@ type search struct {
 	groups map[string]int
 }
 
-func collect(ctx context.Context, paths []string, options Options) (*search, error) {
+func collect(ctx context.Context, given []string, options Options) (*search, error) {
 	s := &search{
 		ctx: ctx, options: options, index: newIndex(ctx, options.MaxSize),
 		seen: map[string]bool{}, added: map[string]bool{}, groups: map[string]int{},
@@ -55,9 +56,9 @@ func collect(ctx context.Context, paths []string, options Options) (*search, err
 	if s.exclude, err = glob.Compile(options.Exclude); err != nil {
 		return nil, fmt.Errorf("--exclude: %q is not a glob: %w", options.Exclude, err)
 	}
-	for _, path := range paths {
+	for _, path := range given {
 		if err := s.start(path); err != nil {
-			s.Faults = append(s.Faults, Fault{path, err})
+			s.Failures = append(s.Failures, Failure{path, err})
 		}
 	}
 	return s, context.Cause(ctx)
@@ -69,7 +70,7 @@ func (s *search) start(path string) error {
 		return err
 	}
 	if path = filepath.Clean(path); filepath.IsAbs(path) {
-		path = relativeIfBelow(path)
+		path = paths.RelativeIfBelow(path)
 	}
 	e := entry{path: path, real: path, top: path, named: true}
 	if path != "." && s.excluded(path) {
@@ -80,7 +81,7 @@ func (s *search) start(path string) error {
 		s.addFile(e)
 		return nil
 	}
-	if e.real, err = realPath(path); err != nil {
+	if e.real, err = paths.Real(path); err != nil {
 		return err
 	}
 	switch e.chart = chartOf(e.real); {
@@ -107,7 +108,7 @@ func (s *search) walk(dir entry) {
 	}
 	children, err := os.ReadDir(dir.path)
 	if err != nil {
-		s.Faults = append(s.Faults, Fault{dir.path, err})
+		s.Failures = append(s.Failures, Failure{dir.path, err})
 	}
 	for _, child := range children {
 		name := child.Name()
@@ -136,15 +137,15 @@ func (s *search) walk(dir entry) {
 func (s *search) follow(e *entry) bool {
 	info, err := os.Stat(e.path)
 	if err == nil {
-		e.real, err = realPath(e.path)
+		e.real, err = paths.Real(e.path)
 	}
-	switch top, _ := realPath(e.top); {
+	switch top, _ := paths.Real(e.top); {
 	case errors.Is(err, fs.ErrPermission):
-		s.Faults = append(s.Faults, Fault{e.path, err})
+		s.Failures = append(s.Failures, Failure{e.path, err})
 	case err != nil && render.HasManifestExtension(e.path):
 		s.skip(e.path, "the symlink leads nowhere")
 	case err != nil:
-	case info.IsDir() && !within(top, e.real) && !isForeignFolder(filepath.Base(e.path)):
+	case info.IsDir() && !paths.Within(top, e.real) && !isForeignFolder(filepath.Base(e.path)):
 		s.skip(e.path, "a symlink to a folder is followed only when it is named")
 	case info.Mode().IsRegular():
 		e.chart = chartOf(e.real)
@@ -161,4 +162,4 @@ func isForeignFolder(name string) bool {
 	return strings.HasPrefix(name, ".") || name == "node_modules" || name == "vendor"
 }
 
-func isSnapshot(dir string) bool { return isFile(filepath.Join(dir, schema.SnapshotFile)) }
+func isSnapshot(dir string) bool { return paths.IsFile(filepath.Join(dir, schema.SnapshotFile)) }

@@ -166,3 +166,13 @@ func (o *Object) DropDuplicateKeys() {
 	o.beginEdit()
 	o.edits.dropsDuplicates = true
 }
+
+// CanSet reports whether a path can be written without replacing a value of the wrong shape above it.
+func (o *Object) CanSet(path Path) bool {
+	for depth, step := range path {
+		if above := o.At(path[:depth]); !step.IsIndex && above.IsSet() && above.Map() == nil {
+			return false
+		}
+	}
+	return true
+}

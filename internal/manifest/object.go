@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
@@ -13,8 +14,12 @@ type Object struct {
 	Records []Record
 	// Checked says that the object was compared with a schema.
 	Checked bool
+	// Destination is the namespace that the object goes to if it names none, or "".
+	Destination string
 
-	fragment *fragment
+	// recordPaths has the path of each of the Records. A Record holds only its text, and so stays comparable.
+	recordPaths []Path
+	fragment    *fragment
 	// base leads from the fragment's root to the object.
 	base     Path
 	kind     schema.GroupVersionKind
@@ -61,6 +66,15 @@ func (o *Object) IsNamed() bool {
 
 // Namespace returns the stated namespace, or "".
 func (o *Object) Namespace() string { return o.Ref().Namespace }
+
+// LiveNamespace returns the namespace that the object will be in, or "" if that is not known.
+func (o *Object) LiveNamespace() string { return cmp.Or(o.Namespace(), o.Destination) }
+
+// IsLocal reports whether the object is meant for a tool and never reaches the cluster.
+func (o *Object) IsLocal() bool {
+	local := o.Annotation("config.kubernetes.io/local-config")
+	return (local != "" && local != "false") || (o.kind.Group == "kpt.dev" && o.kind.Kind == "Kptfile")
+}
 
 func scalarText(value any) string {
 	switch v := value.(type) {

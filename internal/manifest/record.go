@@ -47,6 +47,9 @@ type Record struct {
 	WayOut  string
 }
 
+// IsChange reports whether the record is that of an edit.
+func (r Record) IsChange() bool { return r.Change != Unchanged }
+
 // Ref names an object.
 type Ref struct {
 	APIVersion, Kind, Namespace, Name string
@@ -68,5 +71,8 @@ func (r Ref) String() string {
 func (o *Object) Report(path Path, record Record) {
 	record.Object, record.Field, record.Position = o.Ref(), o.showablePath(path).String(), o.Position(path)
 	record.Old, record.New = o.showable(path, record.Old), o.showable(path, record.New)
-	o.Records = append(o.Records, record)
+	o.Records, o.recordPaths = append(o.Records, record), append(o.recordPaths, path)
 }
+
+// RecordPath returns the path of the field that Records[i] is about.
+func (o *Object) RecordPath(i int) Path { return o.recordPaths[i] }

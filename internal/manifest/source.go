@@ -21,7 +21,7 @@ type Source struct {
 	Data []byte
 }
 
-// InputError is a fault in the text that was read, as opposed to the call or the environment.
+// InputError is an error in the text that was read, as opposed to the call or the environment.
 type InputError struct {
 	Position Position
 	Reason   string
@@ -32,6 +32,19 @@ func (e *InputError) Error() string {
 		return where + ": " + e.Reason
 	}
 	return e.Reason
+}
+
+// SetupError is an error in a file that sets up the run, such as a config or a schema. It is the caller's, not the input's.
+type SetupError InputError
+
+func (e *SetupError) Error() string { return (*InputError)(e).Error() }
+
+// InSetup turns the [InputError] of such a file into a [SetupError], and returns any other error as it is.
+func InSetup(err error) error {
+	if input, isInput := errors.AsType[*InputError](err); isInput {
+		return (*SetupError)(input)
+	}
+	return err
 }
 
 // Position is a place in a source. Lines and columns count from 1; 0 means unknown.

@@ -6,43 +6,45 @@ import (
 	"maps"
 	"strconv"
 
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/kustomize/kyaml/fn/framework"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rules"
+	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // Function runs as a KRM function on a ResourceList, and as a filter on anything else.
 // A functionConfig overrides below and is overridden by above.
 //
 // With ErrRefused come the records and, for a ResourceList only, the output that carries them.
-func Function(ctx context.Context, host rules.Host, source manifest.Source, below, above config.Config) (manifest.Text, []manifest.Record, error) {
-	stream, err := open(source, below.Merge(above))
+func Function(ctx context.Context, host rule.Host, source manifest.Source, below, above config.Config) (manifest.Text, []manifest.Record, error) {
+	job := Job{Sources: []manifest.Source{source}, Settings: below.Merge(above), Host: host}
+	streams, err := open(job)
 	if err != nil {
 		return nil, nil, err
 	}
+	stream := streams[0]
 	if list := stream.ResourceList(); list != nil {
 		own, err := config.FromObject(list, manifest.Keys("functionConfig"))
 		if err != nil {
 			return nil, nil, err
 		}
-		below, host.SavesSources = below.Merge(own), true
+		job.Settings, job.Host.SavesSources = below.Merge(own).Merge(above), true
 	}
-	p, err := New(below.Merge(above))
-	if err != nil {
-		return nil, nil, err
-	}
-	result, err := p.run(ctx, host, []*manifest.Stream{stream})
+	result, err := New().normalize(ctx, job, streams)
 	if err != nil {
 		return nil, nil, err
 	}
 	list := stream.ResourceList()
 	if list == nil {
 		text, err := result.Output()
-		return text, result.Records, err
+		return text, result.Records(), err
 	}
 	records := addResults(list, result.Objects)
 	text, err := manifest.Join(result.Streams)
-	if err == nil && result.Failed {
+	if err == nil && result.Failed() {
 		err = ErrRefused
 	}
 	return text, records, err
@@ -73,32 +75,24 @@ func addResults(list *manifest.Object, objects []*manifest.Object) []manifest.Re
 // resultOf spells a record as the KRM function specification does.
 func resultOf(record manifest.Record, o *manifest.Object) map[string]any {
 	ref := record.Object
-	result := map[string]any{
-		"message":     record.Message,
-		"severity":    string(record.Severity),
-		"resourceRef": given(map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "namespace": ref.Namespace, "name": ref.Name}),
-		"tags":        given(map[string]any{"rule": record.Rule, "change": string(record.Change), "wayOut": record.WayOut}),
+	result := framework.Result{
+		Message: record.Message, Severity: framework.Severity(record.Severity),
+		ResourceRef: &yaml.ResourceIdentifier{
+			TypeMeta: yaml.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}, NameMeta: yaml.NameMeta{Name: ref.Name, Namespace: ref.Namespace},
+		},
+		Tags: map[string]string{"rule": record.Rule, "change": string(record.Change), "wayOut": record.WayOut},
 	}
+	maps.DeleteFunc(result.Tags, func(_, value string) bool { return value == "" })
 	if record.Field != "" {
-		field := map[string]any{"path": record.Field}
-		if record.Old != nil {
-			field["currentValue"] = record.Old
-		}
-		if record.New != nil {
-			field["proposedValue"] = record.New
-		}
-		result["field"] = field
+		result.Field = &framework.Field{Path: record.Field, CurrentValue: record.Old, ProposedValue: record.New}
 	}
+	value, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&result) // Every part has a JSON form.
 	if path := hostAnnotation(o, "path"); path != "" {
+		// framework.File would leave out an index of 0.
 		index, _ := strconv.ParseInt(hostAnnotation(o, "index"), 10, 32)
-		result["file"] = map[string]any{"path": path, "index": index}
+		value["file"] = map[string]any{"path": path, "index": index}
 	}
-	return result
-}
-
-func given(fields map[string]any) map[string]any {
-	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == "" })
-	return fields
+	return value
 }
 
 func hostAnnotation(o *manifest.Object, name string) string {

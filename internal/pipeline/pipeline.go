@@ -1,4 +1,4 @@
-// Package pipeline joins reading, the rules and writing. Every command and the public API go through it.
+// Package pipeline joins reading, the engine and writing. Every command and the public API go through it.
 package pipeline
 
 import (
@@ -6,78 +6,145 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/cluster"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/engine"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules"
+	"github.com/preadmit/preadmit/internal/schema"
 )
 
 // ErrRefused says that a run has error records and was set to fail on them.
 var ErrRefused = errors.New("the manifests have errors")
 
-// Pipeline normalizes manifests under one Config. It may serve several runs at once, which then share parsed CRDs.
+// Pipeline may serve many apps at once, which then share their clusters and so their compiled CRDs.
 type Pipeline struct {
-	settings config.Config
-	engine   *rules.Engine
+	clusters cluster.Cache
 }
 
-// New checks the settings.
-func New(settings config.Config) (*Pipeline, error) {
-	engine, err := rules.NewEngine(settings)
-	if err != nil {
-		return nil, err
-	}
-	return &Pipeline{settings: settings, engine: engine}, nil
+// New returns a pipeline with every rule.
+func New() *Pipeline { return &Pipeline{clusters: cluster.Cache{Assumed: rules.Assumptions()}} }
+
+// Job is the manifests of one app, with what to do with them.
+type Job struct {
+	Sources  []manifest.Source
+	Settings config.Config
+	Host     rule.Host
 }
 
-// Result is the outcome of one run.
+// Result is the outcome of one job.
 type Result struct {
 	// Streams has one stream for each source.
 	Streams []*manifest.Stream
 	// Objects lists every object of the input, dropped ones too.
 	Objects []*manifest.Object
-	// Records lists every change and finding, by object in the order of the input.
-	Records []manifest.Record
-	// Failed says that there is an error record and that onError is fail.
-	Failed bool
+
+	run     *engine.Run
+	onError config.OnError
 }
 
-// Run normalizes sources that are applied together. Errors in objects are records. The error is a
-// *manifest.InputError for text that cannot be read, and otherwise a fault of the environment.
-func (p *Pipeline) Run(ctx context.Context, host rules.Host, sources ...manifest.Source) (*Result, error) {
-	streams := make([]*manifest.Stream, len(sources))
-	for i, source := range sources {
-		var err error
-		if streams[i], err = open(source, p.settings); err != nil {
-			return nil, err
-		}
+// CheckSettings returns the error that any job with these settings would end in.
+func (p *Pipeline) CheckSettings(settings config.Config) error {
+	_, err := p.start(Job{Settings: settings})
+	return err
+}
+
+func (p *Pipeline) start(job Job) (*engine.Run, error) {
+	if err := job.Settings.Validate(); err != nil {
+		return nil, err
 	}
-	return p.run(ctx, host, streams)
-}
-
-func open(source manifest.Source, settings config.Config) (*manifest.Stream, error) {
-	if int64(len(source.Data)) > settings.SizeLimit() {
-		return nil, manifest.TooLarge(source.Name, settings.SizeLimit())
-	}
-	return manifest.Open(source)
-}
-
-func (p *Pipeline) run(ctx context.Context, host rules.Host, streams []*manifest.Stream) (*Result, error) {
-	objects, err := p.engine.Run(ctx, host, streams)
+	destination, err := p.clusters.Open(job.Settings)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Streams: streams, Objects: objects}
-	for _, o := range objects {
-		result.Records = append(result.Records, o.Records...)
+	return engine.New(rule.Scope{Settings: job.Settings, Host: job.Host, Cluster: destination, Known: rules.All})
+}
+
+// Normalize edits and judges one app on its own. Errors in objects are records. The error is a
+// *manifest.InputError for text that cannot be read, and otherwise the caller's or the environment's.
+func (p *Pipeline) Normalize(ctx context.Context, job Job) (*Result, error) {
+	streams, err := open(job)
+	if err != nil {
+		return nil, err
 	}
-	result.Failed = p.settings.OnError != config.Warn &&
-		slices.ContainsFunc(result.Records, func(r manifest.Record) bool { return r.Severity == manifest.Error })
-	return result, nil
+	return p.normalize(ctx, job, streams)
+}
+
+func (p *Pipeline) normalize(ctx context.Context, job Job, streams []*manifest.Stream) (*Result, error) {
+	result, err := p.edit(ctx, job, streams)
+	if err != nil {
+		return nil, err
+	}
+	if err := engine.Judge(ctx, result.run); err != nil {
+		return nil, err
+	}
+	if err := result.run.Annotate(ctx); err != nil {
+		return nil, err
+	}
+	return result, result.run.Free(ctx)
+}
+
+func open(job Job) ([]*manifest.Stream, error) {
+	streams := make([]*manifest.Stream, len(job.Sources))
+	for i, source := range job.Sources {
+		if limit := job.Settings.SizeLimit(); int64(len(source.Data)) > limit {
+			return nil, manifest.TooLarge(source.Name, limit)
+		}
+		var err error
+		if streams[i], err = manifest.Open(source); err != nil {
+			return nil, err
+		}
+	}
+	return streams, nil
+}
+
+func (p *Pipeline) edit(ctx context.Context, job Job, streams []*manifest.Stream) (*Result, error) {
+	run, err := p.start(job)
+	if err != nil {
+		return nil, err
+	}
+	run.MayHoldCRDs = slices.ContainsFunc(streams, func(s *manifest.Stream) bool { return s.Mentions(schema.CRDKind.Kind) })
+	parsing, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	err = manifest.Parse(parsing, streams, func(o *manifest.Object) {
+		if run.Receive(o); run.Err() != nil {
+			stop(run.Err())
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Streams: streams, run: run, onError: job.Settings.OnError}
+	for _, stream := range streams {
+		result.Objects = append(result.Objects, stream.Objects()...)
+	}
+	return result, run.Edit(ctx, result.Objects)
+}
+
+// Records lists every change and finding, by object in the order of the input.
+func (r *Result) Records() []manifest.Record {
+	var records []manifest.Record
+	for _, o := range r.Objects {
+		records = append(records, o.Records...)
+	}
+	return records
+}
+
+// Failed reports whether there is an error record while onError is fail.
+func (r *Result) Failed() bool {
+	isError := func(record manifest.Record) bool { return record.Severity == manifest.Error }
+	return r.onError != config.Warn && slices.ContainsFunc(r.Objects, func(o *manifest.Object) bool { return slices.ContainsFunc(o.Records, isError) })
+}
+
+// IsEmpty reports whether the output has no object.
+func (r *Result) IsEmpty() bool {
+	return !slices.ContainsFunc(r.Objects, func(o *manifest.Object) bool { return !o.Dropped() })
 }
 
 // Output returns the normalized stream, or ErrRefused and nothing if the run failed.
 func (r *Result) Output() (manifest.Text, error) {
-	if r.Failed {
+	if r.Failed() {
 		return nil, ErrRefused
 	}
 	return manifest.Join(r.Streams)

@@ -18,8 +18,16 @@ type Preview struct {
 	Before, After []byte
 	// FirstLine is the line of the user's file at which Before starts, or 0 if it is not that file's text.
 	FirstLine int
-	// Lines has, for each of the object's records, its line within Before, or 0 if that is not known.
-	Lines []int
+	// Places has one entry for each of the object's records.
+	Places []Place
+}
+
+// Place is where in a [Preview] a record belongs.
+type Place struct {
+	// Line is within Before, or 0 if it is not known.
+	Line int
+	// Key is the last key on the way to the field.
+	Key string
 }
 
 // diffLine is a line of a unified diff, with the changes that end at it.
@@ -49,13 +57,13 @@ func Diff(w io.Writer, r Report, style Style) error {
 	return out.Flush()
 }
 
-func diffOf(app *App, o Object, style Style) (string, error) {
+func diffOf(outcome *Outcome, o Object, style Style) (string, error) {
 	lines, err := compare(o.Preview)
 	if err != nil {
 		return "", err
 	}
 	var text strings.Builder
-	first := finding{o.Records[0], app}
+	first := finding{o.Records[0], outcome}
 	first.Position.Line = 0
 	about := "\t" + Plain(shorten(first.Object.String())+first.origin())
 	newName := first.place()
@@ -73,7 +81,7 @@ func diffOf(app *App, o Object, style Style) (string, error) {
 		if record.Change == manifest.Unchanged {
 			continue
 		}
-		if at := endOfChange(lines, record, o.Preview.Lines[i]); at >= 0 {
+		if at := endOfChange(lines, record, o.Preview.Places[i]); at >= 0 {
 			lines[at].notes = append(lines[at].notes, record)
 		} else {
 			writeNotes([]manifest.Record{record})
@@ -153,9 +161,9 @@ func span(start, count int) string {
 
 // endOfChange returns the last line of the run of changed lines that a record is about, or -1.
 // An added field has the position of its parent, so the first run after that which names its key is preferred.
-func endOfChange(lines []diffLine, record manifest.Record, from int) int {
+func endOfChange(lines []diffLine, record manifest.Record, place Place) int {
 	isChanged := func(line diffLine) bool { return line.sign == '+' || line.sign == '-' }
-	key := strings.Trim(record.Field[strings.LastIndexAny(record.Field, ".[")+1:], "]")
+	from, key := place.Line, place.Key
 	at := slices.IndexFunc(lines, func(line diffLine) bool {
 		return isChanged(line) && line.number >= from && (strings.Contains(line.text, key+":") || strings.Contains(line.text, key+`":`))
 	})

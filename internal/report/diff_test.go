@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -22,7 +23,7 @@ func TestDiff(t *testing.T) {
 			Preview{
 				Before:    []byte("list:\r\n- v: 1\r\n  w: x\r\n- v: y\r\nend: z"),
 				After:     []byte("list:\r\n- v: \"1\"\r\n  w: x\r\n  action: a\r\n- v: y\r\n  action: a\r\nend: z"),
-				FirstLine: 11, Lines: []int{2, 4, 2},
+				FirstLine: 11, Places: []Place{{Line: 2}, {Line: 4}, {Line: 2}},
 			},
 			[]manifest.Record{change(manifest.Added, "list[0].action", "first"), change(manifest.Added, "list[1].action", "second"), change(manifest.Replaced, "list[0].v", "quoted")},
 			header + `@@ -11,5 +11,7 @@
@@ -40,24 +41,27 @@ func TestDiff(t *testing.T) {
 `,
 		},
 		"a later hunk counts the lines that an earlier one added": {
-			Preview{Before: []byte("a\nb\nc\nd\ne\nf\ng\nh\ni\nj: 1\n"), After: []byte("new: 1\na\nb\nc\nd\ne\nf\ng\nh\ni\n"), Lines: []int{0, 0}},
+			Preview{Before: []byte("a\nb\nc\nd\ne\nf\ng\nh\ni\nj: 1\n"), After: []byte("new: 1\na\nb\nc\nd\ne\nf\ng\nh\ni\n"), Places: []Place{{Line: 0}, {Line: 0}}},
 			[]manifest.Record{change(manifest.Removed, "j", "gone"), change(manifest.Added, "new", "added")},
 			header + "@@ -1,3 +1,4 @@\n+new: 1\n# a/b: new: added\n a\n b\n c\n@@ -7,4 +8,3 @@\n g\n h\n i\n-j: 1\n# a/b: j: gone\n",
 		},
 		"a dropped object goes to /dev/null": {
-			Preview{Before: []byte("a: 1\n"), Lines: []int{1}},
+			Preview{Before: []byte("a: 1\n"), Places: []Place{{Line: 1}}},
 			[]manifest.Record{change(manifest.Dropped, "", "useless")},
 			"--- app.yaml\tPod shop/p\n+++ /dev/null\tPod shop/p\n@@ -1,1 +0,0 @@\n-a: 1\n# a/b: useless\n",
 		},
 		"a change that masking hides is still named": {
-			Preview{Before: []byte("a: (secret)\n"), After: []byte("a: (secret)\n"), Lines: []int{0}},
+			Preview{Before: []byte("a: (secret)\n"), After: []byte("a: (secret)\n"), Places: []Place{{Line: 0}}},
 			[]manifest.Record{change(manifest.Removed, "a", "repeated")},
 			header + "# a/b: a: repeated\n",
 		},
 	} {
 		o := object("Pod", "p", true, test.records...)
 		o.Preview = &test.preview
-		if got := printed(t, "diff", Report{Apps: []App{{Objects: []Object{o}}}}); got != test.want {
+		for i, record := range o.Records {
+			o.Preview.Places[i].Key = record.Field[strings.LastIndex(record.Field, ".")+1:]
+		}
+		if got := printed(t, "diff", Report{Apps: []Outcome{{App: &app.App{}, Objects: []Object{o}}}}); got != test.want {
 			t.Errorf("%s: got\n%s\nwant\n%s", name, got, test.want)
 		}
 	}
@@ -65,9 +69,9 @@ func TestDiff(t *testing.T) {
 
 func TestDiffInColour(t *testing.T) {
 	o := object("Pod", "p", true, change(manifest.Replaced, "a", "why"))
-	o.Preview = &Preview{Before: []byte("a: 1\n"), After: []byte("a: 2\n"), Lines: []int{1}}
+	o.Preview = &Preview{Before: []byte("a: 1\n"), After: []byte("a: 2\n"), Places: []Place{{Line: 1}}}
 	var text strings.Builder
-	if err := Diff(&text, Report{Apps: []App{{Objects: []Object{o}}}}, true); err != nil || !strings.Contains(text.String(), "\x1b[31m-a: 1\x1b[0m\n\x1b[32m+a: 2\x1b[0m\n") {
+	if err := Diff(&text, Report{Apps: []Outcome{{App: &app.App{}, Objects: []Object{o}}}}, true); err != nil || !strings.Contains(text.String(), "\x1b[31m-a: 1\x1b[0m\n\x1b[32m+a: 2\x1b[0m\n") {
 		t.Errorf("%v: %q", err, text.String())
 	}
 }

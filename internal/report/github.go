@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -22,7 +23,7 @@ func GitHub(w io.Writer, r Report) error {
 			level = "notice"
 		}
 		fmt.Fprintf(&text, "::%s title=%s", level, property.Replace(f.Rule))
-		if at := f.Position; cmp.Or(at.File, Stdin) != Stdin {
+		if at := f.Position; cmp.Or(at.File, app.StdinPath) != app.StdinPath {
 			fmt.Fprintf(&text, ",file=%s,line=%d", property.Replace(Plain(filepath.ToSlash(at.File))), max(at.Line, 1))
 			if at.Column > 0 {
 				fmt.Fprintf(&text, ",col=%d", at.Column)

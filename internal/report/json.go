@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -83,8 +84,8 @@ type jsonObject struct {
 // JSON prints the whole report in the form of docs/report.schema.json.
 func JSON(w io.Writer, r Report) error {
 	document := jsonReport{jsonVersion, r.Version, r.Summary(), []jsonApp{}, []jsonSkip{}}
-	for _, app := range r.Apps {
-		document.Apps = append(document.Apps, appAsJSON(app))
+	for _, outcome := range r.Apps {
+		document.Apps = append(document.Apps, appAsJSON(outcome))
 	}
 	for _, skip := range r.Skipped {
 		document.Skipped = append(document.Skipped, jsonSkip{filepath.ToSlash(skip.Path), skip.Reason})
@@ -92,16 +93,16 @@ func JSON(w io.Writer, r Report) error {
 	return writeJSON(w, document)
 }
 
-func appAsJSON(app App) jsonApp {
-	entry := jsonApp{filepath.ToSlash(app.Path), app.Kind, filepath.ToSlash(app.ValueFile), []jsonFailure{}, []jsonFinding{}, []jsonObject{}}
-	for _, failure := range app.Failures {
+func appAsJSON(outcome Outcome) jsonApp {
+	entry := jsonApp{filepath.ToSlash(outcome.Path), string(outcome.Kind), filepath.ToSlash(outcome.ValueFile), []jsonFailure{}, []jsonFinding{}, []jsonObject{}}
+	for _, failure := range outcome.Failures {
 		cause := "environment"
 		if failure.OfInput {
 			cause = "input"
 		}
 		entry.Failures = append(entry.Failures, jsonFailure{cause, positionAsJSON(failure.Position), failure.Message})
 	}
-	for _, o := range app.Objects {
+	for _, o := range outcome.Objects {
 		entry.Objects = append(entry.Objects, jsonObject{jsonRef(o.Ref), o.Invalid(), o.Changed(), o.Checked, o.Local})
 		for _, r := range o.Records {
 			entry.Findings = append(entry.Findings, jsonFinding{
@@ -113,7 +114,7 @@ func appAsJSON(app App) jsonApp {
 }
 
 func positionAsJSON(position manifest.Position) jsonPosition {
-	position.File = filepath.ToSlash(cmp.Or(position.File, Stdin))
+	position.File = filepath.ToSlash(cmp.Or(position.File, app.StdinPath))
 	return jsonPosition(position)
 }
 

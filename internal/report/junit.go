@@ -47,13 +47,13 @@ type junitDetail struct {
 func JUnit(w io.Writer, r Report, fails func(manifest.Record) bool) error {
 	document := junitReport{junitCounts: junitCounts{Name: "preadmit"}}
 	for i := range r.Apps {
-		app := &r.Apps[i]
-		suite := junitSuite{junitCounts: junitCounts{Name: Plain(app.Name())}}
-		for _, f := range app.failures() {
+		outcome := &r.Apps[i]
+		suite := junitSuite{junitCounts: junitCounts{Name: Plain(outcome.Name())}}
+		for _, f := range outcome.failures() {
 			suite.Cases = append(suite.Cases, junitCase{Name: f.place(), Error: &junitDetail{f.cause(), f.Rule, f.line(false)}})
 		}
-		for _, o := range app.Objects {
-			suite.Cases = append(suite.Cases, objectAsJUnit(app, o, fails))
+		for _, o := range outcome.Objects {
+			suite.Cases = append(suite.Cases, objectAsJUnit(outcome, o, fails))
 		}
 		for j := range suite.Cases {
 			suite.Cases[j].ClassName = suite.Name
@@ -69,16 +69,16 @@ func JUnit(w io.Writer, r Report, fails func(manifest.Record) bool) error {
 	return err
 }
 
-func objectAsJUnit(app *App, o Object, fails func(manifest.Record) bool) junitCase {
+func objectAsJUnit(outcome *Outcome, o Object, fails func(manifest.Record) bool) junitCase {
 	var lines []string
 	for _, record := range o.Records {
-		f := finding{record, app}
+		f := finding{record, outcome}
 		lines = append(lines, f.line(false), "    "+f.advice())
 	}
 	result := junitCase{Name: Plain(shorten(o.String())), Output: strings.Join(lines, "\n")}
 	switch first := slices.IndexFunc(o.Records, fails); {
 	case first >= 0:
-		f := finding{o.Records[first], app}
+		f := finding{o.Records[first], outcome}
 		result.Failure, result.Output = &junitDetail{f.cause(), f.Rule, result.Output}, ""
 	case o.Local:
 		result.Skipped = &junitDetail{Message: "local configuration, which never reaches the cluster"}

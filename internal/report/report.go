@@ -2,34 +2,32 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
-
-// Stdin stands for standard input wherever a report has a path.
-const Stdin = "-"
 
 // Report is the outcome of a run over several apps. Its positions are in the user's own files.
 type Report struct {
 	// Version is that of the program.
 	Version string
-	Apps    []App
-	Skipped []Skip
+	Apps    []Outcome
+	Skipped []app.Skip
 }
 
-// App is a set of objects that are applied together.
-type App struct {
-	Path string
-	// Kind is chart, kustomization, directory, file or stdin.
-	Kind string
-	// ValueFile is the value file that this render of a chart is about, if any.
-	ValueFile string
-	Objects   []Object
-	Failures  []Failure
+// Outcome is what became of one app.
+type Outcome struct {
+	*app.App
+	Objects  []Object
+	Failures []Failure
+	// Refused says that it has an error, and that its onError is fail.
+	Refused bool
 }
 
 // Object is what became of one object.
@@ -52,15 +50,15 @@ type Failure struct {
 	OfInput bool
 }
 
-// Skip is a path that was passed over, although it may hold manifests.
-type Skip struct{ Path, Reason string }
-
-// Name returns the app's path, with its value file.
-func (a App) Name() string {
-	if a.ValueFile != "" {
-		return a.Path + " with " + a.ValueFile
+// FailureOf describes the error of a file or an app.
+func FailureOf(err error) Failure {
+	if cause, ok := errors.AsType[*manifest.InputError](err); ok {
+		return Failure{Position: cause.Position, Message: cause.Reason, OfInput: true}
 	}
-	return a.Path
+	if cause, ok := err.(*fs.PathError); ok { //nolint:errorlint // A wrapped one has more to say than its cause.
+		return Failure{Position: manifest.Position{File: cause.Path}, Message: cause.Err.Error()}
+	}
+	return Failure{Message: err.Error()}
 }
 
 // Invalid reports whether the object has an error.
@@ -75,6 +73,18 @@ func (o Object) Changed() bool {
 
 // NotChecked reports whether the object passes without having met a schema.
 func (o Object) NotChecked() bool { return !o.Checked && !o.Local && !o.Invalid() }
+
+// Refused reports whether an app must fail for its errors.
+func (r Report) Refused() bool {
+	return slices.ContainsFunc(r.Apps, func(o Outcome) bool { return o.Refused })
+}
+
+// Has reports whether any record passes the test.
+func (r Report) Has(test func(manifest.Record) bool) bool {
+	return slices.ContainsFunc(r.Apps, func(outcome Outcome) bool {
+		return slices.ContainsFunc(outcome.Objects, func(o Object) bool { return slices.ContainsFunc(o.Records, test) })
+	})
+}
 
 // Summary counts a report. An invalid object counts neither as changed nor as not checked.
 type Summary struct {
@@ -96,10 +106,10 @@ func (r Report) Summary() Summary {
 			*count++
 		}
 	}
-	for _, app := range r.Apps {
-		s.Objects += len(app.Objects)
-		s.Failures += len(app.Failures)
-		for _, o := range app.Objects {
+	for _, outcome := range r.Apps {
+		s.Objects += len(outcome.Objects)
+		s.Failures += len(outcome.Failures)
+		for _, o := range outcome.Objects {
 			add(&s.Invalid, o.Invalid())
 			add(&s.Changed, o.Changed() && !o.Invalid())
 			add(&s.NotChecked, o.NotChecked())
@@ -132,13 +142,13 @@ func Count(n int, noun string) string {
 // finding is a record, or a failure in the shape of one.
 type finding struct {
 	manifest.Record
-	app *App
+	outcome *Outcome
 }
 
 // failureRule stands for a rule in the formats that need one for a failure.
 const failureRule = "unreadable"
 
-func (a *App) failures() []finding {
+func (a *Outcome) failures() []finding {
 	var findings []finding
 	for _, failure := range a.Failures {
 		findings = append(findings, finding{manifest.Record{Rule: failureRule, Severity: manifest.Error, Position: failure.Position, Message: failure.Message}, a})
@@ -149,15 +159,15 @@ func (a *App) failures() []finding {
 func (r Report) findings() iter.Seq[finding] {
 	return func(yield func(finding) bool) {
 		for i := range r.Apps {
-			app := &r.Apps[i]
-			for _, failure := range app.failures() {
+			outcome := &r.Apps[i]
+			for _, failure := range outcome.failures() {
 				if !yield(failure) {
 					return
 				}
 			}
-			for _, o := range app.Objects {
+			for _, o := range outcome.Objects {
 				for _, record := range o.Records {
-					if !yield(finding{record, app}) {
+					if !yield(finding{record, outcome}) {
 						return
 					}
 				}
@@ -202,8 +212,8 @@ func (f finding) origin() string {
 	switch template := f.Position.Template; {
 	case template != "" && !isFileOf(template, f.Position.File):
 		return " (from " + shorten(template) + ")"
-	case f.app.Kind == "kustomization" && f.Rule != failureRule, f.app.ValueFile != "":
-		return " (in " + f.app.Name() + ")"
+	case f.outcome.Kind == "kustomization" && f.Rule != failureRule, f.outcome.ValueFile != "":
+		return " (in " + f.outcome.Name() + ")"
 	}
 	return ""
 }
@@ -216,7 +226,7 @@ func isFileOf(template, file string) bool {
 
 func (f finding) place() string {
 	position := f.Position
-	if cmp.Or(position.File, Stdin) == Stdin {
+	if cmp.Or(position.File, app.StdinPath) == app.StdinPath {
 		position.File = "stdin"
 	}
 	return Plain(position.String())

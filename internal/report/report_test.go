@@ -13,6 +13,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -28,15 +29,15 @@ func object(kind, name string, checked bool, records ...manifest.Record) Object 
 func sample() Report {
 	return Report{
 		Version: "v1.2.3",
-		Apps: []App{
-			{Path: "charts/shop", Kind: "chart", ValueFile: "charts/shop/values-prod.yaml", Objects: []Object{
+		Apps: []Outcome{
+			{App: &app.App{Path: "charts/shop", Kind: "chart", ValueFile: "charts/shop/values-prod.yaml"}, Objects: []Object{
 				object("Monitor", "web", false, manifest.Record{
 					Rule: "server/defaults", Severity: manifest.Info, Field: "spec.action", Change: manifest.Added, New: "replace",
 					Position: manifest.Position{File: "charts/shop/templates/m.yaml", Line: 7, Template: "shop/templates/m.yaml"},
 					Message:  "added the default", WayOut: "State it.",
 				}),
 			}},
-			{Path: "plain", Kind: "directory", Objects: []Object{
+			{App: &app.App{Path: "plain", Kind: "directory"}, Objects: []Object{
 				object("ConfigMap", "fine", true),
 				{Ref: manifest.Ref{APIVersion: "kpt.dev/v1", Kind: "Kptfile"}, Local: true},
 				object("Service", "web", true, manifest.Record{
@@ -48,7 +49,7 @@ func sample() Report {
 				}),
 			}, Failures: []Failure{{manifest.Position{File: "plain/broken.yaml", Line: 2}, "invalid YAML", true}}},
 		},
-		Skipped: []Skip{{"charts/lib", "a library"}},
+		Skipped: []app.Skip{{Path: "charts/lib", Reason: "a library"}},
 	}
 }
 
@@ -111,7 +112,7 @@ func TestTheCapKeepsErrorsAndCountsTheRest(t *testing.T) {
 		records = append(records, manifest.Record{Rule: "a/b", Severity: manifest.Warning, Message: fmt.Sprint("doubt ", i)})
 	}
 	records = append(records, manifest.Record{Rule: "a/b", Severity: manifest.Error, Message: "the last one"})
-	r := Report{Apps: []App{{Objects: []Object{object("Pod", "p", true, records...)}}}}
+	r := Report{Apps: []Outcome{{App: &app.App{}, Objects: []Object{object("Pod", "p", true, records...)}}}}
 	for _, format := range []string{"text", "github"} {
 		if got := printed(t, format, r); !strings.Contains(got, "the last one") || strings.Count(got, "doubt") != MaxPrinted-1 || !strings.Contains(got, "\nand 51 more;") {
 			t.Errorf("%s:\n%s", format, got)
@@ -197,10 +198,10 @@ func hostile() Report {
 		Rule: "a/b", Severity: manifest.Warning, Position: at, Field: hostileText, Change: manifest.Added, New: hostileText, Message: hostileText, WayOut: hostileText,
 	})
 	context := "a: |\n  ::error::y\n\t::error\ttitle=x::y\n  \x1b[2J ##[add-mask]z\n"
-	o.Preview = &Preview{Before: []byte(context), After: []byte(context + hostileText), Lines: []int{0}}
+	o.Preview = &Preview{Before: []byte(context), After: []byte(context + hostileText), Places: []Place{{Line: 0}}}
 	return Report{
-		Apps:    []App{{Path: hostileText, Kind: "kustomization", Objects: []Object{o}, Failures: []Failure{{at, hostileText, true}}}},
-		Skipped: []Skip{{hostileText, hostileText}},
+		Apps:    []Outcome{{App: &app.App{Path: hostileText, Kind: "kustomization"}, Objects: []Object{o}, Failures: []Failure{{at, hostileText, true}}}},
+		Skipped: []app.Skip{{Path: hostileText, Reason: hostileText}},
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -69,8 +70,8 @@ type RuleText struct{ Summary, Reason, WayOut string }
 // SARIF prints every finding as SARIF 2.1.0. rules describes the rules by their IDs.
 func SARIF(w io.Writer, r Report, rules map[string]RuleText) error {
 	run := sarifRun{Invocations: []sarifInvocation{{true}}, ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
-	for _, app := range r.Apps {
-		for _, failure := range app.Failures {
+	for _, outcome := range r.Apps {
+		for _, failure := range outcome.Failures {
 			run.Invocations[0].ExecutionSuccessful = run.Invocations[0].ExecutionSuccessful && failure.OfInput
 		}
 	}
@@ -113,7 +114,7 @@ func textAsSARIF(text string) sarifText {
 func locationAsSARIF(position manifest.Position) sarifLocation {
 	uri := url.URL{Path: filepath.ToSlash(position.File)}
 	switch {
-	case cmp.Or(position.File, Stdin) == Stdin:
+	case cmp.Or(position.File, app.StdinPath) == app.StdinPath:
 		uri.Path = "stdin"
 	case filepath.IsAbs(position.File):
 		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")

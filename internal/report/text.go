@@ -85,8 +85,8 @@ func (r Report) writeSkips(text *strings.Builder, style Style, verb string) {
 func (r Report) kindsOf(test func(Object) bool) string {
 	const most = 10
 	counts := map[string]int{}
-	for _, app := range r.Apps {
-		for _, o := range app.Objects {
+	for _, outcome := range r.Apps {
+		for _, o := range outcome.Objects {
 			if test(o) {
 				counts[o.Kind]++
 			}

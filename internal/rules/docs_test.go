@@ -1,4 +1,4 @@
-package rules
+package rules_test
 
 import (
 	"flag"
@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/rules"
+	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -21,7 +24,7 @@ Every change and finding comes from one of these rules. ~preadmit rules ID~ expl
 
 - An **error** means that the object is certain to be refused or to do nothing. A **warning** marks a change of meaning, or a doubt that depends on something outside the input. **Info** marks a change that keeps the meaning.
 - ~--disable~ and ~--only~ take IDs and globs, such as ~'tor/*'~. An opt-in rule needs ~--enable~. The annotation ~preadmit.dev/disable~ exempts one object.
-- A rule that compares objects sees only those of the same input. An object that is absent from it is never an error. Give ~--namespace~ so that objects with no namespace can be compared with those that have one.
+- A rule that compares objects sees only those of the same app. An object that is absent from it is never an error. Give ~--namespace~ so that objects with no namespace can be compared with those that have one.
 - Repairs run first, then the fixes for operators, then the server's stored form and verdict, and last the checks for operators. ~preadmit rules~ lists the exact order.
 `
 
@@ -40,28 +43,29 @@ func TestRulesPage(t *testing.T) {
 func rulesPage(t *testing.T) string {
 	var index, sections strings.Builder
 	index.WriteString("\n| Rule | What it does |\n|---|---|\n")
-	for _, rule := range rulesByGroup() {
-		summary := escapeMarkdown(rule.Summary)
-		if rule.OptIn {
+	for _, r := range rulesByGroup() {
+		summary := escapeMarkdown(r.Summary)
+		if r.OptIn {
 			summary += " **Opt-in.**"
 		}
-		fmt.Fprintf(&index, "| [`%s`](#%s) | %s |\n", rule.ID, strings.ReplaceAll(rule.ID, "/", ""), summary)
-		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n%s\n\n", rule.ID, summary, escapeMarkdown(rule.Reason))
-		fmt.Fprintf(&sections, "- Way out: %s\n- Read from: %s\n", escapeMarkdown(rule.WayOut), rule.Upstream)
-		fmt.Fprintf(&sections, "- On [its example](../internal/rules/examples/%s.yaml) it gives the following, and on [a near miss](../internal/rules/examples/%[1]s.near-miss.yaml) nothing.\n", rule.ID)
-		settings := exampleSettings(t, rule, rule.Example())
-		sections.WriteString("\n```text\n" + recordLines(onePass(t, Host{}, settings, string(rule.Example())).records) + "```\n")
+		fmt.Fprintf(&index, "| [`%s`](#%s) | %s |\n", r.ID, strings.ReplaceAll(r.ID, "/", ""), summary)
+		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n%s\n\n", r.ID, summary, escapeMarkdown(r.Reason))
+		fmt.Fprintf(&sections, "- Way out: %s\n- Read from: %s\n", escapeMarkdown(r.WayOut), r.Upstream)
+		group, name, _ := strings.Cut(r.ID, "/")
+		fmt.Fprintf(&sections, "- On [its example](../internal/rules/%s/examples/%s.yaml) it gives the following, and on [a near miss](../internal/rules/%[1]s/examples/%[2]s.near-miss.yaml) nothing.\n",
+			strings.ReplaceAll(group, "-", ""), name)
+		example, _ := examplesOf(t, r)
+		sections.WriteString("\n```text\n" + recordLines(Normalize(t, example.Settings, string(example.Text)).Records) + "```\n")
 	}
 	return strings.ReplaceAll(rulesPageHead, "~", "`") + index.String() + sections.String()
 }
 
-func rulesByGroup() []*Rule {
-	groups := []string{"repair", "server", "argocd", "prometheus", "otel", "grafana-agent", "tor", "preadmit"}
-	place := func(rule *Rule) int {
-		group, _, _ := strings.Cut(rule.ID, "/")
-		return slices.Index(groups, group)
+func rulesByGroup() []*rule.Rule {
+	var list []*rule.Rule
+	for _, group := range rules.Groups {
+		list = append(list, group.Rules...)
 	}
-	return slices.SortedStableFunc(slices.Values(All), func(a, b *Rule) int { return place(a) - place(b) })
+	return list
 }
 
 func recordLines(records []manifest.Record) string {

@@ -1,7 +1,9 @@
-package rules
+package rules_test
 
 import (
+	"errors"
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,68 +11,69 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/rules"
+	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-// settingsPrefix opens an example's first line if it needs settings, as in "# settings: kubeVersion=1.30 namespace=shop".
-const settingsPrefix = "# settings: "
-
-func exampleSettings(t *testing.T, rule *Rule, example []byte) config.Config {
-	t.Helper()
-	settings := config.Config{Only: []string{rule.ID}}
-	line, _, _ := strings.Cut(string(example), "\n")
-	if stated, found := strings.CutPrefix(line, settingsPrefix); found {
-		for setting := range strings.FieldsSeq(stated) {
-			key, value, _ := strings.Cut(setting, "=")
-			if err := settings.Set(key, value); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	return settings
+func isOperatorRule(r *rule.Rule) bool {
+	group, _, _ := strings.Cut(r.ID, "/")
+	return !slices.Contains([]string{"preadmit", "repair", "server"}, group)
 }
 
-func isOperatorRule(rule *Rule) bool {
-	return slices.Contains(operatorFixes, rule) || slices.Contains(operatorChecks, rule)
+// examplesOf returns a rule's example and its near miss.
+func examplesOf(t *testing.T, r *rule.Rule) (example, nearMiss rule.Example) {
+	t.Helper()
+	example, exampleErr := r.Example()
+	nearMiss, nearMissErr := r.NearMiss()
+	if err := errors.Join(exampleErr, nearMissErr); err != nil {
+		t.Fatal(err)
+	}
+	return example, nearMiss
 }
 
 func TestEveryRuleIsExplained(t *testing.T) {
 	form := regexp.MustCompile(`^[a-z]+(-[a-z]+)*/[a-z]+(-[a-z0-9]+)*$`)
 	version := regexp.MustCompile(`\d+\.\d+`)
-	for i, rule := range All {
-		if !form.MatchString(rule.ID) {
-			t.Errorf("%q is not group/kebab-name", rule.ID)
+	for i, r := range rules.All {
+		if !form.MatchString(r.ID) {
+			t.Errorf("%q is not group/kebab-name", r.ID)
 		}
-		if slices.IndexFunc(All, func(r *Rule) bool { return r.ID == rule.ID }) != i {
-			t.Errorf("%s is listed twice", rule.ID)
+		if slices.IndexFunc(rules.All, func(other *rule.Rule) bool { return other.ID == r.ID }) != i {
+			t.Errorf("%s is listed twice", r.ID)
 		}
-		for name, text := range map[string]string{"summary": rule.Summary, "reason": rule.Reason, "way out": rule.WayOut} {
+		for name, text := range map[string]string{"summary": r.Summary, "reason": r.Reason, "way out": r.WayOut} {
 			if !strings.HasSuffix(text, ".") || strings.Contains(text, "\n") {
-				t.Errorf("%s: the %s must be one paragraph that ends in a full stop, not %q", rule.ID, name, text)
+				t.Errorf("%s: the %s must be one paragraph that ends in a full stop, not %q", r.ID, name, text)
 			}
 		}
-		if len(rule.Summary) > 120 {
-			t.Errorf("%s: the summary does not fit on a line", rule.ID)
+		if r.Phase == 0 || (r.Phase == rule.Relate && r.Kinds == nil) || (r.Reads != nil && r.Phase != rule.Relate && r.Phase != rule.Judge) {
+			t.Errorf("%s: its phase does not go with its kinds", r.ID)
 		}
-		if !version.MatchString(rule.Upstream) && !strings.HasPrefix(rule.ID, "preadmit/") {
-			t.Errorf("%s: %q names no upstream version", rule.ID, rule.Upstream)
+		if len(r.Summary) > 120 {
+			t.Errorf("%s: the summary does not fit on a line", r.ID)
+		}
+		if !version.MatchString(r.Upstream) && !strings.HasPrefix(r.ID, "preadmit/") {
+			t.Errorf("%s: %q names no upstream version", r.ID, r.Upstream)
 		}
 	}
 }
 
 func TestEveryRuleFiresOnItsExampleOnly(t *testing.T) {
-	for _, rule := range All {
-		t.Run(rule.ID, func(t *testing.T) {
-			run := func(input []byte) outcome {
-				if len(input) == 0 {
-					t.Fatalf("examples/%s.yaml and examples/%[1]s.near-miss.yaml must both exist", rule.ID)
+	for _, r := range rules.All {
+		t.Run(r.ID, func(t *testing.T) {
+			example, nearMiss := examplesOf(t, r)
+			var got []string
+			for _, record := range Normalize(t, example.Settings, string(example.Text)).Records {
+				if record.Rule == r.ID {
+					got = append(got, strings.TrimSpace(string(record.Severity)+" "+record.Field))
 				}
-				return normalize(t, exampleSettings(t, rule, input), string(input))
 			}
-			if got := run(rule.Example()); len(got.records) == 0 {
-				t.Error("the rule does not fire on its example")
+			if len(got) == 0 || !slices.Equal(got, example.Want) {
+				t.Errorf("the example gives %q, and wants %q", got, example.Want)
 			}
-			if got := run(rule.NearMiss()); len(got.records) > 0 || got.output != string(rule.NearMiss()) {
+			if got := Normalize(t, nearMiss.Settings, string(nearMiss.Text)); len(got.Records) > 0 || got.Output != string(nearMiss.Text) {
 				t.Errorf("the rule fires on its near miss:\n%s", got)
 			}
 		})
@@ -78,14 +81,16 @@ func TestEveryRuleFiresOnItsExampleOnly(t *testing.T) {
 }
 
 func TestEveryExampleHasARule(t *testing.T) {
-	files, err := fs.Glob(examples, "examples/*/*")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, file := range files {
-		id, _, _ := strings.Cut(strings.TrimPrefix(file, "examples/"), ".")
-		if _, err := Find(id); err != nil {
-			t.Errorf("%s: %v", file, err)
+	for _, group := range rules.Groups {
+		if group.Examples == nil {
+			continue
+		}
+		files, _ := fs.Glob(group.Examples, "examples/*")
+		for _, file := range files {
+			name, _, _ := strings.Cut(path.Base(file), ".")
+			if _, err := rules.All.Find(group.Name + "/" + name); err != nil {
+				t.Errorf("%s: %v", file, err)
+			}
 		}
 	}
 }
@@ -93,20 +98,21 @@ func TestEveryExampleHasARule(t *testing.T) {
 // The operator rules are about what the API server admits, so their examples must be that.
 func TestRealCRDsAdmitTheOperatorExamples(t *testing.T) {
 	settings := config.Config{Schemas: []string{testenv.Shared(t, "crds")}, Only: []string{"server/*"}}
-	refusedBySchemaToo := []*Rule{collectorSpec, ruleLabels}
+	refusedBySchemaToo := []string{"otel/collector-spec", "prometheus/rule-labels"}
 	var input strings.Builder
-	for _, rule := range All {
-		if !isOperatorRule(rule) {
+	for _, r := range rules.All {
+		if !isOperatorRule(r) {
 			continue
 		}
-		input.WriteString("---\n" + string(rule.NearMiss()))
-		if !slices.Contains(refusedBySchemaToo, rule) {
-			input.WriteString("---\n" + string(rule.Example()))
+		example, nearMiss := examplesOf(t, r)
+		input.WriteString("---\n" + string(nearMiss.Text))
+		if !slices.Contains(refusedBySchemaToo, r.ID) {
+			input.WriteString("---\n" + string(example.Text))
 		}
 	}
-	for _, record := range onePass(t, Host{}, settings, input.String()).records {
+	for _, record := range OnePass(t, rule.Host{}, settings, input.String()).Records {
 		if record.Severity == manifest.Error {
-			t.Error(describeRecord(record))
+			t.Error(DescribeRecord(record))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package rules
+package rules_test
 
 import (
 	"math/rand/v2"
@@ -6,12 +6,13 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/pipeline"
+	"github.com/preadmit/preadmit/internal/rules"
+	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -47,29 +48,9 @@ func withSlips(t *testing.T, text string, seed uint64) string {
 	return string(joined.Bytes())
 }
 
-// pathSpelled undoes Path.String.
-func pathSpelled(o *manifest.Object, spelled string) (path manifest.Path) {
-	for spelled != "" {
-		var step string
-		if inside, bracketed := strings.CutPrefix(spelled, "["); bracketed {
-			step, spelled, _ = strings.Cut(inside, "]")
-		} else {
-			spelled = strings.TrimPrefix(spelled, ".")
-			end := strings.IndexAny(spelled+".", ".[")
-			step, spelled = spelled[:end], spelled[end:]
-		}
-		if index, err := strconv.Atoi(step); err == nil && o.At(path).Map() == nil {
-			path = path.Index(index)
-		} else {
-			path = path.Key(step)
-		}
-	}
-	return path
-}
-
-func replay(o *manifest.Object, records []manifest.Record) {
-	for _, record := range records {
-		switch path := pathSpelled(o, record.Field); {
+func replay(o, edited *manifest.Object) {
+	for i, record := range edited.Records {
+		switch path := edited.RecordPath(i); {
 		case record.Change == manifest.Dropped:
 			o.Drop()
 		case record.Change == manifest.Removed:
@@ -83,17 +64,15 @@ func replay(o *manifest.Object, records []manifest.Record) {
 }
 
 func checkRecordsExplain(t *testing.T, settings config.Config, input string) {
-	got := normalize(t, settings, input)
-	_, outputs := loadObjects(t, got.output)
-	engine, _ := NewEngine(settings)
-	stream, _ := manifest.Open(manifest.Source{Data: []byte(input)})
-	judged, err := engine.Run(t.Context(), Host{}, []*manifest.Stream{stream})
+	got := Normalize(t, settings, input)
+	_, outputs := loadObjects(t, got.Output)
+	judged, err := pipeline.New().Normalize(t.Context(), pipeline.Job{Sources: []manifest.Source{{Data: []byte(input)}}, Settings: settings})
 	if err != nil {
 		t.Fatal(err)
 	}
 	_, replayed := loadObjects(t, input)
 	for i, o := range replayed {
-		replay(o, judged[i].Records)
+		replay(o, judged.Objects[i])
 	}
 	if replayed = slices.DeleteFunc(replayed, (*manifest.Object).Dropped); len(replayed) != len(outputs) {
 		t.Fatalf("the records leave %d objects and the output has %d", len(replayed), len(outputs))
@@ -111,9 +90,10 @@ func TestOutputIsInputPlusRecords(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	inputs := []string{string(kinds), potWith("{clay: red, count: 1, bare: {a: b}, coats: [{cone: 1}], ports: [{port: 1}]}")}
-	for _, rule := range All {
-		inputs = append(inputs, string(rule.Example()))
+	inputs := []string{string(kinds), PotWith("{clay: red, count: 1, bare: {a: b}, coats: [{cone: 1}], ports: [{port: 1}]}")}
+	for _, r := range rules.All {
+		example, _ := examplesOf(t, r)
+		inputs = append(inputs, string(example.Text))
 	}
 	for _, input := range inputs {
 		checkRecordsExplain(t, config.Config{Enable: []string{"*"}}, input)

@@ -1,4 +1,4 @@
-package rules
+package rules_test
 
 import (
 	"os"
@@ -8,6 +8,8 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules"
+	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -23,13 +25,13 @@ func textOf(t *testing.T, path ...string) string {
 // Each file says in its comments how it must end under the default rules.
 func TestScenarios(t *testing.T) {
 	scenario := func(name string) string { return textOf(t, "testdata", "scenarios", name+".yaml") }
-	runCases(t, "*", []ruleCase{
-		{name: "agent", input: scenario("agent-volume-collision"), want: []string{"error ... push.token ... push-token ... secret-push-token"}},
-		{name: "onion", input: scenario("onion-without-rules"), want: []string{"error ... spec.rules: ... Service would have no ports", "info ... burrow-key"}},
+	RunCases(t, "*", []Case{
+		{Name: "agent", Input: scenario("agent-volume-collision"), Want: []string{"error ... push.token ... push-token ... secret-push-token"}},
+		{Name: "onion", Input: scenario("onion-without-rules"), Want: []string{"error ... spec.rules: ... Service would have no ports", "info ... burrow-key"}},
 		{
-			name: "monitors", input: scenario("monitor-namespaces"),
-			want: []string{"in-watched-namespace ... moved", "moved-from", "empty-namespace ... moved", "moved-from", "with-secret ... scrape-token", "stale-selector ... matchNames[1]", "stale-selector ... action"},
-			edits: []string{
+			Name: "monitors", Input: scenario("monitor-namespaces"),
+			Want: []string{"in-watched-namespace ... moved", "moved-from", "empty-namespace ... moved", "moved-from", "with-secret ... scrape-token", "stale-selector ... matchNames[1]", "stale-selector ... action"},
+			Edits: []string{
 				"namespace: tenants", "namespace: operators\n  annotations:\n    preadmit.dev/moved-from: tenants",
 				`namespace: ""`, "namespace: \"operators\"\n  annotations:\n    preadmit.dev/moved-from: \"(no namespace)\"",
 				"key: token}\n", "key: token}\n  namespaceSelector:\n    matchNames:\n    - operators\n",
@@ -39,14 +41,14 @@ func TestScenarios(t *testing.T) {
 		},
 	})
 	for _, namespace := range []string{"shop", ""} {
-		got := normalize(t, config.Config{Namespace: namespace}, scenario("sidecar-services"))
+		got := Normalize(t, config.Config{Namespace: namespace}, scenario("sidecar-services"))
 		var kept []string
-		for _, o := range got.objects {
+		for _, o := range got.Objects {
 			if kept = append(kept, o.Name()); o.Changed() {
 				t.Errorf("%s was edited", o.Ref())
 			}
 		}
-		if !slices.Equal(kept, []string{"tap", "tap-ingest"}) || len(got.records) != 3 {
+		if !slices.Equal(kept, []string{"tap", "tap-ingest"}) || len(got.Records) != 3 {
 			t.Errorf("namespace %q: kept %v, with\n%s", namespace, kept, got)
 		}
 	}
@@ -62,12 +64,12 @@ func TestOperatorRulesOnRealManifests(t *testing.T) {
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
-			got := normalize(t, config.Config{}, textOf(t, file))
-			got.records = slices.DeleteFunc(got.records, func(r manifest.Record) bool {
-				rule, _ := Find(r.Rule)
-				return r.Severity == manifest.Info || (r.Severity == manifest.Warning && !isOperatorRule(rule))
+			got := Normalize(t, config.Config{}, textOf(t, file))
+			got.Records = slices.DeleteFunc(got.Records, func(r manifest.Record) bool {
+				source, _ := rules.All.Find(r.Rule)
+				return r.Severity == manifest.Info || (r.Severity == manifest.Warning && !isOperatorRule(source))
 			})
-			if !slices.EqualFunc(got.records, warnings[filepath.Base(file)], recordMatches) {
+			if !slices.EqualFunc(got.Records, warnings[filepath.Base(file)], RecordMatches) {
 				t.Errorf("unexpected findings:\n%s", got)
 			}
 		})
@@ -75,9 +77,9 @@ func TestOperatorRulesOnRealManifests(t *testing.T) {
 }
 
 func TestRealMonitorMovesOnceTheDestinationIsKnown(t *testing.T) {
-	runCases(t, monitorNamespace.ID, []ruleCase{{
-		name: "stackdriver", settings: config.Config{Namespace: "apps"},
-		input: textOf(t, testenv.Shared(t, "corpus", "prometheus-stackdriver-exporter.yaml")),
-		want:  []string{"moved", "moved-from"}, edits: []string{"namespace: monitoring", "namespace: apps", "spec:\n  endpoints:", "  annotations:\n    preadmit.dev/moved-from: monitoring\nspec:\n  endpoints:"},
+	RunCases(t, "prometheus/monitor-namespace", []Case{{
+		Name: "stackdriver", Settings: config.Config{Namespace: "apps"},
+		Input: textOf(t, testenv.Shared(t, "corpus", "prometheus-stackdriver-exporter.yaml")),
+		Want:  []string{"moved", "moved-from"}, Edits: []string{"namespace: monitoring", "namespace: apps", "spec:\n  endpoints:", "  annotations:\n    preadmit.dev/moved-from: monitoring\nspec:\n  endpoints:"},
 	}})
 }

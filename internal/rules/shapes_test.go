@@ -1,4 +1,4 @@
-package rules
+package rules_test
 
 import (
 	"encoding/json"
@@ -10,6 +10,8 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules"
+	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
 var wrongShapes = []any{
@@ -18,22 +20,23 @@ var wrongShapes = []any{
 	map[string]any{}, map[string]any{"name": nil}, map[string]any{"name": []any{"text"}},
 }
 
-// normalize fails the test on a panic, and on a second pass that changes anything.
+// Normalize fails the test on a panic, and on a second pass that changes anything.
 func TestOperatorRulesSurviveWrongShapes(t *testing.T) {
 	settings := config.Config{Enable: []string{"*"}, Disable: []string{"repair/*", "server/*"}}
-	for i, rule := range All {
-		if !isOperatorRule(rule) || rule == largeObjects {
+	for i, r := range rules.All {
+		if !isOperatorRule(r) || r.ID == "argocd/large-objects" {
 			continue
 		}
-		t.Run(rule.ID, func(t *testing.T) {
+		t.Run(r.ID, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(5, uint64(i)))
-			for _, example := range [][]byte{rule.Example(), rule.NearMiss()} {
+			fires, nearMiss := examplesOf(t, r)
+			for _, example := range [][]byte{fires.Text, nearMiss.Text} {
 				stream, err := manifest.Load(t.Context(), manifest.Source{Data: example})
 				if err != nil {
 					t.Fatal(err)
 				}
 				for range 60 {
-					normalize(t, settings, withWrongShapes(t, stream.Objects(), random))
+					Normalize(t, settings, withWrongShapes(t, stream.Objects(), random))
 				}
 			}
 		})

@@ -85,11 +85,10 @@ func (f *Files) add(root string) error {
 }
 
 // Find returns the CRDs of a kind, in the order of the paths.
-// A fault in these files is the caller's, so no error here is a *manifest.InputError.
 func (f *Files) Find(kind kschema.GroupKind) ([]*CRD, error) {
 	f.scan.Do(func() { f.scanErr = f.scanAll() })
 	if f.scanErr != nil {
-		return nil, fmt.Errorf("schemas: %s", f.scanErr.Error())
+		return nil, fmt.Errorf("schemas: %w", manifest.InSetup(f.scanErr))
 	}
 	var found []*CRD
 	for _, candidate := range f.files {
@@ -98,7 +97,7 @@ func (f *Files) Find(kind kschema.GroupKind) ([]*CRD, error) {
 		}
 		crds, err := candidate.find(kind, f.maxSize)
 		if err != nil {
-			return nil, fmt.Errorf("schemas: %s", err.Error())
+			return nil, fmt.Errorf("schemas: %w", manifest.InSetup(err))
 		}
 		found = append(found, crds...)
 	}

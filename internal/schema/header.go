@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/preadmit/preadmit/internal/config"
@@ -33,11 +32,11 @@ func (h SnapshotHeader) Encode() []byte {
 func ReadSnapshotHeader(path string) (SnapshotHeader, error) {
 	source, err := manifest.ReadFile(path, 1<<20)
 	if err != nil {
-		return SnapshotHeader{}, errors.New(err.Error())
+		return SnapshotHeader{}, manifest.InSetup(err)
 	}
 	o, err := manifest.ReadMap(source)
 	if err != nil {
-		return SnapshotHeader{}, errors.New(err.Error())
+		return SnapshotHeader{}, manifest.InSetup(err)
 	}
 	if kind := o.Kind(); kind.GroupVersion().String() != config.APIVersion || kind.Kind != snapshotKind {
 		return SnapshotHeader{}, fmt.Errorf("%s is not a %s %s; it may come from a newer preadmit", path, config.APIVersion, snapshotKind)

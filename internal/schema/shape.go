@@ -66,7 +66,7 @@ type Shape struct {
 	Custom   bool
 	Nullable bool
 	Default  any
-	// defaultSize is the LeastSize of Default.
+	// defaultSize is the least length of Default as JSON.
 	defaultSize int
 	// Check, if set, gives the error of decoding a value that has the right Type.
 	Check func(value any) error
@@ -84,36 +84,6 @@ func (s *Shape) Child(key string) *Shape {
 		return s.Element
 	}
 	return s.Fields[key]
-}
-
-// LeastSize returns a lower bound on the length of a value as JSON, once defaults are filled in.
-// Defaults within defaults can multiply, so this is worked out without filling them in. s may be nil.
-func (s *Shape) LeastSize(value any) int {
-	const plenty = 1 << 30
-	if s == nil {
-		s = &Shape{}
-	}
-	size := 1
-	switch v := value.(type) {
-	case nil:
-		size = max(size, s.defaultSize)
-	case string:
-		size += len(v)
-	case []any:
-		for _, item := range v {
-			size += s.Element.LeastSize(item)
-		}
-	case map[string]any:
-		for key, child := range v {
-			size += len(key) + s.Child(key).LeastSize(child)
-		}
-		for _, name := range s.Defaulted {
-			if _, stated := v[name]; !stated {
-				size += len(name) + s.Fields[name].defaultSize
-			}
-		}
-	}
-	return min(size, plenty)
 }
 
 // Site is a value in an object, with what the schema says about it.

@@ -49,7 +49,7 @@ func shapeOf(s *structural.Structural, belowFreeForm bool) *Shape {
 		shapeObject(shape, s, belowFreeForm)
 	}
 	if shape.Default != nil {
-		shape.defaultSize = shape.LeastSize(shape.Default)
+		shape.defaultSize = shape.Measure(shape.Default).Bytes
 	}
 	return shape
 }

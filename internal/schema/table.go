@@ -7,68 +7,24 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// TableRow gives defaults that a kind's CRD states inside atomic lists.
+// TableRow gives defaults that a kind's CRD states inside atomic lists, so that they can be written with no CRD at hand.
+// It holds only fields that every release serving the version knows, or that came together with the map
+// that holds them, since a field that the cluster does not know fails the apply.
 type TableRow struct {
 	Groups, Versions []string
 	Kind             string
-	Defaults         []TableDefault
+	// Defaults start at spec.
+	Defaults []TableDefault
 }
 
-// TableDefault is a default at a path such as spec.endpoints[].relabelings[].action.
+// TableDefault is a default at a path such as endpoints[].relabelings[].action.
 type TableDefault struct {
 	Path  string
 	Value any
 }
 
-// Table lets the commonest defaults be written with no CRD at hand. It holds only fields that every
-// release serving the version knows, or that came together with the map that holds them, since a
-// field that the cluster does not know fails the apply.
-func Table() []TableRow {
-	var (
-		prometheus = []string{"monitoring.coreos.com"}
-		withAzure  = []string{"monitoring.coreos.com", "azmonitoring.coreos.com"}
-		grafana    = []string{"monitoring.grafana.com"}
-		gateway    = []string{gatewayGroup}
-		secrets    = []string{"external-secrets.io"}
-		v1         = []string{"v1"}
-		v1AndBeta  = []string{"v1", "v1beta1"}
-		v1alpha1   = []string{"v1alpha1"}
-		v1alpha2   = []string{"v1alpha2"}
-	)
-	scrapeRelabels := relabelActions("relabelings", "metricRelabelings")
-	remoteWrite := relabelActions("remoteWrite[].writeRelabelConfigs")
-	agent := slices.Concat(remoteWrite, under("scrapeClasses[]", scrapeRelabels))
-	rows := []TableRow{
-		{withAzure, v1, "ServiceMonitor", under("endpoints[]", scrapeRelabels)},
-		{withAzure, v1, "PodMonitor", under("podMetricsEndpoints[]", scrapeRelabels)},
-		{prometheus, v1, "Probe", relabelActions("metricRelabelings", "targets.staticConfig.relabelingConfigs", "targets.ingress.relabelingConfigs")},
-		{prometheus, v1alpha1, "ScrapeConfig", scrapeRelabels},
-		{prometheus, v1alpha1, "PrometheusAgent", agent},
-		{prometheus, v1, "Prometheus", slices.Concat(agent, under("alerting.alertmanagers[]", relabelActions("relabelings", "alertRelabelings")))},
-		{prometheus, v1, "ThanosRuler", remoteWrite},
-		{grafana, v1alpha1, "GrafanaAgent", under("metrics", remoteWrite)},
-		{grafana, v1alpha1, "MetricsInstance", remoteWrite},
-		{grafana, []string{"v1alpha1", "v1alpha2"}, "PodLogs", relabelActions("relabelings")},
-		{gateway, v1AndBeta, "Gateway", gatewayDefaults()},
-		{gateway, v1AndBeta, "HTTPRoute", httpRouteDefaults()},
-		{gateway, v1, "GRPCRoute", grpcRouteDefaults()},
-		{gateway, []string{"v1", "v1alpha2", "v1alpha3"}, "TLSRoute", routeDefaults()},
-		{gateway, v1alpha2, "TCPRoute", routeDefaults()},
-		{gateway, v1alpha2, "UDPRoute", routeDefaults()},
-		{secrets, v1, "ExternalSecret", remoteRefDefaults()},
-		{secrets, v1, "ClusterExternalSecret", under("externalSecretSpec", remoteRefDefaults())},
-		// The decoding strategy and metadata policy came while v1beta1 was already served.
-		{secrets, []string{"v1beta1"}, "ExternalSecret", []TableDefault{{"data[].remoteRef.conversionStrategy", "Default"}}},
-	}
-	for i := range rows {
-		rows[i].Defaults = under("spec", rows[i].Defaults)
-	}
-	return rows
-}
-
-const gatewayGroup = "gateway.networking.k8s.io"
-
-func under(prefix string, defaults []TableDefault) []TableDefault {
+// Under moves defaults below a path.
+func Under(prefix string, defaults []TableDefault) []TableDefault {
 	moved := make([]TableDefault, len(defaults))
 	for i, d := range defaults {
 		moved[i] = TableDefault{prefix + "." + d.Path, d.Value}
@@ -76,75 +32,12 @@ func under(prefix string, defaults []TableDefault) []TableDefault {
 	return moved
 }
 
-func relabelActions(lists ...string) []TableDefault {
-	defaults := make([]TableDefault, len(lists))
-	for i, list := range lists {
-		defaults[i] = TableDefault{list + "[].action", "replace"}
-	}
-	return defaults
-}
-
-func gatewayDefaults() []TableDefault {
-	return []TableDefault{
-		{"addresses[].type", "IPAddress"},
-		{"listeners[].allowedRoutes.kinds[].group", gatewayGroup},
-		{"listeners[].tls.certificateRefs[].group", ""},
-		{"listeners[].tls.certificateRefs[].kind", "Secret"},
-	}
-}
-
-func routeDefaults() []TableDefault {
-	return []TableDefault{
-		{"parentRefs[].group", gatewayGroup},
-		{"parentRefs[].kind", "Gateway"},
-		{"rules[].backendRefs[].group", ""},
-		{"rules[].backendRefs[].kind", "Service"},
-		{"rules[].backendRefs[].weight", int64(1)},
-	}
-}
-
-// filterDefaults adds the defaults of request mirrors, and puts all at both places where filters stand.
-func filterDefaults(own ...TableDefault) []TableDefault {
-	own = append(own,
-		TableDefault{"requestMirror.backendRef.group", ""},
-		TableDefault{"requestMirror.backendRef.kind", "Service"},
-		TableDefault{"requestMirror.fraction.denominator", int64(100)},
-	)
-	return slices.Concat(under("rules[].filters[]", own), under("rules[].backendRefs[].filters[]", own))
-}
-
-func httpRouteDefaults() []TableDefault {
-	everyPath := map[string]any{"type": "PathPrefix", "value": "/"}
-	filters := filterDefaults(TableDefault{"requestRedirect.statusCode", int64(302)}, TableDefault{"cors.maxAge", int64(5)})
-	return slices.Concat(routeDefaults(), filters, []TableDefault{
-		{"rules[].matches", []any{map[string]any{"path": everyPath}}},
-		{"rules[].matches[].path", everyPath},
-		{"rules[].matches[].path.type", "PathPrefix"},
-		{"rules[].matches[].path.value", "/"},
-		{"rules[].matches[].headers[].type", "Exact"},
-		{"rules[].matches[].queryParams[].type", "Exact"},
-	})
-}
-
-func grpcRouteDefaults() []TableDefault {
-	return slices.Concat(routeDefaults(), filterDefaults(), []TableDefault{
-		{"rules[].matches[].headers[].type", "Exact"},
-		{"rules[].matches[].method.type", "Exact"},
-	})
-}
-
-func remoteRefDefaults() []TableDefault {
-	strategies := []TableDefault{{"conversionStrategy", "Default"}, {"decodingStrategy", "None"}}
-	reference := append(slices.Clip(strategies), TableDefault{"metadataPolicy", "None"})
-	return slices.Concat(under("data[].remoteRef", reference), under("dataFrom[].extract", reference), under("dataFrom[].find", strategies))
-}
-
 // TableShape returns a shape that knows only the table's defaults, or nil if the table lacks the kind.
-func TableShape(kind kschema.GroupVersionKind) *Shape {
-	for _, row := range Table() {
+func TableShape(table []TableRow, kind kschema.GroupVersionKind) *Shape {
+	for _, row := range table {
 		if row.Kind == kind.Kind && slices.Contains(row.Groups, kind.Group) && slices.Contains(row.Versions, kind.Version) {
 			root := &Shape{}
-			for _, d := range row.Defaults {
+			for _, d := range Under("spec", row.Defaults) {
 				root.addDefault(d)
 			}
 			return root

@@ -24,20 +24,20 @@ const (
 	generatedSuffix = "x7zq9"
 )
 
-// faults are the server's objections to an object.
-type faults struct {
+// objections are the server's validation errors for an object.
+type objections struct {
 	onCreate field.ErrorList
 	// tolerated are those of onCreate that the server does not raise when a live object is applied unchanged.
 	tolerated map[*field.Error]bool
 }
 
 // admit does what the server's generic store does between decoding and writing, and changes the object likewise.
-func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, object runtime.Object, namespace string) faults {
+func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, object runtime.Object, namespace string) objections {
 	metadata, err := meta.Accessor(object)
 	if err != nil {
-		return faults{onCreate: field.ErrorList{field.InternalError(field.NewPath("metadata"), err)}}
+		return objections{onCreate: field.ErrorList{field.InternalError(field.NewPath("metadata"), err)}}
 	}
-	var found faults
+	var found objections
 	if len(metadata.GetManagedFields()) > 0 {
 		found.onCreate = append(found.onCreate, field.Forbidden(managedFieldsPath, "a server-side apply may not state it"))
 	}
@@ -65,8 +65,8 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 	case *core.Pod:
 		validated = withServiceAccount(*typed)
 	}
-	invalid := rest.ValidateCreate(ctx, validated, withFewFaults(strategy))
-	if len(invalid) > 0 && len(invalid) < mostFaults && canBeLive {
+	invalid := rest.ValidateCreate(ctx, validated, withFewErrors(strategy))
+	if len(invalid) > 0 && len(invalid) < mostErrors && canBeLive {
 		found.tolerated = toleratedWhenUnchanged(requestContext("update", kind, namespace), strategy, validated, invalid)
 	}
 	if found.onCreate = append(found.onCreate, invalid...); len(found.onCreate) == 0 {
@@ -95,34 +95,34 @@ func toleratedWhenUnchanged(ctx context.Context, strategy rest.RESTCreateStrateg
 	metadata, _ := meta.Accessor(live) // The caller has used it.
 	metadata.SetResourceVersion("1")
 	stillInvalid := map[string]bool{}
-	for _, fault := range rest.ValidateUpdate(ctx, live.DeepCopyObject(), live, updates) {
-		stillInvalid[fault.Field] = true
+	for _, e := range rest.ValidateUpdate(ctx, live.DeepCopyObject(), live, updates) {
+		stillInvalid[e.Field] = true
 	}
 	tolerated := map[*field.Error]bool{}
-	for _, fault := range invalid {
-		tolerated[fault] = !stillInvalid[fault.Field]
+	for _, e := range invalid {
+		tolerated[e] = !stillInvalid[e.Field]
 	}
 	return tolerated
 }
 
-const mostFaults = 1000
+const mostErrors = 1000
 
-// fewFaults cuts a strategy's list of faults short, since the library then takes time by the square of its length.
-type fewFaults struct {
+// fewErrors cuts a strategy's list of errors short, since the library then takes time by the square of its length.
+type fewErrors struct {
 	rest.RESTCreateStrategy
 	rest.DeclarativeValidationStrategy
 }
 
-func withFewFaults(strategy rest.RESTCreateStrategy) rest.RESTCreateStrategy {
+func withFewErrors(strategy rest.RESTCreateStrategy) rest.RESTCreateStrategy {
 	if declarative, isDeclarative := strategy.(rest.DeclarativeValidationStrategy); isDeclarative {
-		return fewFaults{strategy, declarative}
+		return fewErrors{strategy, declarative}
 	}
 	return strategy
 }
 
-func (f fewFaults) Validate(ctx context.Context, object runtime.Object) field.ErrorList {
+func (f fewErrors) Validate(ctx context.Context, object runtime.Object) field.ErrorList {
 	invalid := f.RESTCreateStrategy.Validate(ctx, object)
-	return invalid[:min(len(invalid), mostFaults)]
+	return invalid[:min(len(invalid), mostErrors)]
 }
 
 // withServiceAccount returns a Pod as the ServiceAccount admission plugin hands it to validation.

@@ -22,16 +22,16 @@ var allowPrivileged = sync.OnceFunc(func() { capabilities.Initialize(capabilitie
 
 // builtin predicts the objects of one built-in kind.
 type builtin struct {
-	cluster  *Cluster
+	server   *Server
 	kind     kschema.GroupVersionKind
 	scheme   *runtime.Scheme
 	strategy rest.RESTCreateStrategy
 	shape    *schema.Shape
 }
 
-func (c *Cluster) builtinKind(kind kschema.GroupVersionKind) *Kind {
-	result := &Kind{Unserved: c.whyUnserved(kind), Builtin: true}
-	b := &builtin{cluster: c, kind: kind, scheme: schemeOf(kind.Group), strategy: strategies()[kind.Group][kind.Kind]}
+func (s *Server) builtinKind(kind kschema.GroupVersionKind) *Kind {
+	result := &Kind{Unserved: s.whyUnserved(kind), Builtin: true}
+	b := &builtin{server: s, kind: kind, scheme: schemeOf(kind.Group), strategy: strategies()[kind.Group][kind.Kind]}
 	// The libraries cannot say how an older cluster treated a version that they no longer serve.
 	_, removed, _ := lifetime(kind)
 	if b.strategy == nil || removed <= oldestMinor || (result.Unserved != nil && !result.Unserved.Doubtful) {
@@ -39,37 +39,38 @@ func (c *Cluster) builtinKind(kind kschema.GroupVersionKind) *Kind {
 	}
 	allowPrivileged()
 	b.shape = builtinShape(b.scheme.AllKnownTypes()[kind])
-	result.Shape, result.ClusterScoped, result.predict = b.shape, !b.strategy.NamespaceScoped(), b.predict
+	result.Shape, result.ClusterScoped, result.judge = b.shape, !b.strategy.NamespaceScoped(), b.judge
 	return result
 }
 
-func (b *builtin) predict(object map[string]any, namespace string) Prediction {
+func (b *builtin) judge(request Request) Verdict {
+	object, namespace := request.Object, request.Namespace
 	malformed, undecodable := findMalformed(b.shape, object)
 	if len(undecodable) > 0 {
 		object = without(object, undecodable)
 	}
 	// An edit or a refusal counts only if every version that the cluster may be agrees. A gate that is on in
 	// one release stays on in later ones, so it is enough to try the oldest and the newest. Zeros need one try.
-	oldest, newest := b.cluster.emulated()
-	p := b.predictAt(newest, object, namespace, true)
-	if oldest != newest && (len(p.Refusals) > 0 || slices.ContainsFunc(p.Edits, func(e Edit) bool { return !e.isZeroLost() })) {
-		p = agreed(p, b.predictAt(oldest, object, namespace, false))
+	oldest, newest := b.server.emulated()
+	v := b.judgeAt(newest, object, namespace, true)
+	if oldest != newest && (len(v.Refusals) > 0 || slices.ContainsFunc(v.Edits, func(e Edit) bool { return !e.isZeroLost() })) {
+		v = agreed(v, b.judgeAt(oldest, object, namespace, false))
 	}
 	if b.kind.Kind == "Service" {
-		p.Edits = withAllocations(p.Edits, object)
+		v.Edits = withAllocations(v.Edits, object)
 	}
-	if b.cluster.IsNewer() {
-		p = b.forNewerCluster(p, object)
+	if b.server.IsNewer() {
+		v = b.forNewerCluster(v, object)
 	}
 	if len(undecodable) > 0 {
-		p = Prediction{Refusals: unrelatedTo(undecodable, p.Refusals)}
+		v = Verdict{Refusals: unrelatedTo(undecodable, v.Refusals)}
 	}
-	p.Refusals = append(malformed, p.Refusals...)
-	return p
+	v.Refusals = append(malformed, v.Refusals...)
+	return v
 }
 
 // agreed keeps the common edits. Two versions may refuse an object for different reasons, and then it is still refused.
-func agreed(newer, older Prediction) Prediction {
+func agreed(newer, older Verdict) Verdict {
 	newer.Edits = slices.DeleteFunc(newer.Edits, func(e Edit) bool {
 		i, found := slices.BinarySearchFunc(older.Edits, e, compareEdits)
 		return !found || !reflect.DeepEqual(e, older.Edits[i])
@@ -81,31 +82,31 @@ func agreed(newer, older Prediction) Prediction {
 }
 
 // forNewerCluster allows for a cluster that knows more fields and values than the libraries.
-func (b *builtin) forNewerCluster(p Prediction, object map[string]any) Prediction {
+func (b *builtin) forNewerCluster(v Verdict, object map[string]any) Verdict {
 	hasUnknown := len(b.shape.Find(object, func(s *schema.Site) bool { return s.Shape == nil })) > 0
-	p.Edits = slices.DeleteFunc(p.Edits, func(e Edit) bool { return hasUnknown || e.Cause == Pruned || e.Cause == Gated })
-	for i, r := range p.Refusals {
-		p.Refusals[i].Doubtful = hasUnknown || strings.HasPrefix(r.Message, field.ErrorTypeNotSupported.String())
+	v.Edits = slices.DeleteFunc(v.Edits, func(e Edit) bool { return hasUnknown || e.Cause == Pruned || e.Cause == Gated })
+	for i, r := range v.Refusals {
+		v.Refusals[i].Doubtful = hasUnknown || strings.HasPrefix(r.Message, field.ErrorTypeNotSupported.String())
 	}
-	return p
+	return v
 }
 
 // confirm asks for the edits to be tried: they are given up unless the edited object is stored as the original is.
-func (b *builtin) predictAt(minor uint, object map[string]any, namespace string, confirm bool) (p Prediction) {
+func (b *builtin) judgeAt(minor uint, object map[string]any, namespace string, confirm bool) (v Verdict) {
 	emulating(minor, func() {
 		stored, refusals, err := b.create(object, namespace)
 		if err != nil {
-			p.Refusals = []Refusal{{Message: "the API server cannot read this object: " + err.Error()}}
+			v.Refusals = []Refusal{{Message: "the API server cannot read this object: " + err.Error()}}
 			return
 		}
-		p = Prediction{Refusals: refusals, Edits: storedEdits(b.shape, object, stored, hasGoTypeInArgoCD(b.kind))}
-		b.explainLosses(&p, object)
-		needsTrial := slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Cause != Enforced })
-		if confirm && needsTrial && !b.isStoredAlike(edited(object, p.Edits), object, stored, namespace) {
-			p.Edits = nil
+		v = Verdict{Refusals: refusals, Edits: storedEdits(b.shape, object, stored, hasGoTypeInArgoCD(b.kind))}
+		b.explainLosses(&v, object)
+		needsTrial := slices.ContainsFunc(v.Edits, func(e Edit) bool { return e.Cause != Enforced })
+		if confirm && needsTrial && !b.isStoredAlike(edited(object, v.Edits), object, stored, namespace) {
+			v.Edits = nil
 		}
 	})
-	return p
+	return v
 }
 
 // isStoredAlike also checks that the edits made no two list items the same.

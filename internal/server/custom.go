@@ -31,38 +31,40 @@ type custom struct {
 	metadataOnly *schema.Shape
 	// strategy compiles the CEL rules, which takes longer than all the rest.
 	strategy func() rest.RESTCreateStrategy
+	webhook  func(object map[string]any)
 }
 
-func serving(crds []*schema.CRD, version string) *schema.CRD {
+// Serving returns the first of the CRDs that serves a version, or nil.
+func Serving(crds []*schema.CRD, version string) *schema.CRD {
 	if i := slices.IndexFunc(crds, func(crd *schema.CRD) bool { return slices.Contains(crd.Served, version) }); i >= 0 {
 		return crds[i]
 	}
 	return nil
 }
 
-func (c *Cluster) customKind(kind kschema.GroupVersionKind, crds []*schema.CRD) (*Kind, error) {
-	crd := serving(crds, kind.Version)
+func (s *Server) customKind(kind kschema.GroupVersionKind, crds []*schema.CRD) (*Kind, error) {
+	crd := Serving(crds, kind.Version)
 	if crd == nil {
-		return c.kindWithoutSchema(kind, crds), nil
+		return s.kindWithoutSchema(kind, crds), nil
 	}
 	version, err := crd.Read(kind.Version)
 	if err != nil && crd.InInput {
-		return &Kind{}, nil //nolint:nilerr // The CRD's own verdict reports the fault.
+		return &Kind{}, nil //nolint:nilerr // The CRD's own verdict reports the invalid.
 	}
 	if err != nil {
 		return nil, fmt.Errorf("schemas: %w", err)
 	}
 	metadata := metadataShape()
 	resource := &custom{
-		kind: kind, version: version, shape: version.Shape(metadata),
+		kind: kind, version: version, shape: version.Shape(metadata), webhook: s.assumed.Webhooks[kind.GroupKind()],
 		metadataOnly: &schema.Shape{Type: schema.Struct, Fields: map[string]*schema.Shape{"metadata": metadata}},
 		strategy:     sync.OnceValue(func() rest.RESTCreateStrategy { return newStrategy(kind, crd, version) }),
 	}
-	return &Kind{Shape: resource.shape, ClusterScoped: !crd.Namespaced, predict: resource.predict}, nil
+	return &Kind{Shape: resource.shape, ClusterScoped: !crd.Namespaced, judge: resource.judge}, nil
 }
 
-func (c *Cluster) kindWithoutSchema(kind kschema.GroupVersionKind, crds []*schema.CRD) *Kind {
-	result := &Kind{Shape: schema.TableShape(kind)}
+func (s *Server) kindWithoutSchema(kind kschema.GroupVersionKind, crds []*schema.CRD) *Kind {
+	result := &Kind{Shape: schema.TableShape(s.assumed.Defaults, kind)}
 	switch {
 	case len(crds) > 0:
 		// Two projects may ship different versions under one CRD name; the table knows those that do.
@@ -75,7 +77,7 @@ func (c *Cluster) kindWithoutSchema(kind kschema.GroupVersionKind, crds []*schem
 			result.Unserved.Message += "; use " + kind.Group + "/" + strings.Join(served, " or "+kind.Group+"/")
 		}
 	case schemeOf(kind.Group) != nil || !strings.Contains(kind.Group, "."): // A CRD's group needs a dot.
-		result.Unserved = c.whyUnserved(kind)
+		result.Unserved = s.whyUnserved(kind)
 	}
 	return result
 }
@@ -89,7 +91,8 @@ func newStrategy(kind kschema.GroupVersionKind, crd *schema.CRD, version *schema
 		version.Structural, version.Subresources.Status, version.Subresources.Scale, nil)
 }
 
-func (c *custom) predict(object map[string]any, namespace string) Prediction {
+func (c *custom) judge(request Request) Verdict {
+	object, namespace := request.Object, request.Namespace
 	malformed, undecodable := findMalformed(c.metadataOnly, object)
 	stored := without(object, undecodable)
 	stored["apiVersion"], stored["kind"] = c.kind.ToAPIVersionAndKind()
@@ -97,8 +100,8 @@ func (c *custom) predict(object map[string]any, namespace string) Prediction {
 	var refusals []Refusal
 	// Nulls are not pruned here, because a server-side apply does not prune them.
 	pruning.Prune(stored, c.version.Structural, true)
-	if fault := objectmeta.Coerce(nil, stored, c.version.Structural, true, false); fault != nil {
-		refusals = faults{onCreate: field.ErrorList{fault}}.refusals(object, c.kind)
+	if invalid := objectmeta.Coerce(nil, stored, c.version.Structural, true, false); invalid != nil {
+		refusals = objections{onCreate: field.ErrorList{invalid}}.refusals(object, c.kind)
 	}
 	edits := append(storedEdits(c.metadataOnly, object, stored, false), schemaEdits(c.shape, object)...)
 	// The server's own pruning has the last word on what may be removed.
@@ -107,21 +110,15 @@ func (c *custom) predict(object map[string]any, namespace string) Prediction {
 		return e.Cause == Pruned && isStored
 	})
 	defaulting.Default(stored, c.version.Structural)
-	assumeWebhookDefaults(c.kind, stored)
+	if c.webhook != nil {
+		c.webhook(stored)
+	}
 	refusals = append(refusals, admit(c.strategy(), c.kind, &unstructured.Unstructured{Object: stored}, namespace).refusals(object, c.kind)...)
 
 	if len(undecodable) > 0 {
 		edits = nil
 	}
-	return Prediction{Refusals: append(malformed, unrelatedTo(undecodable, refusals)...), Edits: edits}
-}
-
-// assumeWebhookDefaults fills in what an operator's own webhook sets before the CRD's rules read it.
-func assumeWebhookDefaults(kind kschema.GroupVersionKind, object map[string]any) {
-	spec, hasSpec := object["spec"].(map[string]any)
-	if _, hasMode := spec["mode"]; hasSpec && !hasMode && kind.Group == "opentelemetry.io" && kind.Kind == "OpenTelemetryCollector" {
-		spec["mode"] = "deployment"
-	}
+	return Verdict{Refusals: append(malformed, unrelatedTo(undecodable, refusals)...), Edits: edits}
 }
 
 // schemaEdits finds the defaults that are missing inside atomic values, and the fields that are accepted and then pruned.

@@ -16,70 +16,77 @@ type Kind struct {
 	// ClusterScoped is false when the scope is not known.
 	ClusterScoped bool
 
-	predict func(object map[string]any, namespace string) Prediction
+	judge func(Request) Verdict
 }
 
 // IsChecked reports whether objects of the kind get a verdict.
-func (k *Kind) IsChecked() bool { return k.predict != nil }
+func (k *Kind) IsChecked() bool { return k.judge != nil }
 
 // maxRequestSize is fixed in kube-apiserver. etcd's own limit is lower, but is a setting.
 const maxRequestSize = 3 << 20
 
-// For returns the kind as it applies to one object. An object that is too large for any server is
+// Sized returns the kind as it applies to an object of that size. One that is too large for any server is
 // refused as a whole, which also bounds the work and the memory that one object can take.
-func (k *Kind) For(object map[string]any) *Kind {
-	if k.Shape == nil || k.Shape.LeastSize(object) <= maxRequestSize {
+func (k *Kind) Sized(size schema.Size) *Kind {
+	if k.Shape == nil || size.Bytes <= maxRequestSize {
 		return k
 	}
 	if !k.IsChecked() {
 		return &Kind{Unserved: k.Unserved}
 	}
-	return &Kind{Unserved: k.Unserved, Shape: anyShape, predict: func(map[string]any, string) Prediction {
-		return Prediction{Refusals: []Refusal{{Message: "Too long: the object, with its defaults, is larger than the 3 MiB that the API server takes"}}}
+	return &Kind{Unserved: k.Unserved, Shape: anyShape, judge: func(Request) Verdict {
+		return Verdict{Refusals: []Refusal{{Message: "Too long: the object, with its defaults, is larger than the 3 MiB that the API server takes"}}}
 	}}
 }
 
-// Predict returns the outcome of applying an object for the first time. It does not change the object.
-// Undeclared fields that the server refuses are left to the caller, who finds them through Shape.
-// namespace is the destination, or "".
-func (k *Kind) Predict(object map[string]any, namespace string) Prediction {
-	var p Prediction
-	switch {
-	case k.predict != nil:
-		p = k.predict(object, namespace)
-	case k.Shape != nil:
-		p.Edits = schemaEdits(k.Shape, object)
-	}
-	if k.IsChecked() {
-		k.predictMetadata(&p, manifest.Field{Value: object, Exists: true}.Get("metadata"))
-	}
-	return p
+// Request is one apply.
+type Request struct {
+	Object map[string]any
+	// Namespace is the destination of an object that names none, or "".
+	Namespace string
 }
 
-// predictMetadata covers the fields that are the server's to set, which a copy from a cluster brings along.
-func (k *Kind) predictMetadata(p *Prediction, metadata manifest.Field) {
+// Judge returns the outcome of a request. It does not change the object.
+// Undeclared fields that the server refuses are left to the caller, who finds them through Shape.
+func (k *Kind) Judge(request Request) Verdict {
+	object := request.Object
+	var v Verdict
+	switch {
+	case k.judge != nil:
+		v = k.judge(request)
+	case k.Shape != nil:
+		v.Edits = schemaEdits(k.Shape, object)
+	}
+	if k.IsChecked() {
+		k.judgeMetadata(&v, manifest.Field{Value: object, Exists: true}.Get("metadata"))
+	}
+	return v
+}
+
+// judgeMetadata covers the fields that are the server's to set, which a copy from a cluster brings along.
+func (k *Kind) judgeMetadata(v *Verdict, metadata manifest.Field) {
 	fields := metadata.Map()
 	if k.ClusterScoped && fields["namespace"] != nil {
-		p.Edits = append(p.Edits, Edit{Cause: Unscoped, Path: metadata.Path.Key("namespace")})
+		v.Edits = append(v.Edits, Edit{Cause: Unscoped, Path: metadata.Path.Key("namespace")})
 	}
 	for _, name := range []string{"creationTimestamp", "generation", "deletionGracePeriodSeconds"} {
 		if fields[name] != nil {
-			p.Edits = append(p.Edits, Edit{Cause: Reserved, Path: metadata.Path.Key(name)})
+			v.Edits = append(v.Edits, Edit{Cause: Reserved, Path: metadata.Path.Key(name)})
 		}
 	}
 	for _, name := range []string{"resourceVersion", "uid"} {
 		if text, isText := fields[name].(string); isText && text == "" {
-			p.Edits = append(p.Edits, Edit{Cause: Reserved, Path: metadata.Path.Key(name)})
+			v.Edits = append(v.Edits, Edit{Cause: Reserved, Path: metadata.Path.Key(name)})
 		} else if isText {
-			p.Refusals = append(p.Refusals, Refusal{
+			v.Refusals = append(v.Refusals, Refusal{
 				Path: metadata.Path.Key(name), Message: "an apply can fail unless the live object has this very value; leave the field out", Doubtful: true,
 			})
 		}
 	}
 }
 
-// Prediction is the server's verdict on an object, and how the stored object differs from it.
-type Prediction struct {
+// Verdict says why the server refuses an object, and how the stored object differs from it.
+type Verdict struct {
 	Refusals []Refusal
 	// Edits never move list items, so any of them can be made without the others.
 	Edits []Edit

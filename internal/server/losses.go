@@ -21,7 +21,7 @@ func (e Edit) isZeroLost() bool {
 }
 
 // explainLosses finds out at which step each stated value is lost, since that decides whether it may be removed.
-func (b *builtin) explainLosses(p *Prediction, object map[string]any) {
+func (b *builtin) explainLosses(v *Verdict, object map[string]any) {
 	typed := sync.OnceValue(func() map[string]any {
 		external, _ := b.toExternal(object) // The object has been through these steps once already.
 		value, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(external)
@@ -37,15 +37,15 @@ func (b *builtin) explainLosses(p *Prediction, object map[string]any) {
 		value, _ := path.In(root)
 		return value != nil
 	}
-	for i, e := range p.Edits {
+	for i, e := range v.Edits {
 		switch {
 		case !e.Removes() || !holds(typed(), e.Path):
 		case holds(withoutStrategy(), e.Path):
-			p.Edits[i].Cause = Gated
-			excuseRefusalsAround(p.Refusals, e.Path)
+			v.Edits[i].Cause = Gated
+			excuseRefusalsAround(v.Refusals, e.Path)
 		// Argo CD sees a zero that the Go type keeps, except that it reads a role's empty rules as none.
 		case e.Cause == Enforced && !e.Path.Under("rules"):
-			p.Edits[i].Cause = Released
+			v.Edits[i].Cause = Released
 		}
 	}
 }

@@ -15,28 +15,28 @@ import (
 )
 
 // refusals keeps the server's wording, in a stable order.
-func (f faults) refusals(object map[string]any, kind kschema.GroupVersionKind) []Refusal {
+func (f objections) refusals(object map[string]any, kind kschema.GroupVersionKind) []Refusal {
 	var refusals []Refusal
-	for _, fault := range f.onCreate {
-		if strings.HasPrefix(fault.Detail, "some validation rules were not checked") {
+	for _, invalid := range f.onCreate {
+		if strings.HasPrefix(invalid.Detail, "some validation rules were not checked") {
 			continue
 		}
-		shown := *fault
-		path := resolvePath(fault.Field, object)
-		if !isShortScalar(fault.BadValue) {
+		shown := *invalid
+		path := resolvePath(invalid.Field, object)
+		if !isShortScalar(invalid.BadValue) {
 			shown.BadValue = field.OmitValueType{}
 		}
-		if key, isData := strings.CutPrefix(fault.Field, "data["); isData && kind.Kind == "Secret" {
-			path, shown = inSecretData(object, strings.TrimSuffix(key, "]"), *fault)
+		if key, isData := strings.CutPrefix(invalid.Field, "data["); isData && kind.Kind == "Secret" {
+			path, shown = inSecretData(object, strings.TrimSuffix(key, "]"), *invalid)
 		}
 		refusal := Refusal{Path: path, Message: shown.ErrorBody()}
-		if fault.Field == managedFieldsPath.String() {
+		if invalid.Field == managedFieldsPath.String() {
 			refusal.Unless |= ClientSide
 		}
-		if f.tolerated[fault] {
+		if f.tolerated[invalid] {
 			refusal.Unless |= Unchanged
 		}
-		if dependsOnOtherFields(fault, path, object) {
+		if dependsOnOtherFields(invalid, path, object) {
 			refusal.Unless |= Completed
 		}
 		refusals = append(refusals, refusal)
@@ -48,26 +48,26 @@ func (f faults) refusals(object map[string]any, kind kschema.GroupVersionKind) [
 }
 
 // inSecretData places a fault of a Secret's entry where the user wrote it, and takes out what may be a value.
-func inSecretData(secret map[string]any, key string, fault field.Error) (manifest.Path, field.Error) {
+func inSecretData(secret map[string]any, key string, invalid field.Error) (manifest.Path, field.Error) {
 	// The JSON parser's complaint about a Docker config quotes from it.
-	if fault.BadValue == "<secret contents redacted>" {
-		fault.Detail = "must be a JSON object"
+	if invalid.BadValue == "<secret contents redacted>" {
+		invalid.Detail = "must be a JSON object"
 	}
-	fault.BadValue = field.OmitValueType{}
+	invalid.BadValue = field.OmitValueType{}
 	if _, isPlain := manifest.Keys("stringData", key).In(secret); isPlain {
-		return manifest.Keys("stringData", key), fault
+		return manifest.Keys("stringData", key), invalid
 	}
-	return manifest.Keys("data", key), fault
+	return manifest.Keys("data", key), invalid
 }
 
 // dependsOnOtherFields is false only for a stated scalar that is wrong in itself.
-func dependsOnOtherFields(fault *field.Error, path manifest.Path, object map[string]any) bool {
+func dependsOnOtherFields(invalid *field.Error, path manifest.Path, object map[string]any) bool {
 	value, _ := path.In(object)
 	switch value.(type) {
 	case nil, map[string]any, []any:
 		return true
 	}
-	return fault.Type == field.ErrorTypeNotFound || fault.Type == field.ErrorTypeForbidden
+	return invalid.Type == field.ErrorTypeNotFound || invalid.Type == field.ErrorTypeForbidden
 }
 
 func isNotFound(r Refusal) bool {

@@ -52,14 +52,14 @@ func isPrerelease(version string) bool {
 }
 
 // whyUnserved returns nil for a kind of a built-in group that the cluster is sure to serve.
-func (c *Cluster) whyUnserved(kind kschema.GroupVersionKind) *Refusal {
-	oldest, newest := c.candidates()
+func (s *Server) whyUnserved(kind kschema.GroupVersionKind) *Refusal {
+	oldest, newest := s.candidates()
 	introduced, removed, known := lifetime(kind)
 	name := kind.GroupVersion().String() + " " + kind.Kind
 	refusal := &Refusal{Path: manifest.Keys("apiVersion")}
 	switch {
 	case !known:
-		return c.whyUnknown(kind)
+		return s.whyUnknown(kind)
 	case oldest >= removed:
 		refusal.Message = fmt.Sprintf("%s was removed in Kubernetes 1.%d", name, removed)
 	case newest < introduced:
@@ -69,17 +69,17 @@ func (c *Cluster) whyUnserved(kind kschema.GroupVersionKind) *Refusal {
 	default:
 		return nil
 	}
-	refusal.Message += c.successor(kind)
+	refusal.Message += s.successor(kind)
 	return refusal
 }
 
 // whyUnknown is for a kind that the libraries do not have, in a group that no CRD can take.
-func (c *Cluster) whyUnknown(kind kschema.GroupVersionKind) *Refusal {
+func (s *Server) whyUnknown(kind kschema.GroupVersionKind) *Refusal {
 	// Alpha versions come and go, and a cluster outside the range has kinds of its own.
-	doubtful := c.IsNewer() || strings.Contains(kind.Version, "alpha") || (c.minor != 0 && c.minor < oldestMinor && isPrerelease(kind.Version))
+	doubtful := s.IsNewer() || strings.Contains(kind.Version, "alpha") || (s.minor != 0 && s.minor < oldestMinor && isPrerelease(kind.Version))
 	refusal := &Refusal{Path: manifest.Keys("apiVersion"), Doubtful: doubtful}
 	refusal.Message = fmt.Sprintf("no kind %q is known in %s", kind.Kind, kind.GroupVersion())
-	if successor := c.successor(kind); successor != "" {
+	if successor := s.successor(kind); successor != "" {
 		refusal.Message += successor
 		return refusal
 	}
@@ -89,12 +89,12 @@ func (c *Cluster) whyUnknown(kind kschema.GroupVersionKind) *Refusal {
 }
 
 // successor names the stable apiVersion under which the cluster serves the kind, as the end of a message.
-func (c *Cluster) successor(kind kschema.GroupVersionKind) string {
+func (s *Server) successor(kind kschema.GroupVersionKind) string {
 	if kind.Kind == "PodSecurityPolicy" {
 		return "; Pod Security Admission takes its place"
 	}
 	groups := slices.Sorted(maps.Keys(strategies()))
-	_, newest := c.candidates()
+	_, newest := s.candidates()
 	for _, group := range slices.Insert(groups, 0, kind.Group) {
 		if strategies()[group][kind.Kind] == nil {
 			continue

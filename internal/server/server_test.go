@@ -10,8 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/util/compatibility"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
-
-	"github.com/preadmit/preadmit/internal/schema"
 )
 
 func TestTheRangeIsThatOfTheLibraries(t *testing.T) {
@@ -24,7 +22,7 @@ func TestTheRangeIsThatOfTheLibraries(t *testing.T) {
 func TestEveryStoredKindGetsAVerdict(t *testing.T) {
 	// These are requests and subresources, which no manifest applies.
 	notStored := []string{"Binding", "ComponentStatus", "Eviction", "PodStatusResult", "RangeAllocation", "Scale", "TokenRequest"}
-	cluster, _ := NewCluster("", &schema.Files{})
+	server, _ := New("", Assumptions{})
 	checked := 0
 	for _, scheme := range []*runtime.Scheme{legacyscheme.Scheme, extensionScheme()} {
 		for name := range scheme.AllKnownTypes() {
@@ -32,7 +30,7 @@ func TestEveryStoredKindGetsAVerdict(t *testing.T) {
 			if _, hasMetadata := object.(metav1.Object); !hasMetadata || !IsBuiltin(name) || slices.Contains(notStored, name.Kind) || strings.HasSuffix(name.Kind, "Review") {
 				continue
 			}
-			kind, err := cluster.Kind(name)
+			kind, err := server.Kind(name, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -44,7 +42,7 @@ func TestEveryStoredKindGetsAVerdict(t *testing.T) {
 				continue
 			}
 			// No kind takes this name, and the refusal must be the server's own.
-			refusals := kind.Predict(map[string]any{"metadata": map[string]any{"name": "a/b"}}, "").Refusals
+			refusals := kind.Judge(Request{Object: map[string]any{"metadata": map[string]any{"name": "a/b"}}}).Refusals
 			if len(refusals) == 0 || slices.ContainsFunc(refusals, func(r Refusal) bool {
 				return strings.Contains(r.Message, "cannot read") || strings.Contains(r.Message, "Internal error")
 			}) {

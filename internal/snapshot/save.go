@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/atomicfile"
 	"github.com/preadmit/preadmit/internal/schema"
 )
 
@@ -58,20 +59,11 @@ func (s *Snapshot) write(ctx context.Context, dir string) error {
 		return err
 	}
 	for name, text := range s.CRDs {
-		if err := errors.Join(context.Cause(ctx), writeSynced(filepath.Join(dir, crdFolder, name+".yaml"), text)); err != nil {
+		if err := errors.Join(context.Cause(ctx), atomicfile.Write(filepath.Join(dir, crdFolder, name+".yaml"), text)); err != nil {
 			return err
 		}
 	}
-	return writeSynced(filepath.Join(dir, schema.SnapshotFile), s.Encode())
-}
-
-func writeSynced(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Sync(), file.Close())
+	return atomicfile.Write(filepath.Join(dir, schema.SnapshotFile), s.Encode())
 }
 
 // swap moves the staged snapshot into place. If a move fails, it takes back the earlier ones.

@@ -1,0 +1,98 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/paths"
+	"github.com/preadmit/preadmit/internal/render"
+)
+
+// Settings returns the settings as far as they are known before the app is rendered.
+func (a *App) Settings() config.Config { return a.Defaults.Merge(a.Overrides) }
+
+// AddOwnConfig adds the .preadmit.yaml of the app's folder, unless that is the working directory's, which is among the Defaults.
+func (a *App) AddOwnConfig() error {
+	if paths.IsWorkingDirectory(a.Dir()) {
+		return nil
+	}
+	return a.AddConfigOf(a.Dir())
+}
+
+// addTransformers adds the settings that a kustomization lists as transformers.
+func (a *App) addTransformers(transformers []render.Transformer) error {
+	var disabled []string
+	for _, transformer := range transformers {
+		own, err := transformerSettings(transformer)
+		if err != nil {
+			return err
+		}
+		// All apply to the whole build, so a rule that one of them turns off must stay off.
+		disabled = append(disabled, own.Disable...)
+		own.Disable = disabled
+		if err := a.addConfig(own); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AddConfigOf adds the .preadmit.yaml of dir, if that is a folder and has one.
+func (a *App) AddConfigOf(dir string) error {
+	if !paths.IsDir(dir) {
+		return nil
+	}
+	file := filepath.Join(dir, config.DefaultFile)
+	if _, err := a.Options.Root.Resolve(file); err != nil {
+		return err
+	}
+	own, err := config.LoadIfPresent(file)
+	if err != nil {
+		return err
+	}
+	return a.addConfig(own)
+}
+
+// addConfig adds settings that come from the app's author.
+func (a *App) addConfig(own config.Config) error {
+	if a.Options.Root != "" {
+		own.MaxSize = min(own.MaxSize, a.Defaults.SizeLimit())
+		if err := confineSchemas(a.Options.Root, own.Schemas); err != nil {
+			return err
+		}
+	}
+	a.Defaults = a.Defaults.Merge(own)
+	return nil
+}
+
+// confineSchemas also cleans the paths, so that "link/.." means to the reader what it meant to the check.
+func confineSchemas(root render.Root, schemas []string) error {
+	for i, path := range schemas {
+		if strings.Contains(path, ":/") {
+			return errors.New("schemas: a URL is not allowed; name files of the repository")
+		}
+		schemas[i] = filepath.Clean(path)
+		if err := root.CheckTree(schemas[i]); err != nil {
+			return fmt.Errorf("schemas: %w", err)
+		}
+	}
+	return nil
+}
+
+func transformerSettings(transformer render.Transformer) (config.Config, error) {
+	object, err := manifest.ReadMap(transformer.Config)
+	if err != nil {
+		return config.Config{}, err
+	}
+	settings, err := config.FromObject(object, nil)
+	for i, path := range settings.Schemas {
+		if !filepath.IsAbs(path) {
+			settings.Schemas[i] = filepath.Join(transformer.Dir, path)
+		}
+	}
+	return settings, err
+}

@@ -1,0 +1,77 @@
+package check
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/discover"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/pipeline"
+	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/report"
+	"github.com/preadmit/preadmit/internal/rule"
+)
+
+// NewReport joins the outcomes with what the search could not look at.
+func NewReport(found discover.Found, outcomes []report.Outcome) report.Report {
+	result := report.Report{Skipped: found.Skipped}
+	for _, unread := range found.Failures {
+		failure := report.FailureOf(unread.Err)
+		failure.Position.File = unread.Path
+		result.Apps = append(result.Apps, report.Outcome{App: &app.App{Path: unread.Path, Kind: render.File}, Failures: []report.Failure{failure}})
+	}
+	result.Apps = append(result.Apps, outcomes...)
+	return result
+}
+
+// Describe places an app's records and errors in the files that the user edits. result is nil if nothing was read.
+func Describe(ctx context.Context, a *app.App, result *pipeline.Result, errs []error, previews bool) report.Outcome {
+	outcome, locator := report.Outcome{App: a}, a.Locator(a.Settings().SizeLimit())
+	if result != nil {
+		outcome.Refused = result.Failed()
+		for _, o := range result.Objects {
+			described := report.Object{Ref: o.Ref(), Checked: o.Checked, Local: o.IsLocal(), Encrypted: o.IsEncrypted(), Records: slices.Clone(o.Records)}
+			if previews && described.Changed() {
+				described.Preview = previewOf(o, a)
+			}
+			for i := range o.Records {
+				described.Records[i].Position = locator.Record(ctx, o, i)
+			}
+			outcome.Objects = append(outcome.Objects, described)
+		}
+	}
+	for _, err := range errs {
+		failure := report.FailureOf(err)
+		failure.Position = locator.Failure(failure.Position, failure.Message)
+		outcome.Failures = append(outcome.Failures, failure)
+	}
+	return outcome
+}
+
+func previewOf(o *manifest.Object, a *app.App) *report.Preview {
+	preview := &report.Preview{Places: make([]report.Place, len(o.Records))}
+	preview.Before, preview.After, preview.FirstLine = o.Preview()
+	for i, record := range o.Records {
+		if last := o.RecordPath(i).Last(); last.IsIndex {
+			preview.Places[i].Key = strconv.Itoa(last.Index)
+		} else {
+			preview.Places[i].Key = last.Key
+		}
+		if preview.FirstLine > 0 {
+			preview.Places[i].Line = record.Position.Line - preview.FirstLine + 1
+		}
+	}
+	if a.Kind == render.Chart || a.Kind == render.Kustomization {
+		preview.FirstLine = 0
+	}
+	return preview
+}
+
+// Example runs a rule on its example, so that what is shown is what the rule does.
+func Example(ctx context.Context, example rule.Example) (report.Report, error) {
+	job := pipeline.Job{Sources: []manifest.Source{{Name: "example.yaml", Data: example.Text}}, Settings: example.Settings}
+	result, err := pipeline.New().Normalize(ctx, job)
+	return report.Report{Apps: []report.Outcome{Describe(ctx, &app.App{}, result, nil, true)}}, err
+}

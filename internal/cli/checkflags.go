@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/check"
+	"github.com/preadmit/preadmit/internal/pipeline"
+	"github.com/preadmit/preadmit/internal/report"
+)
+
+// checkFlags are the flags that check, diff and fix share.
+type checkFlags struct {
+	settings       *settingFlags
+	rendering      *renderFlags
+	skipOtherFiles bool
+}
+
+// defineCheckFlags declares the named rendering flags, or all of them if none is named.
+func defineCheckFlags(flags *pflag.FlagSet, renderingFlags ...string) *checkFlags {
+	s := &checkFlags{}
+	flags.BoolVar(&s.skipOtherFiles, "skip-other-files", false, "skip named files that hold no manifests, as a walk does; for Git hooks")
+	s.settings = defineSettings(flags)
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	all.SortFlags = false
+	s.rendering = defineRenderFlags(all)
+	all.Lookup("recurse").Usage = "directory: take all plain manifests below it as one app, instead of one for each folder"
+	all.Lookup("exclude").Usage = "skip the files, folders and apps that match `GLOB`, as '{test,docs}/*'"
+	all.VisitAll(func(flag *pflag.Flag) {
+		if len(renderingFlags) == 0 || slices.Contains(renderingFlags, flag.Name) {
+			flags.AddFlag(flag)
+		}
+	})
+	return s
+}
+
+// checker returns the checker that the flags describe. Call end once it has run.
+func (s *checkFlags) checker(call invocation) (checker check.Checker, end func(), err error) {
+	file, err := s.settings.fromFile()
+	// Whatever feeds standard input may write to the terminal too.
+	shown := call.startProgress(!slices.Contains(call.args, app.StdinPath))
+	return check.Checker{
+		Common:          app.App{Options: s.rendering.options, Defaults: file, Overrides: s.settings.given, Stream: call.In},
+		IgnoreOwnConfig: s.settings.file != "", SkipOtherFiles: s.skipOtherFiles, Progress: shown.begin, Pipeline: pipeline.New(),
+	}, shown.end, err
+}
+
+func (s *checkFlags) run(ctx context.Context, call invocation, previews bool) (report.Report, error) {
+	if len(call.args) == 0 {
+		return report.Report{}, errors.New("name a chart, kustomization, directory or file; . is the working directory, and - is standard input")
+	}
+	checker, end, err := s.checker(call)
+	defer end()
+	if err != nil {
+		return report.Report{}, err
+	}
+	checker.Previews = previews
+	result, err := checker.Run(ctx, call.args)
+	result.Version = programVersion()
+	return result, err
+}
+
+// exitFor returns the error that ends a command. A failure of the environment outweighs one of the input.
+func exitFor(result report.Report, inputIsAtFault bool) error {
+	for _, outcome := range result.Apps {
+		for _, failure := range outcome.Failures {
+			if !failure.OfInput {
+				return exitCode(exitCall)
+			}
+			inputIsAtFault = true
+		}
+	}
+	if inputIsAtFault {
+		return exitCode(exitInput)
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+// Package cluster holds what is known about a destination: its version and its CRDs.
+package cluster
+
+import (
+	"cmp"
+
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/parallel"
+	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/server"
+)
+
+// Cluster is made once and shared by all the apps that go there. It is safe for concurrent use.
+type Cluster struct {
+	// KubeVersion is "" when it is not known.
+	KubeVersion string
+	Server      *server.Server
+
+	files *schema.Files
+	// applied holds CRDs that are being applied to the cluster that is before.
+	applied map[kschema.GroupKind][]*schema.CRD
+	before  *Cluster
+	kinds   parallel.Memo[kschema.GroupVersionKind, *server.Kind]
+}
+
+func newCluster(kubeVersion string, files *schema.Files, assumed server.Assumptions) (*Cluster, error) {
+	kubeVersion = cmp.Or(kubeVersion, files.KubeVersion)
+	apiServer, err := server.New(kubeVersion, assumed)
+	return &Cluster{KubeVersion: kubeVersion, Server: apiServer, files: files}, err
+}
+
+// With returns the cluster as it will be once the CRDs are applied.
+func (c *Cluster) With(crds []*schema.CRD) *Cluster {
+	if len(crds) == 0 {
+		return c
+	}
+	after := &Cluster{KubeVersion: c.KubeVersion, Server: c.Server, applied: map[kschema.GroupKind][]*schema.CRD{}, before: c}
+	for _, crd := range crds {
+		after.applied[crd.Kind] = append(after.applied[crd.Kind], crd)
+	}
+	return after
+}
+
+// Kind returns what the cluster makes of a kind. The error is that of a schema file that cannot be used.
+func (c *Cluster) Kind(kind kschema.GroupVersionKind) (*server.Kind, error) {
+	if c.before != nil && (len(c.applied[kind.GroupKind()]) == 0 || server.IsBuiltin(kind)) {
+		return c.before.Kind(kind)
+	}
+	return c.kinds.Get(kind, func() (*server.Kind, error) {
+		switch {
+		case server.IsBuiltin(kind):
+			return c.Server.Kind(kind, nil)
+		case c.before != nil:
+			return c.appliedKind(kind)
+		}
+		crds, err := c.files.Find(kind.GroupKind())
+		if err != nil {
+			return nil, err
+		}
+		return c.Server.Kind(kind, crds)
+	})
+}
+
+// appliedKind falls back on the cluster's own CRD for a version that the applied ones do not serve.
+func (c *Cluster) appliedKind(kind kschema.GroupVersionKind) (*server.Kind, error) {
+	crds := c.applied[kind.GroupKind()]
+	if server.Serving(crds, kind.Version) == nil {
+		if other, err := c.before.Kind(kind); err != nil || other.IsChecked() {
+			return other, err
+		}
+	}
+	return c.Server.Kind(kind, crds)
+}

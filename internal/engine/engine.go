@@ -1,0 +1,100 @@
+// Package engine takes objects through the phases of the selected rules. It reads and writes nothing.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/parallel"
+	"github.com/preadmit/preadmit/internal/rule"
+)
+
+// Edit takes the app's objects, in the order of the input, through the editing phases that [Run.Receive] has left.
+func (r *Run) Edit(ctx context.Context, objects []*manifest.Object) error {
+	waiting := r.gather(objects)
+	if err := r.each(ctx, waiting, func(s *rule.Subject) { r.apply(s, inventory.Inventory{}, rule.Repair, rule.Adjust) }); err != nil {
+		return err
+	}
+	// One object at a time, since an edit to one may decide the edit to the next.
+	for _, related := range r.phases[rule.Relate] {
+		others := inventory.New(objectsOf(waiting))
+		for _, s := range waiting {
+			if ctx.Err() == nil {
+				applyRule(related, s, others)
+			}
+		}
+	}
+	return r.each(ctx, waiting, func(s *rule.Subject) { r.apply(s, inventory.Inventory{}, rule.Store) })
+}
+
+// Judge reports on the edited objects of apps that go to one cluster. Each app has its own rules, and sees all objects.
+func Judge(ctx context.Context, runs ...*Run) error {
+	var objects []*manifest.Object
+	for _, r := range runs {
+		objects = append(objects, objectsOf(r.subjects)...)
+	}
+	all := inventory.New(objects)
+	for _, r := range runs {
+		if err := r.each(ctx, r.subjects, func(s *rule.Subject) { r.apply(s, all, rule.Judge) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Annotate runs the last phase, after [Judge].
+func (r *Run) Annotate(ctx context.Context) error {
+	return r.each(ctx, r.subjects, func(s *rule.Subject) { r.apply(s, inventory.Inventory{}, rule.Annotate) })
+}
+
+// Free writes every object's text and lets go of its value. Judging reads a value again if it needs it.
+func (r *Run) Free(ctx context.Context) error { return r.each(ctx, r.subjects, (*rule.Subject).Free) }
+
+func (r *Run) each(ctx context.Context, subjects []*rule.Subject, work func(*rule.Subject)) error {
+	err := parallel.Each(ctx, len(subjects), func(i int) {
+		if r.Err() == nil {
+			work(subjects[i])
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return r.Err()
+}
+
+func (r *Run) apply(s *rule.Subject, others inventory.Inventory, phases ...rule.Phase) {
+	for _, phase := range phases {
+		for _, selected := range r.phases[phase] {
+			applyRule(selected, s, others)
+		}
+	}
+}
+
+func applyRule(r *rule.Rule, s *rule.Subject, others inventory.Inventory) {
+	o, kind := s.Object, s.Object.Kind().GroupKind()
+	if !r.Covers(kind) || o.Dropped() || r.IsDisabledOn(o) {
+		return
+	}
+	pass := &rule.Pass{Subject: s, Rule: r, Objects: others.Only(kind, r.Reads)}
+	defer func() {
+		if cause := recover(); cause != nil {
+			if o.HoldsSecrets() {
+				cause = fmt.Sprintf("%T", cause)
+			}
+			pass.Report(manifest.Field{}, rule.Error("the rule failed on this object: %.200v", cause).
+				WayOut("This is a bug in preadmit; please report it. Until then, exempt the object with the annotation %s: %s.", rule.DisableAnnotation, r.ID))
+		}
+	}()
+	r.Run(pass)
+}
+
+func objectsOf(subjects []*rule.Subject) []*manifest.Object {
+	objects := slices.Grow([]*manifest.Object(nil), len(subjects))
+	for _, s := range subjects {
+		objects = append(objects, s.Object)
+	}
+	return objects
+}

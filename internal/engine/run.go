@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/server"
+)
+
+// Run is the objects of one app on their way through the phases.
+type Run struct {
+	// MayHoldCRDs makes custom resources wait until the whole input is read. Set it before [Run.Receive].
+	MayHoldCRDs bool
+
+	scope  rule.Scope
+	phases [rule.Annotate + 1]rule.Set
+	// waits has the kinds that are not edited until the whole input is read.
+	waits map[kschema.GroupKind]bool
+	// held is about how much memory the waiting objects take.
+	held atomic.Int64
+	err  atomic.Pointer[error]
+
+	lock     sync.Mutex
+	received map[*manifest.Object]*rule.Subject
+	crds     map[*manifest.Object]*schema.CRD
+	// subjects are the objects that rules see, in the order of the input.
+	subjects []*rule.Subject
+}
+
+// New selects the rules by the scope's settings.
+func New(scope rule.Scope) (*Run, error) {
+	selected, err := scope.Known.Select(scope.Settings)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{scope: scope, waits: map[kschema.GroupKind]bool{}, received: map[*manifest.Object]*rule.Subject{}, crds: map[*manifest.Object]*schema.CRD{}}
+	r.scope.Abort = func(err error) { r.err.CompareAndSwap(nil, &err) }
+	r.scope.InSameApp = func(o *manifest.Object) bool { return r.received[o] != nil }
+	for _, one := range selected {
+		r.phases[one.Phase] = append(r.phases[one.Phase], one)
+		// What a rule relates must be in the same phase as its object. What one judges would only be parsed twice.
+		switch one.Phase {
+		case rule.Relate:
+			r.wait(slices.Concat(one.Kinds, one.Reads))
+		case rule.Judge:
+			r.wait(one.Kinds)
+		}
+	}
+	return r, nil
+}
+
+func (r *Run) wait(kinds []kschema.GroupKind) {
+	for _, kind := range kinds {
+		r.waits[kind] = true
+	}
+}
+
+// Err returns what has ended the run, if anything has.
+func (r *Run) Err() error {
+	if err := r.err.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Receive takes an object as soon as it is parsed, from any goroutine. One that no other object can
+// matter to is edited and freed at once, so that few values are in memory together.
+func (r *Run) Receive(o *manifest.Object) {
+	o.Destination = r.scope.Settings.Namespace
+	s := &rule.Subject{Scope: &r.scope, Object: o}
+	isExempt := o.IsLocal() || o.IsEncrypted()
+	waits := !isExempt && r.mustWait(o)
+	switch {
+	case waits:
+		r.hold(o)
+	case !isExempt:
+		r.apply(s, inventory.Inventory{}, rule.Repair, rule.Adjust, rule.Store)
+	}
+	crd := schema.NewCRD(o)
+	if !waits {
+		s.Free()
+	}
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if crd != nil {
+		crd.InInput, r.crds[o] = !isExempt, crd
+	}
+	if !isExempt {
+		r.received[o] = s
+	}
+}
+
+func (r *Run) mustWait(o *manifest.Object) bool {
+	return r.waits[o.Kind().GroupKind()] || (r.MayHoldCRDs && !server.IsBuiltin(o.Kind())) || len(r.phases[rule.Annotate]) > 0
+}
+
+// hold counts an object that stays in memory, and ends the run past the limit.
+func (r *Run) hold(o *manifest.Object) {
+	limit := 2 * min(max(r.scope.Settings.SizeLimit(), manifest.DefaultMaxSize), 1<<50)
+	if r.held.Add((*schema.Shape)(nil).Measure(o.Value()).Memory()) > limit {
+		r.scope.Abort(&manifest.InputError{
+			Position: manifest.Position{File: o.Position(nil).File},
+			Reason:   fmt.Sprintf("the objects that are compared with each other need more than the limit of %d MiB of memory; --max-size raises it", limit>>20),
+		})
+	}
+}
+
+// gather puts what was received into the order of the input, adds its CRDs to the cluster, and returns what waits.
+func (r *Run) gather(objects []*manifest.Object) (waiting []*rule.Subject) {
+	var crds []*schema.CRD
+	for _, o := range objects {
+		if crd := r.crds[o]; crd != nil {
+			crds = append(crds, crd)
+		}
+		if s := r.received[o]; s != nil {
+			if r.subjects = append(r.subjects, s); !o.Finished() {
+				waiting = append(waiting, s)
+			}
+		}
+	}
+	r.scope.Cluster = r.scope.Cluster.With(crds)
+	return waiting
+}

@@ -1,0 +1,63 @@
+package inventory
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// KeyReference is a {name, key} pair that points into a Secret or ConfigMap of the referring object's namespace.
+type KeyReference struct {
+	At        manifest.Field
+	Kind      schema.GroupKind
+	Name, Key string
+}
+
+// KeyReferencesBelow finds references by their shape, so that those of newer releases are found too.
+func KeyReferencesBelow(roots ...manifest.Field) []KeyReference {
+	freeForm := []string{
+		"relabelings", "metricRelabelings", "relabelingConfigs", "writeRelabelConfigs", "pipelineStages", "config",
+		"labels", "annotations", "externalLabels", "matchLabels", "nodeSelector", "nodeMeta", "params", "endpointParams", "headers",
+	}
+	var references []KeyReference
+	for _, root := range roots {
+		for _, at := range root.MapsBelow(freeForm...) {
+			name, _ := at.Map()["name"].(string)
+			if name == "" {
+				continue
+			}
+			kind := Secret
+			if at.Key() == "configMap" || at.Key() == "configMapKeyRef" || at.Path.Under("spec", "configMaps") {
+				kind = ConfigMap
+			}
+			references = append(references, KeyReference{at, kind, name, at.Get("key").Text()})
+		}
+	}
+	return references
+}
+
+// HoldsKey reports whether a Secret or ConfigMap has a key.
+func HoldsKey(o *manifest.Object, key string) bool {
+	return o.Get("data", key).Exists || o.Get("stringData", key).Exists || o.Get("binaryData", key).Exists
+}
+
+// IsFilledInLater reports whether a Secret or ConfigMap is a shell for something else to write keys into.
+func IsFilledInLater(o *manifest.Object) bool {
+	if o.Get("type").Text() == "kubernetes.io/service-account-token" {
+		return true
+	}
+	for _, annotation := range []string{
+		"service.beta.openshift.io/inject-cabundle",
+		"secret-generator.v1.mittwald.de/autogenerate",
+		"secret-generator.v1.mittwald.de/type",
+		"replicator.v1.mittwald.de/replicate-from",
+		"reflector.v1.k8s.emberstack.com/reflects",
+		"sealedsecrets.bitnami.com/managed",
+		"sealedsecrets.bitnami.com/patch",
+	} {
+		if o.Annotation(annotation) != "" {
+			return true
+		}
+	}
+	return o.Get("data").Len()+o.Get("stringData").Len()+o.Get("binaryData").Len() == 0
+}

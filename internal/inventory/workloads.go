@@ -1,0 +1,64 @@
+package inventory
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// WorkloadKinds are the kinds that have, or are, a Pod template.
+var WorkloadKinds = []schema.GroupKind{
+	{Kind: "Pod"},
+	{Kind: "ReplicationController"},
+	Deployment,
+	{Group: "apps", Kind: "StatefulSet"},
+	{Group: "apps", Kind: "DaemonSet"},
+	{Group: "apps", Kind: "ReplicaSet"},
+	{Group: "batch", Kind: "Job"},
+	{Group: "batch", Kind: "CronJob"},
+	{Group: "argoproj.io", Kind: "Rollout"},
+	{Group: "apps.openshift.io", Kind: "DeploymentConfig"},
+}
+
+// IsWorkload reports whether an object is of one of the [WorkloadKinds].
+func IsWorkload(o *manifest.Object) bool { return slices.Contains(WorkloadKinds, o.Kind().GroupKind()) }
+
+// PodTemplateOf returns the map that holds the metadata and spec of a workload's Pods.
+func PodTemplateOf(workload *manifest.Object) manifest.Field {
+	switch workload.Kind().Kind {
+	case "Pod":
+		return workload.Get()
+	case "CronJob":
+		return workload.Get("spec", "jobTemplate", "spec", "template")
+	}
+	return workload.Get("spec", "template")
+}
+
+// PodsByLabel indexes the workloads by the labels of their Pods.
+func (x Inventory) PodsByLabel() *LabelIndex {
+	return Memo(x, "pods", func() *LabelIndex {
+		index := NewLabelIndex()
+		for _, kind := range WorkloadKinds {
+			for _, o := range x.OfKind(kind) {
+				if pod := PodTemplateOf(o); pod.IsSet() {
+					index.Add(o, o.LiveNamespace(), pod.Get("metadata", "labels").TextMap())
+				}
+			}
+		}
+		return index
+	})
+}
+
+// IsRunTimePodLabel reports whether Pods get a label that no template shows.
+func IsRunTimePodLabel(key string) bool {
+	switch key {
+	case "pod-template-hash", "pod-template-generation", "controller-revision-hash", "rollouts-pod-template-hash",
+		"statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index",
+		"job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid",
+		"sidecar.opentelemetry.io/injected":
+		return true
+	}
+	return false
+}

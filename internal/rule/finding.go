@@ -1,0 +1,69 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Finding is what a rule says. With the place that it is said of, it becomes a record.
+type Finding struct {
+	severity  manifest.Severity
+	message   string
+	wayOut    string
+	exception string
+}
+
+// Info describes a change that leaves the meaning as it was.
+func Info(format string, args ...any) Finding {
+	return Finding{severity: manifest.Info, message: fmt.Sprintf(format, args...)}
+}
+
+// Warning describes a change of meaning, or a doubt that depends on something outside the input.
+func Warning(format string, args ...any) Finding {
+	return Finding{severity: manifest.Warning, message: fmt.Sprintf(format, args...)}
+}
+
+// Error describes an object that is certain to be refused or to do nothing.
+func Error(format string, args ...any) Finding {
+	return Finding{severity: manifest.Error, message: fmt.Sprintf(format, args...)}
+}
+
+// WayOut replaces the rule's general advice.
+func (f Finding) WayOut(format string, args ...any) Finding {
+	f.wayOut = fmt.Sprintf(format, args...)
+	return f
+}
+
+// Except names a circumstance, as a clause, in which Argo CD syncs the object in spite of the error.
+// Inside Argo CD the error is then a warning, and elsewhere its way out gives the circumstance.
+func (f Finding) Except(circumstance string) Finding {
+	f.exception = circumstance
+	return f
+}
+
+// Circumstances for [Finding.Except].
+const (
+	ClientSideTakesIt = "a client-side apply takes it"
+	MayBePartial      = "with Validate=false this may be a partial apply to a live object"
+)
+
+// Violation is something wrong with a field, before it is known how much that matters.
+type Violation struct {
+	At      manifest.Field
+	Message string
+}
+
+// InWords lists names for a message: "a, b and c".
+func InWords(names []string) string {
+	const most = 6
+	if len(names) > most {
+		names = append(slices.Clone(names[:most-1]), fmt.Sprintf("%d more", len(names)-most+1))
+	}
+	if len(names) < 2 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+}

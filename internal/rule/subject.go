@@ -1,0 +1,94 @@
+package rule
+
+import (
+	"github.com/preadmit/preadmit/internal/cluster"
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/server"
+)
+
+// Host says what becomes of the output.
+type Host struct {
+	// InArgoCD says that an error blocks an app whose objects are mostly live already.
+	InArgoCD bool
+	// SavesSources says that the output replaces the files that people edit, as under fix and kpt.
+	SavesSources bool
+}
+
+// Scope is what the objects of one app have in common.
+type Scope struct {
+	Settings config.Config
+	Host     Host
+	Cluster  *cluster.Cluster
+	// Known holds every rule, selected or not.
+	Known Set
+	// InSameApp tells the app's own objects from those that are judged with them.
+	InSameApp func(*manifest.Object) bool
+	// Abort ends the run with an error that is not the object's.
+	Abort func(error)
+}
+
+// Subject is an object with what has been worked out about it, which all rules share.
+type Subject struct {
+	*Scope
+	Object *manifest.Object
+
+	kind    *server.Kind
+	size    schema.Size
+	verdict *server.Verdict
+}
+
+// Kind returns what the cluster makes of the object's kind.
+func (s *Subject) Kind() *server.Kind {
+	if s.kind == nil {
+		kind, err := s.Cluster.Kind(s.Object.Kind())
+		if err != nil {
+			s.Abort(err)
+			kind = &server.Kind{}
+		}
+		s.size = kind.Shape.Measure(s.Object.Value())
+		s.kind = kind.Sized(s.size)
+	}
+	return s.kind
+}
+
+// Size returns the size that the object had when a rule first asked for its kind.
+func (s *Subject) Size() schema.Size {
+	s.Kind()
+	return s.size
+}
+
+// FindInSchema returns the values that pass a test, or none in a kind with no full schema.
+func (s *Subject) FindInSchema(test func(*schema.Site) bool) []schema.Site {
+	if !s.Kind().IsChecked() {
+		return nil
+	}
+	return s.Kind().Shape.Find(s.Object.Value(), test)
+}
+
+// Verdict returns what the server makes of the object. It is worked out once, since the edits that it lists do not change it.
+func (s *Subject) Verdict() *server.Verdict {
+	if s.verdict == nil {
+		s.verdict = &server.Verdict{} // Should a library panic, the later rules have nothing to do.
+		*s.verdict = s.Kind().Judge(server.Request{Object: s.Object.Value(), Namespace: s.Settings.Namespace})
+	}
+	return s.verdict
+}
+
+// ForgetVerdict follows an edit that changes what is stored.
+func (s *Subject) ForgetVerdict() { s.verdict = nil }
+
+// IsSaved reports whether the edits to the object outlast this run.
+func (s *Subject) IsSaved() bool {
+	// Of the hosts of a KRM function, only kustomize build is known to throw the items away. It marks each one.
+	return s.Host.SavesSources && s.Object.Annotation("kustomize.config.k8s.io/id") == ""
+}
+
+// Free ends the editing of the object, and lets go of all that judging can do without.
+func (s *Subject) Free() {
+	if s.verdict != nil {
+		s.verdict.Edits = nil
+	}
+	s.Object.Finish()
+}

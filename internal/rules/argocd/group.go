@@ -1,0 +1,28 @@
+// Package argocd holds the rules about how Argo CD compares and applies objects.
+package argocd
+
+import (
+	"embed"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/rule"
+)
+
+//go:embed examples
+var examples embed.FS
+
+// Group is the package's rules.
+var Group = &rule.Group{
+	Name:     "argocd",
+	Examples: examples,
+	Rules: []*rule.Rule{
+		aggregatedRules,
+		injectedCABundle,
+		removeScaledReplicas,
+		largeObjects,
+		scaledReplicas,
+	},
+}
+
+var kindClusterRole = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}

@@ -1,9 +1,0 @@
-apiVersion: monitoring.grafana.com/v1alpha1
-kind: GrafanaAgent
-metadata:
-  name: edge
-  namespace: shop
-spec:
-  metrics:
-    replicas: -1
-    instanceSelector: {}

@@ -1,8 +1,0 @@
-apiVersion: monitoring.grafana.com/v1alpha1
-kind: GrafanaAgent
-metadata:
-  name: edge
-  namespace: shop
-spec:
-  metrics:
-    instanceSelector: {}

@@ -1,7 +1,0 @@
-# settings: only=repair/quote
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: settings
-data:
-  port: 8080

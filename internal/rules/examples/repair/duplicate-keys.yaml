@@ -1,7 +1,0 @@
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: settings
-data:
-  colour: red
-  colour: blue

@@ -1,8 +1,0 @@
-apiVersion: v1
-kind: Service
-metadata:
-  name: shop
-spec:
-  ports: [{port: 80}]
-  sessionAffinityConfig:
-    clientIP: {timeoutSeconds: 60}

@@ -1,7 +1,0 @@
-apiVersion: tor.k8s.torproject.org/v1alpha2
-kind: OnionService
-metadata:
-  name: web
-  namespace: shop
-spec:
-  version: 3

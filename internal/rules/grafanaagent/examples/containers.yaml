@@ -1,0 +1,12 @@
+apiVersion: monitoring.grafana.com/v1alpha1
+kind: GrafanaAgent
+metadata:
+  name: edge
+  namespace: shop
+spec:
+  containers:
+  - name: agent
+    env: [{name: GOGC, value: "50"}]
+  metrics:
+    instanceSelector: {}
+# want: error spec.containers[0].image

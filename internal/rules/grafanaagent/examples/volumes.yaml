@@ -1,0 +1,10 @@
+apiVersion: monitoring.grafana.com/v1alpha1
+kind: GrafanaAgent
+metadata:
+  name: edge
+  namespace: shop
+spec:
+  secrets: [remote.auth, remote-auth]
+  metrics:
+    instanceSelector: {}
+# want: error spec.secrets[1]

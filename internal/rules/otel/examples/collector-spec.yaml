@@ -1,0 +1,19 @@
+apiVersion: opentelemetry.io/v1beta1
+kind: OpenTelemetryCollector
+metadata:
+  name: traces
+  namespace: shop
+spec:
+  mode: sidecar
+  tolerations: [{operator: Exists}]
+  config:
+    receivers:
+      otlp:
+        protocols:
+          grpc: {}
+    exporters:
+      debug: {}
+    service:
+      pipelines:
+        traces: {receivers: [otlp], exporters: [debug]}
+# want: error spec.tolerations

@@ -1,0 +1,13 @@
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: web
+  namespace: shop
+spec:
+  selector: {matchLabels: {app: web}}
+  endpoints:
+  - port: metrics
+    authorization:
+      credentials: {name: scrape, key: token}
+    bearerTokenSecret: {name: scrape, key: token}
+# want: error spec.endpoints[0].bearerTokenSecret

@@ -1,0 +1,12 @@
+apiVersion: monitoring.coreos.com/v1
+kind: Probe
+metadata:
+  name: storefront
+  namespace: shop
+spec:
+  prober:
+    url: http://blackbox:9115
+  targets:
+    staticConfig:
+      static: [https://shop.example.com]
+# want: error spec.prober.url

@@ -1,0 +1,51 @@
+// Package rules is the one ordered list of the groups of rules.
+package rules
+
+import (
+	"maps"
+
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/rules/argocd"
+	"github.com/preadmit/preadmit/internal/rules/externalsecrets"
+	"github.com/preadmit/preadmit/internal/rules/gatewayapi"
+	"github.com/preadmit/preadmit/internal/rules/grafanaagent"
+	"github.com/preadmit/preadmit/internal/rules/otel"
+	"github.com/preadmit/preadmit/internal/rules/preadmit"
+	"github.com/preadmit/preadmit/internal/rules/prometheus"
+	"github.com/preadmit/preadmit/internal/rules/repair"
+	serverrules "github.com/preadmit/preadmit/internal/rules/server"
+	"github.com/preadmit/preadmit/internal/rules/tor"
+	"github.com/preadmit/preadmit/internal/server"
+)
+
+// Groups are in the order in which their rules run within a phase.
+var Groups = []*rule.Group{
+	preadmit.Group,
+	repair.Group,
+	serverrules.Group,
+	prometheus.Group,
+	otel.Group,
+	grafanaagent.Group,
+	tor.Group,
+	gatewayapi.Group,
+	externalsecrets.Group,
+	// argocd/large-objects measures an object after every other edit.
+	argocd.Group,
+}
+
+// All lists the rules in the order in which they run.
+var All = rule.NewSet(Groups)
+
+// Assumptions gathers what the groups know of their operators' kinds.
+func Assumptions() server.Assumptions {
+	assumed := server.Assumptions{Webhooks: map[kschema.GroupKind]func(map[string]any){}}
+	for _, group := range Groups {
+		if group.Defaults != nil {
+			assumed.Defaults = append(assumed.Defaults, group.Defaults()...)
+		}
+		maps.Copy(assumed.Webhooks, group.Webhooks)
+	}
+	return assumed
+}

@@ -1,0 +1,31 @@
+// Package server brings objects into their stored form, and gives the API server's verdict.
+package server
+
+import (
+	"embed"
+
+	"github.com/preadmit/preadmit/internal/rule"
+)
+
+//go:embed examples
+var examples embed.FS
+
+// Group is the package's rules.
+var Group = &rule.Group{
+	Name:     "server",
+	Examples: examples,
+	Rules: []*rule.Rule{
+		// These two edit without a verdict, so that the rest can share one.
+		unknownFields,
+		secretData,
+		removeGatedFields,
+		prunedFields,
+		droppedValues,
+		removeZeroValues,
+		canonicalValues,
+		serverDefaults,
+		apiVersions,
+		serverValidation,
+		duplicateObject,
+	},
+}

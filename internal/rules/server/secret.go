@@ -1,0 +1,48 @@
+package server
+
+import (
+	"encoding/base64"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+)
+
+var secretData = &rule.Rule{
+	ID:      "server/secret-data",
+	Summary: "Move a Secret's stringData into data.",
+	Reason: "The server stores only data, so a key that is later taken out of stringData stays in the cluster. Argo CD needs no such help to be in sync. " +
+		"The risk: going back to stringData under client-side apply deletes the keys that other writers added, once. " +
+		"A Secret with a placeholder or a setter comment is left alone, since base64 would hide that from the tool that fills it in.",
+	Upstream: rule.KubernetesUpstream,
+	WayOut:   "Nothing is needed while the rule stays on.",
+	OptIn:    true,
+	Phase:    rule.Store,
+	Kinds:    []schema.GroupKind{inventory.Secret},
+	Run:      moveStringData,
+}
+
+func moveStringData(pass *rule.Pass) {
+	plain, data := pass.Get("stringData"), pass.Get("data")
+	entries := plain.Entries()
+	mustStay := func(entry manifest.Field) bool {
+		text, isText := entry.Value.(string)
+		return !isText || manifest.MayBePlaceholder(text)
+	}
+	if plain.Map() == nil || slices.ContainsFunc(entries, mustStay) || (data.IsSet() && data.Map() == nil) || pass.Object.HasSetterComment() {
+		return
+	}
+	moved := rule.Info("moved stringData into data, as the API server does")
+	if data.Len() > 0 || len(entries) == 0 {
+		pass.Remove(plain, moved)
+	} else {
+		// Renaming keeps the entries, and their comments, where they are.
+		pass.Rename(plain, "data", moved)
+	}
+	for _, entry := range entries {
+		pass.Set(data.Get(entry.Key()), base64.StdEncoding.EncodeToString([]byte(entry.Text())), rule.Info("encoded the value from stringData as base64"))
+	}
+}

@@ -1,0 +1,114 @@
+package server
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/suggest"
+)
+
+var apiVersions = &rule.Rule{
+	ID:       "server/api-version",
+	Summary:  "The cluster must serve the object's apiVersion and kind.",
+	Reason:   "An apply to a removed or misspelled API fails. An alpha or beta API that is off by default gets a warning.",
+	Upstream: rule.KubernetesUpstream,
+	WayOut:   "Move the object to a served version, minding the fields that changed, or set kubeVersion to the cluster's version.",
+	Phase:    rule.Judge,
+	Run: func(pass *rule.Pass) {
+		if refusal := pass.Kind().Unserved; refusal != nil {
+			reportRefusal(pass, *refusal)
+		}
+	},
+}
+
+var unknownFields = &rule.Rule{
+	ID:       "server/unknown-fields",
+	Summary:  "A field must be declared by the schema.",
+	Reason:   "A server-side apply refuses an unknown field. A client-side apply drops it, so that it does nothing and the app stays OutOfSync.",
+	Upstream: rule.KubernetesUpstream,
+	WayOut:   "Correct the field's name or indentation, or set unknownFields to drop or keep.",
+	Phase:    rule.Store,
+	Run: func(pass *rule.Pass) {
+		for _, site := range pass.FindInSchema(func(s *schema.Site) bool { return s.Shape == nil && s.Parent.Undeclared == schema.Refused }) {
+			hint := whatWasMeant(pass, &site)
+			switch {
+			case pass.Kind().Builtin && pass.Cluster.Server.IsNewer():
+				pass.Report(site.Field, rule.Warning("unknown field, kept because the cluster is newer than this preadmit%s", hint))
+			case pass.Settings.UnknownFields == config.DropUnknown:
+				pass.Remove(site.Field, rule.Warning("removed an unknown field%s", hint))
+			case pass.Settings.UnknownFields == config.KeepUnknown:
+				pass.Report(site.Field, rule.Warning("unknown field%s", hint))
+			default:
+				pass.Report(site.Field, rule.Error("unknown field%s", hint))
+			}
+		}
+	},
+}
+
+// whatWasMeant looks for a misspelled name, and then for the right name one level too high or low.
+func whatWasMeant(pass *rule.Pass, s *schema.Site) string {
+	key, parent := s.Key(), s.Path[:len(s.Path)-1]
+	siblings := slices.Sorted(maps.Keys(s.Parent.Fields))
+	if hint := suggest.Hint(key, siblings); hint != "" {
+		return hint
+	}
+	for _, name := range siblings {
+		if s.Parent.Fields[name].Fields[key] != nil {
+			return "; did you mean " + parent.Key(name).Key(key).String() + "?"
+		}
+	}
+	hint, shape := "", pass.Kind().Shape
+	for i, step := range parent {
+		if shape.Fields[key] != nil {
+			hint = "; did you mean " + parent[:i].Key(key).String() + "?"
+		}
+		shape = cmp.Or(shape.Element, shape.Fields[step.Key])
+	}
+	return hint
+}
+
+var serverValidation = &rule.Rule{
+	ID:      "server/validation",
+	Summary: "The API server must admit the object.",
+	Reason: "This is the server's own create validation: for built-in kinds its Go code, for custom resources the CRD's schema and CEL rules, " +
+		"and for both what only a server-side apply refuses. Admission webhooks, policies and quotas are not known here.",
+	Upstream: rule.KubernetesUpstream,
+	WayOut:   "Correct the value. If a mutating webhook completes the object, exempt it with preadmit.dev/disable: server/validation.",
+	Phase:    rule.Judge,
+	Run: func(pass *rule.Pass) {
+		for _, refusal := range pass.Verdict().Refusals {
+			reportRefusal(pass, refusal)
+		}
+		pass.Object.Checked = pass.Kind().IsChecked() || (pass.Kind().Unserved != nil && !pass.Kind().Unserved.Doubtful)
+	},
+}
+
+var duplicateObject = &rule.Rule{
+	ID:       "server/duplicate-object",
+	Summary:  "An object should appear once.",
+	Reason:   "Of two objects with one kind, namespace and name, only the last is kept, and Argo CD flags the app with a RepeatedResourceWarning.",
+	Upstream: "Argo CD 3.5",
+	WayOut:   "Remove or rename one of them.",
+	Phase:    rule.Judge,
+	Run: func(pass *rule.Pass) {
+		o := pass.Object
+		if !o.IsNamed() {
+			return
+		}
+		for _, first := range pass.Objects.Copies(o.Kind().GroupKind(), inventory.KeyOf(o)) {
+			if first == o {
+				return
+			}
+			if first.IsNamed() && pass.InSameApp(first) {
+				pass.Report(manifest.Field{}, rule.Warning("the same object is also at %s; only the last is kept", first.Position(nil)))
+				return
+			}
+		}
+	},
+}

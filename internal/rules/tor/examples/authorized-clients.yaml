@@ -1,0 +1,23 @@
+apiVersion: v1
+kind: Secret
+metadata:
+  name: laptop
+  namespace: shop
+data:
+  key: ZXhhbXBsZQ==
+---
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: web
+  namespace: shop
+spec:
+  version: 3
+  authorizedClients: [{name: laptop}]
+  rules:
+  - port: {number: 80}
+    backend:
+      service:
+        name: web
+        port: {number: 8080}
+# want: error spec.authorizedClients[0].name

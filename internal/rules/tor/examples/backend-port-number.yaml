@@ -1,0 +1,23 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: web
+  namespace: shop
+  labels: {app: web}
+spec:
+  ports: [{name: http, port: 8080}]
+---
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: web
+  namespace: shop
+spec:
+  version: 3
+  rules:
+  - port: {number: 80}
+    backend:
+      service:
+        name: web
+        port: {name: http}
+# want: warning spec.rules[0].backend.service.port.number

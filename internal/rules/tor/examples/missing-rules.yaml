@@ -1,0 +1,8 @@
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: web
+  namespace: shop
+spec:
+  version: 3
+# want: error spec.rules

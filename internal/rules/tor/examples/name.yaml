@@ -1,0 +1,14 @@
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: shop.example
+  namespace: shop
+spec:
+  version: 3
+  rules:
+  - port: {number: 80}
+    backend:
+      service:
+        name: web
+        port: {number: 8080}
+# want: error metadata.name

@@ -1,0 +1,19 @@
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: web
+  namespace: shop
+spec:
+  version: 3
+  template:
+    spec:
+      containers:
+      - name: tor
+        image: example.com/helper:1.0
+  rules:
+  - port: {number: 80}
+    backend:
+      service:
+        name: web
+        port: {number: 8080}
+# want: error spec.template.spec.containers[0].name

@@ -1,0 +1,20 @@
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: web
+  namespace: shop
+spec:
+  version: 3
+  rules:
+  - port: {number: 80}
+    backend:
+      service:
+        name: web
+        port: {number: 8080}
+  - port: {number: 443}
+    backend:
+      service:
+        name: web
+        port: {number: 8080}
+# want: warning spec.rules[0].port.name
+# want: warning spec.rules[1].port.name
