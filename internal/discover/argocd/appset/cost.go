@@ -1,0 +1,165 @@
+package appset
+
+import (
+	"math"
+	"reflect"
+	"regexp"
+	"regexp/syntax"
+	"strconv"
+	"strings"
+)
+
+// maxEstimate is above maxValueSize, since an estimate is for the worst case.
+const maxEstimate = 8 * maxValueSize
+
+// metered wraps a template function so that it pays for its arguments, its work and its result.
+// It fails by panicking, which text/template turns into an error.
+func metered(name string, function any, budget *budget) any {
+	if isLookup(name) {
+		return function
+	}
+	// sprig's mustX is X with an error for a result.
+	if plain, isMust := strings.CutPrefix(name, "must"); isMust {
+		name = strings.ToLower(plain[:1]) + plain[1:]
+	}
+	original := reflect.ValueOf(function)
+	call := original.Call
+	if original.Type().IsVariadic() {
+		call = original.CallSlice
+	}
+	must := func(err error) {
+		if err != nil {
+			panic(err)
+		}
+	}
+	return reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
+		for _, arg := range args {
+			must(budget.spendOn(arg.Interface()))
+		}
+		if resultSize(name, args) > maxEstimate {
+			must(errValueTooLarge)
+		}
+		must(budget.spend(int(min(extraWork(name, args), totalBudget+1))))
+		switch name {
+		case "fromYaml", "fromYamlArray":
+			must(budget.unmarshalYAML(args[0].String(), new(any)))
+		case "merge", "mergeOverwrite":
+			// Merging a map into a part of itself would recurse until the process dies.
+			args[1] = reflect.ValueOf(functions()["deepCopy"].(func(any) any)(args[1].Interface()))
+		}
+		results := call(args)
+		must(budget.spendOn(results[0].Interface()))
+		return results
+	}).Interface()
+}
+
+// isLookup reports whether a function only picks among its arguments, which are often all the parameters.
+func isLookup(name string) bool {
+	switch name {
+	case "hasKey", "get", "dig", "default", "empty", "coalesce", "ternary", "kindIs", "kindOf":
+		return true
+	}
+	return false
+}
+
+// resultSize bounds the result of the functions that can return far more than they are given.
+func resultSize(name string, args []reflect.Value) float64 {
+	number := func(i int) float64 { return math.Abs(float64(args[i].Int())) }
+	length := func(i int) float64 { return float64(args[i].Len()) }
+	switch name {
+	case "repeat":
+		return number(0) * length(1)
+	case "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes", "until":
+		return number(0) * 4 * itemCost
+	case "untilStep":
+		return sequenceSize(args[0].Int(), args[1].Int(), args[2].Int())
+	case "seq":
+		switch bounds := args[0]; bounds.Len() {
+		case 1:
+			return sequenceSize(1, bounds.Index(0).Int(), 1)
+		case 2:
+			return sequenceSize(bounds.Index(0).Int(), bounds.Index(1).Int(), 1)
+		case 3:
+			return sequenceSize(bounds.Index(0).Int(), bounds.Index(2).Int(), bounds.Index(1).Int())
+		}
+	case "indent", "nindent":
+		return number(0) * float64(1+strings.Count(args[1].String(), "\n"))
+	case "replace":
+		return float64(strings.Count(args[2].String(), args[0].String())) * length(1)
+	case "regexReplaceAll", "regexReplaceAllLiteral", "wrapWith":
+		return (length(1) + 1) * (length(2) + 1)
+	case "split", "splitList":
+		return float64(strings.Count(args[1].String(), args[0].String())) * 4 * itemCost
+	case "splitn":
+		return float64(strings.Count(args[2].String(), args[0].String())) * 4 * itemCost
+	case "join":
+		return length(0) * float64(sizeOf(args[1].Interface())) / itemCost
+	case "printf":
+		return formattedSize(args[0].String(), sizeOf(args[1].Interface()))
+	}
+	return 0
+}
+
+func sequenceSize(start, stop, step int64) float64 {
+	from, to, by := float64(start), float64(stop), math.Abs(float64(step))
+	// Near the end of the integers, sprig's counter overflows and never stops.
+	if max(math.Abs(from), math.Abs(to), by) > 1<<53 {
+		return math.Inf(1)
+	}
+	return math.Abs(to-from) / max(by, 1) * 4 * itemCost
+}
+
+var (
+	formatFlags  = regexp.MustCompile(`%[^a-zA-Z%]*`)
+	formatNumber = regexp.MustCompile(`\d+|\*`)
+)
+
+// formattedSize allows for a verb that repeats an argument, and for a width that pads each item of a list.
+func formattedSize(format string, argsSize int) (size float64) {
+	for _, flags := range formatFlags.FindAllString(format, -1) {
+		width := 0.0
+		for _, digits := range formatNumber.FindAllString(flags, -1) {
+			n, err := strconv.ParseFloat(digits, 64)
+			if err != nil {
+				n = 1e6 // The most that fmt takes for a *.
+			}
+			width += n
+		}
+		size += float64(argsSize) * (1 + width/itemCost)
+	}
+	return size
+}
+
+// extraWork prices the functions whose time is out of proportion to their arguments.
+func extraWork(name string, args []reflect.Value) float64 {
+	switch name {
+	case "genPrivateKey":
+		return totalBudget / 4
+	case "genCA", "genCAWithKey", "genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey", "buildCustomCert":
+		return totalBudget / 32
+	case "bcrypt", "htpasswd", "derivePassword":
+		return totalBudget / 128
+	case "uniq", "without", "mulf", "divf":
+		size := 0.0
+		for _, arg := range args {
+			size += float64(sizeOf(arg.Interface()))
+		}
+		return size * size / (itemCost * itemCost)
+	case "regexMatch", "regexFind", "regexFindAll", "regexReplaceAll", "regexReplaceAllLiteral", "regexSplit":
+		expression, err := syntax.Parse(args[0].String(), syntax.Perl)
+		if err != nil {
+			return 0
+		}
+		return expressionSize(expression) * float64(args[1].Len()+4*itemCost)
+	}
+	return 0
+}
+
+// expressionSize is about the number of instructions that a regular expression compiles to.
+func expressionSize(expression *syntax.Regexp) float64 {
+	size := float64(1 + len(expression.Rune))
+	for _, part := range expression.Sub {
+		size += expressionSize(part)
+	}
+	return size * float64(max(1, expression.Min, expression.Max))
+}

@@ -1,0 +1,186 @@
+package appset
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/valyala/fasttemplate"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// templates fills strings in the style that an ApplicationSet chose.
+type templates struct {
+	isGo bool
+	// missingKey is the text/template option.
+	missingKey string
+	budget     *budget
+	parsed     map[string]*template.Template
+}
+
+const missingKeyIsError = "missingkey=error"
+
+func newTemplates(spec manifest.Field, budget *budget) (*templates, error) {
+	t := &templates{spec.Get("goTemplate").IsTrue(), "missingkey=default", budget, map[string]*template.Template{}}
+	if !t.isGo {
+		return t, nil
+	}
+	known := []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", missingKeyIsError}
+	for _, option := range spec.Get("goTemplateOptions").Items() {
+		if t.missingKey = option.Text(); !slices.Contains(known, t.missingKey) {
+			return nil, errorAt(option.Path, "%q is not one of %s; %w", option.Text(), strings.Join(known, ", "), ErrControllerPanic)
+		}
+	}
+	return t, nil
+}
+
+// fillTree copies a value, with fillText's result for each string, keys filled from set, and no null entries.
+func (t *templates) fillTree(field manifest.Field, fillText func(manifest.Field) (string, error), set parameters) (any, error) {
+	switch field.Value.(type) {
+	case string:
+		text, err := fillText(field)
+		if err != nil {
+			return nil, &Error{field.Path, err}
+		}
+		return text, nil
+	case []any:
+		items := make([]any, field.Len())
+		for i, item := range field.Items() {
+			var err error
+			if items[i], err = t.fillTree(item, fillText, set); err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	case map[string]any:
+		fields := make(map[string]any, field.Len())
+		for _, entry := range field.Entries() {
+			if !entry.IsSet() {
+				continue
+			}
+			key, err := t.fill(entry.Key(), set)
+			if err != nil {
+				return nil, &Error{entry.Path, err}
+			}
+			if fields[key], err = t.fillTree(entry, fillText, set); err != nil {
+				return nil, err
+			}
+		}
+		return fields, nil
+	}
+	return field.Value, nil
+}
+
+func (t *templates) fill(text string, set parameters) (string, error) {
+	return t.fillWith(t.missingKey, text, set)
+}
+
+// fillIfKnown leaves a Go template as it is if it needs a parameter that set lacks.
+func (t *templates) fillIfKnown(text string, set parameters) (string, error) {
+	filled, err := t.fillWith(missingKeyIsError, text, set)
+	// text/template has no types for these errors.
+	if err != nil && (strings.Contains(err.Error(), "map has no entry for key") || strings.Contains(err.Error(), "can't evaluate field")) {
+		return text, nil
+	}
+	return filled, err
+}
+
+func (t *templates) fillWith(missingKey, text string, set parameters) (string, error) {
+	if err := t.budget.spend(itemCost + len(text)); err != nil || !strings.Contains(text, "{{") {
+		return text, err
+	}
+	out := &output{budget: t.budget}
+	var err error
+	if t.isGo {
+		err = t.execute(out, missingKey, text, set)
+	} else {
+		err = substitute(out, text, set)
+	}
+	switch {
+	case errors.Is(err, errTooMuchWork):
+		return "", errTooMuchWork
+	case errors.Is(err, errValueTooLarge):
+		return "", errValueTooLarge
+	case err != nil:
+		return "", &templateError{err}
+	}
+	return out.text.String(), nil
+}
+
+func (t *templates) execute(out io.Writer, missingKey, text string, set parameters) error {
+	parsed := t.parsed[text]
+	if parsed == nil {
+		var err error
+		if parsed, err = parseMetered(text, t.budget); err != nil {
+			return err
+		}
+		t.parsed[text] = parsed
+	}
+	t.budget.calls = 0
+	return parsed.Option(missingKey).Execute(out, set)
+}
+
+var tagOnOneLine = regexp.MustCompile(`\{\{.*\}\}`)
+
+// substitute fills {{name}} from string parameters, and leaves every other tag as it is.
+func substitute(out io.Writer, text string, set parameters) error {
+	if !tagOnOneLine.MatchString(text) {
+		_, err := io.WriteString(out, text)
+		return err
+	}
+	parsed, err := fasttemplate.NewTemplate(text, "{{", "}}")
+	if err != nil {
+		// The library's message quotes the whole text, which may hold secrets.
+		return errors.New("a {{ is never closed")
+	}
+	_, err = parsed.ExecuteFunc(out, func(w io.Writer, tag string) (int, error) {
+		name := strings.TrimSpace(tag)
+		if value, isText := set[name].(string); isText && name != "" {
+			return io.WriteString(w, value)
+		}
+		return io.WriteString(w, "{{"+tag+"}}")
+	})
+	return err
+}
+
+// output is a filled template, within the limits.
+type output struct {
+	text   strings.Builder
+	budget *budget
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	if o.text.Len()+len(data) > maxValueSize {
+		return 0, errValueTooLarge
+	}
+	if err := o.budget.spend(len(data)); err != nil {
+		return 0, err
+	}
+	return o.text.Write(data)
+}
+
+// templateError rewords text/template's message, whose name and line are of one string and not of a file.
+type templateError struct{ err error }
+
+var (
+	templatePosition = regexp.MustCompile(`^template: ` + rootTemplate + `:(\d+)(?::\d+)?: (?:executing "[^"]*" )?`)
+	urlCredentials   = regexp.MustCompile(`://[^/\s"]*@`)
+)
+
+func (e *templateError) Unwrap() error { return e.err }
+
+func (e *templateError) Error() string {
+	message := templatePosition.ReplaceAllString(e.err.Error(), "line $1 of the template: ")
+	message = withoutCredentials(strings.ReplaceAll(message, " | "+meterValue, ""))
+	if len(message) > 1000 {
+		return fmt.Sprintf("%.1000s...", message)
+	}
+	return message
+}
+
+func withoutCredentials(text string) string { return urlCredentials.ReplaceAllString(text, "://") }
