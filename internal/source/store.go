@@ -62,7 +62,7 @@ type shared struct {
 
 	trees           memo[Tree]
 	references      memo[references]
-	indexes         memo[chartIndex]
+	indexes         memo[*chartIndex]
 	registries      memo[*registry]
 	tags            memo[[]string]
 	defaultBranches memo[[]string]
