@@ -2,6 +2,7 @@ package appset
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
@@ -103,7 +104,7 @@ func isEmpty(value any) bool {
 
 // inOverride moves an error from the outer template to the generator's, if the field came from there.
 func inOverride(err error, template manifest.Path, override manifest.Field) error {
-	if at, hasPath := err.(*Error); hasPath { //nolint:errorlint // fillTree does not wrap it.
+	if at, hasPath := errors.AsType[*Error](err); hasPath {
 		below := at.Path[len(template):]
 		if value, _ := below.In(override.Value); !isEmpty(value) {
 			return &Error{slices.Concat(override.Path, below), at.Err}

@@ -48,6 +48,14 @@ spec:
 	}
 }
 
+func TestEmptyPatchChangesNothing(t *testing.T) {
+	set := named(t, `{list: {elements: [{a: x}]}}`, "go:{{ .a }}")
+	set["spec"].(map[string]any)["templatePatch"] = "{{ if .b }}spec: {}{{ end }}\n"
+	if expansion, err := Expand(t.Context(), set, Environment{}); err != nil || names(expansion) != "x" {
+		t.Errorf("got %q, %v", names(expansion), err)
+	}
+}
+
 func TestTemplateErrors(t *testing.T) {
 	const list = "generators: [{list: {elements: [{a: x}]}}], "
 	for _, c := range []struct{ spec, path, words string }{

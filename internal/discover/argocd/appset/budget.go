@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"time"
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"sigs.k8s.io/yaml"
@@ -18,8 +19,12 @@ const (
 	maxDepth      = 100
 	itemCost      = 16
 	nodeCost      = 32
+	callCost      = 256
 	generatorCost = 1 << 10
 )
+
+// maxTemplateTime is a backstop for work that is priced too low, such as comparing huge strings in a loop.
+const maxTemplateTime = 30 * time.Second
 
 // ErrLimit marks an ApplicationSet that is too costly to expand, though Argo CD might try.
 var ErrLimit = errors.New("over preadmit's limit")
@@ -35,15 +40,27 @@ type budget struct {
 	left int
 	// calls is how deep the running template's calls of templates are.
 	calls int
+	// timeLeft is for Go templates. deadline is set while one runs.
+	timeLeft time.Duration
+	deadline time.Time
 }
 
-func newBudget(ctx context.Context) *budget { return &budget{ctx: ctx, left: totalBudget} }
+func newBudget(ctx context.Context) *budget {
+	return &budget{ctx: ctx, left: totalBudget, timeLeft: maxTemplateTime}
+}
 
 func (b *budget) spend(cost int) error {
-	if b.left -= cost; b.left < 0 {
+	if b.left -= cost; b.left < 0 || !b.deadline.IsZero() && time.Now().After(b.deadline) {
 		return errTooMuchWork
 	}
 	return context.Cause(b.ctx)
+}
+
+// run executes a Go template on the clock.
+func (b *budget) run(execute func() error) error {
+	b.calls, b.deadline = 0, time.Now().Add(b.timeLeft)
+	defer func() { b.timeLeft, b.deadline = time.Until(b.deadline), time.Time{} }()
+	return execute()
 }
 
 // spendOn pays for a value as if it were written out, so parts that it shares count each time.

@@ -75,7 +75,10 @@ func (e *expander) clusters(generator manifest.Field) ([]parameters, error) {
 
 	var sets []parameters
 	for _, cluster := range matched {
-		set := e.inStyle(cluster.parameters())
+		set, err := e.inStyle(generator, cluster.parameters())
+		if err != nil {
+			return nil, err
+		}
 		if err := e.addValues(set, generator); err != nil {
 			return nil, err
 		}

@@ -150,7 +150,13 @@ func extraWork(name string, args []reflect.Value) float64 {
 		if err != nil {
 			return 0
 		}
-		return expressionSize(expression) * float64(args[1].Len()+4*itemCost)
+		length := float64(args[1].Len())
+		work := expressionSize(expression) * (length + 4*itemCost)
+		if name != "regexMatch" && name != "regexFind" {
+			// The search for each match may run to the end of the text.
+			work *= 1 + length/1024
+		}
+		return work
 	}
 	return 0
 }

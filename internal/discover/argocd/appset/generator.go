@@ -2,7 +2,6 @@ package appset
 
 import (
 	"context"
-	"errors"
 	"maps"
 
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -44,9 +43,16 @@ func (e *expander) generateSelected(ctx context.Context, generator, selector man
 		if err := e.budget.spendOn(set); err != nil {
 			return nil, &Error{generator.Path, err}
 		}
-		if len(requirements) == 0 || requirements.match(flatten(set)) {
-			selected = append(selected, set)
+		if len(requirements) > 0 {
+			flat, err := e.budget.flatten(set)
+			if err != nil {
+				return nil, &Error{generator.Path, err}
+			}
+			if !requirements.match(flat) {
+				continue
+			}
 		}
+		selected = append(selected, set)
 	}
 	return selected, nil
 }
@@ -130,7 +136,10 @@ func (e *expander) configured(generator manifest.Field) ([]parameters, error) {
 	}
 	sets := make([]parameters, len(given))
 	for i := range given {
-		set := e.inStyle(copyWithFloats(given[i]))
+		set, err := e.inStyle(generator, copyWithFloats(given[i]))
+		if err != nil {
+			return nil, err
+		}
 		if kind == "plugin" {
 			input := copyWithFloats(generator.Get("input", "parameters").Map())
 			set["generator"] = parameters{"input": parameters{"parameters": input}}
@@ -147,16 +156,20 @@ func (e *expander) configured(generator manifest.Field) ([]parameters, error) {
 }
 
 // inStyle flattens nested parameters unless the set uses Go templates.
-func (e *expander) inStyle(nested parameters) parameters {
+func (e *expander) inStyle(generator manifest.Field, nested parameters) (parameters, error) {
 	set := parameters{}
 	if e.templates.isGo {
 		maps.Copy(set, nested)
-		return set
+		return set, nil
 	}
-	for key, text := range flatten(nested) {
+	flat, err := e.budget.flatten(nested)
+	if err != nil {
+		return nil, &Error{generator.Path, err}
+	}
+	for key, text := range flat {
 		set[key] = text
 	}
-	return set
+	return set, nil
 }
 
 // addValues fills a generator's values from set and adds them to it. No value sees another.
@@ -164,7 +177,7 @@ func (e *expander) addValues(set parameters, generator manifest.Field) error {
 	values := map[string]string{}
 	for _, entry := range generator.Get("values").Entries() {
 		if _, isText := entry.Value.(string); !isText && entry.IsSet() {
-			return &Error{entry.Path, errors.New("a generator's value must be a string")}
+			return errorAt(entry.Path, "a generator's value must be a string")
 		}
 		text, err := e.templates.fill(entry.Text(), set)
 		if err != nil {

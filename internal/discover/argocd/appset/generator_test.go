@@ -139,6 +139,9 @@ func TestSizeLimits(t *testing.T) {
 	many := `{list: {elements: [` + strings.Repeat("{}, ", 400) + `]}}`
 	_, err = Expand(t.Context(), named(t, `{matrix: {generators: [`+many+`, `+many+`]}}`, "x"), Environment{})
 	wantError(t, err, "spec.generators[0].matrix", "more than 100000 combinations")
+	longKey := testenv.Tree{"a.yaml": "? " + strings.Repeat("k", 1<<20) + "\n: [" + strings.Repeat("1,", 10_000) + "]"}.Write(t)
+	_, err = Expand(t.Context(), named(t, `{git: {files: [{path: a.yaml}]}}`, "x"), Environment{Tree: at(longKey)})
+	wantError(t, err, "spec.generators[0].git", "too much time or memory")
 }
 
 func TestClusterOf(t *testing.T) {

@@ -62,7 +62,10 @@ func (e *expander) gitFiles(generator manifest.Field, tree *listing) ([]paramete
 			return nil, errorAt(patterns.Path, "%s: %w", file, err)
 		}
 		for _, object := range objects {
-			set := e.inStyle(object)
+			set, err := e.inStyle(generator, object)
+			if err != nil {
+				return nil, err
+			}
 			if err := e.addPathAndValues(set, generator, path.Dir(file), path.Base(file)); err != nil {
 				return nil, err
 			}

@@ -27,7 +27,7 @@ func readDocuments(t *testing.T, path string) (documents []map[string]any) {
 func TestAgreesWithArgoCD(t *testing.T) {
 	root := testenv.Shared(t, "cases", "gitops")
 	env := Environment{Tree: at(filepath.Join(root, "repo"))}
-	for _, object := range readDocuments(t, filepath.Join(root, "want", "platform.yaml")) {
+	for _, object := range readDocuments(t, filepath.Join(root, "want", "root.yaml")) {
 		if cluster, isCluster := ClusterOf(object); isCluster {
 			env.Clusters = append(env.Clusters, cluster)
 		}

@@ -77,7 +77,7 @@ func meterFunctions(budget *budget) template.FuncMap {
 func (m *meter) cost(list *parse.ListNode, depth int) int {
 	before := m.nodes
 	m.visit(list, depth)
-	return (m.nodes - before) * nodeCost
+	return callCost + (m.nodes-before)*nodeCost
 }
 
 func (m *meter) visit(node parse.Node, depth int) {

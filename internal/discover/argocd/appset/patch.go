@@ -22,6 +22,9 @@ func (e *expander) patch(app map[string]any, template string, set parameters) (p
 	if err := e.budget.unmarshalYAML(text, &encoded); err != nil {
 		return nil, fmt.Errorf("the filled patch is not YAML: %w", err)
 	}
+	if len(encoded) == 0 {
+		return app, nil
+	}
 	var patch map[string]any
 	var typed metav1.PartialObjectMetadata
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(encoded, &patch); err != nil {

@@ -121,8 +121,7 @@ func (t *templates) execute(out io.Writer, missingKey, text string, set paramete
 		}
 		t.parsed[text] = parsed
 	}
-	t.budget.calls = 0
-	return parsed.Option(missingKey).Execute(out, set)
+	return t.budget.run(func() error { return parsed.Option(missingKey).Execute(out, set) })
 }
 
 var tagOnOneLine = regexp.MustCompile(`\{\{.*\}\}`)

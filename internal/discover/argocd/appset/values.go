@@ -32,32 +32,38 @@ func withFloats(value any) any {
 }
 
 // flatten gives each scalar a dotted name, such as a.b or list.0. Empty maps and lists vanish.
-func flatten(set parameters) map[string]string {
+// It spends the budget, since a long key is repeated in every name below it.
+func (b *budget) flatten(set parameters) (map[string]string, error) {
 	flat := map[string]string{}
+	var add func(name string, value any)
+	addBelow := func(name, key string, value any) {
+		if b.left -= len(name); b.left >= 0 {
+			add(name+"."+key, value)
+		}
+	}
+	add = func(name string, value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for key, item := range value {
+				addBelow(name, key, item)
+			}
+		case map[string]string:
+			for key, item := range value {
+				addBelow(name, key, item)
+			}
+		case []any:
+			for i, item := range value {
+				addBelow(name, strconv.Itoa(i), item)
+			}
+		default:
+			// Both {a.b: x} and {a: {b: y}} give a.b. Argo CD takes either; a fixed choice keeps runs alike.
+			flat[name] = max(flat[name], fmt.Sprint(value))
+		}
+	}
 	for key, value := range set {
-		flattenInto(flat, key, value)
+		add(key, value)
 	}
-	return flat
-}
-
-func flattenInto(flat map[string]string, name string, value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, item := range value {
-			flattenInto(flat, name+"."+key, item)
-		}
-	case map[string]string:
-		for key, item := range value {
-			flattenInto(flat, name+"."+key, item)
-		}
-	case []any:
-		for i, item := range value {
-			flattenInto(flat, name+"."+strconv.Itoa(i), item)
-		}
-	default:
-		// Both {a.b: x} and {a: {b: y}} give a.b. Argo CD takes either; a fixed choice keeps runs alike.
-		flat[name] = max(flat[name], fmt.Sprint(value))
-	}
+	return flat, b.spend(len(flat) * itemCost)
 }
 
 // normalize makes a DNS name of any text, as Argo CD does for nameNormalized and the like.
