@@ -35,6 +35,14 @@ spec:
         title: "Helm: stringParameters"
         tooltip: "Values by path that stay strings, as with forceString or helm --set-string."
         collectionType: map
+      - name: fileParameters
+        title: "Helm: fileParameters"
+        tooltip: "Values by path that are the text of a file, as for helm --set-file. The files are named as in valueFiles."
+        collectionType: map
+      - name: helmNamespace
+        title: "Helm: helmNamespace"
+        tooltip: "The release's namespace, if it is not the destination's."
+        collectionType: string
       - name: skipCrds
         title: "Helm: skipCrds"
         tooltip: "Leave out the chart's crds folder."
@@ -66,6 +74,56 @@ spec:
         title: "kustomize: images"
         tooltip: "Image overrides, as for kustomize edit set image."
         collectionType: array
+      - name: replicas
+        title: "kustomize: replicas"
+        tooltip: "Replica counts by the workload's name."
+        collectionType: map
+      - name: commonLabels
+        title: "kustomize: commonLabels"
+        tooltip: "Labels to add, to selectors and templates too."
+        collectionType: map
+      - name: forceCommonLabels
+        title: "kustomize: forceCommonLabels"
+        tooltip: "Replace a label that the kustomization has."
+        collectionType: string
+        itemType: boolean
+      - name: labelWithoutSelector
+        title: "kustomize: labelWithoutSelector"
+        tooltip: "Keep commonLabels out of selectors and templates."
+        collectionType: string
+        itemType: boolean
+      - name: labelIncludeTemplates
+        title: "kustomize: labelIncludeTemplates"
+        tooltip: "With labelWithoutSelector, still label templates."
+        collectionType: string
+        itemType: boolean
+      - name: commonAnnotations
+        title: "kustomize: commonAnnotations"
+        tooltip: "Annotations to add."
+        collectionType: map
+      - name: forceCommonAnnotations
+        title: "kustomize: forceCommonAnnotations"
+        tooltip: "Replace an annotation that the kustomization has."
+        collectionType: string
+        itemType: boolean
+      - name: commonAnnotationsEnvsubst
+        title: "kustomize: commonAnnotationsEnvsubst"
+        tooltip: "Fill in the build's variables in commonAnnotations."
+        collectionType: string
+        itemType: boolean
+      - name: patches
+        title: "kustomize: patches"
+        tooltip: "Entries to add to the kustomization's patches, each as YAML with path or patch, and perhaps target."
+        collectionType: array
+      - name: components
+        title: "kustomize: components"
+        tooltip: "Components to add, from the kustomization's folder."
+        collectionType: array
+      - name: ignoreMissingComponents
+        title: "kustomize: ignoreMissingComponents"
+        tooltip: "Skip added components that do not exist."
+        collectionType: string
+        itemType: boolean
       - name: enableHelm
         title: "kustomize: enableHelm"
         tooltip: "Allow helmCharts."
@@ -88,6 +146,31 @@ spec:
         title: "Directory: exclude"
         tooltip: "Pass over the files that match this glob."
         collectionType: string
+      - name: disableExtensionFilter
+        title: "Directory: disableExtensionFilter"
+        tooltip: "Read files of any name."
+        collectionType: string
+        itemType: boolean
+      - name: jsonnetExtVars
+        title: "Jsonnet: jsonnetExtVars"
+        tooltip: "External variables that are strings."
+        collectionType: map
+      - name: jsonnetExtVarsCode
+        title: "Jsonnet: jsonnetExtVarsCode"
+        tooltip: "External variables that are code."
+        collectionType: map
+      - name: jsonnetTlas
+        title: "Jsonnet: jsonnetTlas"
+        tooltip: "Top-level arguments that are strings."
+        collectionType: map
+      - name: jsonnetTlasCode
+        title: "Jsonnet: jsonnetTlasCode"
+        tooltip: "Top-level arguments that are code."
+        collectionType: map
+      - name: jsonnetLibs
+        title: "Jsonnet: jsonnetLibs"
+        tooltip: "Folders to import from, from the top of the repository. Later ones win."
+        collectionType: array
       - name: namespace
         title: "Every source: namespace"
         tooltip: "Destination of objects that name no namespace; used to reason, never written into them."
@@ -124,6 +207,10 @@ spec:
         title: "Every source: monitorNamespace"
         tooltip: "Whether a monitor that misses its targets is moved to their namespace or made to select it. One of move (the default), select."
         collectionType: string
+      - name: apiVersions
+        title: "Every source: apiVersions"
+        tooltip: "The APIs that charts see, as group/version or group/version/Kind. The default is the destination's."
+        collectionType: array
       - name: allowEmpty
         title: "Every source: allowEmpty"
         tooltip: "Succeed even if no object is rendered, which lets a sync prune the whole app."

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/suggest"
 )
 
@@ -46,6 +47,12 @@ var groups = []group{
 			func(r *Request) *[]string { return &r.Render.Helm.Set }),
 		assignments("stringParameters", "Values by path that stay strings, as with forceString or helm --set-string.",
 			func(r *Request) *[]string { return &r.Render.Helm.SetString }),
+		entries("fileParameters", "Values by path that are the text of a file, as for helm --set-file. The files are named as in valueFiles.",
+			func(r *Request, key, file string) {
+				r.Render.Helm.SetFile = append(r.Render.Helm.SetFile, key+"="+file)
+			}),
+		text("helmNamespace", "The release's namespace, if it is not the destination's.",
+			func(r *Request) *string { return &r.Render.Helm.Namespace }),
 		toggle("skipCrds", "Leave out the chart's crds folder.",
 			func(r *Request) *bool { return &r.Render.Helm.SkipCRDs }),
 		toggle("skipTests", "Leave out test hooks.",
@@ -62,6 +69,30 @@ var groups = []group{
 			func(r *Request) *string { return &r.Render.Kustomize.Namespace }),
 		list("images", "Image overrides, as for kustomize edit set image.",
 			func(r *Request) *[]string { return &r.Render.Kustomize.Images }),
+		entries("replicas", "Replica counts by the workload's name.",
+			func(r *Request, name, count string) {
+				r.Render.Kustomize.Replicas = append(r.Render.Kustomize.Replicas, name+"="+count)
+			}),
+		pairs("commonLabels", "Labels to add, to selectors and templates too.",
+			func(r *Request) *map[string]string { return &r.Render.Kustomize.CommonLabels }),
+		toggle("forceCommonLabels", "Replace a label that the kustomization has.",
+			func(r *Request) *bool { return &r.Render.Kustomize.ForceCommonLabels }),
+		toggle("labelWithoutSelector", "Keep commonLabels out of selectors and templates.",
+			func(r *Request) *bool { return &r.Render.Kustomize.LabelWithoutSelector }),
+		toggle("labelIncludeTemplates", "With labelWithoutSelector, still label templates.",
+			func(r *Request) *bool { return &r.Render.Kustomize.LabelIncludeTemplates }),
+		pairs("commonAnnotations", "Annotations to add.",
+			func(r *Request) *map[string]string { return &r.Render.Kustomize.CommonAnnotations }),
+		toggle("forceCommonAnnotations", "Replace an annotation that the kustomization has.",
+			func(r *Request) *bool { return &r.Render.Kustomize.ForceCommonAnnotations }),
+		toggle("commonAnnotationsEnvsubst", "Fill in the build's variables in commonAnnotations.",
+			func(r *Request) *bool { return &r.expandAnnotations }),
+		list("patches", "Entries to add to the kustomization's patches, each as YAML with path or patch, and perhaps target.",
+			func(r *Request) *[]string { return &r.Render.Kustomize.Patches }),
+		list("components", "Components to add, from the kustomization's folder.",
+			func(r *Request) *[]string { return &r.Render.Kustomize.Components }),
+		toggle("ignoreMissingComponents", "Skip added components that do not exist.",
+			func(r *Request) *bool { return &r.Render.Kustomize.IgnoreMissingComponents }),
 		toggle("enableHelm", "Allow helmCharts.",
 			func(r *Request) *bool { return &r.Render.Kustomize.EnableHelm }),
 		text("loadRestrictor", "LoadRestrictionsNone allows files from anywhere in the repository.",
@@ -74,8 +105,24 @@ var groups = []group{
 			func(r *Request) *string { return &r.Render.Directory.Include }),
 		text("exclude", "Pass over the files that match this glob.",
 			func(r *Request) *string { return &r.Render.Directory.Exclude }),
+		toggle("disableExtensionFilter", "Read files of any name.",
+			func(r *Request) *bool { return &r.Render.Directory.DisableExtensionFilter }),
+	}},
+	{"Jsonnet", []parameter{
+		jsonnetVariables("jsonnetExtVars", "External variables that are strings.", false,
+			func(r *Request) *[]render.JsonnetVariable { return &r.Render.Jsonnet.ExtVars }),
+		jsonnetVariables("jsonnetExtVarsCode", "External variables that are code.", true,
+			func(r *Request) *[]render.JsonnetVariable { return &r.Render.Jsonnet.ExtVars }),
+		jsonnetVariables("jsonnetTlas", "Top-level arguments that are strings.", false,
+			func(r *Request) *[]render.JsonnetVariable { return &r.Render.Jsonnet.TLAs }),
+		jsonnetVariables("jsonnetTlasCode", "Top-level arguments that are code.", true,
+			func(r *Request) *[]render.JsonnetVariable { return &r.Render.Jsonnet.TLAs }),
+		list("jsonnetLibs", "Folders to import from, from the top of the repository. Later ones win.",
+			func(r *Request) *[]string { return &r.Render.Jsonnet.Libs }),
 	}},
 	{"Every source", append(settings(),
+		list("apiVersions", "The APIs that charts see, as group/version or group/version/Kind. The default is the destination's.",
+			func(r *Request) *[]string { return &r.Render.APIVersions }),
 		toggle("allowEmpty", "Succeed even if no object is rendered, which lets a sync prune the whole app.",
 			func(r *Request) *bool { return &r.AllowEmpty }),
 	)},
@@ -105,20 +152,30 @@ func list(name, help string, field func(*Request) *[]string) parameter {
 }
 
 func assignments(name, help string, field func(*Request) *[]string) parameter {
+	return entries(name, help, func(r *Request, key, value string) { *field(r) = append(*field(r), render.Assignment(key, value)) })
+}
+
+func pairs(name, help string, field func(*Request) *map[string]string) parameter {
+	return parameter{name: name, help: help, shape: mapShape, set: func(r *Request, v value) error {
+		*field(r) = v.Map
+		return nil
+	}}
+}
+
+// entries adds each KEY=VALUE of a map as it is, in the order of the keys.
+func entries(name, help string, add func(r *Request, key, value string)) parameter {
 	return parameter{name: name, help: help, shape: mapShape, set: func(r *Request, v value) error {
 		for _, key := range slices.Sorted(maps.Keys(v.Map)) {
-			*field(r) = append(*field(r), key+"="+escapeCommas(v.Map[key]))
+			add(r, key, v.Map[key])
 		}
 		return nil
 	}}
 }
 
-// escapeCommas keeps Helm from reading a second assignment in a value. As in Argo CD, "{a,b}" stays a list.
-func escapeCommas(text string) string {
-	if strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}") {
-		return text
-	}
-	return strings.NewReplacer(`\,`, `\,`, `,`, `\,`).Replace(text)
+func jsonnetVariables(name, help string, code bool, field func(*Request) *[]render.JsonnetVariable) parameter {
+	return entries(name, help, func(r *Request, key, value string) {
+		*field(r) = append(*field(r), render.JsonnetVariable{Name: key, Value: value, Code: code})
+	})
 }
 
 func settings() []parameter {

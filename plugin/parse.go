@@ -87,10 +87,9 @@ func (p parameter) apply(r *Request, v value) error {
 
 // nativeOnly has the way out for fields of Argo CD's own sources that have no parameter of their name.
 var nativeOnly = map[string]string{
-	"valuesObject":   `give the values as text in "values"`,
-	"forceString":    `use "stringParameters"`,
-	"fileParameters": `put the text in a value file`,
-	"maxSize":        "only the sidecar's own config sets it",
+	"valuesObject": `give the values as text in "values"`,
+	"forceString":  `use "stringParameters"`,
+	"maxSize":      "only the sidecar's own config sets it",
 }
 
 func findParameter(name string) (parameter, error) {

@@ -21,6 +21,8 @@ type Request struct {
 	// Settings are the destination's, overridden by the parameters.
 	Settings   config.Config
 	AllowEmpty bool
+
+	expandAnnotations bool
 }
 
 // ReadRequest reads Argo CD's environment variables. dir is the app's folder, as an absolute path.
@@ -41,20 +43,15 @@ func ReadRequest(getenv func(string) string, dir string) (Request, error) {
 	}
 	sourcePath := path.Clean("/" + getenv("ARGOCD_APP_SOURCE_PATH"))
 	options.Root = repositoryRoot(dir, sourcePath)
-	options.APIVersions = config.SplitList(getenv("KUBE_API_VERSIONS"))
+	if len(options.APIVersions) == 0 {
+		options.APIVersions = config.SplitList(getenv("KUBE_API_VERSIONS"))
+	}
 	if options.Helm.ReleaseName == "" {
 		options.Helm.ReleaseName = appName(getenv("ARGOCD_APP_NAME"))
 	}
-	for _, values := range [][]string{options.Helm.ValueFiles, options.Helm.Set, options.Helm.SetString, options.Kustomize.Images} {
-		for i, value := range values {
-			values[i] = expand(value, getenv)
-		}
-	}
-	for i, file := range options.Helm.ValueFiles {
-		if strings.HasPrefix(file, "$") {
-			return Request{}, fmt.Errorf("parameter valueFiles: %q is in another source, which Argo CD does not give to a plugin; the wrapper can serve this app", file)
-		}
-		options.Helm.ValueFiles[i] = fromApp(sourcePath, file)
+	request.fillVariables(getenv)
+	if err := request.placePaths(sourcePath); err != nil {
+		return Request{}, err
 	}
 	return request, nil
 }

@@ -11,12 +11,18 @@ import (
 	"github.com/preadmit/preadmit/internal/render"
 )
 
+var environment = map[string]string{
+	"ARGOCD_APP_NAME": "team_shop", "ARGOCD_APP_NAMESPACE": "prod", "ARGOCD_APP_REVISION": "abc", "ARGOCD_APP_SOURCE_PATH": "./apps/shop/",
+	"KUBE_VERSION": "1.34.3", "KUBE_API_VERSIONS": "v1,apps/v1/Deployment", "HOME": "/home/argocd",
+}
+
 func read(parameters string) (Request, error) {
-	environment := map[string]string{
-		"ARGOCD_APP_NAME": "team_shop", "ARGOCD_APP_NAMESPACE": "prod", "ARGOCD_APP_REVISION": "abc", "ARGOCD_APP_SOURCE_PATH": "./apps/shop/",
-		"KUBE_VERSION": "1.34.3", "KUBE_API_VERSIONS": "v1,apps/v1/Deployment", "ARGOCD_APP_PARAMETERS": parameters, "HOME": "/home/argocd",
-	}
-	return ReadRequest(func(name string) string { return environment[name] }, "/tmp/copy/apps/shop")
+	return ReadRequest(func(name string) string {
+		if name == "ARGOCD_APP_PARAMETERS" {
+			return parameters
+		}
+		return environment[name]
+	}, "/tmp/copy/apps/shop")
 }
 
 var accepted = []struct {
@@ -38,6 +44,22 @@ var accepted = []struct {
 	{"a string as a list of one", `[{"name":"images","string":"shop:$ARGOCD_APP_REVISION"}]`, func(r *Request) {
 		r.Render.Kind, r.Render.Kustomize.Images = render.Kustomization, []string{"shop:abc"}
 	}},
+	{"a file parameter", `[{"name":"fileParameters","map":{"a":"/common/a.txt"}},{"name":"helmNamespace","string":"other"},{"name":"apiVersions","array":["a/v1"]}]`, func(r *Request) {
+		r.Render.Kind, r.Render.Helm.SetFile, r.Render.Helm.Namespace, r.Render.APIVersions = render.Chart, []string{"a=../../common/a.txt"}, "other", []string{"a/v1"}
+	}},
+	{"variables in labels, and not in annotations", `[{"name":"commonLabels","map":{"a":"$ARGOCD_APP_REVISION"}},{"name":"commonAnnotations","map":{"a":"$ARGOCD_APP_REVISION"}},{"name":"replicas","map":{"web":"2"}}]`, func(r *Request) {
+		r.Render.Kind, r.Render.Kustomize = render.Kustomization, render.KustomizeOptions{
+			CommonLabels: map[string]string{"a": "abc"}, CommonAnnotations: map[string]string{"a": "$ARGOCD_APP_REVISION"}, Replicas: []string{"web=2"},
+		}
+	}},
+	{"variables in annotations on request", `[{"name":"commonAnnotations","map":{"a":"$ARGOCD_APP_REVISION"}},{"name":"commonAnnotationsEnvsubst","string":"true"}]`, func(r *Request) {
+		r.Render.Kind, r.Render.Kustomize.CommonAnnotations, r.expandAnnotations = render.Kustomization, map[string]string{"a": "abc"}, true
+	}},
+	{"Jsonnet", `[{"name":"jsonnetExtVars","map":{"a":"$ARGOCD_APP_REVISION"}},{"name":"jsonnetTlasCode","map":{"b":"1"}},{"name":"jsonnetLibs","array":["vendor"]}]`, func(r *Request) {
+		r.Render.Jsonnet = render.JsonnetOptions{
+			ExtVars: []render.JsonnetVariable{{Name: "a", Value: "abc"}}, TLAs: []render.JsonnetVariable{{Name: "b", Value: "1", Code: true}}, Libs: []string{"../../vendor"},
+		}
+	}},
 	{"a build option selects no type", `[{"name":"enableHelm","string":"True"}]`, func(r *Request) { r.Render.Kustomize.EnableHelm = true }},
 	{"settings", `[{"name":"disable","string":"otel/*, tor/*"},{"name":"onError","string":"warn"},{"name":"kubeVersion","string":"1.33"},{"name":"allowEmpty","string":"true"}]`, func(r *Request) {
 		r.Settings.Disable, r.Settings.OnError, r.Settings.KubeVersion, r.AllowEmpty = []string{"otel/*", "tor/*"}, config.Warn, "1.33", true
@@ -50,6 +72,10 @@ func TestReadRequest(t *testing.T) {
 			want := Request{
 				Render:   render.Options{Root: "/tmp/copy", APIVersions: []string{"v1", "apps/v1/Deployment"}, Helm: render.HelmOptions{ReleaseName: "shop"}},
 				Settings: config.Config{Namespace: "prod", KubeVersion: "1.34.3"},
+			}
+			want.Render.SourceFiles, want.Render.Variables = render.SourceFilesAbove, render.Variables{}
+			for _, name := range render.VariableNames() {
+				want.Render.Variables[name] = environment[name]
 			}
 			test.change(&want)
 			if got, err := read(test.parameters); err != nil || !reflect.DeepEqual(got, want) {

@@ -75,7 +75,7 @@ func TestNoSchemaReadsALocalFileUnderARoot(t *testing.T) {
 		"pulls/kustomization.yaml": "helmCharts: [{name: other, repo: 'file:///nowhere'}]",
 	}.Write(t)
 	options := Options{Root: Root(dir), Kustomize: KustomizeOptions{EnableHelm: true}}
-	_ = refused(t, dir, options, "helmCharts: values.schema.json: a $ref")
+	_ = refused(t, dir, options, "values.schema.json: a $ref")
 	t.Log("in a program that is no guard")
 	canGuard.Store(false)
 	defer canGuard.Store(true)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,18 +23,18 @@ func lacksDependencies(err error) bool {
 
 // runWithDependencies builds the dependencies in a copy of the chart and runs template there,
 // which leaves the user's checkout and Helm settings as they are.
-func runWithDependencies(ctx context.Context, template helmCall, options Options) ([]byte, error) {
+func runWithDependencies(ctx context.Context, template helmCall, options Options) (Result, error) {
 	chart, err := realPath(template.dir)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	repositories, err := dependencyRepositories(template.dir, options)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	scratch, err := os.MkdirTemp("", "preadmit-helm-")
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
@@ -46,26 +45,23 @@ func runWithDependencies(ctx context.Context, template helmCall, options Options
 		if local, ok := strings.CutPrefix(repository, "file://"); ok {
 			// Enough ".." would stop at the top of the disk here, but lead out of the copy.
 			if !filepath.IsAbs(local) && filepath.Join(copyOf(chart), local) != copyOf(from(chart, local)) {
-				return nil, outside(printable(local))
+				return Result{}, outside(printable(local))
 			}
 			dirs = append(dirs, from(chart, local))
 		}
 	}
 	for _, dir := range dirs {
-		if err := options.Root.CheckTree(displayPath(dir)); err != nil {
-			return nil, err
-		}
-		if !holds(dir, chartFile) {
-			return nil, inputError(template.dir, "the dependency at %q is not a chart", displayPath(dir))
+		if err := checkLocalDependency(template.dir, dir, options.Root); err != nil {
+			return Result{}, err
 		}
 		if err := copyTree(ctx, dir, copyOf(filepath.Clean(dir))); err != nil {
-			return nil, err
+			return Result{}, err
 		}
 	}
 
 	repositoryFile := filepath.Join(scratch, "repositories.yaml")
 	if err := writeRepositoryFile(ctx, repositoryFile, repositories); err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	cache := filepath.Join(scratch, "cache")
 	build := helmCall{
@@ -74,34 +70,34 @@ func runWithDependencies(ctx context.Context, template helmCall, options Options
 	}
 	if _, err := build.run(ctx); err != nil {
 		// Not wrapped, lest it count as the chart's fault: a download can fail for many reasons.
-		return nil, fmt.Errorf("%s: helm dependency build: %s", template.dir, err.Error())
+		return Result{}, fmt.Errorf("%s: helm dependency build: %s", template.dir, err.Error())
 	}
 	template.dir = build.dir
 	return runTemplate(ctx, template, options)
+}
+
+func checkLocalDependency(chart, dir string, root Root) error {
+	if err := root.CheckTree(displayPath(dir)); err != nil {
+		return err
+	}
+	if !isRegular(filepath.Join(dir, chartFile)) {
+		return inputError(chart, "the dependency at %q is not a chart", displayPath(dir))
+	}
+	return nil
 }
 
 // dependencyRepositories reads the lock files too, since those are what Helm follows.
 func dependencyRepositories(chart string, options Options) ([]string, error) {
 	var repositories []string
 	for _, name := range []string{chartFile, "requirements.yaml", "Chart.lock", "requirements.lock"} {
-		source, err := manifest.ReadFile(filepath.Join(chart, name), options.MaxSize)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
+		file, err := readDependencyFiles(chart, options, name)
+		if err == nil && options.Root != "" {
+			err = file.confine()
 		}
 		if err != nil {
 			return nil, err
 		}
-		var metadata struct {
-			Dependencies []struct{ Name, Version, Repository string }
-		}
-		if err := yaml.Unmarshal(source.Data, &metadata); err != nil {
-			return nil, inputError(source.Name, "%s", redactParser(err))
-		}
-		for _, dependency := range metadata.Dependencies {
-			// Helm makes paths of both.
-			if options.Root != "" && (strings.Contains(dependency.Name, "..") || strings.ContainsAny(dependency.Version, `/\`)) {
-				return nil, inputError(source.Name, "the name or version of the dependency %.60q leads outside the charts folder", dependency.Name)
-			}
+		for _, dependency := range file.Dependencies {
 			repositories = append(repositories, dependency.Repository)
 		}
 	}
@@ -195,10 +191,5 @@ func copyFile(source, target string) error {
 		return err
 	}
 	defer func() { _ = in.Close() }()
-	out, err := os.Create(target)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
+	return writeFile(target, in)
 }

@@ -3,7 +3,6 @@ package render
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,21 +19,8 @@ type DirectoryOptions struct {
 	// Include and Exclude are globs for a file's path below the directory.
 	// "*" also matches "/", and "{a,b}" gives alternatives. Exclude wins.
 	Include, Exclude string
-}
-
-func readFile(path string, limit int64) ([]manifest.Source, error) {
-	if filepath.Ext(path) == jsonnetExtension {
-		return nil, jsonnetError(path)
-	}
-	source, err := manifest.ReadFile(path, limit)
-	if err != nil {
-		return nil, err
-	}
-	return []manifest.Source{source}, nil
-}
-
-func jsonnetError(path string) error {
-	return inputError(path, "preadmit does not render Jsonnet; exclude this file, or render it first and pipe the result to preadmit")
+	// DisableExtensionFilter reads files of any name.
+	DisableExtensionFilter bool
 }
 
 func readDirectory(ctx context.Context, dir string, options Options) ([]manifest.Source, error) {
@@ -63,6 +49,12 @@ func readDirectory(ctx context.Context, dir string, options Options) ([]manifest
 		if !found {
 			return err
 		}
+		if filepath.Ext(path) == jsonnetExtension {
+			source.Name = dir
+			if source.Data, err = renderJsonnet(ctx, dir, path, options); err != nil {
+				return err
+			}
+		}
 		if total += int64(len(source.Data)); total > options.MaxSize {
 			return manifest.TooLarge(dir, options.MaxSize)
 		}
@@ -79,15 +71,16 @@ func readDirectory(ctx context.Context, dir string, options Options) ([]manifest
 func (o DirectoryOptions) selector() (func(relative string) bool, error) {
 	include, err := glob.Compile(o.Include)
 	if err != nil {
-		return nil, fmt.Errorf("include: %q is not a glob: %w", o.Include, err)
+		return nil, badOption("include: %q is not a glob: %v", o.Include, err)
 	}
 	exclude, err := glob.Compile(o.Exclude)
 	if err != nil {
-		return nil, fmt.Errorf("exclude: %q is not a glob: %w", o.Exclude, err)
+		return nil, badOption("exclude: %q is not a glob: %v", o.Exclude, err)
 	}
 	return func(relative string) bool {
 		// preadmit's own config is no object for the cluster, even when it has a kind.
-		return (HasManifestExtension(relative) || filepath.Ext(relative) == jsonnetExtension) && filepath.Base(relative) != config.DefaultFile &&
+		return (o.DisableExtensionFilter || HasManifestExtension(relative) || filepath.Ext(relative) == jsonnetExtension) &&
+			filepath.Base(relative) != config.DefaultFile &&
 			(o.Include == "" || include.Match(relative)) && (o.Exclude == "" || !exclude.Match(relative))
 	}, nil
 }
@@ -108,11 +101,5 @@ func readManifest(path string, options Options) (source manifest.Source, found b
 	if source, err = manifest.ReadFile(path, options.MaxSize); err != nil {
 		return source, false, err
 	}
-	if !argoCDReads(source) {
-		return source, false, nil
-	}
-	if filepath.Ext(path) == jsonnetExtension {
-		return source, false, jsonnetError(path)
-	}
-	return source, true, nil
+	return source, argoCDReads(source), nil
 }

@@ -46,6 +46,7 @@ func TestDirectorySelectsFilesAsArgoCDDoes(t *testing.T) {
 		"the top level by default": {".", DirectoryOptions{}, ".hidden.yml a.yaml b.json broken.yaml link.yaml list.yaml wide.yaml"},
 		"a star crosses folders":   {".", DirectoryOptions{Recurse: true, Include: "sub/*"}, "sub/c.yaml sub/deep/d.yaml"},
 		"exclude beats include":    {".", DirectoryOptions{Recurse: true, Include: "{a.yaml,sub/*}", Exclude: "*/deep/*"}, "a.yaml sub/c.yaml"},
+		"any extension":            {".", DirectoryOptions{DisableExtensionFilter: true, Include: "*.{txt,YAML}"}, "notes.txt shout.YAML"},
 		"through a symlink":        {"linked", DirectoryOptions{}, "linked/c.yaml"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -63,13 +64,11 @@ func TestDirectorySelectsFilesAsArgoCDDoes(t *testing.T) {
 
 func TestDirectoryFaults(t *testing.T) {
 	dir := tree{
-		"jsonnet/main.jsonnet": "{}", "repo/link/a.yaml": "-> ../../two/a.yaml",
-		"two/a.yaml": configMap("a"), "two/b.yaml": configMap("b"),
+		"repo/link/a.yaml": "-> ../../two/a.yaml",
+		"two/a.yaml":       configMap("a"), "two/b.yaml": configMap("b"),
 	}.Write(t)
 	t.Chdir(dir)
 	for _, err := range []error{
-		refused(t, "jsonnet", Options{}, "main.jsonnet: preadmit does not render Jsonnet"),
-		refused(t, "jsonnet/main.jsonnet", Options{}, "does not render Jsonnet"),
 		refused(t, "repo/link", Options{Root: "repo"}, "a.yaml: this path leads outside"),
 		refused(t, "two", Options{MaxSize: int64(len(configMap("a"))) + 1}, "two: the input is larger"),
 		refused(t, "two/a.yaml", Options{MaxSize: 5}, "a.yaml: the input is larger"),

@@ -42,6 +42,9 @@ func (f *kustomizeFiles) notePlugins(dir, name string, k *types.Kustomization) e
 	if list, ok := f.plugins[dir]; ok {
 		//nolint:staticcheck // Kustomizations still use the deprecated fields.
 		list.patched = list.patched || len(k.Patches)+len(k.PatchesStrategicMerge)+len(k.PatchesJson6902)+len(k.Replacements)+len(k.Components) > 0
+		if f.options.Downloads != nil && (list.patched || len(k.Generators)+len(k.Transformers)+len(k.HelmCharts)+len(k.Vars) > 0) { //nolint:staticcheck // As above.
+			return inputError(name, "this kustomization edits the configs of plugins, so what they would download is not known; list the final configs")
+		}
 		for _, entry := range k.Resources {
 			f.mark(dir, entry, list)
 		}
@@ -90,6 +93,15 @@ func (f *kustomizeFiles) screenPlugins(source manifest.Source, list pluginList) 
 	}
 	var kept []*yaml.RNode
 	for _, config := range configs {
+		if f.options.Downloads != nil && !isPreadmit(config) {
+			var fields any
+			if err := config.YNode().Decode(&fields); err != nil {
+				return nil, inputError(source.Name, "%s", redactParser(err))
+			}
+			if err := f.checkPluginFiles(list.dir, source.Name, "", fields); err != nil {
+				return nil, err
+			}
+		}
 		switch {
 		case isPreadmit(config) && list.patched:
 			return nil, inputError(source.Name, "a kustomization patches this config of preadmit, which is not supported; list a file that has the final settings")

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -13,80 +15,130 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-const chartFile = "Chart.yaml"
+const (
+	chartFile   = "Chart.yaml"
+	skipSchemas = "--skip-schema-validation"
+)
 
 // HelmOptions are those of an Argo CD Helm source.
 type HelmOptions struct {
-	// ReleaseName is Helm's own default when empty.
+	// ReleaseName is the app's name when empty, or else Helm's own default.
 	ReleaseName string
+	// Namespace, KubeVersion and APIVersions replace the destination's, for the chart alone.
+	Namespace, KubeVersion string
+	APIVersions            []string
 	// ValueFiles are paths or globs, looked for from the working directory and then from the chart.
+	// Under a Root they start at the chart.
 	ValueFiles              []string
 	IgnoreMissingValueFiles bool
 	// Values is YAML that overrides ValueFiles.
 	Values string
 	// Set and SetString are in the syntax of Helm's flags, and override Values.
-	Set, SetString       []string
+	Set, SetString []string
+	// SetFile has KEY=PATH for values that are the text of a file. The paths are like ValueFiles.
+	SetFile              []string
 	SkipCRDs             bool
 	SkipTests            bool
 	SkipSchemaValidation bool
+
+	// These come from a Source, and before ValueFiles and SetFile.
+	appValueFiles     []location
+	appFileParameters []fileParameter
 }
 
-func renderChart(ctx context.Context, dir string, options Options) ([]manifest.Source, error) {
-	args, err := templateArguments(dir, options)
+// Assignment returns an entry for Set or SetString, in which Helm reads no second assignment.
+// As in Argo CD, "{a,b}" stays a list.
+func Assignment(name, value string) string {
+	if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") {
+		value = strings.NewReplacer(`\,`, `\,`, `,`, `\,`).Replace(value)
+	}
+	return name + "=" + value
+}
+
+func renderChart(ctx context.Context, dir string, options Options) (Result, error) {
+	args, err := templateArguments(ctx, dir, options)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	// Helm follows every symlink in a chart.
 	if err := options.Root.CheckTree(dir); err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	template := helmCall{dir: dir, args: args, stdin: options.Helm.Values, limit: options.MaxSize}
-	output, err := runTemplate(ctx, template, options)
-	if lacksDependencies(err) {
-		output, err = runWithDependencies(ctx, template, options)
+	// Helm would wait forever for a pipe with one of these names.
+	for _, name := range []string{chartFile, ".helmignore"} {
+		if _, err := readRegular(filepath.Join(dir, name), manifest.DefaultMaxSize); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return Result{}, err
+		}
 	}
+	result, err := runChart(ctx, helmCall{dir: dir, args: args, stdin: options.Helm.Values, limit: options.MaxSize}, options)
 	if failure, ok := errors.AsType[*helmFailure](err); ok {
-		return nil, inputError(dir, "helm template: %s", failure)
+		return Result{}, inputError(dir, "helm template: %s", failure)
 	}
 	if errors.Is(err, errTooMuchOutput) {
-		return nil, manifest.TooLarge(dir, options.MaxSize)
+		return Result{}, manifest.TooLarge(dir, options.MaxSize)
 	}
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	return []manifest.Source{{Name: dir, Data: output}}, nil
+	// Helm may have run in a copy.
+	result.Sources[0].Name = dir
+	for i := range result.Notes {
+		result.Notes[i].File = dir
+	}
+	return result, nil
+}
+
+// runChart adds dependencies only if one is missing, as Argo CD does.
+func runChart(ctx context.Context, template helmCall, options Options) (Result, error) {
+	if options.Downloads != nil && plainlyLacksDependencies(template.dir, options) {
+		return runWithDownloads(ctx, template, options)
+	}
+	result, err := runTemplate(ctx, template, options)
+	switch {
+	case !lacksDependencies(err):
+		return result, err
+	case options.Downloads != nil:
+		return runWithDownloads(ctx, template, options)
+	}
+	return runWithDependencies(ctx, template, options)
 }
 
 // runTemplate checks the schemas of the chart as it is now, with any dependencies that were added.
-func runTemplate(ctx context.Context, template helmCall, options Options) ([]byte, error) {
-	if options.Root != "" && !options.Helm.SkipSchemaValidation {
-		if err := confineSchemas(template.dir); err != nil {
-			return nil, err
+func runTemplate(ctx context.Context, template helmCall, options Options) (Result, error) {
+	var notes []Note
+	if (options.Root != "" || options.Downloads != nil) && !options.Helm.SkipSchemaValidation {
+		remote, err := checkSchemas(template.dir, options.Root != "")
+		if err != nil {
+			return Result{}, err
+		}
+		if remote != "" && options.Downloads != nil {
+			template.args, notes = append(slices.Clip(template.args), skipSchemas), []Note{uncheckedValues(template.dir, remote)}
 		}
 	}
-	return template.run(ctx)
+	output, err := template.run(ctx)
+	return Result{Sources: []manifest.Source{{Data: output}}, Notes: notes}, err
 }
 
 // templateArguments joins each value to its flag, so that none can be taken for a flag.
-func templateArguments(dir string, options Options) ([]string, error) {
+func templateArguments(ctx context.Context, dir string, options Options) ([]string, error) {
 	helm := options.Helm
 	// Without --namespace, Helm would take the one of the user's current kubectl context.
-	args := []string{"template", ".", "--namespace=" + cmp.Or(options.Namespace, "default")}
-	if name := helm.ReleaseName; name != "" {
+	args := []string{"template", ".", "--namespace=" + cmp.Or(helm.Namespace, options.Namespace, "default")}
+	if name := cmp.Or(helm.ReleaseName, options.Variables.releaseName()); name != "" {
 		// Helm runs the name as a template, which could read the environment.
 		if len(name) > 53 || len(validation.IsDNS1123Subdomain(name)) > 0 {
-			return nil, fmt.Errorf(`%q is not a release name: use at most 53 lower-case letters, digits, "-" and "."`, name)
+			return nil, badOption(`%q is not a release name: use at most 53 lower-case letters, digits, "-" and "."`, name)
 		}
 		args = append(args, "--name-template="+name)
 	}
-	kubeVersion, err := helmKubeVersion(options.KubeVersion)
+	kubeVersion, err := helmKubeVersion(cmp.Or(helm.KubeVersion, options.KubeVersion))
 	if err != nil {
 		return nil, err
 	}
 	if kubeVersion != "" {
 		args = append(args, "--kube-version="+kubeVersion)
 	}
-	files, err := findValueFiles(dir, options)
+	files, err := findValueFiles(ctx, dir, options)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +155,14 @@ func templateArguments(dir string, options Options) ([]string, error) {
 	for _, value := range helm.SetString {
 		args = append(args, "--set-string="+value)
 	}
-	for _, value := range options.APIVersions {
+	fileParameters, err := findFileParameters(ctx, dir, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, value := range fileParameters {
+		args = append(args, "--set-file="+value)
+	}
+	for _, value := range listOr(helm.APIVersions, options.APIVersions) {
 		args = append(args, "--api-versions="+value)
 	}
 	if !helm.SkipCRDs {
@@ -113,9 +172,16 @@ func templateArguments(dir string, options Options) ([]string, error) {
 		args = append(args, "--skip-tests")
 	}
 	if helm.SkipSchemaValidation {
-		args = append(args, "--skip-schema-validation")
+		args = append(args, skipSchemas)
 	}
 	return args, nil
+}
+
+func listOr(list, fallback []string) []string {
+	if len(list) > 0 {
+		return list
+	}
+	return fallback
 }
 
 // helmKubeVersion drops a vendor's suffix as Argo CD does: a chart's version range takes it for a pre-release.
@@ -125,7 +191,7 @@ func helmKubeVersion(text string) (string, error) {
 	}
 	parsed, err := version.ParseGeneric(text)
 	if err != nil {
-		return "", fmt.Errorf("%q is not a Kubernetes version", text)
+		return "", badOption("%q is not a Kubernetes version", text)
 	}
 	return parsed.String(), nil
 }

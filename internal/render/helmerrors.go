@@ -82,6 +82,7 @@ var chartPhrases = []phrase{
 	safe(`cannot load [\w.-]+: |error unpacking (?:subchart )?(?:tar )?\S+ in \S+: |failed to parse [^\n:]+: |validation: `),
 	safe(`chart\.metadata\.\w+ (?:is required|must be application or library|"[\w.+-]*" is invalid)`),
 	safe(`(?:more than one )?dependency (?:with name or alias )?"[\w.-]*"(?: has disallowed characters in the alias| has an invalid version/constraint format)?`),
+	safe(`cannot load irregular file [^\n]* as it has file mode type bits set|error evaluating symlink [^\n:]*: (?:EvalSymlinks: )?|(?:lstat|stat|open|error reading) [^\n:]*: `),
 	safe(`type mismatch on [\w.-]+: |unknown flag: --[a-z-]+|chart file "[^"\n]*" is larger than the maximum file size \d+`),
 	{`failed parsing --set[\w-]* data: `, "$0", true},
 	safe(`the lock file \([\w.]+\) is out of sync with the dependencies file \([\w.]+\)\. Please update the dependencies`),
@@ -91,7 +92,7 @@ var chartPhrases = []phrase{
 }
 
 const chartWording = `library charts are not installable|Chart\.yaml file is missing|has no value|error parsing index|invalid release name|` +
-	`no cached repo(?:sitory)?|could not find protocol handler|invalid chart URL format|improper constraint|cannot load irregular file|` +
+	`no cached repo(?:sitory)?|could not find protocol handler|invalid chart URL format|improper constraint|` +
 	`does not appear to be a gzipped archive|larger than the maximum|error evaluating symlink`
 
 var failedUpdate = regexp.MustCompile(`Unable to get an update from the "[^"]*" chart repository \((\S+)\):\s+([^\n]*)`)

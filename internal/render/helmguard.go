@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -18,41 +17,39 @@ import (
 
 const (
 	// guardName is the symlink's name, which holds the guard's settings.
-	guardName = "preadmit-helm-limit-%d-confined-%t"
+	guardName = "preadmit-helm-limit-%d-confined-%t-offline-%t"
 	// guardSays starts the guard's error, which is redacted already.
 	guardSays = "preadmit's Helm guard: "
 )
 
-// canGuard is set once the program has shown that it would act as the guard.
-var canGuard atomic.Bool
-
 type helmGuard struct {
 	limit int64
-	// confined says that the chart may make Helm read no local file.
-	confined bool
+	// confined says that the chart may make Helm read no local file, and offline that it may make it download none.
+	confined, offline bool
 }
 
-// RunHelmGuard does the guard's work if the program was started as the guard; the caller then
-// exits with the code. Call it first in main. In a program that does not, kustomize runs plain
-// Helm: its output is then not bounded while it runs, and under a Root no chart is pulled.
-func RunHelmGuard(args []string) (exitCode int, ran bool) {
-	var guard helmGuard
-	if _, err := fmt.Sscanf(filepath.Base(args[0]), guardName, &guard.limit, &guard.confined); err != nil {
-		canGuard.Store(true)
-		return 0, false
-	}
-	if err := guard.run(args[1:]); err != nil {
+func helmGuardNamed(program string) (guard helmGuard, ok bool) {
+	_, err := fmt.Sscanf(filepath.Base(program), guardName, &guard.limit, &guard.confined, &guard.offline)
+	return guard, err == nil
+}
+
+func (g helmGuard) main(args []string) (exitCode int) {
+	if err := g.run(args); err != nil {
 		fmt.Fprintln(os.Stderr, guardSays+err.Error())
-		return 1, true
+		return 1
 	}
-	return 0, true
+	return 0
 }
 
 func (g helmGuard) run(args []string) error {
 	// kustomize runs "template RELEASE CHART ...".
-	if g.confined && len(args) > 2 && args[0] == "template" {
-		if err := confineSchemas(args[2]); err != nil {
+	if (g.confined || g.offline) && len(args) > 2 && args[0] == "template" {
+		remote, err := checkSchemas(args[2], g.confined)
+		if err != nil {
 			return err
+		}
+		if remote != "" && g.offline {
+			args = append(args, skipSchemas)
 		}
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -72,7 +69,7 @@ func (g helmGuard) run(args []string) error {
 }
 
 // guardedHelm returns the program for kustomize to run. That is plain helm on Windows,
-// where no symlink can be made, and without RunHelmGuard.
+// where no symlink can be made, and without RunGuard.
 func guardedHelm(guard helmGuard) (program string, remove func()) {
 	if !canGuard.Load() {
 		return "helm", func() {}
@@ -82,7 +79,7 @@ func guardedHelm(guard helmGuard) (program string, remove func()) {
 		return "helm", func() {}
 	}
 	remove = func() { _ = os.RemoveAll(dir) }
-	program = filepath.Join(dir, fmt.Sprintf(guardName, guard.limit, guard.confined))
+	program = filepath.Join(dir, fmt.Sprintf(guardName, guard.limit, guard.confined, guard.offline))
 	if self, err := os.Executable(); err != nil || filepath.Ext(self) == ".exe" || os.Symlink(self, program) != nil {
 		return "helm", remove
 	}

@@ -1,8 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"os"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -18,6 +19,19 @@ type KustomizeOptions struct {
 	// These replace the kustomization's own fields, as "kustomize edit set" does.
 	NamePrefix, NameSuffix, Namespace string
 	Images                            []string
+	// Replicas has NAME=COUNT.
+	Replicas []string
+	// These are added to the kustomization's own. A key that it has already needs the Force option.
+	CommonLabels, CommonAnnotations           map[string]string
+	ForceCommonLabels, ForceCommonAnnotations bool
+	// LabelWithoutSelector keeps CommonLabels out of selectors, and out of templates unless LabelIncludeTemplates is set.
+	LabelWithoutSelector, LabelIncludeTemplates bool
+	// Patches has entries of "patches" as YAML. They and Components follow the kustomization's own.
+	Patches, Components     []string
+	IgnoreMissingComponents bool
+	// KubeVersion and APIVersions replace the destination's, for helmCharts.
+	KubeVersion string
+	APIVersions []string
 	// EnableHelm allows helmCharts.
 	EnableHelm bool
 	// LoadRestrictor is LoadRestrictionsRootOnly, the default, or LoadRestrictionsNone.
@@ -40,9 +54,15 @@ func buildKustomization(ctx context.Context, dir string, options Options) (Resul
 
 	kustomizeTurn <- struct{}{}
 	defer func() { <-kustomizeTurn }()
+	defer silenceKustomize()()
+	defer func() {
+		for _, dir := range files.scratch {
+			_ = os.RemoveAll(dir)
+		}
+	}()
 	if helm := &settings.PluginConfig.HelmConfig; helm.Enabled {
 		var remove func()
-		helm.Command, remove = guardedHelm(helmGuard{limit: options.MaxSize, confined: options.Root != ""})
+		helm.Command, remove = guardedHelm(helmGuard{limit: options.MaxSize, confined: options.Root != "", offline: options.Downloads != nil})
 		files.guarded = helm.Command != "helm"
 		defer remove()
 	}
@@ -61,8 +81,11 @@ func buildKustomization(ctx context.Context, dir string, options Options) (Resul
 	case int64(len(output)) > options.MaxSize:
 		return Result{}, manifest.TooLarge(dir, options.MaxSize)
 	}
+	if files.recordsOrigins && files.downloadedFor != "" {
+		files.notes = append(files.notes, Note{Incomplete, files.downloadedFor, "the origin annotations of remote objects name a local path instead of the URL"})
+	}
 	slices.SortStableFunc(files.transformers, func(a, b Transformer) int { return b.listedBy - a.listedBy })
-	return Result{Sources: []manifest.Source{{Name: dir, Data: output}}, Transformers: files.transformers}, nil
+	return Result{Sources: []manifest.Source{{Name: dir, Data: output}}, Transformers: files.transformers, Notes: files.notes}, nil
 }
 
 func buildSettings(options Options) (*krusty.Options, error) {
@@ -73,11 +96,11 @@ func buildSettings(options Options) (*krusty.Options, error) {
 	case types.LoadRestrictionsNone.String():
 		settings.LoadRestrictions = types.LoadRestrictionsNone
 	default:
-		return nil, fmt.Errorf("the load restrictor is %s or %s, not %q", types.LoadRestrictionsRootOnly, types.LoadRestrictionsNone, restrictor)
+		return nil, badOption("the load restrictor is %s or %s, not %q", types.LoadRestrictionsRootOnly, types.LoadRestrictionsNone, restrictor)
 	}
-	kubeVersion, err := helmKubeVersion(options.KubeVersion)
+	kubeVersion, err := helmKubeVersion(cmp.Or(options.Kustomize.KubeVersion, options.KubeVersion))
 	settings.PluginConfig.HelmConfig = types.HelmConfig{
-		Enabled: options.Kustomize.EnableHelm, KubeVersion: kubeVersion, ApiVersions: options.APIVersions,
+		Enabled: options.Kustomize.EnableHelm, KubeVersion: kubeVersion, ApiVersions: listOr(options.Kustomize.APIVersions, options.APIVersions),
 	}
 	return settings, err
 }

@@ -49,6 +49,65 @@ func TestKustomizationEqualsKustomizeBuild(t *testing.T) {
 	_ = refused(t, dir, Options{Kustomize: KustomizeOptions{Images: []string{"nginx"}}}, "changes nothing")
 }
 
+func TestAddedFieldsEqualKustomizeEdit(t *testing.T) {
+	kustomize := testenv.Program(t, "kustomize")
+	files := tree{
+		"kustomization.yaml":           "resources: [web.yaml]\ncommonLabels: {a: old}\nlabels: [{pairs: {b: old}}]\ncommonAnnotations: {c: old}\nreplicas: [{name: web, count: 2}]\ncomponents: [parts/one]\n",
+		"web.yaml":                     "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n",
+		"parts/one/kustomization.yaml": "kind: Component\nnameSuffix: -one\n", "parts/two/kustomization.yaml": "kind: Component\nnameSuffix: -two\n",
+	}
+	pairs := map[string]string{"a": "new", "b": `"quoted"`, "c": "x:y"}
+	const arguments = ` a:new b:"quoted" c:x:y`
+	for edit, options := range map[string]KustomizeOptions{
+		"set replicas web=0":                                           {Replicas: []string{"web=0"}},
+		"add label --force" + arguments:                                {CommonLabels: pairs, ForceCommonLabels: true},
+		"add label --force --without-selector" + arguments:             {CommonLabels: pairs, ForceCommonLabels: true, LabelWithoutSelector: true},
+		"add label --without-selector --include-templates" + arguments: {CommonLabels: pairs, LabelWithoutSelector: true, LabelIncludeTemplates: true},
+		"add annotation --force" + arguments:                           {CommonAnnotations: pairs, ForceCommonAnnotations: true},
+		"add component parts/*":                                        {Components: []string{"parts/*"}},
+		"add component parts/two":                                      {Components: []string{"gone", "parts/two"}, IgnoreMissingComponents: true},
+		`add patch --kind Deployment --patch [{"op":"add","path":"/spec","value":{}}]`: {
+			Patches: []string{`{target: {kind: Deployment}, patch: '[{"op": "add", "path": "/spec", "value": {}}]'}`},
+		},
+	} {
+		dir := files.Write(t)
+		got := rendered(t, dir, Options{Kustomize: options})
+		runIn(t, dir, kustomize, strings.Fields("edit "+edit)...)
+		if want := runIn(t, dir, kustomize, "build"); got != want {
+			t.Errorf("%s: got:\n%s\nwant:\n%s", edit, got, want)
+		}
+	}
+	dir := files.Write(t)
+	for want, options := range map[string]KustomizeOptions{
+		`the label "a" already`:      {CommonLabels: pairs},
+		`the label "b" already`:      {CommonLabels: pairs, LabelWithoutSelector: true},
+		`the annotation "c" already`: {CommonAnnotations: pairs},
+		"needs labelWithoutSelector": {CommonLabels: pairs, LabelIncludeTemplates: true},
+		"is not NAME=NUMBER":         {Replicas: []string{"web=many"}},
+		"patch 1 is not an entry":    {Patches: []string{"paht: a.yaml"}},
+		"file:// URL":                {Components: []string{"file:///srv/repo"}},
+	} {
+		_ = refused(t, dir, Options{Root: Root(dir), Kustomize: options}, want)
+	}
+}
+
+func TestKustomizesWarningsBecomeNotes(t *testing.T) {
+	dir := tree{"kustomization.yaml": "resources: [a.yaml]\ncommonLabels: {a: b}\n", "a.yaml": configMap("a")}.Write(t)
+	t.Chdir(dir)
+	printed, err := os.Create("stderr")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer printed.Close()
+	defer func(stderr *os.File) { os.Stderr = stderr }(os.Stderr)
+	os.Stderr = printed
+	result, err := Render(t.Context(), ".", Options{})
+	want := Note{Deprecated, "kustomization.yaml", "'commonLabels' is deprecated. Please use 'labels' instead."}
+	if text, _ := os.ReadFile("stderr"); err != nil || len(text) > 0 || os.Stderr != printed || !slices.Equal(result.Notes, []Note{want}) {
+		t.Errorf("got %v, %v, and on standard error %q", result.Notes, err, text)
+	}
+}
+
 func TestKustomizationInflatesCharts(t *testing.T) {
 	withEachHelm(t, func(t *testing.T) {
 		dir := tree{

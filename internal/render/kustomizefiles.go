@@ -1,17 +1,15 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -36,6 +34,17 @@ type kustomizeFiles struct {
 	secretEnvs map[string]bool
 	// guarded says that Helm runs behind a helmGuard.
 	guarded bool
+	notes   []Note
+
+	// trees are the Git repositories that came from Downloads, and mounts the files and charts.
+	trees  []Root
+	mounts []mount
+	// scratch has the folders to remove after the build.
+	scratch []string
+	// downloadedFor is a kustomization that names a URL.
+	downloadedFor  string
+	recordsOrigins bool
+
 	// fault is the first refusal. It is kept because kustomize takes many errors for a missing file.
 	fault error
 }
@@ -46,6 +55,9 @@ func (f *kustomizeFiles) refuse(err error) error {
 }
 
 func (f *kustomizeFiles) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
+	if _, ok := f.mounted(path); ok {
+		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
+	}
 	if _, err := f.resolve(path); err != nil {
 		return "", "", err
 	}
@@ -57,14 +69,17 @@ func (f *kustomizeFiles) CleanedAbs(path string) (filesys.ConfirmedDir, string, 
 }
 
 func (f *kustomizeFiles) ReadFile(path string) ([]byte, error) {
-	resolved, err := f.resolve(path)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := os.Stat(resolved); err != nil {
-		return nil, err
-	} else if info.IsDir() {
-		return f.FileSystem.ReadFile(resolved)
+	resolved := path
+	if _, ok := f.mounted(path); !ok {
+		var err error
+		if resolved, err = f.resolve(path); err != nil {
+			return nil, err
+		}
+		if info, err := os.Stat(resolved); err != nil {
+			return nil, err
+		} else if info.IsDir() {
+			return f.FileSystem.ReadFile(resolved)
+		}
 	}
 	data, err := f.read(resolved)
 	if err != nil {
@@ -78,6 +93,9 @@ func (f *kustomizeFiles) resolve(path string) (string, error) {
 		return "", f.refuse(stopped(f.ctx))
 	}
 	resolved, err := realPath(path)
+	if _, isLoop := errors.AsType[*manifest.InputError](err); isLoop {
+		return "", f.refuse(err)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -87,9 +105,12 @@ func (f *kustomizeFiles) resolve(path string) (string, error) {
 	return resolved, nil
 }
 
-// rootOf returns what confines path: the repository, or kustomize's clone of a remote base.
+// rootOf returns what confines path: the repository, or that of a remote base.
 func (f *kustomizeFiles) rootOf(path string) Root {
-	if temp, err := realPath(os.TempDir()); err == nil && f.options.Root != "" {
+	if i := slices.IndexFunc(f.trees, func(tree Root) bool { return within(string(tree), path) }); i >= 0 {
+		return f.trees[i]
+	}
+	if temp, err := realPath(os.TempDir()); err == nil && f.options.Root != "" && f.options.Downloads == nil {
 		below, _ := filepath.Rel(temp, path)
 		if clone, _, _ := strings.Cut(below, string(filepath.Separator)); strings.HasPrefix(clone, "kustomize-") {
 			return Root(filepath.Join(temp, clone))
@@ -100,7 +121,15 @@ func (f *kustomizeFiles) rootOf(path string) Root {
 
 // readChecked reads a file that is within the limits. With inline, so is the YAML in its strings.
 func (f *kustomizeFiles) readChecked(path string, inline bool) (manifest.Source, error) {
-	source, err := manifest.ReadFile(displayPath(path), f.options.MaxSize)
+	file, ok := f.mounted(path)
+	if !ok {
+		file = mount{actual: displayPath(path), name: displayPath(path)}
+	}
+	source, err := readRegular(file.actual, f.options.MaxSize)
+	source.Name = file.name
+	if input, ok := errors.AsType[*manifest.InputError](err); ok {
+		input.Position.File = file.name
+	}
 	if err != nil {
 		return source, err
 	}
@@ -133,46 +162,4 @@ func isKustomizationOf(dir, path string) bool {
 		resolved, err := filepath.EvalSymlinks(filepath.Join(dir, name))
 		return err == nil && resolved == path
 	})
-}
-
-func (f *kustomizeFiles) adjust(dir string, source manifest.Source) ([]byte, error) {
-	var kustomization types.Kustomization
-	if err := kustomization.Unmarshal(source.Data); err != nil {
-		return nil, inputError(source.Name, "%s", redactParser(err))
-	}
-	kustomization.FixKustomization()
-	before, err := json.Marshal(kustomization)
-	if err != nil {
-		return nil, err
-	}
-	f.entered++
-	if err := f.confine(dir, source.Name, kustomization); err != nil {
-		return nil, err
-	}
-	if err := f.notePlugins(dir, source.Name, &kustomization); err != nil {
-		return nil, err
-	}
-	for _, generator := range kustomization.SecretGenerator {
-		for _, file := range generator.EnvSources {
-			if resolved, err := realPath(from(dir, file)); err == nil {
-				f.secretEnvs[resolved] = true
-			}
-		}
-	}
-	//nolint:staticcheck // Kustomizations still use the deprecated fields.
-	for _, patch := range kustomization.PatchesStrategicMerge {
-		if _, err := isInline(source.Name, string(patch)); err != nil {
-			return nil, err
-		}
-	}
-	if dir == f.top {
-		if err := f.options.Kustomize.override(&kustomization); err != nil {
-			return nil, err
-		}
-	}
-	after, err := json.Marshal(kustomization)
-	if err != nil || bytes.Equal(before, after) {
-		return source.Data, err
-	}
-	return after, nil
 }

@@ -16,8 +16,8 @@ import (
 )
 
 // confine closes the ways out of the root that do not pass through kustomizeFiles, but through git and Helm.
-func (f *kustomizeFiles) confine(dir, name string, k types.Kustomization) error {
-	if f.options.Root == "" {
+func (f *kustomizeFiles) confine(dir, name string, k *types.Kustomization) error {
+	if f.options.Root == "" && f.options.Downloads == nil {
 		return nil
 	}
 	for _, entry := range slices.Concat(k.Resources, k.Components, k.Generators, k.Transformers, k.Validators) {
@@ -34,7 +34,12 @@ func (f *kustomizeFiles) confine(dir, name string, k types.Kustomization) error 
 		}
 	}
 	for _, chart := range k.HelmCharts {
-		if err := f.confineChart(dir, name, *cmp.Or(k.HelmGlobals, &types.HelmGlobals{}), chart); err != nil {
+		globals := *cmp.Or(k.HelmGlobals, &types.HelmGlobals{})
+		err := f.confineChart(dir, name, globals, chart)
+		if err == nil && f.options.Downloads == nil {
+			err = f.checkOwnPull(dir, name, globals, chart)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -92,7 +97,10 @@ func (f *kustomizeFiles) confineGenerator(dir, name string, config *kyaml.RNode)
 	if err != nil {
 		return inputError(name, "%s", redactParser(err))
 	}
-	return f.confineChart(dir, name, generator.HelmGlobals, generator.HelmChart)
+	if err := f.confineChart(dir, name, generator.HelmGlobals, generator.HelmChart); err != nil {
+		return err
+	}
+	return f.checkOwnPull(dir, name, generator.HelmGlobals, generator.HelmChart)
 }
 
 func (f *kustomizeFiles) confineChart(dir, name string, globals types.HelmGlobals, chart types.HelmChart) error {
@@ -107,29 +115,30 @@ func (f *kustomizeFiles) confineChart(dir, name string, globals types.HelmGlobal
 		len(chart.AdditionalValuesFiles) > 0 && strings.ContainsAny(dir, `,"`):
 		return inputError(name, "Helm would split the path of a value file at its comma or quote")
 	}
+	if slices.ContainsFunc(chart.AdditionalValuesFiles, isWeb) {
+		return inputError(name, "additionalValuesFiles takes no URL; valuesFile does")
+	}
 	root := f.rootOf(dir)
 	for _, file := range chart.AdditionalValuesFiles {
 		if _, err := root.Resolve(displayPath(filepath.Join(dir, file))); err != nil {
 			return err
 		}
 	}
-	if err := root.CheckTree(displayPath(from(dir, cmp.Or(globals.ChartHome, types.HelmDefaultHome)))); err != nil || f.guarded {
-		return err
-	}
-	folder := chartFolder(dir, globals, chart)
-	if !isDir(folder) && chart.Repo != "" {
-		return inputError(name, "the chart %q cannot be checked once it is pulled; save it under chartHome", chart.Name)
-	}
-	return confineSchemas(folder)
+	return root.CheckTree(displayPath(from(dir, cmp.Or(globals.ChartHome, types.HelmDefaultHome))))
 }
 
-// chartFolder is where kustomize looks for a chart before it pulls it.
-func chartFolder(dir string, globals types.HelmGlobals, chart types.HelmChart) string {
-	home := from(dir, cmp.Or(globals.ChartHome, types.HelmDefaultHome))
-	if chart.Version != "" && chart.Repo != "" {
-		home = filepath.Join(home, chart.Name+"-"+chart.Version)
+// checkOwnPull is for a chart that kustomize finds or pulls by itself.
+func (f *kustomizeFiles) checkOwnPull(dir, name string, globals types.HelmGlobals, chart types.HelmChart) error {
+	folder := chartFolder(dir, globals, chart)
+	switch {
+	case isDir(folder) || chart.Repo == "":
+		return f.checkSchemas(name, folder)
+	case f.options.Downloads != nil:
+		return inputError(name, "the chart %q of a HelmChartInflationGenerator is not downloaded; list it under helmCharts", chart.Name)
+	case !f.guarded:
+		return inputError(name, "the chart %q cannot be checked once it is pulled; save it under chartHome", chart.Name)
 	}
-	return filepath.Join(home, chart.Name)
+	return nil
 }
 
 func isRemote(entry string) bool {

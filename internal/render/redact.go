@@ -97,7 +97,7 @@ func (v *vocabulary) keepWording(message string) (text string, hidden bool) {
 
 // parserWording is that of the YAML and JSON libraries. The only names in it are those of Go types and fields.
 const parserWording = `error converting YAML to JSON|error unmarshaling JSON|while decoding JSON|cannot unmarshal yaml document|` +
-	`(?:^| )(?:yaml|json):|line \d+:|unmarshal errors|MalformedYAMLError|unexpected EOF|unexpected end of JSON input|invalid character|` +
+	`(?:^| )(?:yaml|json):|Invalid JSON Patch|line \d+:|unmarshal errors|MalformedYAMLError|unexpected EOF|unexpected end of JSON input|invalid character|` +
 	`cannot unmarshal (?:string|number|bool|array|object|!!(?:str|int|float|bool|seq|map))|` +
 	`into Go (?:value|struct field [\w.]+) of type ` + goType + `|cannot decode !!(?:str|int|float|bool)|` +
 	`mapping (?:values|keys) are not allowed in this context|block sequence entries are not allowed in this context|` +
@@ -108,7 +108,7 @@ const parserWording = `error converting YAML to JSON|error unmarshaling JSON|whi
 	`already set in map|document contains excessive aliasing|invalid document separator|unsupported (?:type|map key)`
 
 // systemWording is that of the file system, the network and git.
-const systemWording = `no such file or directory|permission denied|is a directory|not a directory|too many links|file name too long|` +
+const systemWording = `no such file or directory|permission denied|is a directory|not a directory|too many links|too many levels of symbolic links|file name too long|` +
 	`connection refused|connection reset|no such host|network is unreachable|i/o timeout|deadline exceeded|server misbehaving|` +
 	`certificate signed by unknown authority|failed to verify certificate|server gave HTTP response to HTTPS client|` +
 	`40[0-9] (?:Unauthorized|Forbidden|Not Found)|status code \d{3}|unauthorized|not found|Could not resolve host|Failed to connect|` +

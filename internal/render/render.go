@@ -1,4 +1,4 @@
-// Package render turns a Helm chart, a kustomization, a directory or a file into manifests,
+// Package render turns a Helm chart, a kustomization, a directory, Jsonnet or a file into manifests,
 // with the same objects as Argo CD's own source types.
 //
 // A fault of the rendered input is a *manifest.InputError. Any other error is a fault of the
@@ -29,6 +29,8 @@ const (
 	Kustomization Kind = "kustomization"
 	Directory     Kind = "directory"
 	File          Kind = "file"
+	// Plugin is a source that names a plugin. It is not rendered here.
+	Plugin Kind = "plugin"
 )
 
 // Options says how to render. Those for other kinds than the source's own are ignored.
@@ -44,10 +46,16 @@ type Options struct {
 	MaxSize int64
 	// Root, when set, holds an untrusted source, which may then read nothing outside it.
 	Root Root
+	// Downloads, when set, is the only way to the network, and no file of the source is then written.
+	Downloads Downloads
+	// Variables are the build variables that are known, for the .argocd-source files.
+	Variables   Variables
+	SourceFiles SourceFiles
 
 	Helm      HelmOptions
 	Kustomize KustomizeOptions
 	Directory DirectoryOptions
+	Jsonnet   JsonnetOptions
 }
 
 // ImpliedKind returns the kind that has options set, or "" if none has. In Argo CD, too,
@@ -55,13 +63,17 @@ type Options struct {
 func (o Options) ImpliedKind() (Kind, error) {
 	// These two are settings of the whole installation in Argo CD, and say nothing of one source.
 	o.Kustomize.EnableHelm, o.Kustomize.LoadRestrictor = false, ""
+	return onlyKind(map[Kind]bool{
+		Chart:         !reflect.ValueOf(o.Helm).IsZero(),
+		Kustomization: !reflect.ValueOf(o.Kustomize).IsZero(),
+		Directory:     !reflect.ValueOf(o.Directory).IsZero(),
+	})
+}
+
+func onlyKind(stated map[Kind]bool) (Kind, error) {
 	var kinds []Kind
-	for kind, options := range map[Kind]reflect.Value{
-		Chart:         reflect.ValueOf(o.Helm),
-		Kustomization: reflect.ValueOf(o.Kustomize),
-		Directory:     reflect.ValueOf(o.Directory),
-	} {
-		if !options.IsZero() {
+	for kind, isStated := range stated {
+		if isStated {
 			kinds = append(kinds, kind)
 		}
 	}
@@ -72,7 +84,7 @@ func (o Options) ImpliedKind() (Kind, error) {
 	case 1:
 		return kinds[0], nil
 	}
-	return "", fmt.Errorf("there are options for a %s and for a %s, but a source is only one of them", kinds[0], kinds[1])
+	return "", badOption("there are options for a %s and for a %s, but a source is only one of them", kinds[0], kinds[1])
 }
 
 // Detect tells what path is. As in Argo CD, a kustomization wins over a chart beside it.
@@ -101,14 +113,32 @@ func holds(dir string, names ...string) bool {
 // Result is what a source renders to.
 type Result struct {
 	// Sources has one entry for each file of a directory, or one named after the path for anything else.
+	// The objects of a Jsonnet file are named after the path too, and have the file as their template.
 	Sources []manifest.Source
 	// Transformers has each functionConfig of preadmit that a kustomization lists, a base's
 	// before its overlay's. None was run: the caller applies them to the whole build.
 	Transformers []Transformer
+	Notes        []Note
 }
 
-// Render renders what is at path. It changes no file, except that kustomize saves the charts
-// it pulls. It is safe for concurrent use.
+// Note is something to tell of a render that succeeded.
+type Note struct {
+	Kind          NoteKind
+	File, Message string
+}
+
+// NoteKind tells how much a note matters.
+type NoteKind int
+
+const (
+	// Deprecated is about a field that still works.
+	Deprecated NoteKind = iota
+	// Incomplete is about something that Argo CD would check or write, and this render did not.
+	Incomplete
+)
+
+// Render renders what is at path. It changes no file, except that without Downloads kustomize
+// saves the charts it pulls. It is safe for concurrent use.
 func Render(ctx context.Context, path string, options Options) (Result, error) {
 	detected, err := Detect(path)
 	if err != nil {
@@ -118,22 +148,45 @@ func Render(ctx context.Context, path string, options Options) (Result, error) {
 		return Result{}, err
 	}
 	options.MaxSize = cmp.Or(options.MaxSize, manifest.DefaultMaxSize)
+	fromInput := options.SourceFiles == SourceFilesMerged
+	if !fromInput && detected != File {
+		if options, fromInput, err = options.withSourceFiles(path, detected); err != nil {
+			return Result{}, err
+		}
+	}
+	result, err := renderKind(ctx, path, detected, options)
+	if fromInput {
+		err = blameInput(path, err)
+	}
+	return result, err
+}
+
+func renderKind(ctx context.Context, path string, detected Kind, options Options) (Result, error) {
 	kind := cmp.Or(options.Kind, detected)
 	switch {
+	case kind == File && filepath.Ext(path) == jsonnetExtension:
+		return interruptible(ctx, path, func() (Result, error) {
+			text, err := renderJsonnet(ctx, filepath.Dir(path), path, options)
+			return resultOf([]manifest.Source{{Name: path, Data: text}}, err)
+		})
 	case kind == File:
-		return resultOf(readFile(path, options.MaxSize))
+		source, err := manifest.ReadFile(path, options.MaxSize)
+		return resultOf([]manifest.Source{source}, err)
 	case kind == Chart && holds(path, chartFile):
-		return resultOf(renderChart(ctx, path, options))
+		return renderChart(ctx, path, options)
 	case kind == Kustomization && detected == Kustomization:
 		return interruptible(ctx, path, func() (Result, error) { return buildKustomization(ctx, path, options) })
 	case kind == Directory && detected != File:
 		return interruptible(ctx, path, func() (Result, error) { return resultOf(readDirectory(ctx, path, options)) })
 	}
-	return Result{}, fmt.Errorf("there are options for a %s, but %q is a %s", kind, path, detected)
+	return Result{}, badOption("there are options for a %s, but %q is a %s", kind, path, detected)
 }
 
 func resultOf(sources []manifest.Source, err error) (Result, error) {
-	return Result{Sources: sources}, err
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Sources: sources}, nil
 }
 
 // interruptible runs library code that heeds no context and may panic. It returns when ctx ends, though the work may go on.
@@ -164,12 +217,4 @@ func describePanic(cause any) string {
 		return failure.Error()
 	}
 	return parserVocabulary().redact(fmt.Sprint(cause))
-}
-
-func stopped(ctx context.Context) error {
-	return fmt.Errorf("rendering was stopped: %w", context.Cause(ctx))
-}
-
-func inputError(path, format string, args ...any) error {
-	return &manifest.InputError{Position: manifest.Position{File: path}, Reason: fmt.Sprintf(format, args...)}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if code, ran := RunHelmGuard(os.Args); ran {
+	if code, ran := RunGuard(os.Args); ran {
 		os.Exit(code)
 	}
 	os.Exit(m.Run())
@@ -107,6 +107,23 @@ func TestAPanicBecomesAnError(t *testing.T) {
 	_, err := interruptible(t.Context(), "app", func() (Result, error) { return []Result{}[len(t.Name())], nil })
 	if !isInputError(err) || !strings.HasPrefix(err.Error(), "app: rendering crashed on this input: runtime error: index out of range") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestPipesAndLoopsAreNamed(t *testing.T) {
+	testenv.Program(t, "helm")
+	t.Chdir(tree{
+		"pipe/kustomization.yaml": "resources: [a.yaml]", "loop/kustomization.yaml": "resources: [a.yaml]", "loop/a.yaml": "-> a.yaml",
+		"plain/a.yaml": "-> a.yaml", "chart/Chart.yaml": chartYAML, "looped/Chart.yaml": chartYAML, "looped/a.yaml": "-> a.yaml",
+	}.Write(t))
+	runIn(t, ".", testenv.Program(t, "mkfifo"), "pipe/a.yaml", "chart/a.yaml")
+	for path, want := range map[string]string{
+		"pipe": "pipe/a.yaml: this is not a regular file", "loop": "loop/a.yaml: the symlinks in this path form a loop",
+		"plain": "plain/a.yaml: the symlinks in this path form a loop", "chart": "a.yaml as it has file mode", "looped": "looped/a.yaml: ",
+	} {
+		if err := refused(t, path, Options{}, want); !isInputError(err) {
+			t.Error(err)
+		}
 	}
 }
 

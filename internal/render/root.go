@@ -6,6 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // Root is a folder that paths may not leave. The zero Root allows every path.
@@ -72,6 +75,10 @@ func realPath(path string) (string, error) {
 	var missing []string
 	for path = filepath.Clean(path); ; path = filepath.Dir(path) {
 		resolved, err := filepath.EvalSymlinks(path)
+		// The library's error for a loop has no type, and names no file.
+		if err != nil && strings.HasSuffix(err.Error(), "too many links") {
+			return "", inputError(displayPath(path), "the symlinks in this path form a loop")
+		}
 		if !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
 			return filepath.Join(append([]string{resolved}, missing...)...), err
 		}
@@ -118,4 +125,15 @@ func isDir(path string) bool {
 func isRegular(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
+}
+
+// readRegular reads a file, unless it is a pipe or a device, which might never end.
+func readRegular(path string, limit int64) (manifest.Source, error) {
+	if _, err := realPath(path); err != nil {
+		return manifest.Source{}, err
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return manifest.Source{}, inputError(path, "this is not a regular file")
+	}
+	return manifest.ReadFile(path, limit)
 }

@@ -10,20 +10,33 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// confineSchemas fails if a schema of the chart would make Helm read a local file.
-func confineSchemas(chart string) error {
-	return eachSchema(chart, func(schema manifest.Source) error {
-		if keyword := readReferences(schema.Data).local; keyword != "" {
-			return inputError(printable(schema.Name), `a %s leads to a local file, and Helm would look for it outside the repository; use "#/..." or an https URL`, keyword)
+// checkSchemas returns the name of a schema of the chart that would make Helm download another.
+// With confined, it fails if one would make Helm read a local file.
+func checkSchemas(chart string, confined bool) (remote string, err error) {
+	err = eachSchema(chart, func(schema manifest.Source) error {
+		found := readReferences(schema.Data)
+		if found.local != "" && confined {
+			return inputError(printable(schema.Name), `a %s leads to a local file, and Helm would look for it outside the repository; use "#/..." or an https URL`, found.local)
+		}
+		if found.remote {
+			remote = printable(schema.Name)
 		}
 		return nil
 	})
+	return remote, err
+}
+
+// uncheckedValues is the note for a chart whose schemas were skipped to keep Helm off the network.
+func uncheckedValues(file, schema string) Note {
+	return Note{Kind: Incomplete, File: file, Message: "the chart's values were not checked against its schemas, since " + schema + " refers to a URL"}
 }
 
 // references tells where a JSON Schema leads.
 type references struct {
 	// local is a keyword that may lead to a local file.
 	local string
+	// remote is set if a reference may lead to a URL.
+	remote bool
 	// relative has the references that depend on the base, which starts as file:///values.schema.json.
 	relative [][2]string
 	// rebased is set if an ID changes the base anywhere.
@@ -40,6 +53,7 @@ func readReferences(text []byte) references {
 		return found // Helm reports it.
 	}
 	found.walk(schema)
+	found.remote = found.remote || (found.rebased && len(found.relative) > 0)
 	if top, _ := schema.(map[string]any); !hasWebBase(top) {
 		for _, reference := range found.relative {
 			if found.rebased || strings.TrimPrefix(reference[1], "./") != schemaFile {
@@ -76,6 +90,10 @@ func (r *references) note(keyword, text string) {
 	switch scheme := schemeOf(target); {
 	case scheme == "file":
 		r.local = max(r.local, keyword)
+	case isWeb(target) && !isID:
+		// Helm has the standard drafts built in.
+		_, draft, _ := strings.Cut(target, "://json-schema.org/")
+		r.remote = r.remote || !isKnownDraft(draft)
 	case scheme == "" && !isID && keyword != "$schema":
 		r.relative = append(r.relative, [2]string{keyword, target})
 	}

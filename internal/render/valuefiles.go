@@ -1,8 +1,8 @@
 package render
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,28 +14,54 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
+// location is a file, glob or URL that an option names.
+type location struct {
+	// name is as the user wrote it.
+	name string
+	// path is looked for from each of dirs in turn, and may not leave root.
+	path string
+	dirs []string
+	root Root
+}
+
+type fileParameter struct {
+	name string
+	file location
+}
+
+// locate reads a path of a flag or a plugin's parameter. An untrusted source has no working directory but its own.
+func (o Options) locate(dir, path string) location {
+	if o.Root != "" {
+		return location{name: path, path: path, dirs: []string{dir}, root: o.Root}
+	}
+	return location{name: path, path: path, dirs: []string{".", dir}}
+}
+
 // findValueFiles returns absolute paths in Argo CD's order: each file counts once, and one
 // that is named keeps its own place even if a glob matches it too.
-func findValueFiles(chart string, options Options) ([]string, error) {
-	names := options.Helm.ValueFiles
-	matches := make([][]string, len(names))
+func findValueFiles(ctx context.Context, chart string, options Options) ([]string, error) {
+	locations := slices.Clone(options.Helm.appValueFiles)
+	for _, name := range options.Helm.ValueFiles {
+		locations = append(locations, options.locate(chart, name))
+	}
+	matches := make([][]string, len(locations))
 	var named []string
-	for i, name := range names {
+	for i, l := range locations {
 		var err error
-		if matches[i], err = matchValueFiles(chart, name, options); err != nil {
+		if matches[i], err = l.find(ctx, l.isGlob(), options); err != nil {
 			return nil, err
 		}
 		if len(matches[i]) == 0 && !options.Helm.IgnoreMissingValueFiles {
-			return nil, fmt.Errorf("there is no value file %q", name)
+			return nil, badOption("there is no value file %q", l.name)
 		}
-		if !isGlob(name) {
+		if !l.isGlob() {
 			named = append(named, matches[i]...)
 		}
 	}
 	var files []string
-	for i, name := range names {
+	for i, l := range locations {
 		for _, file := range matches[i] {
-			if !slices.Contains(files, file) && (!isGlob(name) || !slices.Contains(named, file)) {
+			if !slices.Contains(files, file) && (!l.isGlob() || !slices.Contains(named, file)) {
 				files = append(files, file)
 			}
 		}
@@ -43,32 +69,79 @@ func findValueFiles(chart string, options Options) ([]string, error) {
 	return files, nil
 }
 
-func matchValueFiles(chart, name string, options Options) ([]string, error) {
-	if strings.Contains(name, "://") {
-		return nil, fmt.Errorf("the value file %q is a URL; only files are read", printable(name))
+// findFileParameters returns the assignments for --set-file.
+func findFileParameters(ctx context.Context, chart string, options Options) ([]string, error) {
+	parameters := slices.Clone(options.Helm.appFileParameters)
+	for _, assignment := range options.Helm.SetFile {
+		name, path, _ := strings.Cut(assignment, "=")
+		parameters = append(parameters, fileParameter{name, options.locate(chart, path)})
 	}
-	for _, pattern := range []string{name, from(chart, name)} {
-		if _, err := options.Root.Resolve(pattern); err != nil {
+	var assignments []string
+	for _, p := range parameters {
+		// With these, the name could bring a path of its own.
+		if p.file.path == "" || strings.ContainsAny(p.name, "=,") || strings.HasSuffix(p.name, `\`) {
+			return nil, badOption(`a file parameter needs a path, and a name with no "=" or ","`)
+		}
+		files, err := p.file.find(ctx, false, options)
+		if err != nil {
 			return nil, err
 		}
-		paths := []string{pattern}
-		if isGlob(name) {
+		if len(files) == 0 {
+			return nil, badOption("there is no file %q for the parameter %q", p.file.name, p.name)
+		}
+		assignments = append(assignments, p.name+"="+strings.NewReplacer(`\`, `\\`, ",", `\,`).Replace(files[0]))
+	}
+	return assignments, nil
+}
+
+func (l location) isGlob() bool {
+	return strings.ContainsAny(l.path, "*?[") && !isWeb(l.path)
+}
+
+func (l location) find(ctx context.Context, asGlob bool, options Options) ([]string, error) {
+	if isWeb(l.path) && options.Downloads != nil {
+		file, err := options.Downloads.File(ctx, l.path)
+		if err != nil {
+			return nil, downloadError(l.path, err)
+		}
+		return existingFiles([]string{file}, "", options.MaxSize)
+	}
+	if strings.Contains(l.path, "://") {
+		return nil, badOption("the value file %q is a URL; only files are read", printable(l.name))
+	}
+	for _, dir := range l.dirs {
+		paths := []string{from(dir, l.path)}
+		if _, err := l.root.Resolve(paths[0]); err != nil {
+			return nil, err
+		}
+		if asGlob {
 			var err error
-			if paths, err = doublestar.FilepathGlob(pattern); err != nil {
-				return nil, fmt.Errorf("the value file %q: %w", name, err)
+			if paths, err = globFrom(dir, l.path); err != nil {
+				return nil, badOption("the value file %q: %v", l.name, err)
 			}
 		}
-		if files, err := existingValueFiles(paths, options); err != nil || len(files) > 0 {
+		if files, err := existingFiles(paths, l.root, options.MaxSize); err != nil || len(files) > 0 {
 			return files, err
 		}
 	}
 	return nil, nil
 }
 
-func existingValueFiles(paths []string, options Options) ([]string, error) {
+// globFrom keeps the name of dir out of the pattern, since it may have a "[" of its own.
+func globFrom(dir, pattern string) ([]string, error) {
+	start, pattern := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
+	dir = from(dir, filepath.FromSlash(start))
+	paths, err := doublestar.Glob(os.DirFS(dir), pattern)
+	for i, path := range paths {
+		paths[i] = filepath.Join(dir, path)
+	}
+	return paths, err
+}
+
+func existingFiles(paths []string, root Root, limit int64) ([]string, error) {
 	var files []string
 	for _, path := range paths {
-		file, err := options.Root.Resolve(path)
+		file, err := root.Resolve(path)
 		if err != nil {
 			return nil, err
 		}
@@ -79,15 +152,11 @@ func existingValueFiles(paths []string, options Options) ([]string, error) {
 		case err != nil:
 			return nil, err
 		case !info.Mode().IsRegular():
-			return nil, fmt.Errorf("the value file %q is not a regular file", filepath.Clean(path))
-		case info.Size() > options.MaxSize:
-			return nil, manifest.TooLarge(path, options.MaxSize)
+			return nil, badOption("the value file %q is not a regular file", filepath.Clean(path))
+		case info.Size() > limit:
+			return nil, manifest.TooLarge(path, limit)
 		}
 		files = append(files, file)
 	}
 	return files, nil
-}
-
-func isGlob(name string) bool {
-	return strings.ContainsAny(name, "*?[")
 }
