@@ -179,6 +179,18 @@ spec:
         title: "Every source: schemas"
         tooltip: "CRD files, folders of them, or a snapshot."
         collectionType: array
+      - name: cluster
+        title: "Every source: cluster"
+        tooltip: "What the cluster already holds: a snapshot, an earlier render, or any manifests."
+        collectionType: array
+      - name: apply
+        title: "Every source: apply"
+        tooltip: "How objects are applied; unset, an update is an error only if both ways refuse it. One of client, server."
+        collectionType: string
+      - name: podSecurity
+        title: "Every source: podSecurity"
+        tooltip: "The Pod Security level that is enforced in a namespace with no label. One of privileged (the default), baseline, restricted."
+        collectionType: string
       - name: kubeVersion
         title: "Every source: kubeVersion"
         tooltip: "The cluster's version, as 1.34, v1.34.3 or v1.34.3-eks-1a2b."

@@ -37,6 +37,16 @@ const (
 	SelectNamespace = config.SelectNamespace
 )
 
+// Apply is a way of applying objects.
+type Apply = config.Apply
+
+const (
+	// ClientSide sends a three-way patch.
+	ClientSide = config.ClientSide
+	// ServerSide lets the server merge by field ownership.
+	ServerSide = config.ServerSide
+)
+
 // Switch is a boolean setting that can also be left unset.
 type Switch = config.Switch
 

@@ -32,6 +32,9 @@ import (
 //	MonitorNamespace MonitorNamespace
 //	MaxSize          int64    // bytes
 //	Annotate         Switch
+//	Cluster          []string // what the cluster already holds
+//	Apply            Apply
+//	PodSecurity      string   // such as "baseline"
 type Config = config.Config
 
 // Record is one change or finding. It never holds a Secret's value.

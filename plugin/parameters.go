@@ -190,7 +190,9 @@ func settings() []parameter {
 		if key.IsList {
 			p.shape = arrayShape
 		}
-		if key.Choices != nil {
+		if key.HasNoDefault {
+			p.help += " One of " + strings.Join(key.Choices, ", ") + "."
+		} else if key.Choices != nil {
 			p.help += fmt.Sprintf(" One of %s (the default), %s.", key.Choices[0], strings.Join(key.Choices[1:], ", "))
 		}
 		parameters = append(parameters, p)

@@ -13,7 +13,7 @@ var ErrEmpty error = &manifest.InputError{Reason: "no object was rendered, so a 
 // OfPlugin returns the app in dir as Argo CD asks the plugin for it, over the admin's settings.
 func OfPlugin(dir string, request plugin.Request, admin config.Config) (App, error) {
 	a := App{Path: dir, Options: request.Render, Defaults: admin, Overrides: request.Settings, Host: rule.Host{InArgoCD: true}}
-	if err := confineSchemas(a.Options.Root, a.Overrides.Schemas); err != nil {
+	if err := confinePaths(a.Options.Root, a.Overrides); err != nil {
 		return a, err
 	}
 	return a, a.AddConfigOf(dir)

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -61,7 +60,7 @@ func (a *App) AddConfigOf(dir string) error {
 func (a *App) addConfig(own config.Config) error {
 	if a.Options.Root != "" {
 		own.MaxSize = min(own.MaxSize, a.Defaults.SizeLimit())
-		if err := confineSchemas(a.Options.Root, own.Schemas); err != nil {
+		if err := confinePaths(a.Options.Root, own); err != nil {
 			return err
 		}
 	}
@@ -69,15 +68,17 @@ func (a *App) addConfig(own config.Config) error {
 	return nil
 }
 
-// confineSchemas also cleans the paths, so that "link/.." means to the reader what it meant to the check.
-func confineSchemas(root render.Root, schemas []string) error {
-	for i, path := range schemas {
-		if strings.Contains(path, ":/") {
-			return errors.New("schemas: a URL is not allowed; name files of the repository")
-		}
-		schemas[i] = filepath.Clean(path)
-		if err := root.CheckTree(schemas[i]); err != nil {
-			return fmt.Errorf("schemas: %w", err)
+// confinePaths also cleans the paths, so that "link/.." means to the reader what it meant to the check.
+func confinePaths(root render.Root, settings config.Config) error {
+	for key, list := range settings.PathLists() {
+		for i, path := range list {
+			if strings.Contains(path, ":/") {
+				return fmt.Errorf("%s: a URL is not allowed; name files of the repository", key)
+			}
+			list[i] = filepath.Clean(path)
+			if err := root.CheckTree(list[i]); err != nil {
+				return fmt.Errorf("%s: %w", key, err)
+			}
 		}
 	}
 	return nil
@@ -89,10 +90,6 @@ func transformerSettings(transformer render.Transformer) (config.Config, error) 
 		return config.Config{}, err
 	}
 	settings, err := config.FromObject(object, nil)
-	for i, path := range settings.Schemas {
-		if !filepath.IsAbs(path) {
-			settings.Schemas[i] = filepath.Join(transformer.Dir, path)
-		}
-	}
+	settings.StartPathsAt(transformer.Dir)
 	return settings, err
 }

@@ -19,7 +19,7 @@ func defineSettings(flags *pflag.FlagSet) *settingFlags {
 	s := &settingFlags{}
 	for _, key := range config.Keys {
 		help := key.Help
-		if key.Choices != nil {
+		if key.Choices != nil && !key.HasNoDefault {
 			help += " (default " + key.Choices[0] + ")"
 		}
 		if flag := flags.VarPF(keyFlag{key, &s.given}, key.Flag, key.Shorthand, help); key.IsSwitch {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
@@ -18,23 +19,31 @@ type Cache struct {
 }
 
 type filesKey struct {
-	paths   string
-	maxSize int64
+	setting, paths string
+	maxSize        int64
 }
 
 type clusterKey struct {
-	filesKey
-	kubeVersion string
+	schemas, held *schema.Files
+	kubeVersion   string
 }
 
 // Open returns the cluster that the settings describe.
 func (c *Cache) Open(settings config.Config) (*Cluster, error) {
-	key := clusterKey{filesKey{strings.Join(settings.Schemas, "\x00"), settings.SizeLimit()}, settings.KubeVersion}
-	return c.clusters.Get(key, func() (*Cluster, error) {
-		files, err := c.files.Get(key.filesKey, func() (*schema.Files, error) { return schema.OpenFiles(settings.Schemas, key.maxSize) })
-		if err != nil {
-			return nil, err
-		}
-		return newCluster(settings.KubeVersion, files, c.Assumed)
+	schemas, schemasErr := c.openFiles("schemas", settings.Schemas, settings.SizeLimit())
+	held, heldErr := c.openFiles("cluster", settings.Cluster, settings.SizeLimit())
+	if err := cmp.Or(schemasErr, heldErr); err != nil {
+		return nil, err
+	}
+	return c.clusters.Get(clusterKey{schemas, held, settings.KubeVersion}, func() (*Cluster, error) {
+		kubeVersion := cmp.Or(settings.KubeVersion, schemas.KubeVersion, held.KubeVersion)
+		apiServer, err := server.New(kubeVersion, c.Assumed)
+		return &Cluster{KubeVersion: kubeVersion, Server: apiServer, schemas: schemas, Held: &Held{files: held}}, err
+	})
+}
+
+func (c *Cache) openFiles(setting string, paths []string, maxSize int64) (*schema.Files, error) {
+	return c.files.Get(filesKey{setting, strings.Join(paths, "\x00"), maxSize}, func() (*schema.Files, error) {
+		return schema.OpenFiles(setting, paths, maxSize)
 	})
 }

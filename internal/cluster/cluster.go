@@ -1,4 +1,4 @@
-// Package cluster holds what is known about a destination: its version and its CRDs.
+// Package cluster holds what is known about a destination: its version, its CRDs and the objects that it holds.
 package cluster
 
 import (
@@ -16,18 +16,13 @@ type Cluster struct {
 	// KubeVersion is "" when it is not known.
 	KubeVersion string
 	Server      *server.Server
+	Held        *Held
 
-	files *schema.Files
+	schemas *schema.Files
 	// applied holds CRDs that are being applied to the cluster that is before.
 	applied map[kschema.GroupKind][]*schema.CRD
 	before  *Cluster
 	kinds   parallel.Memo[kschema.GroupVersionKind, *server.Kind]
-}
-
-func newCluster(kubeVersion string, files *schema.Files, assumed server.Assumptions) (*Cluster, error) {
-	kubeVersion = cmp.Or(kubeVersion, files.KubeVersion)
-	apiServer, err := server.New(kubeVersion, assumed)
-	return &Cluster{KubeVersion: kubeVersion, Server: apiServer, files: files}, err
 }
 
 // With returns the cluster as it will be once the CRDs are applied.
@@ -35,7 +30,7 @@ func (c *Cluster) With(crds []*schema.CRD) *Cluster {
 	if len(crds) == 0 {
 		return c
 	}
-	after := &Cluster{KubeVersion: c.KubeVersion, Server: c.Server, applied: map[kschema.GroupKind][]*schema.CRD{}, before: c}
+	after := &Cluster{KubeVersion: c.KubeVersion, Server: c.Server, Held: c.Held, applied: map[kschema.GroupKind][]*schema.CRD{}, before: c}
 	for _, crd := range crds {
 		after.applied[crd.Kind] = append(after.applied[crd.Kind], crd)
 	}
@@ -54,11 +49,12 @@ func (c *Cluster) Kind(kind kschema.GroupVersionKind) (*server.Kind, error) {
 		case c.before != nil:
 			return c.appliedKind(kind)
 		}
-		crds, err := c.files.Find(kind.GroupKind())
-		if err != nil {
+		given, givenErr := c.schemas.Find(kind.GroupKind())
+		held, heldErr := c.Held.files.Find(kind.GroupKind())
+		if err := cmp.Or(givenErr, heldErr); err != nil {
 			return nil, err
 		}
-		return c.Server.Kind(kind, crds)
+		return c.Server.Kind(kind, append(given, held...))
 	})
 }
 

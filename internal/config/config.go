@@ -3,6 +3,8 @@ package config
 
 import (
 	"cmp"
+	"iter"
+	"path/filepath"
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -28,7 +30,23 @@ type Config struct {
 	MaxSize int64
 	// Annotate writes an object's warnings into an annotation. It defaults to [Off].
 	Annotate Switch
+	// Cluster lists files, folders and snapshots with what the cluster already holds. The first match wins.
+	Cluster []string
+	// Apply is how objects are applied. Unset, both ways are tried.
+	Apply Apply
+	// PodSecurity is the level enforced in a namespace with no label: privileged, baseline or restricted.
+	PodSecurity string
 }
+
+// Apply is a way of applying objects.
+type Apply string
+
+const (
+	// ClientSide sends a three-way patch.
+	ClientSide Apply = "client"
+	// ServerSide lets the server merge by field ownership.
+	ServerSide Apply = "server"
+)
 
 // Switch is a boolean that can also be left unset.
 type Switch string
@@ -71,7 +89,7 @@ const (
 	SelectNamespace MonitorNamespace = "select"
 )
 
-// Merge returns c overridden by what over sets. Schemas add up, with those of over first.
+// Merge returns c overridden by what over sets. Schemas and Cluster add up, with those of over first.
 func (c Config) Merge(over Config) Config {
 	return Config{
 		Namespace:        cmp.Or(over.Namespace, c.Namespace),
@@ -85,6 +103,9 @@ func (c Config) Merge(over Config) Config {
 		MonitorNamespace: cmp.Or(over.MonitorNamespace, c.MonitorNamespace),
 		MaxSize:          cmp.Or(over.MaxSize, c.MaxSize),
 		Annotate:         cmp.Or(over.Annotate, c.Annotate),
+		Cluster:          slices.Concat(over.Cluster, c.Cluster),
+		Apply:            cmp.Or(over.Apply, c.Apply),
+		PodSecurity:      cmp.Or(over.PodSecurity, c.PodSecurity),
 	}
 }
 
@@ -93,6 +114,24 @@ func firstGiven(first, second []string) []string {
 		return first
 	}
 	return second
+}
+
+// PathLists returns the lists of paths by their keys, for a caller that resolves or confines them in place.
+func (c Config) PathLists() iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		_ = yield("schemas", c.Schemas) && yield("cluster", c.Cluster)
+	}
+}
+
+// StartPathsAt makes the relative paths start at dir.
+func (c Config) StartPathsAt(dir string) {
+	for _, paths := range c.PathLists() {
+		for i, path := range paths {
+			if !filepath.IsAbs(path) {
+				paths[i] = filepath.Join(dir, path)
+			}
+		}
+	}
 }
 
 // SizeLimit returns MaxSize or its default.
@@ -104,6 +143,7 @@ func (c Config) Validate() error {
 	for _, setting := range [][2]string{
 		{"namespace", c.Namespace}, {"kubeVersion", c.KubeVersion}, {"onError", string(c.OnError)},
 		{"unknownFields", string(c.UnknownFields)}, {"monitorNamespace", string(c.MonitorNamespace)}, {"annotate", string(c.Annotate)},
+		{"apply", string(c.Apply)}, {"podSecurity", c.PodSecurity},
 	} {
 		if err := scratch.Set(setting[0], setting[1]); err != nil {
 			return err

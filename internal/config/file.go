@@ -21,7 +21,7 @@ const (
 	maxFileSize = 1 << 20
 )
 
-// Load reads a config file. Its relative schemas start at the file's folder.
+// Load reads a config file. Its relative paths start at the file's folder.
 func Load(path string) (Config, error) {
 	source, err := manifest.ReadFile(path, maxFileSize)
 	if tooLarge := (*manifest.InputError)(nil); errors.As(err, &tooLarge) {
@@ -34,11 +34,7 @@ func Load(path string) (Config, error) {
 		return Config{}, manifest.InSetup(err)
 	}
 	c, err := FromObject(object, nil)
-	for i, schemas := range c.Schemas {
-		if !filepath.IsAbs(schemas) {
-			c.Schemas[i] = filepath.Join(filepath.Dir(path), schemas)
-		}
-	}
+	c.StartPathsAt(filepath.Dir(path))
 	return c, err
 }
 

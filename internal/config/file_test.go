@@ -21,7 +21,11 @@ func TestEveryFormGivesTheSameConfig(t *testing.T) {
   onError: warn, unknownFields: keep, monitorNamespace: select, maxSize: 1Gi, annotate: yes}`
 	for _, text := range []string{keys, "apiVersion: preadmit.dev/v1\nkind: Preadmit\nspec: " + keys, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: " + keys} {
 		got, dir, err := loadText(t, text)
-		want := Config{"shop", []string{filepath.Join(dir, "crds")}, "1.40", []string{"server/*", "repair/*"}, []string{"server/defaults"}, []string{"a"}, Warn, KeepUnknown, SelectNamespace, 1 << 30, On}
+		want := Config{
+			Namespace: "shop", Schemas: []string{filepath.Join(dir, "crds")}, KubeVersion: "1.40", Only: []string{"server/*", "repair/*"},
+			Disable: []string{"server/defaults"}, Enable: []string{"a"}, OnError: Warn, UnknownFields: KeepUnknown, MonitorNamespace: SelectNamespace,
+			MaxSize: 1 << 30, Annotate: On,
+		}
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\ngives %+v, %v", text, got, err)
 		}

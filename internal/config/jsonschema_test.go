@@ -42,6 +42,8 @@ func configSchema() *schemaNode {
 		// A version or a size may be written as a bare number.
 		node := &schemaNode{Description: strings.ToUpper(key.Help[:1]) + key.Help[1:] + ".", Type: []string{"string", "number", "null"}}
 		switch {
+		case key.HasNoDefault:
+			node.Type, node.Enum = nil, key.Choices
 		case key.Choices != nil:
 			node.Type, node.Enum, node.Default = nil, key.Choices, key.Choices[0]
 		case key.IsSwitch:

@@ -24,6 +24,8 @@ type Key struct {
 	Help        string
 	// Choices lists the allowed values, the default first. It is nil for free text.
 	Choices []string
+	// HasNoDefault says that none of the Choices is the default.
+	HasNoDefault bool
 	// IsList says that the key takes several values, given one by one or parted by commas.
 	IsList bool
 	// IsSwitch says that the key is true or false, and that its flag needs no value.
@@ -49,6 +51,21 @@ var Keys = []Key{
 		Name: "schemas", Flag: "schemas", Placeholder: "PATH", IsList: true,
 		Help: "CRD files, folders of them, or a snapshot",
 		set:  func(c *Config, value string) error { c.Schemas = append(c.Schemas, value); return nil },
+	},
+	{
+		Name: "cluster", Flag: "cluster", Placeholder: "PATH", IsList: true,
+		Help: "what the cluster already holds: a snapshot, an earlier render, or any manifests",
+		set:  func(c *Config, value string) error { c.Cluster = append(c.Cluster, value); return nil },
+	},
+	{
+		Name: "apply", Flag: "apply", Choices: []string{string(ClientSide), string(ServerSide)}, HasNoDefault: true,
+		Help: "how objects are applied; unset, an update is an error only if both ways refuse it",
+		set:  func(c *Config, value string) error { c.Apply = Apply(value); return nil },
+	},
+	{
+		Name: "podSecurity", Flag: "pod-security", Choices: []string{"privileged", "baseline", "restricted"},
+		Help: "the Pod Security level that is enforced in a namespace with no label",
+		set:  func(c *Config, value string) error { c.PodSecurity = value; return nil },
 	},
 	{
 		Name: "kubeVersion", Flag: "kube-version", Placeholder: "VERSION",

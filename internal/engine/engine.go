@@ -33,8 +33,15 @@ func (r *Run) Edit(ctx context.Context, objects []*manifest.Object) error {
 // Judge reports on the edited objects of apps that go to one cluster. Each app has its own rules, and sees all objects.
 func Judge(ctx context.Context, runs ...*Run) error {
 	var objects []*manifest.Object
+	scopes := map[*manifest.Object]*rule.Scope{}
 	for _, r := range runs {
 		objects = append(objects, objectsOf(r.subjects)...)
+		if len(runs) > 1 {
+			for _, s := range r.subjects {
+				scopes[s.Object] = s.Scope
+			}
+			r.scope.ScopeOf = func(o *manifest.Object) *rule.Scope { return scopes[o] }
+		}
 	}
 	all := inventory.New(objects)
 	for _, r := range runs {

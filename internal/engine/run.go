@@ -43,7 +43,7 @@ func New(scope rule.Scope) (*Run, error) {
 	}
 	r := &Run{scope: scope, waits: map[kschema.GroupKind]bool{}, received: map[*manifest.Object]*rule.Subject{}, crds: map[*manifest.Object]*schema.CRD{}}
 	r.scope.Abort = func(err error) { r.err.CompareAndSwap(nil, &err) }
-	r.scope.InSameApp = func(o *manifest.Object) bool { return r.received[o] != nil }
+	r.scope.ScopeOf = func(*manifest.Object) *rule.Scope { return &r.scope }
 	for _, one := range selected {
 		r.phases[one.Phase] = append(r.phases[one.Phase], one)
 		// What a rule relates must be in the same phase as its object. What one judges would only be parsed twice.
@@ -126,6 +126,7 @@ func (r *Run) gather(objects []*manifest.Object) (waiting []*rule.Subject) {
 			}
 		}
 	}
+	r.received, r.crds = nil, nil
 	r.scope.Cluster = r.scope.Cluster.With(crds)
 	return waiting
 }

@@ -14,6 +14,17 @@ type Host struct {
 	InArgoCD bool
 	// SavesSources says that the output replaces the files that people edit, as under fix and kpt.
 	SavesSources bool
+	// Plan is set under plan, where the app is known as Argo CD knows it.
+	Plan *Plan
+}
+
+// Plan is what plan knows of an app besides its manifests.
+type Plan struct {
+	// App is the Application's name, and SyncOptions are its own.
+	App         string
+	SyncOptions []string
+	// Before, set when a change is judged, returns an object as the base revision applied it, or nil if it is new.
+	Before func(*manifest.Object) *manifest.Object
 }
 
 // Scope is what the objects of one app have in common.
@@ -23,11 +34,14 @@ type Scope struct {
 	Cluster  *cluster.Cluster
 	// Known holds every rule, selected or not.
 	Known Set
-	// InSameApp tells the app's own objects from those that are judged with them.
-	InSameApp func(*manifest.Object) bool
+	// ScopeOf returns the scope of an object that is judged together with the app's own, or nil.
+	ScopeOf func(*manifest.Object) *Scope
 	// Abort ends the run with an error that is not the object's.
 	Abort func(error)
 }
+
+// InSameApp reports whether an object is one of the app's own.
+func (s *Scope) InSameApp(o *manifest.Object) bool { return s.ScopeOf(o) == s }
 
 // Subject is an object with what has been worked out about it, which all rules share.
 type Subject struct {

@@ -28,7 +28,7 @@ func atomicDefaults(s *schema.Shape, path string, atomic bool, found map[string]
 }
 
 func TestTableAgreesWithRealCRDs(t *testing.T) {
-	files, err := schema.OpenFiles([]string{testenv.Shared(t, "crds")}, manifest.DefaultMaxSize)
+	files, err := schema.OpenFiles("schemas", []string{testenv.Shared(t, "crds")}, manifest.DefaultMaxSize)
 	if err != nil {
 		t.Fatal(err)
 	}

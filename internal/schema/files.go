@@ -17,11 +17,13 @@ import (
 	"github.com/preadmit/preadmit/internal/parallel"
 )
 
-// Files finds CRDs in files and folders. It parses only those that may define a kind that is asked for.
+// Files finds CRDs and other objects in files and folders. It parses only those that mention a kind that is asked for.
 type Files struct {
 	// KubeVersion is the version of the first snapshot among the paths, or "".
 	KubeVersion string
 
+	// setting is the key that named the paths.
+	setting   string
 	files     []*file
 	snapshots int
 	maxSize   int64
@@ -40,15 +42,15 @@ type file struct {
 
 // OpenFiles lists the YAML and JSON files at or below the paths. Folders whose names start with a dot
 // are passed over, which also spares the copies in a mounted ConfigMap.
-func OpenFiles(paths []string, maxSize int64) (*Files, error) {
-	f := &Files{maxSize: maxSize}
+func OpenFiles(setting string, paths []string, maxSize int64) (*Files, error) {
+	f := &Files{setting: setting, maxSize: maxSize}
 	for _, path := range paths {
 		count := len(f.files) + f.snapshots
 		if err := f.add(path); err != nil {
-			return nil, fmt.Errorf("schemas: %w", err)
+			return nil, fmt.Errorf("%s: %w", setting, err)
 		}
 		if len(f.files)+f.snapshots == count {
-			return nil, fmt.Errorf("schemas: %s holds no .yaml, .yml or .json file", path)
+			return nil, fmt.Errorf("%s: %s holds no .yaml, .yml or .json file", setting, path)
 		}
 	}
 	return f, nil
@@ -86,20 +88,34 @@ func (f *Files) add(root string) error {
 
 // Find returns the CRDs of a kind, in the order of the paths.
 func (f *Files) Find(kind kschema.GroupKind) ([]*CRD, error) {
+	objects, err := f.mentioning(kind.Kind)
+	var found []*CRD
+	for _, o := range objects {
+		if crd := NewCRD(o); crd != nil && crd.Kind == kind {
+			found = append(found, crd)
+		}
+	}
+	return found, err
+}
+
+// Objects returns the objects of a kind, in the order of the paths.
+func (f *Files) Objects(kind kschema.GroupKind) ([]*manifest.Object, error) {
+	objects, err := f.mentioning(kind.Kind)
+	return slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Kind().GroupKind() != kind || o.IsLocal() }), err
+}
+
+func (f *Files) mentioning(kind string) ([]*manifest.Object, error) {
 	f.scan.Do(func() { f.scanErr = f.scanAll() })
 	if f.scanErr != nil {
-		return nil, fmt.Errorf("schemas: %w", manifest.InSetup(f.scanErr))
+		return nil, fmt.Errorf("%s: %w", f.setting, manifest.InSetup(f.scanErr))
 	}
-	var found []*CRD
+	var found []*manifest.Object
 	for _, candidate := range f.files {
-		if !mayDefine(candidate.kinds, kind.Kind) {
-			continue
-		}
-		crds, err := candidate.find(kind, f.maxSize)
+		objects, err := candidate.mentioning(kind, f.maxSize)
 		if err != nil {
-			return nil, fmt.Errorf("schemas: %w", manifest.InSetup(err))
+			return nil, fmt.Errorf("%s: %w", f.setting, manifest.InSetup(err))
 		}
-		found = append(found, crds...)
+		found = append(found, objects...)
 	}
 	return found, nil
 }
@@ -110,20 +126,18 @@ func (f *Files) scanAll() error {
 	return errors.Join(failures...)
 }
 
-func (f *file) find(kind kschema.GroupKind, maxSize int64) ([]*CRD, error) {
+func (f *file) mentioning(kind string, maxSize int64) ([]*manifest.Object, error) {
+	// The items of a typed List need not state their kind.
+	hasTypedList := slices.Contains(f.kinds, kind+"List")
+	if !hasTypedList && !mayDefine(f.kinds, kind) {
+		return nil, nil
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if err := f.open(maxSize); err != nil {
 		return nil, err
 	}
-	objects, err := f.stream.Candidates(func(text []byte) bool { return mayDefine(statedKinds(text, nil), kind.Kind) })
-	var found []*CRD
-	for _, o := range objects {
-		if crd := NewCRD(o); crd != nil && crd.Kind == kind {
-			found = append(found, crd)
-		}
-	}
-	return found, err
+	return f.stream.Candidates(func(text []byte) bool { return hasTypedList || mayDefine(statedKinds(text, nil), kind) })
 }
 
 func (f *file) open(maxSize int64) error {

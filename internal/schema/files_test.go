@@ -21,7 +21,7 @@ var potKind = kschema.GroupKind{Group: "demo.example", Kind: "Pot"}
 
 func findPots(t *testing.T, tree testenv.Tree) ([]*CRD, error) {
 	t.Helper()
-	files, err := OpenFiles([]string{tree.Write(t)}, 1<<20)
+	files, err := OpenFiles("schemas", []string{tree.Write(t)}, 1<<20)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func TestFaultsInSchemasAreTheCallers(t *testing.T) {
 
 // The folder is a snapshot as the first release wrote it. It must keep opening, so never refresh it.
 func TestStoredSnapshotsOpen(t *testing.T) {
-	files, err := OpenFiles([]string{filepath.Join("testdata", "snapshot-v1")}, 1<<20)
+	files, err := OpenFiles("schemas", []string{filepath.Join("testdata", "snapshot-v1")}, 1<<20)
 	if err != nil || files.KubeVersion != "v1.34.3" {
 		t.Fatalf("%+v, %v", files, err)
 	}

@@ -1,0 +1,43 @@
+package cluster
+
+import (
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/parallel"
+	"github.com/preadmit/preadmit/internal/schema"
+)
+
+// Held is the objects that a cluster is known to hold. Each kind is read when it is first asked for.
+type Held struct {
+	files *schema.Files
+	kinds parallel.Memo[kschema.GroupKind, heldKind]
+}
+
+type heldKind struct {
+	objects []*manifest.Object
+	byName  map[string][]*manifest.Object
+}
+
+func (h *Held) kind(kind kschema.GroupKind) (heldKind, error) {
+	return h.kinds.Get(kind, func() (heldKind, error) {
+		objects, err := h.files.Objects(kind)
+		found := heldKind{objects, map[string][]*manifest.Object{}}
+		for _, o := range objects {
+			found.byName[o.Name()] = append(found.byName[o.Name()], o)
+		}
+		return found, err
+	})
+}
+
+// OfKind returns the objects of a kind, in the order of the paths. The caller must not change them.
+func (h *Held) OfKind(kind kschema.GroupKind) ([]*manifest.Object, error) {
+	found, err := h.kind(kind)
+	return found.objects, err
+}
+
+// Named returns the objects of a kind that have a name, in any namespace or none.
+func (h *Held) Named(kind kschema.GroupKind, name string) ([]*manifest.Object, error) {
+	found, err := h.kind(kind)
+	return found.byName[name], err
+}
