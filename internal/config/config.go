@@ -36,6 +36,12 @@ type Config struct {
 	Apply Apply
 	// PodSecurity is the level enforced in a namespace with no label: privileged, baseline or restricted.
 	PodSecurity string
+	// Placeholders says that values such as ${NAME} are filled in later, and so are neither judged nor edited.
+	Placeholders Switch
+	// RequireSchemas makes an object with no schema an error.
+	RequireSchemas Switch
+	// Repository is for the commands that search and render a repository. The function ignores it.
+	Repository Repository
 }
 
 // Apply is a way of applying objects.
@@ -106,10 +112,13 @@ func (c Config) Merge(over Config) Config {
 		Cluster:          slices.Concat(over.Cluster, c.Cluster),
 		Apply:            cmp.Or(over.Apply, c.Apply),
 		PodSecurity:      cmp.Or(over.PodSecurity, c.PodSecurity),
+		Placeholders:     cmp.Or(over.Placeholders, c.Placeholders),
+		RequireSchemas:   cmp.Or(over.RequireSchemas, c.RequireSchemas),
+		Repository:       c.Repository.merge(over.Repository),
 	}
 }
 
-func firstGiven(first, second []string) []string {
+func firstGiven[T string | Environment](first, second []T) []T {
 	if first != nil {
 		return first
 	}
@@ -124,12 +133,26 @@ func (c Config) PathLists() iter.Seq2[string, []string] {
 }
 
 // StartPathsAt makes the relative paths start at dir.
-func (c Config) StartPathsAt(dir string) {
-	for _, paths := range c.PathLists() {
-		for i, path := range paths {
-			if !filepath.IsAbs(path) {
-				paths[i] = filepath.Join(dir, path)
-			}
+func (c *Config) StartPathsAt(dir string) {
+	if baseline := &c.Repository.Baseline; *baseline != "" && !filepath.IsAbs(*baseline) {
+		*baseline = filepath.Join(dir, *baseline)
+	}
+	for _, paths := range [][]string{c.Schemas, c.Cluster, c.Repository.Values} {
+		startAt(dir, paths)
+	}
+	for _, environment := range c.Repository.Environments {
+		startAt(dir, environment.Roots)
+		environment.Settings.StartPathsAt(dir)
+		for _, cluster := range environment.Clusters {
+			cluster.Settings.StartPathsAt(dir)
+		}
+	}
+}
+
+func startAt(dir string, paths []string) {
+	for i, path := range paths {
+		if !filepath.IsAbs(path) {
+			paths[i] = filepath.Join(dir, path)
 		}
 	}
 }
@@ -143,7 +166,7 @@ func (c Config) Validate() error {
 	for _, setting := range [][2]string{
 		{"namespace", c.Namespace}, {"kubeVersion", c.KubeVersion}, {"onError", string(c.OnError)},
 		{"unknownFields", string(c.UnknownFields)}, {"monitorNamespace", string(c.MonitorNamespace)}, {"annotate", string(c.Annotate)},
-		{"apply", string(c.Apply)}, {"podSecurity", c.PodSecurity},
+		{"apply", string(c.Apply)}, {"podSecurity", c.PodSecurity}, {"placeholders", string(c.Placeholders)}, {"requireSchemas", string(c.RequireSchemas)},
 	} {
 		if err := scratch.Set(setting[0], setting[1]); err != nil {
 			return err

@@ -50,23 +50,15 @@ func LoadIfPresent(path string) (Config, error) {
 // FromObject reads the config at path within object: a Preadmit with keys under spec,
 // a ConfigMap with keys under data, or the bare keys.
 func FromObject(object *manifest.Object, path manifest.Path) (Config, error) {
-	wrong := func(at manifest.Field, err error) (Config, error) {
-		return Config{}, &manifest.SetupError{Position: object.Position(at.Path), Reason: "config: " + err.Error()}
-	}
+	r := &reader{object: object}
 	keys, culprit, err := findKeys(object.At(path))
-	if err != nil {
-		return wrong(culprit, err)
+	r.fail(culprit, err)
+	var environments []Environment
+	c := r.settings(keys, map[string]func(manifest.Field){environmentsKey: func(f manifest.Field) { environments = r.environments(f) }})
+	if r.err != nil {
+		return Config{}, r.err
 	}
-	var c Config
-	for _, entry := range keys.Entries() {
-		values, err := scalars(object, entry)
-		if err == nil {
-			err = c.Set(entry.Key(), values...)
-		}
-		if err != nil {
-			return wrong(entry, err)
-		}
-	}
+	c.Repository.Environments = environments
 	return c, nil
 }
 
@@ -95,25 +87,4 @@ func findKeys(root manifest.Field) (keys, culprit manifest.Field, err error) {
 		}
 	}
 	return keys, culprit, nil
-}
-
-// scalars returns values as they were typed, so that kubeVersion: 1.40 is not read as 1.4.
-func scalars(object *manifest.Object, entry manifest.Field) ([]string, error) {
-	fields := []manifest.Field{entry}
-	if _, isList := entry.Value.([]any); isList {
-		fields = entry.Items()
-	}
-	var values []string
-	for _, field := range fields {
-		switch value := field.Value.(type) {
-		case nil:
-		case string:
-			values = append(values, value)
-		case []any, map[string]any:
-			return nil, fmt.Errorf("%s: it takes text or a list of texts", entry.Key())
-		default:
-			values = append(values, object.Typed(field.Path))
-		}
-	}
-	return values, nil
 }

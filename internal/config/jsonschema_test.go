@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,6 +32,7 @@ type schemaNode struct {
 	Items                *schemaNode            `json:"items,omitempty"`
 	Required             []string               `json:"required,omitempty"`
 	Properties           map[string]*schemaNode `json:"properties,omitempty"`
+	PatternProperties    map[string]*schemaNode `json:"patternProperties,omitempty"`
 	AdditionalProperties *bool                  `json:"additionalProperties,omitempty"`
 	AnyOf                []*schemaNode          `json:"anyOf,omitempty"`
 	Definitions          map[string]*schemaNode `json:"definitions,omitempty"`
@@ -38,7 +40,7 @@ type schemaNode struct {
 
 func configSchema() *schemaNode {
 	settings := &schemaNode{Type: []string{"object", "null"}, Properties: map[string]*schemaNode{}, AdditionalProperties: new(false)}
-	for _, key := range config.Keys {
+	for _, key := range slices.Concat(config.Keys, config.RepositoryKeys) {
 		// A version or a size may be written as a bare number.
 		node := &schemaNode{Description: strings.ToUpper(key.Help[:1]) + key.Help[1:] + ".", Type: []string{"string", "number", "null"}}
 		switch {
@@ -53,6 +55,19 @@ func configSchema() *schemaNode {
 		}
 		settings.Properties[key.Name] = node
 	}
+	with := func(more map[string]*schemaNode) *schemaNode {
+		node := &schemaNode{Type: settings.Type, AdditionalProperties: settings.AdditionalProperties, Properties: more}
+		for _, key := range slices.Concat(config.Keys, config.RepositoryKeys) {
+			node.Properties[key.Name] = &schemaNode{Ref: "#/definitions/settings/properties/" + key.Name}
+		}
+		return node
+	}
+	texts, object := &schemaNode{Type: []string{"array", "string"}}, &schemaNode{Type: []string{"object"}}
+	byName := func(each *schemaNode) *schemaNode {
+		return &schemaNode{Type: []string{"object", "null"}, PatternProperties: map[string]*schemaNode{"": each}}
+	}
+	cluster := with(map[string]*schemaNode{"server": {Type: []string{"string"}}, "labels": object, "annotations": object, "apiVersions": texts})
+	settings.Properties["environments"] = byName(with(map[string]*schemaNode{"roots": texts, "clusters": byName(cluster), "generators": object}))
 	bare := &schemaNode{Ref: "#/definitions/settings"}
 	within := func(apiVersion, kind, field string) *schemaNode {
 		return &schemaNode{
@@ -95,9 +110,12 @@ func TestJSONSchemaAgreesWithTheReader(t *testing.T) {
 	}
 	for text, valid := range map[string]bool{
 		"": true,
-		"{namespace: shop, kubeVersion: 1.34, disable: [a, b], enable: 'c,d', onError: warn, maxSize: 1Gi}": true,
-		"{apiVersion: preadmit.dev/v1, kind: Preadmit, metadata: {name: a}, spec: {annotate: true}}":        true,
-		"{apiVersion: v1, kind: ConfigMap, data: {only: server/*}}":                                         true,
+		"{namespace: shop, kubeVersion: 1.34, disable: [a, b], enable: 'c,d', onError: warn, maxSize: 1Gi}":                  true,
+		"{apiVersion: preadmit.dev/v1, kind: Preadmit, metadata: {name: a}, spec: {annotate: true}}":                         true,
+		"{apiVersion: v1, kind: ConfigMap, data: {only: server/*}}":                                                          true,
+		"{exclude: ['{a,b}/*'], environments: {prod: {roots: [a], clusters: {in-cluster: {cluster: [s], labels: {a: b}}}}}}": true,
+		"{environments: {prod: {root: [a]}}}":                                                                                false,
+		"{environments: {prod: {clusters: {a: {lables: {}}}}}}":                                                              false,
 		"{namspace: shop}":    false,
 		"{onError: ignore}":   false,
 		"{namespace: [a, b]}": false,

@@ -26,15 +26,17 @@ type Key struct {
 	Choices []string
 	// HasNoDefault says that none of the Choices is the default.
 	HasNoDefault bool
-	// IsList says that the key takes several values, given one by one or parted by commas.
+	// IsList says that the key takes several values, given one by one or comma-separated.
 	IsList bool
 	// IsSwitch says that the key is true or false, and that its flag needs no value.
 	IsSwitch bool
 
-	set func(c *Config, value string) error
+	// keepsCommas is for lists of globs, in which a comma is part of {a,b}.
+	keepsCommas bool
+	set         func(c *Config, value string) error
 }
 
-// Keys lists every setting.
+// Keys lists the settings that every command and host has.
 var Keys = []Key{
 	{
 		Name: "namespace", Flag: "namespace", Shorthand: "n", Placeholder: "NAME",
@@ -114,17 +116,28 @@ var Keys = []Key{
 		set:  func(c *Config, value string) error { return c.Annotate.set(value) },
 	},
 	{
+		Name: "placeholders", Flag: "placeholders", IsSwitch: true,
+		Help: "values such as ${NAME} and <path:...> are filled in later, so they are neither judged nor edited",
+		set:  func(c *Config, value string) error { return c.Placeholders.set(value) },
+	},
+	{
+		Name: "requireSchemas", Flag: "require-schemas", IsSwitch: true,
+		Help: "an object with no schema is an error",
+		set:  func(c *Config, value string) error { return c.RequireSchemas.set(value) },
+	},
+	{
 		Name: "maxSize", Flag: "max-size", Placeholder: "SIZE",
 		Help: "the most that one input may hold, as 512Mi or 1Gi (default 256Mi)",
-		set: func(c *Config, value string) error {
-			size, err := resource.ParseQuantity(strings.TrimSuffix(value, "B"))
-			if err != nil || size.CmpInt64(1) < 0 {
-				return fmt.Errorf("%q is not a size such as 512Mi", value)
-			}
-			c.MaxSize = size.Value()
-			return nil
-		},
+		set:  func(c *Config, value string) (err error) { c.MaxSize, err = parseSize(value); return err },
 	},
+}
+
+func parseSize(text string) (int64, error) {
+	size, err := resource.ParseQuantity(strings.TrimSuffix(text, "B"))
+	if err != nil || size.CmpInt64(1) < 0 {
+		return 0, fmt.Errorf("%q is not a size such as 512Mi", text)
+	}
+	return size.Value(), nil
 }
 
 // set takes YAML's spellings of a boolean.
@@ -140,22 +153,25 @@ func (s *Switch) set(value string) error {
 	return nil
 }
 
-// KeyNames returns the names of [Keys].
-func KeyNames() []string {
-	names := make([]string, len(Keys))
-	for i, key := range Keys {
-		names[i] = key.Name
+// FindKey returns the key of that name among [Keys] and [RepositoryKeys].
+func FindKey(name string) (Key, error) {
+	var names []string
+	for _, key := range slices.Concat(Keys, RepositoryKeys) {
+		if key.Name == name {
+			return key, nil
+		}
+		names = append(names, key.Name)
 	}
-	return names
+	return Key{}, fmt.Errorf("unknown key %q%s", name, suggest.Hint(name, append(names, environmentsKey)))
 }
 
 // Set gives the key of that name its value, or adds values to a list.
 func (c *Config) Set(name string, values ...string) error {
-	i := slices.IndexFunc(Keys, func(key Key) bool { return key.Name == name })
-	if i < 0 {
-		return fmt.Errorf("unknown key %q%s", name, suggest.Hint(name, KeyNames()))
+	key, err := FindKey(name)
+	if err != nil {
+		return err
 	}
-	if err := Keys[i].Set(c, values...); err != nil {
+	if err := key.Set(c, values...); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
@@ -163,9 +179,9 @@ func (c *Config) Set(name string, values ...string) error {
 
 // Set checks values and stores them in c. An empty value sets nothing.
 func (k Key) Set(c *Config, values ...string) error {
-	if k.IsList {
+	if k.IsList && !k.keepsCommas {
 		values = SplitList(strings.Join(values, ","))
-	} else if len(values) > 1 {
+	} else if !k.IsList && len(values) > 1 {
 		return errors.New("it takes one value, not a list")
 	}
 	for _, value := range values {

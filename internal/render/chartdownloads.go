@@ -28,8 +28,24 @@ func plainlyLacksDependencies(chart string, options Options) bool {
 	return err == nil && len(subcharts) < len(names)
 }
 
+// dependencyDownloads returns what fetches the chart's dependencies, or nil if Helm is to do that by itself.
+func (o Options) dependencyDownloads(chart string) Downloads {
+	if o.Downloads != nil || o.Dependencies == nil {
+		return o.Downloads
+	}
+	stated, err := readDependencyFiles(chart, o, chartFile, "requirements.yaml")
+	needsPlugin := func(d dependency) bool {
+		scheme, _, hasScheme := strings.Cut(d.Repository, "://")
+		return hasScheme && !slices.Contains([]string{"http", "https", "oci", "file"}, scheme)
+	}
+	if err != nil || slices.ContainsFunc(stated.Dependencies, needsPlugin) {
+		return nil
+	}
+	return o.Dependencies
+}
+
 // runWithDownloads does what "helm dependency build" does, in a copy of the chart and with no network of its own.
-func runWithDownloads(ctx context.Context, template helmCall, options Options) (Result, error) {
+func runWithDownloads(ctx context.Context, template helmCall, options Options, downloads Downloads) (Result, error) {
 	pinned, err := pinnedDependencies(template.dir, options)
 	if err != nil {
 		return Result{}, err
@@ -50,7 +66,7 @@ func runWithDownloads(ctx context.Context, template helmCall, options Options) (
 		case d.Repository == "" || strings.HasPrefix(d.Repository, "file://"):
 			continue
 		}
-		archive, err := downloadChart(ctx, options.Downloads, pinned.path, d)
+		archive, err := downloadChart(ctx, downloads, pinned.path, d)
 		if err != nil {
 			return Result{}, err
 		}

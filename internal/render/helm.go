@@ -56,7 +56,9 @@ func Assignment(name, value string) string {
 }
 
 func renderChart(ctx context.Context, dir string, options Options) (Result, error) {
-	args, err := templateArguments(ctx, dir, options)
+	template := helmCall{dir: dir, stdin: options.Helm.Values, limit: options.MaxSize, files: map[string]namedFile{}}
+	var err error
+	template.args, err = templateArguments(ctx, dir, options, template.files)
 	if err != nil {
 		return Result{}, err
 	}
@@ -70,7 +72,7 @@ func renderChart(ctx context.Context, dir string, options Options) (Result, erro
 			return Result{}, err
 		}
 	}
-	result, err := runChart(ctx, helmCall{dir: dir, args: args, stdin: options.Helm.Values, limit: options.MaxSize}, options)
+	render, err := runChartOnce(ctx, template, options)
 	if failure, ok := errors.AsType[*helmFailure](err); ok {
 		return Result{}, inputError(dir, "helm template: %s", failure)
 	}
@@ -80,27 +82,34 @@ func renderChart(ctx context.Context, dir string, options Options) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
+	result := Result{Sources: []manifest.Source{{Name: dir, Data: render.Output}}, Notes: slices.Clone(render.Notes)}
+	if render.Second != nil {
+		result.Second = []manifest.Source{{Name: dir, Data: render.Second}}
+	}
 	// Helm may have run in a copy.
-	result.Sources[0].Name = dir
 	for i := range result.Notes {
 		result.Notes[i].File = dir
 	}
 	return result, nil
 }
 
-// runChart adds dependencies only if one is missing, as Argo CD does.
-func runChart(ctx context.Context, template helmCall, options Options) (Result, error) {
-	if options.Downloads != nil && plainlyLacksDependencies(template.dir, options) {
-		return runWithDownloads(ctx, template, options)
+// runChart adds dependencies only if one is missing, as Argo CD does. foreseen is false if only Helm could tell that.
+func runChart(ctx context.Context, template helmCall, options Options) (render cachedRender, foreseen bool, err error) {
+	downloads := options.dependencyDownloads(template.dir)
+	var result Result
+	if foreseen = true; downloads != nil && plainlyLacksDependencies(template.dir, options) {
+		result, err = runWithDownloads(ctx, template, options, downloads)
+	} else if result, err = runTemplate(ctx, template, options); lacksDependencies(err) {
+		if foreseen = false; downloads != nil {
+			result, err = runWithDownloads(ctx, template, options, downloads)
+		} else {
+			result, err = runWithDependencies(ctx, template, options)
+		}
 	}
-	result, err := runTemplate(ctx, template, options)
-	switch {
-	case !lacksDependencies(err):
-		return result, err
-	case options.Downloads != nil:
-		return runWithDownloads(ctx, template, options)
+	if err != nil {
+		return render, false, err
 	}
-	return runWithDependencies(ctx, template, options)
+	return cachedRender{Output: result.Sources[0].Data, Notes: result.Notes}, foreseen, nil
 }
 
 // runTemplate checks the schemas of the chart as it is now, with any dependencies that were added.
@@ -119,8 +128,8 @@ func runTemplate(ctx context.Context, template helmCall, options Options) (Resul
 	return Result{Sources: []manifest.Source{{Data: output}}, Notes: notes}, err
 }
 
-// templateArguments joins each value to its flag, so that none can be taken for a flag.
-func templateArguments(ctx context.Context, dir string, options Options) ([]string, error) {
+// templateArguments joins each value to its flag, so that none can be taken for a flag. It enters those that name a file into named.
+func templateArguments(ctx context.Context, dir string, options Options, named map[string]namedFile) ([]string, error) {
 	helm := options.Helm
 	// Without --namespace, Helm would take the one of the user's current kubectl context.
 	args := []string{"template", ".", "--namespace=" + cmp.Or(helm.Namespace, options.Namespace, "default")}
@@ -145,6 +154,7 @@ func templateArguments(ctx context.Context, dir string, options Options) ([]stri
 	for _, file := range files {
 		// Helm reads this flag as CSV, in which a comma would start another path.
 		args = append(args, `--values="`+strings.ReplaceAll(file, `"`, `""`)+`"`)
+		named[args[len(args)-1]] = namedFile{path: file}
 	}
 	if helm.Values != "" {
 		args = append(args, "--values=-")
@@ -159,8 +169,9 @@ func templateArguments(ctx context.Context, dir string, options Options) ([]stri
 	if err != nil {
 		return nil, err
 	}
-	for _, value := range fileParameters {
-		args = append(args, "--set-file="+value)
+	for _, file := range fileParameters {
+		args = append(args, "--set-file="+file.key+"="+strings.NewReplacer(`\`, `\\`, ",", `\,`).Replace(file.path))
+		named[args[len(args)-1]] = file
 	}
 	for _, value := range listOr(helm.APIVersions, options.APIVersions) {
 		args = append(args, "--api-versions="+value)

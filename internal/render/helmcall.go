@@ -26,7 +26,12 @@ type helmCall struct {
 	// env is added to the process's own environment.
 	env   []string
 	limit int64
+	// files has the files that arguments name, by argument.
+	files map[string]namedFile
 }
+
+// namedFile is a value file, or the file whose text becomes the value of a key.
+type namedFile struct{ key, path string }
 
 // helmFailure is Helm's own verdict, as opposed to a failure to run it.
 type helmFailure struct {

@@ -48,6 +48,12 @@ type Options struct {
 	Root Root
 	// Downloads, when set, is the only way to the network, and no file of the source is then written.
 	Downloads Downloads
+	// Dependencies, when set without Downloads, fetches only the dependencies of charts.
+	Dependencies Downloads
+	// Cache, when set, keeps the renders of charts.
+	Cache *Cache
+	// Twice renders a chart a second time if its templates can draw random values or read the clock.
+	Twice bool
 	// Variables are the build variables that are known, for the .argocd-source files.
 	Variables   Variables
 	SourceFiles SourceFiles
@@ -119,6 +125,8 @@ type Result struct {
 	// before its overlay's. None was run: the caller applies them to the whole build.
 	Transformers []Transformer
 	Notes        []Note
+	// Second is the second render, if [Options.Twice] led to one.
+	Second []manifest.Source
 }
 
 // Note is something to tell of a render that succeeded.

@@ -69,14 +69,14 @@ func findValueFiles(ctx context.Context, chart string, options Options) ([]strin
 	return files, nil
 }
 
-// findFileParameters returns the assignments for --set-file.
-func findFileParameters(ctx context.Context, chart string, options Options) ([]string, error) {
+// findFileParameters returns the file for each key of --set-file.
+func findFileParameters(ctx context.Context, chart string, options Options) ([]namedFile, error) {
 	parameters := slices.Clone(options.Helm.appFileParameters)
 	for _, assignment := range options.Helm.SetFile {
 		name, path, _ := strings.Cut(assignment, "=")
 		parameters = append(parameters, fileParameter{name, options.locate(chart, path)})
 	}
-	var assignments []string
+	var found []namedFile
 	for _, p := range parameters {
 		// With these, the name could bring a path of its own.
 		if p.file.path == "" || strings.ContainsAny(p.name, "=,") || strings.HasSuffix(p.name, `\`) {
@@ -89,9 +89,9 @@ func findFileParameters(ctx context.Context, chart string, options Options) ([]s
 		if len(files) == 0 {
 			return nil, badOption("there is no file %q for the parameter %q", p.file.name, p.name)
 		}
-		assignments = append(assignments, p.name+"="+strings.NewReplacer(`\`, `\\`, ",", `\,`).Replace(files[0]))
+		found = append(found, namedFile{p.name, files[0]})
 	}
-	return assignments, nil
+	return found, nil
 }
 
 func (l location) isGlob() bool {

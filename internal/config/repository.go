@@ -1,0 +1,119 @@
+package config
+
+import "cmp"
+
+// Repository describes a repository once, for every run of check, diff, fix, render and plan.
+type Repository struct {
+	Exclude []string
+	// FailOn is error, warning or change.
+	FailOn   string
+	Baseline string
+	HideInfo Switch
+
+	EnableHelm     Switch
+	LoadRestrictor string
+	Values         []string
+	ReleaseName    string
+
+	Cache     Switch
+	CacheSize int64
+
+	// RepoURLs are further URLs of the checkout.
+	RepoURLs     []string
+	SkipApps     []string
+	BuildOptions string
+	Environments []Environment
+}
+
+// RepositoryKeys lists the settings of a [Repository]. Each command has flags for those that it uses.
+var RepositoryKeys = []Key{
+	{
+		Name: "exclude", Flag: "exclude", Placeholder: "GLOB", IsList: true, keepsCommas: true,
+		Help: "skip the files, folders and apps whose path matches, as '{test,docs}/*'; repeatable",
+		set:  func(c *Config, value string) error { return add(&c.Repository.Exclude, value) },
+	},
+	{
+		Name: "failOn", Flag: "fail-on", Choices: []string{"error", "warning", "change"},
+		Help: "the least that gives exit code 1; each takes in those before it",
+		set:  func(c *Config, value string) error { c.Repository.FailOn = value; return nil },
+	},
+	{
+		Name: "baseline", Flag: "baseline", Placeholder: "FILE",
+		Help: "a file of accepted findings, which are counted apart and do not fail the run",
+		set:  func(c *Config, value string) error { c.Repository.Baseline = value; return nil },
+	},
+	{
+		Name: "hideInfo", Flag: "hide-info", IsSwitch: true,
+		Help: "leave the info lines out of the text and GitHub reports",
+		set:  func(c *Config, value string) error { return c.Repository.HideInfo.set(value) },
+	},
+	{
+		Name: "enableHelm", Flag: "enable-helm", IsSwitch: true,
+		Help: "kustomize: allow helmCharts",
+		set:  func(c *Config, value string) error { return c.Repository.EnableHelm.set(value) },
+	},
+	{
+		Name: "loadRestrictor", Flag: "load-restrictor", Choices: []string{"LoadRestrictionsRootOnly", "LoadRestrictionsNone"},
+		Help: "kustomize: whether files outside the kustomization's folder are allowed",
+		set:  func(c *Config, value string) error { c.Repository.LoadRestrictor = value; return nil },
+	},
+	{
+		Name: "values", Placeholder: "FILE", IsList: true, keepsCommas: true,
+		Help: "a chart's value files or globs, from the config file's folder",
+		set:  func(c *Config, value string) error { return add(&c.Repository.Values, value) },
+	},
+	{
+		Name: "releaseName", Placeholder: "NAME",
+		Help: "a chart's release name",
+		set:  func(c *Config, value string) error { c.Repository.ReleaseName = value; return nil },
+	},
+	{
+		Name: "cache", Flag: "cache", IsSwitch: true,
+		Help: "keep the renders of charts in the user's cache folder (default true; --cache=false turns it off)",
+		set:  func(c *Config, value string) error { return c.Repository.Cache.set(value) },
+	},
+	{
+		Name: "cacheSize", Flag: "cache-size", Placeholder: "SIZE",
+		Help: "the most that the cached renders may take (default 512Mi)",
+		set:  func(c *Config, value string) (err error) { c.Repository.CacheSize, err = parseSize(value); return err },
+	},
+	{
+		Name: "repoURLs", Placeholder: "URL", IsList: true,
+		Help: "URLs that mean this checkout besides its remotes, as in a fork or a mirror",
+		set:  func(c *Config, value string) error { return add(&c.Repository.RepoURLs, value) },
+	},
+	{
+		Name: "skipApps", Flag: "skip-app", Placeholder: "GLOB", IsList: true, keepsCommas: true,
+		Help: "neither render nor judge the Applications whose name matches, and list them as skipped; repeatable",
+		set:  func(c *Config, value string) error { return add(&c.Repository.SkipApps, value) },
+	},
+	{
+		Name: "kustomizeBuildOptions", Placeholder: "FLAGS",
+		Help: "Argo CD's kustomize.buildOptions, where no app renders argocd-cm",
+		set:  func(c *Config, value string) error { c.Repository.BuildOptions = value; return nil },
+	},
+}
+
+func add(list *[]string, value string) error {
+	*list = append(*list, value)
+	return nil
+}
+
+func (r Repository) merge(over Repository) Repository {
+	return Repository{
+		Exclude:        firstGiven(over.Exclude, r.Exclude),
+		FailOn:         cmp.Or(over.FailOn, r.FailOn),
+		Baseline:       cmp.Or(over.Baseline, r.Baseline),
+		HideInfo:       cmp.Or(over.HideInfo, r.HideInfo),
+		EnableHelm:     cmp.Or(over.EnableHelm, r.EnableHelm),
+		LoadRestrictor: cmp.Or(over.LoadRestrictor, r.LoadRestrictor),
+		Values:         firstGiven(over.Values, r.Values),
+		ReleaseName:    cmp.Or(over.ReleaseName, r.ReleaseName),
+		Cache:          cmp.Or(over.Cache, r.Cache),
+		CacheSize:      cmp.Or(over.CacheSize, r.CacheSize),
+		RepoURLs:       firstGiven(over.RepoURLs, r.RepoURLs),
+		SkipApps:       firstGiven(over.SkipApps, r.SkipApps),
+		BuildOptions:   cmp.Or(over.BuildOptions, r.BuildOptions),
+		Environments:   firstGiven(over.Environments, r.Environments),
+	}
+}
