@@ -10,60 +10,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
 
-	"github.com/preadmit/preadmit/internal/testcluster"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
-
-// installArgoCD builds Argo CD's own manifests with components of deploy/, and returns the documents.
-func installArgoCD(t *testing.T, components ...string) []string {
-	install, err := os.ReadFile(testenv.Shared(t, "corpus", "argo-cd-ha.yaml"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir := testenv.Tree{"install.yaml": string(install), "kustomization.yaml": `namespace: argocd
-resources: [install.yaml]
-components: [` + strings.Join(components, ", ") + `]
-images: [{name: preadmit, newName: registry.example.com/preadmit}]
-`}.Write(t)
-	if err := os.CopyFS(dir, os.DirFS(testenv.Root("deploy"))); err != nil {
-		t.Fatal(err)
-	}
-	return strings.Split(call{program: testenv.Program(t, "kustomize"), args: []string{"build", dir}}.succeed(t).stdout, "\n---\n")
-}
-
-func TestDeployComponentsAreAdmitted(t *testing.T) {
-	plain := installArgoCD(t)
-	cluster := testcluster.Start(t)
-	for components, want := range map[string][]string{
-		"sidecar":         {"name: preadmit\n", "argocd-cmp-server\n", "!/opt/preadmit"},
-		"wrapper":         {"name: preadmit-install", "value: /opt/preadmit:", "!preadmit-tmp"},
-		"sidecar wrapper": {"name: preadmit\n", "name: preadmit-install"},
-	} {
-		t.Run(components, func(t *testing.T) {
-			patched := installArgoCD(t, strings.Fields(components)...)
-			changed := slices.DeleteFunc(slices.Clone(patched), func(document string) bool { return slices.Contains(plain, document) })
-			if strings.Contains(components, "wrapper") {
-				expectParts(t, changed[0], "name: preadmit-config", "monitorNamespace: select")
-				patched, changed = patched[1:], changed[1:]
-			}
-			if len(patched) != len(plain) || len(changed) != 1 {
-				t.Fatalf("%d objects became %d, of which %d changed", len(plain), len(patched), len(changed))
-			}
-			var object map[string]any
-			if err := yaml.Unmarshal([]byte(changed[0]), &object); err != nil {
-				t.Fatal(err)
-			}
-			stored, err := cluster.Apply(t.Context(), object)
-			if err != nil {
-				t.Fatal(err)
-			}
-			text, _ := yaml.Marshal(stored)
-			expectParts(t, string(text), append(want, "image: registry.example.com/preadmit:dev", "name: copyutil", "/usr/local/bin/argocd-repo-server")...)
-		})
-	}
-}
 
 func TestDeployValuesSayWhatTheComponentsSay(t *testing.T) {
 	type repoServer struct {

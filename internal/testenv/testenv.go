@@ -1,5 +1,5 @@
 // Package testenv finds what tests need from outside the module.
-// A missing thing skips the test, or fails it when CI is "true".
+// A missing program skips the test, or fails it when CI is "true".
 package testenv
 
 import (
@@ -17,13 +17,13 @@ func Root(elements ...string) string {
 }
 
 // Shared returns a path below ../shared, which holds real CRDs and manifests.
+// A clone does not come with that folder, so without it the test skips even in CI.
 func Shared(t testing.TB, elements ...string) string {
 	t.Helper()
-	path := Root(append([]string{"..", "shared"}, elements...)...)
-	if _, err := os.Stat(path); err != nil {
-		Missing(t, "the folder of real CRDs and manifests: "+err.Error())
+	if _, err := os.Stat(Root("..", "shared")); err != nil {
+		t.Skipf("this test needs the folder of real CRDs and manifests: %v", err)
 	}
-	return path
+	return Root(append([]string{"..", "shared"}, elements...)...)
 }
 
 // Program returns the path of a program on PATH.

@@ -2,8 +2,6 @@
 package testcluster
 
 import (
-	"cmp"
-	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -13,14 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
-	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
@@ -29,18 +24,30 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/preadmit/preadmit/conformance/internal/process"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-// Cluster is a running API server. It admits objects in namespaces that do not exist.
+// These plugins make one object's fate depend on others, or call the addresses that a manifest names.
+var disabledPlugins = []string{
+	"NamespaceLifecycle", "ServiceAccount", "Priority", "DefaultTolerationSeconds", "StorageObjectInUseProtection",
+	"LimitRanger", "ResourceQuota", "PodSecurity", "RuntimeClass", "DefaultStorageClass", "DefaultIngressClass",
+	"MutatingAdmissionWebhook", "ValidatingAdmissionWebhook", "ValidatingAdmissionPolicy",
+}
+
+// Cluster is a running API server with no controllers. It admits objects in namespaces that do not exist.
 type Cluster struct {
 	// Kubeconfig is the path of a file that gives full access.
 	Kubeconfig string
 	// Version is the server's, such as v1.34.3.
 	Version string
 
-	client *dynamic.DynamicClient
-	mapper *restmapper.DeferredDiscoveryRESTMapper
+	client     *dynamic.DynamicClient
+	discoverer *discovery.DiscoveryClient
+	mapper     *restmapper.DeferredDiscoveryRESTMapper
+
+	schemasLock sync.Mutex
+	schemas     map[schema.GroupVersionKind]*Schema
 }
 
 // Start runs the servers from PATH until the test ends.
@@ -53,25 +60,25 @@ func Start(t *testing.T) *Cluster {
 	_, port, _ := net.SplitHostPort(addresses[2])
 	check(t, os.WriteFile(filepath.Join(dir, "signing.pem"), signingKey(t), 0o600))
 	check(t, os.WriteFile(filepath.Join(dir, "users.csv"), []byte(token+",tester,tester,system:masters\n"), 0o600))
-	spawn(t, dir, etcd, "--listen-client-urls", store, "--advertise-client-urls", store,
+	spawn(t, dir, etcd, "--unsafe-no-fsync", "--listen-client-urls", store, "--advertise-client-urls", store,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
 	spawn(t, dir, apiserver, "--etcd-servers", store, "--secure-port", port, "--cert-dir", dir,
 		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--endpoint-reconciler-type", "none",
 		"--token-auth-file", "users.csv", "--service-account-issuer", "tests", "--service-account-key-file", "signing.pem",
-		"--service-account-signing-key-file", "signing.pem", "--service-cluster-ip-range", "10.96.0.0/16", "--allow-privileged",
-		"--disable-admission-plugins", "NamespaceLifecycle,ServiceAccount,Priority,DefaultTolerationSeconds,StorageObjectInUseProtection")
+		"--service-account-signing-key-file", "signing.pem", "--service-cluster-ip-range", "10.96.0.0/12", "--allow-privileged",
+		"--disable-admission-plugins", strings.Join(disabledPlugins, ","))
 
 	access := &rest.Config{Host: "https://" + addresses[2], BearerToken: token, QPS: -1, WarningHandler: rest.NoWarnings{}}
 	access.Insecure = true // The server makes up its own certificate.
 	discoverer := discovery.NewDiscoveryClientForConfigOrDie(access)
-	check(t, wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
-		return discoverer.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() == nil, nil
-	}))
+	process.Await(t, "the API server", func() error { return discoverer.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() })
 	version, err := discoverer.ServerVersion()
 	check(t, err)
 	c := &Cluster{
-		Kubeconfig: filepath.Join(dir, "kubeconfig"), Version: version.GitVersion, client: dynamic.NewForConfigOrDie(access),
-		mapper: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(discoverer)),
+		Kubeconfig: filepath.Join(dir, "kubeconfig"), Version: version.GitVersion,
+		client: dynamic.NewForConfigOrDie(access), discoverer: discoverer,
+		mapper:  restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(discoverer)),
+		schemas: map[schema.GroupVersionKind]*Schema{},
 	}
 	check(t, clientcmd.WriteToFile(api.Config{
 		Clusters:       map[string]*api.Cluster{"test": {Server: access.Host, InsecureSkipTLSVerify: true}},
@@ -82,53 +89,11 @@ func Start(t *testing.T) *Cluster {
 	return c
 }
 
-// Apply sends a server-side apply as a dry run, and returns the object as it would be stored.
-func (c *Cluster) Apply(ctx context.Context, object map[string]any) (map[string]any, error) {
-	return c.apply(ctx, object, []string{metav1.DryRunAll})
-}
-
-// InstallCRD applies a CRD for real, and waits until its kind is served.
-func (c *Cluster) InstallCRD(t *testing.T, crd map[string]any) {
-	t.Helper()
-	_, err := c.apply(t.Context(), crd, nil)
-	check(t, err)
-	var kind schema.GroupKind
-	kind.Group, _, _ = unstructured.NestedString(crd, "spec", "group")
-	kind.Kind, _, _ = unstructured.NestedString(crd, "spec", "names", "kind")
-	check(t, wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
-		c.mapper.Reset()
-		_, err := c.mapper.RESTMapping(kind)
-		return err == nil, nil
-	}))
-}
-
-func (c *Cluster) apply(ctx context.Context, object map[string]any, dryRun []string) (map[string]any, error) {
-	u := &unstructured.Unstructured{Object: object}
-	mapping, err := c.mapper.RESTMapping(u.GroupVersionKind().GroupKind(), u.GroupVersionKind().Version)
-	if err != nil {
-		return nil, err
-	}
-	namespace := ""
-	if mapping.Scope == meta.RESTScopeNamespace {
-		namespace = cmp.Or(u.GetNamespace(), metav1.NamespaceDefault)
-	}
-	stored, err := c.client.Resource(mapping.Resource).Namespace(namespace).
-		Apply(ctx, u.GetName(), u, metav1.ApplyOptions{FieldManager: "tests", Force: true, DryRun: dryRun})
-	if err != nil {
-		return nil, err
-	}
-	return stored.Object, nil
-}
-
 func spawn(t *testing.T, dir, program string, args ...string) {
 	t.Helper()
 	cmd := exec.Command(program, args...)
 	cmd.Dir = dir
-	check(t, cmd.Start())
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	})
+	process.Start(t, filepath.Base(program), cmd)
 }
 
 func freeAddresses(t *testing.T, count int) []string {

@@ -1,4 +1,4 @@
-# A CRD with each feature that decides what is stored, and objects of its kind.
+# A CRD with each feature that decides what is stored.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: bowls.demo.example}
@@ -50,25 +50,3 @@ spec:
                   type: object
                   required: [port]
                   properties: {port: {type: integer}, protocol: {type: string, default: TCP}, bore: {type: integer, default: 2}}
----
-apiVersion: demo.example/v1
-kind: Bowl
-metadata: {name: soup, labels: {}, annotations: {use: soup}}
-spec:
-  width: 20
-  description: null
-  volume: 1000m
-  weight: 0.4
-  notes: {lost: on the way}
-  sketch: {free: null, lines: [1], scale: {to: 2, lost: true}}
-  stamps: {maker: us}
-  orders: [{for: them, address: {town: here}}]
-  shelves: [top, bottom]
-  rim: {gilded: false}
-  coats: [{glaze: salt}, {}]
-  spouts: [{port: 1}, {port: 1, protocol: UDP}]
----
-apiVersion: demo.example/v1
-kind: Bowl
-metadata: {name: rice, finalizers: [demo.example/wash]}
-spec: {width: 10, depth: 8, coats: [{firing: {cone: 10}}]}

@@ -1,0 +1,75 @@
+package conformance
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/preadmit/preadmit/conformance/internal/object"
+)
+
+func (s *suite) compareStoredForms(t *testing.T) {
+	counts, tool := tally{}, s.tool.serverRules()
+	seeded := s.withSeededZeros(t, seededCount(t, 100))
+	for _, in := range slices.Concat(s.files, seeded) {
+		got := tool.filter(in.text).run(t)
+		outputs := object.Parse(t, got.stdout)
+		if got.code != 0 || len(outputs) != len(in.objects) {
+			counts.fault(t, "failed", in.name, fmt.Sprintf("exit %d, %d objects became %d: %s", got.code, len(in.objects), len(outputs), got.stderr))
+			continue
+		}
+		var warnings records
+		if got.stdout != in.text {
+			warnings = tool.edits(t, in.text).warnings()
+			if tool.filter(got.stdout).run(t).stdout != got.stdout {
+				counts.fault(t, "unstable", in.name, "a second pass changes the output")
+			}
+		}
+		for i, input := range in.objects {
+			if !s.cluster.Serves(input) {
+				counts["more without a CRD"]++
+				continue
+			}
+			counts["objects"]++
+			s.compareStoredForm(t, counts, in.name+", "+input.String(), input, outputs[i], warnings.of(input))
+		}
+	}
+	counts["of them seeded"] = len(seeded)
+	counts.print(fmt.Sprint("stored form, seed ", s.seed), "objects", "of them seeded", "more without a CRD", "edited",
+		"refused", "drifting", "altered", "claimed", "released", "failed", "unstable")
+}
+
+func (s *suite) compareStoredForm(t *testing.T, counts tally, where string, input, output object.Object, warnings records) {
+	after, err := s.cluster.DryRun(t.Context(), output)
+	if err != nil {
+		counts.fault(t, "refused", where, err)
+		return
+	}
+	if differences := drift(t, output, after); len(differences) > 0 {
+		counts.fault(t, "drifting", where, differences)
+	}
+	if reflect.DeepEqual(input, output) {
+		return
+	}
+	counts["edited"]++
+	before, err := s.cluster.DryRun(t.Context(), input)
+	if err != nil {
+		return // A repair: the input has no stored form.
+	}
+	// A repair may choose between two meanings, and says so. The server's rules may not.
+	repairs := warnings.where(func(r record) bool { return strings.HasPrefix(r.Rule, "repair/") })
+	if differences := repairs.outside(liveDifferences(input, before, after)); len(differences) > 0 {
+		counts.fault(t, "altered", where, differences)
+	}
+	ownedBefore, ownedAfter := ownedBy(t, before), ownedBy(t, after)
+	for _, field := range ownedOnlyBy(output, ownedAfter, ownedBefore) {
+		counts.fault(t, "claimed", where, field.Path)
+	}
+	for _, field := range ownedOnlyBy(input, ownedBefore, ownedAfter) {
+		if !warnings.touch(field.Path) {
+			counts.fault(t, "released", where, field.Path)
+		}
+	}
+}
