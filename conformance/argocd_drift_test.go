@@ -59,7 +59,7 @@ func (s argoSuite) driftsNatively(t *testing.T, app argocd.App, monitor object.O
 
 func expectSynced(t *testing.T, app argocd.App, sourceType string) {
 	t.Helper()
-	if got := app.AwaitSync(t, "Synced").SourceType; got != sourceType {
+	if got := app.AwaitSynced(t).SourceType; got != sourceType {
 		t.Errorf("%s was rendered as %s, not %s", app.Name, got, sourceType)
 	}
 }
@@ -103,6 +103,34 @@ func (s argoSuite) pluginOnKustomization(t *testing.T) {
 	app.Edit(t, withPlugin())
 	expectSynced(t, app, "Plugin")
 	isUntouched()
+}
+
+// ownCasesSettle has Argo CD's own diff judge the output for the project's cases.
+func (s argoSuite) ownCasesSettle(mode testcluster.Mode) func(*testing.T) {
+	return func(t *testing.T) {
+		name := "cases-" + string(mode)
+		files := testenv.Tree{"app/.preadmit.yaml": "schemas: [../crds]\n"}
+		for _, crds := range readSamples(t, ownCRDs) {
+			files["crds/"+crds.name] = crds.text
+		}
+		for _, file := range []string{"bowls.yaml", "derived-defaults.yaml", "repairs.yaml", "stored-otherwise.yaml", "zeros.yaml"} {
+			for _, o := range object.Parse(t, textOf(t, filepath.Join(ownManifests[0], file))) {
+				files["app/"+file] += "---\n" + renamed(o, string(mode)).YAML()
+			}
+		}
+		app, _ := s.newApp(t, name, mode, files)
+		app.Edit(t, withPlugin())
+		settles(t, app)
+	}
+}
+
+// renamed lets copies of an object share a cluster.
+func renamed(o object.Object, suffix string) object.Object {
+	o = o.With(object.Set("metadata.name", o.Name()+"-"+suffix))
+	if o.Kind() == "CustomResourceDefinition" {
+		return o.With(object.Set("spec.group", o.At("spec.group").Text()+"-"+suffix))
+	}
+	return o
 }
 
 func (s argoSuite) wrapperOnNativeApps(t *testing.T) {

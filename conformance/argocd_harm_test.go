@@ -1,8 +1,10 @@
 package conformance
 
 import (
+	"slices"
 	"testing"
 
+	"github.com/preadmit/preadmit/conformance/internal/argocd"
 	"github.com/preadmit/preadmit/conformance/internal/object"
 	"github.com/preadmit/preadmit/conformance/internal/testcluster"
 	"github.com/preadmit/preadmit/internal/testenv"
@@ -55,6 +57,9 @@ func (s argoSuite) switchingKeepsLiveData(mode testcluster.Mode) func(*testing.T
 		for _, key := range theirKeys {
 			check(t, s.Cluster.Update(t.Context(), key.in, object.Set(key.keys, theirs)))
 		}
+		syncs(t, app)
+		native := app.Refresh(t).OutOfSync()
+		t.Logf("natively, the other writer leaves %v OutOfSync", native)
 		syncAfter := func(when string, switching object.Edit) {
 			check(t, s.Cluster.Update(t.Context(), deployment, object.Set("spec.template.spec.hostPID", true)))
 			app.Edit(t, switching)
@@ -70,7 +75,9 @@ func (s argoSuite) switchingKeepsLiveData(mode testcluster.Mode) func(*testing.T
 		}
 		syncAfter("switching to the plugin", withPlugin())
 		syncAfter("staying with the plugin", withPlugin())
-		app.AwaitSync(t, "Synced")
+		app.Await(t, "no less in sync than natively", func(status argocd.Status) bool {
+			return !slices.ContainsFunc(status.OutOfSync(), func(name string) bool { return !slices.Contains(native, name) })
+		})
 		syncAfter("switching back", withoutPlugin)
 	}
 }

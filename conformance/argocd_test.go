@@ -20,11 +20,15 @@ func TestArgoCD(t *testing.T) {
 	program := binary(t)
 	netns.Run(t, []string{binaryVariable + "=" + program}, func(t *testing.T) {
 		s := argoSuite{argocd.Start(t, program)}
-		s.Cluster.InstallCRDs(t, object.Parse(t, textOf(t, "testdata/crds/operators.yaml"))...)
+		for _, file := range readSamples(t, ownCRDs) {
+			s.Cluster.InstallCRDs(t, file.objects...)
+		}
 		t.Run("plugin", func(t *testing.T) {
 			runTogether(t, map[string]func(*testing.T){
 				"examples":           s.pluginOnExamples,
 				"kustomization":      s.pluginOnKustomization,
+				"cases-client-side":  s.ownCasesSettle(testcluster.ClientSide),
+				"cases-server-side":  s.ownCasesSettle(testcluster.ServerSide),
 				"failure":            s.failurePrunesNothing,
 				"switch-client-side": s.switchingKeepsLiveData(testcluster.ClientSide),
 				"switch-server-side": s.switchingKeepsLiveData(testcluster.ServerSide),
@@ -94,7 +98,7 @@ func syncs(t *testing.T, app argocd.App) {
 func settles(t *testing.T, app argocd.App) {
 	t.Helper()
 	syncs(t, app)
-	app.AwaitSync(t, "Synced")
+	app.AwaitSynced(t)
 }
 
 func (s argoSuite) live(t *testing.T, ref object.Object) object.Object {

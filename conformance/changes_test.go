@@ -83,7 +83,10 @@ func otherWritersChanges(random *rand.Rand, source, output, live object.Object) 
 			changes = append(changes, changeOf(field))
 		}
 	}
-	scalars := slices.DeleteFunc(withoutGenerated(live, source).Fields(), func(f manifest.Field) bool { return f.Len() > 0 || isServersOwn(f.Path) })
+	scalars := slices.DeleteFunc(withoutGenerated(live, source).Fields(), func(f manifest.Field) bool {
+		// A renamed item is another item, after which the indexes in records no longer hold.
+		return f.Len() > 0 || isServersOwn(f.Path) || f.Key() == "name"
+	})
 	for _, field := range someOf(random, randomChanges, scalars) {
 		changes = append(changes, changeOf(field))
 	}

@@ -3,14 +3,16 @@ package conformance
 import (
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
 	"github.com/preadmit/preadmit/conformance/internal/testcluster"
 )
 
-// The warning of repair/duplicate-env allows any difference in the list, and a client-side patch
-// names list items by the very key that is repeated. So this compares what the container would get.
+// A client-side patch names list items by the very key that is repeated, so removing one entry can remove both.
+// A warning about the list is not enough here: either the container gets the same values, or the warning names this risk.
 func (s *suite) compareEnvironments(t *testing.T) {
 	for _, env := range []string{
 		"[{name: A, value: first}, {name: A, value: last}]",
@@ -31,19 +33,27 @@ spec:
     metadata: {labels: {app: repeated-env}}
     spec: {containers: [{name: main, image: registry.example/main:1, env: %s}]}
 `, env))
-		pair := twins{cluster: s.cluster, source: source}
-		output := object.One(t, s.tool.filter(source.YAML()).succeed(t).stdout)
+		pair, tool := twins{cluster: s.cluster, source: source}, s.tool.with("--on-error", "warn")
+		output := object.One(t, tool.filter(source.YAML()).succeed(t).stdout)
+		report := t.Errorf
+		if slices.ContainsFunc(tool.edits(t, source.YAML()).warnings(), namesClientSideRisk) {
+			report = t.Logf
+		}
 		native := pair.live(t, testcluster.ClientSide, timelines[0], source, nil)
 		for _, timeline := range timelines {
 			for i, got := range pair.live(t, testcluster.ClientSide, timeline, output, nil) {
-				t.Logf("DEBUG %s | %s | native %v %v | got %v %v", env, timeline[i].name, native[i].live.At("spec.template.spec.containers").Value, native[i].refusal, got.live.At("spec.template.spec.containers").Value, got.refusal)
-				if native[i].refusal == nil && (got.refusal != nil || !maps.Equal(environment(got.live), environment(native[i].live))) {
-					t.Errorf("%s, %s: the container gets %v (%v), and natively %v", env, timeline[i].name, environment(got.live), got.refusal, environment(native[i].live))
+				check(t, native[i].refusal)
+				if want := environment(native[i].live); got.refusal != nil {
+					report("%s, %s: %v", env, timeline[i].name, got.refusal)
+				} else if !maps.Equal(environment(got.live), want) {
+					report("%s, %s: the container gets %v, not %v", env, timeline[i].name, environment(got.live), want)
 				}
 			}
 		}
 	}
 }
+
+func namesClientSideRisk(r record) bool { return strings.Contains(r.Message+r.WayOut, "client-side") }
 
 // environment takes the last entry of each name, as the kubelet does.
 func environment(deployment object.Object) map[string]string {

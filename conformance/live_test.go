@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
@@ -16,6 +17,7 @@ var (
 		manifest.Keys("metadata", "creationTimestamp"), manifest.Keys("metadata", "generation"),
 		manifest.Keys("metadata", "managedFields"), manifest.Keys("metadata", "resourceVersion"),
 		manifest.Keys("metadata", "annotations", corev1.LastAppliedConfigAnnotation),
+		manifest.Keys("metadata", "annotations", appsv1.DeprecatedTemplateGeneration),
 	}
 	allocatedInService = []string{"clusterIP", "clusterIPs", "nodePort", "healthCheckNodePort"}
 )

@@ -66,7 +66,7 @@ func drift(t *testing.T, stated, stored object.Object) []object.Difference {
 		want, got := locate(stated, path), locate(stored, path)
 		statesNothing := !want.IsSet() || (reflect.DeepEqual(want.Value, map[string]any{}) && got.Map() != nil)
 		// Such a value is owned, and so enforced, though it never comes back under its name.
-		isWriteOnly := !got.Exists && (object.IsZero(want.Value) || want.Path.Under("stringData"))
+		isWriteOnly := !got.IsSet() && (object.IsZero(want.Value) || want.Path.Under("stringData"))
 		if !statesNothing && !isWriteOnly {
 			found = append(found, object.Differences(want, got)...)
 		}

@@ -20,13 +20,10 @@ func (s *suite) compareStoredForms(t *testing.T) {
 			counts.fault(t, "failed", in.name, fmt.Sprintf("exit %d, %d objects became %d: %s", got.code, len(in.objects), len(outputs), got.stderr))
 			continue
 		}
-		var warnings records
-		if got.stdout != in.text {
-			warnings = tool.edits(t, in.text).warnings()
-			if tool.filter(got.stdout).run(t).stdout != got.stdout {
-				counts.fault(t, "unstable", in.name, "a second pass changes the output")
-			}
+		if got.stdout != in.text && tool.filter(got.stdout).run(t).stdout != got.stdout {
+			counts.fault(t, "unstable", in.name, "a second pass changes the output")
 		}
+		warnings := tool.records(t, in.text).warnings()
 		for i, input := range in.objects {
 			if !s.cluster.Serves(input) {
 				counts["more without a CRD"]++
@@ -37,7 +34,7 @@ func (s *suite) compareStoredForms(t *testing.T) {
 		}
 	}
 	counts["of them seeded"] = len(seeded)
-	counts.print(fmt.Sprint("stored form, seed ", s.seed), "objects", "of them seeded", "more without a CRD", "edited",
+	counts.print(fmt.Sprint("stored form, seed ", s.seed), "objects", "of them seeded", "more without a CRD", "edited", "kept with a warning",
 		"refused", "drifting", "altered", "claimed", "released", "failed", "unstable")
 }
 
@@ -47,8 +44,13 @@ func (s *suite) compareStoredForm(t *testing.T, counts tally, where string, inpu
 		counts.fault(t, "refused", where, err)
 		return
 	}
-	if differences := drift(t, output, after); len(differences) > 0 {
+	// A field behind a feature gate is kept, since a cluster may have the gate on.
+	kept, edits := warnings.where(func(r record) bool { return r.Change == "" }), warnings.where(func(r record) bool { return r.Change != "" })
+	if differences := drift(t, output, after); len(kept.outside(differences)) > 0 {
 		counts.fault(t, "drifting", where, differences)
+	} else if len(differences) > 0 {
+		counts["kept with a warning"]++
+		t.Logf("kept with a warning: %s: %v", where, differences)
 	}
 	if reflect.DeepEqual(input, output) {
 		return
@@ -59,7 +61,7 @@ func (s *suite) compareStoredForm(t *testing.T, counts tally, where string, inpu
 		return // A repair: the input has no stored form.
 	}
 	// A repair may choose between two meanings, and says so. The server's rules may not.
-	repairs := warnings.where(func(r record) bool { return strings.HasPrefix(r.Rule, "repair/") })
+	repairs := edits.where(func(r record) bool { return strings.HasPrefix(r.Rule, "repair/") })
 	if differences := repairs.outside(liveDifferences(input, before, after)); len(differences) > 0 {
 		counts.fault(t, "altered", where, differences)
 	}
@@ -68,7 +70,7 @@ func (s *suite) compareStoredForm(t *testing.T, counts tally, where string, inpu
 		counts.fault(t, "claimed", where, field.Path)
 	}
 	for _, field := range ownedOnlyBy(input, ownedBefore, ownedAfter) {
-		if !warnings.touch(field.Path) {
+		if !edits.touch(field.Path) {
 			counts.fault(t, "released", where, field.Path)
 		}
 	}

@@ -63,20 +63,24 @@ func counterpart(o object.Object, others []object.Object) object.Object {
 
 // record is a finding of check --output json.
 type record struct {
-	Rule, Severity, Field, Change string
-	Object                        struct{ Kind, Name string }
+	Rule, Severity, Field, Change, Message, WayOut string
+	Object                                         struct{ Kind, Name string }
 }
 
 type records []record
 
 // edits returns the records of the changes that the program makes.
 func (p tool) edits(t *testing.T, text string) records {
+	return p.records(t, text).where(func(r record) bool { return r.Change != "" })
+}
+
+func (p tool) records(t *testing.T, text string) records {
 	got := call{args: slices.Concat([]string{"check", "-", "--output", "json"}, p), stdin: text}.run(t)
 	var report struct{ Apps []struct{ Findings records } }
 	if err := json.Unmarshal([]byte(got.stdout), &report); err != nil || len(report.Apps) != 1 {
 		t.Fatalf("check gave exit %d and no report (%v): %s", got.code, err, got.stderr)
 	}
-	return report.Apps[0].Findings.where(func(r record) bool { return r.Change != "" })
+	return report.Apps[0].Findings
 }
 
 func (all records) where(keep func(record) bool) records {

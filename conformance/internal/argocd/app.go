@@ -121,19 +121,26 @@ func (app App) Sync(t *testing.T) Status {
 	return app.Refresh(t)
 }
 
-// AwaitSync waits until the app has the sync status. Argo CD sees a live object's change only after a moment.
-func (app App) AwaitSync(t *testing.T, want string) (status Status) {
+// Await refreshes the app until its status is as wanted, since Argo CD sees a live change only after a moment.
+// A failed render ends the test.
+func (app App) Await(t *testing.T, what string, isWanted func(Status) bool) (status Status) {
 	t.Helper()
-	process.Await(t, app.Name+" to be "+want, func() error {
-		if status = app.Refresh(t); status.Sync.Status != want && status.Errors() == "" {
-			return fmt.Errorf("it is %+v", status)
+	process.Await(t, app.Name+" to be "+what, func() error {
+		if status = app.Refresh(t); !isWanted(status) && status.Errors() == "" {
+			return fmt.Errorf("it is %s, and %v are OutOfSync", status.Sync.Status, status.OutOfSync())
 		}
 		return nil
 	})
-	if status.Sync.Status != want {
-		t.Fatalf("%s is not %s: %s", app.Name, want, status.Errors())
+	if status.Errors() != "" {
+		t.Fatalf("%s is not %s: %s", app.Name, what, status.Errors())
 	}
 	return status
+}
+
+// AwaitSynced waits until the app is Synced.
+func (app App) AwaitSynced(t *testing.T) Status {
+	t.Helper()
+	return app.Await(t, "Synced", func(s Status) bool { return s.Sync.Status == "Synced" })
 }
 
 // Manifests returns what the repo-server renders for the app, with Argo CD's tracking annotation and with Secrets masked.

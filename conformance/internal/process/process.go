@@ -13,7 +13,7 @@ import (
 )
 
 // patience is far more than a loaded machine needs. It only keeps a broken test from hanging.
-const patience = 3 * time.Minute
+const patience = 90 * time.Second
 
 const shownLogBytes = 2000
 
