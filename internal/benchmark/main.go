@@ -27,12 +27,12 @@ const (
 )
 
 func main() {
-	manifests := flag.String("manifests", "", "a file or folder of manifests with ServiceMonitors and Services")
-	schemas := flag.String("schemas", "", "a folder of CRDs")
+	manifests := flag.String("manifests", "internal/benchmark/testdata/app.yaml", "a file or folder of manifests with ServiceMonitors and Services")
+	schemas := flag.String("schemas", "conformance/testdata/crds", "a folder of CRDs")
 	rounds := flag.Int("rounds", 5, "runs of each trial; the median counts")
 	keep := flag.String("keep", "", "a folder in which to leave the programs and workloads")
 	flag.Parse()
-	if *manifests == "" || *schemas == "" || *rounds < 1 {
+	if *rounds < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -74,7 +74,7 @@ func (b *bench) run(manifests string) error {
 	if err := errors.Join(b.startUp(samples), b.bulk(samples, "stream"), b.bulk(samples, "ResourceList"), b.monitors(samples)); err != nil {
 		return err
 	}
-	fmt.Println("\n| Ratio | Measured | Goal |\n|---|--:|--:|")
+	fmt.Println("\n| Ratio | Measured |\n|---|--:|")
 	for _, row := range b.ratios {
 		fmt.Println(row)
 	}
@@ -102,8 +102,8 @@ func (b *bench) peers(w *workload) (yq, yqByPath, kyaml *trial) {
 		&trial{tool: "kyaml copy", command: []string{filepath.Join(b.dir, "kyamlcopy")}, workload: w}
 }
 
-func (b *bench) ratio(name string, value float64, goal string) {
-	b.ratios = append(b.ratios, fmt.Sprintf("| %s | %.2f | %s |", name, value, goal))
+func (b *bench) ratio(name string, value float64) {
+	b.ratios = append(b.ratios, fmt.Sprintf("| %s | %.2f |", name, value))
 }
 
 func (b *bench) measure(rounds int, trials ...*trial) error {
@@ -121,8 +121,8 @@ func (b *bench) startUp(samples []*manifest.Object) error {
 	if err := b.measure(20*b.rounds, bare, withSchemas, yq, kyaml); err != nil {
 		return err
 	}
-	b.ratio("CPU, one ServiceMonitor: preadmit to yq", median(bare.cpu)/median(yq.cpu), "≤ 5")
-	b.ratio("CPU, one ServiceMonitor: with `--schemas` to without", median(withSchemas.cpu)/median(bare.cpu), "≤ 2")
+	b.ratio("CPU, one ServiceMonitor: preadmit to yq", median(bare.cpu)/median(yq.cpu))
+	b.ratio("CPU, one ServiceMonitor: with `--schemas` to without", median(withSchemas.cpu)/median(bare.cpu))
 	return nil
 }
 
@@ -134,11 +134,11 @@ func (b *bench) bulk(samples []*manifest.Object, form string) error {
 	if err := b.measure(b.rounds, small, yq, yqByPath, kyaml, large, oneCore); err != nil {
 		return err
 	}
-	b.ratio("CPU, 1,000 objects, "+form+": preadmit to yq", median(small.cpu)/median(yq.cpu), "≤ 0.33")
-	b.ratio("CPU, 1,000 objects, "+form+": preadmit to yq with a fixed path", median(small.cpu)/median(yqByPath.cpu), "≤ 0.33")
-	b.ratio("CPU, "+form+": 10,000 objects to 1,000", median(large.cpu)/median(small.cpu), "≤ 11")
-	b.ratio("Peak memory to input, 10,000 objects, "+form, median(large.peak)/float64(large.workload.size), "≤ 4")
-	b.ratio("Speed, 10,000 objects, "+form+": all cores to one", median(oneCore.wall)/median(large.wall), "≥ 1.6")
+	b.ratio("CPU, 1,000 objects, "+form+": preadmit to yq", median(small.cpu)/median(yq.cpu))
+	b.ratio("CPU, 1,000 objects, "+form+": preadmit to yq with a fixed path", median(small.cpu)/median(yqByPath.cpu))
+	b.ratio("CPU, "+form+": 10,000 objects to 1,000", median(large.cpu)/median(small.cpu))
+	b.ratio("Peak memory to input, 10,000 objects, "+form, median(large.peak)/float64(large.workload.size))
+	b.ratio("Speed, 10,000 objects, "+form+": all cores to one", median(oneCore.wall)/median(large.wall))
 	return nil
 }
 
@@ -149,7 +149,7 @@ func (b *bench) monitors(samples []*manifest.Object) error {
 	if err := b.measure(b.rounds, small, large); err != nil {
 		return err
 	}
-	b.ratio("CPU, "+form+": 10,000 to 1,000", median(large.cpu)/median(small.cpu), "≤ 11")
-	b.ratio("Peak memory to input, 10,000 "+form, median(large.peak)/float64(large.workload.size), "≤ 4")
+	b.ratio("CPU, "+form+": 10,000 to 1,000", median(large.cpu)/median(small.cpu))
+	b.ratio("Peak memory to input, 10,000 "+form, median(large.peak)/float64(large.workload.size))
 	return nil
 }
