@@ -45,8 +45,12 @@ func (c *Cluster) applyClientSide(ctx context.Context, o object.Object) (object.
 func withLastApplied(o object.Object, namespace string) (*unstructured.Unstructured, error) {
 	desired := wrapped(o.With())
 	desired.SetNamespace(namespace)
+	stated, _, err := unstructured.NestedNullCoercingStringMap(desired.Object, "metadata", "annotations")
+	if err != nil && o.At("metadata.annotations").IsSet() {
+		return nil, err
+	}
 	annotations := map[string]string{}
-	maps.Copy(annotations, desired.GetAnnotations())
+	maps.Copy(annotations, stated)
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	desired.SetAnnotations(annotations)
 	record, err := desired.MarshalJSON()
