@@ -77,8 +77,8 @@ func (s argoSuite) pluginOnExamples(t *testing.T) {
 	isUntouched()
 	var changed []string
 	rendered := app.Manifests(t)
-	for _, o := range native {
-		for _, difference := range object.Differences(o.Root(), counterpart(o, rendered).Root()) {
+	for i, o := range native {
+		for _, difference := range object.Differences(o.Root(), counterpart(native, i, rendered).Root()) {
 			changed = append(changed, difference.Want.Path.String())
 		}
 	}

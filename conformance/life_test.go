@@ -40,7 +40,7 @@ func (s *suite) compareLives(t *testing.T) {
 	for _, in := range slices.Concat(s.files, s.withSeededZeros(t, seededCount(t, 60))) {
 		rendered := object.Parse(t, tool.filter(in.text).succeed(t).stdout)
 		fixed, sentByKpt, edits := tool.fix(t, in), tool.kpt(t, in), tool.edits(t, in.text)
-		for _, source := range in.objects {
+		for i, source := range in.objects {
 			if _, err := s.cluster.Get(t.Context(), source); err == nil || !s.cluster.Serves(source) {
 				counts["more that are live or have no CRD"]++
 				continue
@@ -50,7 +50,7 @@ func (s *suite) compareLives(t *testing.T) {
 			twinIn := func(route string, outputs []object.Object) twins {
 				return twins{
 					cluster: s.cluster, counts: counts, where: fmt.Sprintf("%s, %s, %s", in.name, source, route),
-					source: source, edited: counterpart(source, outputs), edits: edits.of(source), logged: logged,
+					source: source, edited: counterpart(in.objects, i, outputs), edits: edits.of(source), logged: logged,
 				}
 			}
 			if pair := twinIn("rendered", rendered); pair.needLives(t) {

@@ -42,23 +42,30 @@ func (p tool) kpt(t *testing.T, in sample) []object.Object {
 	saved := object.Parse(t, p.filter(list.YAML()).succeed(t).stdout)
 	for i, o := range saved {
 		saved[i] = o.With(object.Remove(file), object.Remove(index))
-		if saved[i].In(annotations).Len() == 0 && counterpart(o, in.objects).In(annotations).Map() == nil {
+		if saved[i].In(annotations).Len() == 0 && counterpart(saved, i, in.objects).In(annotations).Map() == nil {
 			saved[i] = saved[i].With(object.Remove(annotations))
 		}
 	}
 	return saved
 }
 
-// counterpart finds an object among others, even in another namespace. It is nil if there is none.
-func counterpart(o object.Object, others []object.Object) object.Object {
-	var found object.Object
-	for _, other := range others {
-		isNamesake := other.GroupVersionKind() == o.GroupVersionKind() && other.Name() == o.Name()
-		if isNamesake && (found == nil || other.Namespace() == o.Namespace()) {
-			found = other
-		}
+// counterpart finds objects[i] among others, which are the same objects before or after an edit.
+// It is nil for an object that was dropped. Namesakes pair up in order, since one may have been moved.
+func counterpart(objects []object.Object, i int, others []object.Object) object.Object {
+	o := objects[i]
+	namesakes := func(all []object.Object) []object.Object {
+		return slices.DeleteFunc(slices.Clone(all), func(other object.Object) bool {
+			return other.GroupVersionKind() != o.GroupVersionKind() || other.Name() != o.Name()
+		})
 	}
-	return found
+	candidates := namesakes(others)
+	if len(candidates) == len(namesakes(objects)) {
+		return candidates[len(namesakes(objects[:i]))]
+	}
+	if at := slices.IndexFunc(candidates, func(other object.Object) bool { return other.Namespace() == o.Namespace() }); at >= 0 {
+		return candidates[at]
+	}
+	return nil
 }
 
 // record is a finding of check --output json.

@@ -133,6 +133,7 @@ func (a *ArgoCD) startServer(t *testing.T, name, path string, args ...string) {
 	cmd.Dir, cmd.Env = home, []string{
 		"ARGOCD_BINARY_NAME=argocd-" + name, "PATH=" + path + ":/usr/bin:/bin", "HOME=" + home, "TMPDIR=" + home,
 		"ARGOCD_PLUGINSOCKFILEPATH=" + a.path("sockets"), "ARGOCD_GPG_ENABLED=false", "PREADMIT_PROGRAMS=" + a.path("bin"),
+		"ARGOCD_ASK_PASS_SOCK=" + filepath.Join(home, "ask-pass.sock"),
 		// This makes https://kubernetes.default.svc mean the kubeconfig's cluster.
 		"ARGOCD_FAKE_IN_CLUSTER=true", "KUBECONFIG=" + a.path("kubeconfig"),
 	}
