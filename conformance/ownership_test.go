@@ -79,18 +79,18 @@ func drift(t *testing.T, stated, stored object.Object) []object.Difference {
 }
 
 // ownedOnlyBy lists the fields of o that its apply owns and another apply does not, in whole or in part.
-func ownedOnlyBy(o object.Object, owned, other *fieldpath.Set) []manifest.Field {
-	var fields []manifest.Field
+func ownedOnlyBy(o object.Object, owned, other *fieldpath.Set) []manifest.Path {
+	var paths []manifest.Path
 	for path := range owned.Difference(other).All() {
 		below := other
 		for _, step := range path {
 			below = below.WithPrefix(step)
 		}
 		if field := locate(o, path); below.Empty() && field.IsSet() && !isListKey(path) {
-			fields = append(fields, field)
+			paths = append(paths, field.Path)
 		}
 	}
-	return fields
+	return paths
 }
 
 // isListKey is true of a port's protocol, which belongs to whoever owns the item, stated or not.

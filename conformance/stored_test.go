@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 func (s *suite) compareStoredForms(t *testing.T) {
@@ -66,12 +67,20 @@ func (s *suite) compareStoredForm(t *testing.T, counts tally, where string, inpu
 		counts.fault(t, "altered", where, differences)
 	}
 	ownedBefore, ownedAfter := ownedBy(t, before), ownedBy(t, after)
-	for _, field := range ownedOnlyBy(output, ownedAfter, ownedBefore) {
-		counts.fault(t, "claimed", where, field.Path)
-	}
-	for _, field := range ownedOnlyBy(input, ownedBefore, ownedAfter) {
-		if !edits.touch(field.Path) {
-			counts.fault(t, "released", where, field.Path)
+	gained, lost := ownedOnlyBy(output, ownedAfter, ownedBefore), ownedOnlyBy(input, ownedBefore, ownedAfter)
+	// A field in both lists is still owned, in an item whose key was spelled out, as protocol: "" is.
+	for _, path := range gained {
+		if !slices.ContainsFunc(lost, isPath(path)) {
+			counts.fault(t, "claimed", where, path)
 		}
 	}
+	for _, path := range lost {
+		if !slices.ContainsFunc(gained, isPath(path)) && !edits.touch(path) {
+			counts.fault(t, "released", where, path)
+		}
+	}
+}
+
+func isPath(want manifest.Path) func(manifest.Path) bool {
+	return func(path manifest.Path) bool { return slices.Equal(path, want) }
 }
