@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"slices"
+
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -41,3 +43,6 @@ func (h *Held) Named(kind kschema.GroupKind, name string) ([]*manifest.Object, e
 	found, err := h.kind(kind)
 	return found.byName[name], err
 }
+
+// IsWhole reports whether a snapshot says that it saved every object of a kind. Only then does absence prove anything.
+func (h *Held) IsWhole(kind kschema.GroupKind) bool { return slices.Contains(h.files.WholeKinds, kind) }

@@ -19,8 +19,8 @@ import (
 
 // Files finds CRDs and other objects in files and folders. It parses only those that mention a kind that is asked for.
 type Files struct {
-	// KubeVersion is the version of the first snapshot among the paths, or "".
-	KubeVersion string
+	// SnapshotHeader is that of the first snapshot among the paths, or zero.
+	SnapshotHeader
 
 	// setting is the key that named the paths.
 	setting   string
@@ -76,7 +76,7 @@ func (f *Files) add(root string) error {
 		case entry.Name() == SnapshotFile:
 			header, err := ReadSnapshotHeader(path)
 			if f.snapshots++; f.snapshots == 1 {
-				f.KubeVersion = header.KubeVersion
+				f.SnapshotHeader = header
 			}
 			return err
 		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):

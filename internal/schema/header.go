@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -16,15 +18,44 @@ const snapshotKind = "Snapshot"
 // SnapshotHeader is what a snapshot knows about its cluster besides the CRDs.
 type SnapshotHeader struct {
 	KubeVersion string
+	// WholeKinds are those of which every object was saved.
+	WholeKinds []kschema.GroupKind
+	// APIs is empty unless all that the cluster serves is known.
+	APIs []API
+}
+
+// API is one kind in one version that a cluster serves.
+type API struct {
+	Kind     kschema.GroupVersionKind
+	Resource string
 }
 
 // Encode returns the content of [SnapshotFile]. It is marked as local config, so that it is harmless among manifests.
 func (h SnapshotHeader) Encode() []byte {
+	spec := map[string]any{"kubeVersion": h.KubeVersion}
+	var kinds []any
+	for _, kind := range h.WholeKinds {
+		kinds = append(kinds, kind.String())
+	}
+	if len(kinds) > 0 {
+		spec["wholeKinds"] = kinds
+	}
+	apis := map[string]any{}
+	for _, api := range h.APIs {
+		version := api.Kind.GroupVersion().String()
+		if apis[version] == nil {
+			apis[version] = map[string]any{}
+		}
+		apis[version].(map[string]any)[api.Kind.Kind] = api.Resource
+	}
+	if len(apis) > 0 {
+		spec["apis"] = apis
+	}
 	return manifest.YAML(map[string]any{
 		"apiVersion": config.APIVersion,
 		"kind":       snapshotKind,
 		"metadata":   map[string]any{"name": "cluster", "annotations": map[string]any{"config.kubernetes.io/local-config": "true"}},
-		"spec":       map[string]any{"kubeVersion": h.KubeVersion},
+		"spec":       spec,
 	})
 }
 
@@ -46,5 +77,14 @@ func ReadSnapshotHeader(path string) (SnapshotHeader, error) {
 	if err := settings.Set("kubeVersion", cmp.Or(version.Text(), o.Typed(version.Path))); err != nil {
 		return SnapshotHeader{}, fmt.Errorf("%s: %w", o.Position(version.Path), err)
 	}
-	return SnapshotHeader{KubeVersion: settings.KubeVersion}, nil
+	header := SnapshotHeader{KubeVersion: settings.KubeVersion}
+	for _, kind := range o.Get("spec", "wholeKinds").Texts() {
+		header.WholeKinds = append(header.WholeKinds, kschema.ParseGroupKind(kind))
+	}
+	for _, version := range o.Get("spec", "apis").Entries() {
+		for _, kind := range version.Entries() {
+			header.APIs = append(header.APIs, API{kschema.FromAPIVersionAndKind(version.Key(), kind.Key()), kind.Text()})
+		}
+	}
+	return header, nil
 }

@@ -64,7 +64,7 @@ func TestFetchGivesNothingPartial(t *testing.T) {
 
 func TestSaveReplacesOnlyASnapshotAndOnlyWhole(t *testing.T) {
 	holding := func(name string) *Snapshot {
-		return &Snapshot{schema.SnapshotHeader{KubeVersion: "v1.34.3"}, map[string][]byte{name: []byte("{}")}}
+		return &Snapshot{SnapshotHeader: schema.SnapshotHeader{KubeVersion: "v1.34.3"}, CRDs: map[string][]byte{name: []byte("{}")}}
 	}
 	dir := filepath.Join(t.TempDir(), "new")
 	stopped, stop := context.WithCancel(t.Context())
