@@ -71,7 +71,11 @@ func previewOf(o *manifest.Object, a *app.App) *report.Preview {
 
 // Example runs a rule on its example, so that what is shown is what the rule does.
 func Example(ctx context.Context, example rule.Example) (report.Report, error) {
-	job := pipeline.Job{Sources: []manifest.Source{{Name: "example.yaml", Data: example.Text}}, Settings: example.Settings}
+	host, err := example.Host(ctx)
+	if err != nil {
+		return report.Report{}, err
+	}
+	job := pipeline.Job{Sources: []manifest.Source{{Name: "example.yaml", Data: example.Text}}, Settings: example.Settings, Host: host}
 	result, err := pipeline.New().Normalize(ctx, job)
 	return report.Report{Apps: []report.Outcome{Describe(ctx, &app.App{}, result, nil, true)}}, err
 }

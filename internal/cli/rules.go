@@ -67,6 +67,13 @@ func explainRule(ctx context.Context, call invocation, r *rule.Rule, style repor
 	for _, paragraph := range []string{r.ID + ": " + summaryOf(r), "Why: " + r.Reason, "Way out: " + r.WayOut, "Read from: " + r.Upstream} {
 		text.WriteString(fold(paragraph, width) + "\n\n")
 	}
+	if example.Old != nil {
+		text.WriteString("Applied before:\n")
+		for line := range strings.Lines(string(example.Old)) {
+			text.WriteString("      " + line)
+		}
+		text.WriteString("\n")
+	}
 	text.WriteString("Example:\n")
 	number := 0
 	for line := range strings.Lines(string(example.Text)) {

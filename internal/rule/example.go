@@ -1,20 +1,40 @@
 package rule
 
 import (
+	"context"
 	"io/fs"
 	"path"
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // Example is a few manifests that show a rule.
 type Example struct {
 	Text []byte
+	// Old, from a second file such as NAME.old.yaml, has the objects as they were applied before. A near miss shares it.
+	Old []byte
 	// Settings select the rule, and add those of a first line such as "# settings: kubeVersion=1.30 namespace=shop".
 	Settings config.Config
 	// Want has the severity and field of each record, from last lines such as "# want: error spec.ports".
 	Want []string
+}
+
+// Host returns the host under which the example meets its old objects.
+func (e Example) Host(ctx context.Context) (Host, error) {
+	if e.Old == nil {
+		return Host{}, nil
+	}
+	stream, err := manifest.Load(ctx, manifest.Source{Name: "old.yaml", Data: e.Old})
+	if err != nil {
+		return Host{}, err
+	}
+	before := map[manifest.Ref]*manifest.Object{}
+	for _, o := range stream.Objects() {
+		before[o.Ref()] = o
+	}
+	return Host{Plan: &Plan{Before: func(o *manifest.Object) *manifest.Object { return before[o.Ref()] }}}, nil
 }
 
 // Example returns manifests on which the rule fires.
@@ -29,6 +49,7 @@ func (r *Rule) example(suffix string) (Example, error) {
 	if err != nil {
 		return example, err
 	}
+	example.Old, _ = fs.ReadFile(r.examples, "examples/"+path.Base(r.ID)+".old.yaml") // Most rules have none.
 	for line := range strings.Lines(string(text)) {
 		if want, isWant := strings.CutPrefix(line, "# want: "); isWant {
 			example.Want = append(example.Want, strings.TrimSpace(want))

@@ -14,6 +14,8 @@ type Finding struct {
 	message   string
 	wayOut    string
 	exception string
+	// isOfMerged says that the live object has been taken into account.
+	isOfMerged bool
 }
 
 // Info describes a change that leaves the meaning as it was.
@@ -44,10 +46,17 @@ func (f Finding) Except(circumstance string) Finding {
 	return f
 }
 
+// OfMerged marks a finding about the object as merged with the old one, which being partial does not excuse.
+func (f Finding) OfMerged() Finding {
+	f.isOfMerged = true
+	return f
+}
+
 // Circumstances for [Finding.Except].
 const (
 	ClientSideTakesIt = "a client-side apply takes it"
 	MayBePartial      = "with Validate=false this may be a partial apply to a live object"
+	neverApplied      = "no sync applies a hook of this type"
 )
 
 // Violation is something wrong with a field, before it is known how much that matters.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 
 	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/server"
 )
 
 // Pass is one rule at work on one object. Every edit goes through it, so that every edit has a record.
@@ -95,17 +97,31 @@ func (p *Pass) record(path manifest.Path, f Finding, change manifest.Change, old
 
 // weigh keeps an error from blocking an app that Argo CD might sync.
 func (p *Pass) weigh(f Finding, path manifest.Path) Finding {
-	if phases, _ := argosync.Phases(p.Object); len(phases) == 0 {
-		f.exception = "no sync applies a hook of this type"
-	} else if argosync.IsPartial(p.Object) && !p.Object.At(path).Exists {
+	switch phases, _ := argosync.Phases(p.Object); {
+	case len(phases) == 0:
+		f.exception = neverApplied
+	case !f.isOfMerged && p.MayBePartial() && !p.Object.At(path).Exists:
 		f.exception = MayBePartial
+	case f.exception == ClientSideTakesIt && p.Way() == server.ServerSideApply:
+		f.exception = ""
 	}
 	switch {
 	case f.exception == "":
-	case p.Host.InArgoCD:
+	case p.isPassedOn(f.exception):
 		f.severity, f.message = manifest.Warning, f.message+" (passed on, since "+f.exception+")"
 	default:
 		f.wayOut += " Inside Argo CD this is only a warning, since " + f.exception + "."
 	}
 	return f
+}
+
+// isPassedOn is true outside Argo CD only for a circumstance that the app or the settings state.
+func (p *Pass) isPassedOn(circumstance string) bool {
+	switch circumstance {
+	case ClientSideTakesIt:
+		return p.Host.InArgoCD || p.Host.Plan != nil || p.Settings.Apply == config.ClientSide
+	case MayBePartial, neverApplied:
+		return p.Host.InArgoCD || p.Host.Plan != nil
+	}
+	return p.Host.InArgoCD
 }

@@ -51,6 +51,9 @@ type Subject struct {
 	kind    *server.Kind
 	size    schema.Size
 	verdict *server.Verdict
+
+	update         *server.Verdict
+	isUpdateJudged bool
 }
 
 // Kind returns what the cluster makes of the object's kind.
@@ -81,7 +84,7 @@ func (s *Subject) FindInSchema(test func(*schema.Site) bool) []schema.Site {
 	return s.Kind().Shape.Find(s.Object.Value(), test)
 }
 
-// Verdict returns what the server makes of the object. It is worked out once, since the edits that it lists do not change it.
+// Verdict returns what the server makes of the object as a create. It is worked out once, since the edits that it lists do not change it.
 func (s *Subject) Verdict() *server.Verdict {
 	if s.verdict == nil {
 		s.verdict = &server.Verdict{} // Should a library panic, the later rules have nothing to do.

@@ -55,7 +55,10 @@ func rulesPage(t *testing.T) string {
 		fmt.Fprintf(&sections, "- On [its example](../internal/rules/%s/examples/%s.yaml) it gives the following, and on [a near miss](../internal/rules/%[1]s/examples/%[2]s.near-miss.yaml) nothing.\n",
 			strings.ReplaceAll(group, "-", ""), name)
 		example, _ := examplesOf(t, r)
-		sections.WriteString("\n```text\n" + recordLines(Normalize(t, example.Settings, string(example.Text)).Records) + "```\n")
+		if example.Old != nil {
+			fmt.Fprintf(&sections, "- Both are applied over [this](../internal/rules/%s/examples/%s.old.yaml).\n", group, name)
+		}
+		sections.WriteString("\n```text\n" + recordLines(NormalizeExample(t, example).Records) + "```\n")
 	}
 	return strings.ReplaceAll(rulesPageHead, "~", "`") + index.String() + sections.String()
 }

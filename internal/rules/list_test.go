@@ -19,7 +19,7 @@ import (
 
 func isOperatorRule(r *rule.Rule) bool {
 	group, _, _ := strings.Cut(r.ID, "/")
-	return !slices.Contains([]string{"preadmit", "repair", "server"}, group)
+	return !slices.Contains([]string{"preadmit", "repair", "server", "update"}, group)
 }
 
 // examplesOf returns a rule's example and its near miss.
@@ -65,7 +65,7 @@ func TestEveryRuleFiresOnItsExampleOnly(t *testing.T) {
 		t.Run(r.ID, func(t *testing.T) {
 			example, nearMiss := examplesOf(t, r)
 			var got []string
-			for _, record := range Normalize(t, example.Settings, string(example.Text)).Records {
+			for _, record := range NormalizeExample(t, example).Records {
 				if record.Rule == r.ID {
 					got = append(got, strings.TrimSpace(string(record.Severity)+" "+record.Field))
 				}
@@ -73,7 +73,7 @@ func TestEveryRuleFiresOnItsExampleOnly(t *testing.T) {
 			if len(got) == 0 || !slices.Equal(got, example.Want) {
 				t.Errorf("the example gives %q, and wants %q", got, example.Want)
 			}
-			if got := Normalize(t, nearMiss.Settings, string(nearMiss.Text)); len(got.Records) > 0 || got.Output != string(nearMiss.Text) {
+			if got := NormalizeExample(t, nearMiss); len(got.Records) > 0 || got.Output != string(nearMiss.Text) {
 				t.Errorf("the rule fires on its near miss:\n%s", got)
 			}
 		})

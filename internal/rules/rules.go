@@ -17,6 +17,7 @@ import (
 	"github.com/preadmit/preadmit/internal/rules/repair"
 	serverrules "github.com/preadmit/preadmit/internal/rules/server"
 	"github.com/preadmit/preadmit/internal/rules/tor"
+	"github.com/preadmit/preadmit/internal/rules/update"
 	"github.com/preadmit/preadmit/internal/server"
 )
 
@@ -25,6 +26,7 @@ var Groups = []*rule.Group{
 	preadmit.Group,
 	repair.Group,
 	serverrules.Group,
+	update.Group,
 	prometheus.Group,
 	otel.Group,
 	grafanaagent.Group,

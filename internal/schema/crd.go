@@ -23,6 +23,8 @@ type CRD struct {
 	Namespaced bool
 	// Served and Retired list the versions with served true and false.
 	Served, Retired []string
+	// HasConversionWebhook is false when the versions differ in nothing but their name and schema.
+	HasConversionWebhook bool
 	// InInput says that the CRD is applied along with the objects, and so gets a verdict of its own.
 	InInput bool
 
@@ -40,6 +42,7 @@ func NewCRD(o *manifest.Object) *CRD {
 		Namespaced: spec.Get("scope").Text() != string(apiextensionsv1.ClusterScoped),
 		object:     o,
 	}
+	crd.HasConversionWebhook = spec.Get("conversion", "strategy").Text() == string(apiextensionsv1.WebhookConverter)
 	for _, version := range spec.Get("versions").Items() {
 		if version.Get("served").IsTrue() {
 			crd.Served = append(crd.Served, version.Get("name").Text())

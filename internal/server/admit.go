@@ -39,7 +39,7 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 	}
 	var found objections
 	if len(metadata.GetManagedFields()) > 0 {
-		found.onCreate = append(found.onCreate, field.Forbidden(managedFieldsPath, "a server-side apply may not state it"))
+		found.onCreate = append(found.onCreate, statedManagedFields())
 	}
 	canBeLive := metadata.GetName() != ""
 	metadata.SetManagedFields(nil)
@@ -76,6 +76,10 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 }
 
 var managedFieldsPath = field.NewPath("metadata", "managedFields")
+
+func statedManagedFields() *field.Error {
+	return field.Forbidden(managedFieldsPath, "a server-side apply may not state it")
+}
 
 func requestContext(verb string, kind kschema.GroupVersionKind, namespace string) context.Context {
 	ctx := request.WithNamespace(logr.NewContext(context.Background(), logr.Discard()), namespace)

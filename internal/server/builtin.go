@@ -40,7 +40,27 @@ func (s *Server) builtinKind(kind kschema.GroupVersionKind) *Kind {
 	allowPrivileged()
 	b.shape = builtinShape(b.scheme.AllKnownTypes()[kind])
 	result.Shape, result.ClusterScoped, result.judge = b.shape, !b.strategy.NamespaceScoped(), b.judge
+	updates := newUpdater(kind, b.shape, builtinStorage{b})
+	result.judgeUpdate = func(request Request) (Verdict, error) { return b.judgeUpdate(updates, request) }
 	return result
+}
+
+// judgeUpdate is sure of a refusal only if every version that the cluster may be refuses the update.
+func (b *builtin) judgeUpdate(updates *updater, request Request) (v Verdict, err error) {
+	oldest, newest := b.server.emulated()
+	emulating(newest, func() { v, err = updates.judge(request) })
+	if oldest != newest && len(v.Refusals) > 0 {
+		var older Verdict
+		emulating(oldest, func() { older, err = updates.judge(request) })
+		for i := range v.Refusals {
+			v.Refusals[i].Doubtful = v.Refusals[i].Doubtful || !older.IsRefused()
+		}
+		v = agreed(v, older)
+	}
+	if b.server.IsNewer() {
+		v = b.forNewerCluster(v, request.Object)
+	}
+	return v, err
 }
 
 func (b *builtin) judge(request Request) Verdict {
@@ -86,7 +106,7 @@ func (b *builtin) forNewerCluster(v Verdict, object map[string]any) Verdict {
 	hasUnknown := len(b.shape.Find(object, func(s *schema.Site) bool { return s.Shape == nil })) > 0
 	v.Edits = slices.DeleteFunc(v.Edits, func(e Edit) bool { return hasUnknown || e.Cause == Pruned || e.Cause == Gated })
 	for i, r := range v.Refusals {
-		v.Refusals[i].Doubtful = hasUnknown || strings.HasPrefix(r.Message, field.ErrorTypeNotSupported.String())
+		v.Refusals[i].Doubtful = r.Doubtful || hasUnknown || strings.HasPrefix(r.Message, field.ErrorTypeNotSupported.String())
 	}
 	return v
 }

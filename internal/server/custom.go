@@ -60,7 +60,9 @@ func (s *Server) customKind(kind kschema.GroupVersionKind, crds []*schema.CRD) (
 		metadataOnly: &schema.Shape{Type: schema.Struct, Fields: map[string]*schema.Shape{"metadata": metadata}},
 		strategy:     sync.OnceValue(func() rest.RESTCreateStrategy { return newStrategy(kind, crd, version) }),
 	}
-	return &Kind{Shape: resource.shape, ClusterScoped: !crd.Namespaced, judge: resource.judge}, nil
+	updates := newUpdater(kind, resource.shape, customStorage{resource})
+	updates.hasConversionWebhook = crd.HasConversionWebhook
+	return &Kind{Shape: resource.shape, ClusterScoped: !crd.Namespaced, judge: resource.judge, judgeUpdate: updates.judge}, nil
 }
 
 func (s *Server) kindWithoutSchema(kind kschema.GroupVersionKind, crds []*schema.CRD) *Kind {

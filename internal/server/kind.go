@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/schema"
 )
@@ -17,6 +19,8 @@ type Kind struct {
 	ClusterScoped bool
 
 	judge func(Request) Verdict
+	// judgeUpdate returns an error for a request that can only be judged as a create.
+	judgeUpdate func(Request) (Verdict, error)
 }
 
 // IsChecked reports whether objects of the kind get a verdict.
@@ -44,6 +48,11 @@ type Request struct {
 	Object map[string]any
 	// Namespace is the destination of an object that names none, or "".
 	Namespace string
+	// Old makes the request an update. It may be live or as it was written, and of any version of the kind.
+	Old map[string]any
+	// Way and MayBeForeign matter only to an update. The latter says that Object may be only some fields of another applier's object.
+	Way          Way
+	MayBeForeign bool
 }
 
 // Judge returns the outcome of a request. It does not change the object.
@@ -52,6 +61,12 @@ func (k *Kind) Judge(request Request) Verdict {
 	object := request.Object
 	var v Verdict
 	switch {
+	case request.Old != nil && k.judgeUpdate != nil:
+		var err error
+		if v, err = k.judgeUpdate(request); err != nil {
+			v = k.judge(request)
+			v.NotAnUpdate = err
+		}
 	case k.judge != nil:
 		v = k.judge(request)
 	case k.Shape != nil:
@@ -59,6 +74,9 @@ func (k *Kind) Judge(request Request) Verdict {
 	}
 	if k.IsChecked() {
 		k.judgeMetadata(&v, manifest.Field{Value: object, Exists: true}.Get("metadata"))
+	}
+	if request.Old != nil {
+		v.Edits = nil
 	}
 	return v
 }
@@ -89,7 +107,18 @@ func (k *Kind) judgeMetadata(v *Verdict, metadata manifest.Field) {
 type Verdict struct {
 	Refusals []Refusal
 	// Edits never move list items, so any of them can be made without the others.
+	// A request with an old object has none, so that what is written never depends on an old object.
 	Edits []Edit
+	// Old and Stored are the object before and after an update, merged and defaulted, and nil for a create.
+	// Stored is also nil if the request cannot be merged. Both hold a Secret's values, and stand-ins for what the server chose.
+	Old, Stored map[string]any
+	// NotAnUpdate says why a request with an old object was judged as a create.
+	NotAnUpdate error
+}
+
+// IsRefused reports whether a refusal is certain.
+func (v *Verdict) IsRefused() bool {
+	return slices.ContainsFunc(v.Refusals, func(r Refusal) bool { return !r.Doubtful })
 }
 
 // Refusal is one reason why an apply fails.
@@ -100,6 +129,13 @@ type Refusal struct {
 	Doubtful bool
 	// Unless has the ways in which an apply other than a first server-side one gets past the refusal.
 	Unless Exception
+	// Conflict is set if the object would not be refused so without the old one.
+	Conflict *Conflict
+	// Only names the one way that is refused so, when an update is judged for [EitherApply].
+	Only Way
+
+	// field is the server's own spelling of the place of an update's refusal.
+	field string
 }
 
 // Exception is a set of circumstances in which a [Refusal] does not hold.

@@ -10,6 +10,8 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
+const needsDualStack = "two IP families need RequireDualStack or PreferDualStack"
+
 // allocated returns a Service as validation meets it, after the allocators that need a cluster have run.
 // Their ranges are settings of the cluster, so only what fails under every setting is refused here.
 func allocated(service *core.Service) (*core.Service, field.ErrorList) {
@@ -19,12 +21,12 @@ func allocated(service *core.Service) (*core.Service, field.ErrorList) {
 		spec.ClusterIPs = []string{spec.ClusterIP}
 	}
 	if serviceutil.NeedsHealthCheck(service) && spec.HealthCheckNodePort == 0 {
-		spec.HealthCheckNodePort = 30000
+		spec.HealthCheckNodePort = generatedHealthCheckPort
 	}
 	isSingleStack := spec.IPFamilyPolicy == nil || *spec.IPFamilyPolicy == core.IPFamilyPolicySingleStack
 	isHeadlessWithoutSelector := spec.IPFamilyPolicy == nil && spec.ClusterIP == core.ClusterIPNone && len(spec.Selector) == 0
 	if spec.Type != core.ServiceTypeExternalName && isSingleStack && !isHeadlessWithoutSelector && max(len(spec.IPFamilies), len(spec.ClusterIPs)) == 2 {
-		return &copied, field.ErrorList{field.Required(field.NewPath("spec", "ipFamilyPolicy"), "two IP families need RequireDualStack or PreferDualStack")}
+		return &copied, field.ErrorList{field.Required(field.NewPath("spec", "ipFamilyPolicy"), needsDualStack)}
 	}
 	return &copied, nil
 }

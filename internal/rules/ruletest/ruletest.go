@@ -29,6 +29,16 @@ func Normalize(t testing.TB, settings config.Config, input string) Outcome {
 	return NormalizeFor(t, rule.Host{}, settings, input)
 }
 
+// NormalizeExample runs a rule's example, over its old objects if it has any.
+func NormalizeExample(t testing.TB, example rule.Example) Outcome {
+	t.Helper()
+	host, err := example.Host(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NormalizeFor(t, host, example.Settings, string(example.Text))
+}
+
 func NormalizeFor(t testing.TB, host rule.Host, settings config.Config, input string) Outcome {
 	t.Helper()
 	first := OnePass(t, host, settings, input)

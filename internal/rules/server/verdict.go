@@ -77,13 +77,17 @@ var serverValidation = &rule.Rule{
 	ID:      "server/validation",
 	Summary: "The API server must admit the object.",
 	Reason: "This is the server's own create validation: for built-in kinds its Go code, for custom resources the CRD's schema and CEL rules, " +
-		"and for both what only a server-side apply refuses. Admission webhooks, policies and quotas are not known here.",
+		"and for both what only a server-side apply refuses. An object that cluster holds is merged and validated as an update. Admission webhooks, policies and quotas are not known here.",
 	Upstream: rule.KubernetesUpstream,
 	WayOut:   "Correct the value. If a mutating webhook completes the object, exempt it with preadmit.dev/disable: server/validation.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {
-		for _, refusal := range pass.Verdict().Refusals {
-			reportRefusal(pass, refusal)
+		if pass.IsUpdate() {
+			reportUpdateRefusals(pass)
+		} else {
+			for _, refusal := range pass.Verdict().Refusals {
+				reportRefusal(pass, refusal)
+			}
 		}
 		pass.Object.Checked = pass.Kind().IsChecked() || (pass.Kind().Unserved != nil && !pass.Kind().Unserved.Doubtful)
 	},

@@ -1,0 +1,144 @@
+package rule
+
+import (
+	"cmp"
+
+	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/server"
+)
+
+// Old is the object that a subject meets in the cluster.
+type Old struct {
+	// Object is nil when none is known. The caller must not change it.
+	Object *manifest.Object
+	// IsGuess says that only one of the two has a namespace, so that they may be different objects.
+	IsGuess bool
+	// IsAbsent says that the subject is new: a whole snapshot, or the base revision, does not have it.
+	IsAbsent bool
+
+	isFromBase bool
+}
+
+// Old looks the object up in the base revision, and then in what the cluster holds.
+func (s *Subject) Old() Old {
+	plan := s.Host.Plan
+	hasBase := plan != nil && plan.Before != nil
+	if (!hasBase && len(s.Settings.Cluster) == 0) || !s.Object.IsNamed() {
+		return Old{}
+	}
+	if hasBase {
+		if before := plan.Before(s.Object); before != nil {
+			return Old{Object: before, isFromBase: true}
+		}
+	}
+	old := s.held()
+	old.IsAbsent = old.Object == nil && (old.IsAbsent || hasBase)
+	return old
+}
+
+func (s *Subject) held() Old {
+	kind := s.Object.Kind().GroupKind()
+	namesakes, err := s.Cluster.Held.Named(kind, s.Object.Name())
+	if err != nil {
+		s.Abort(err)
+	}
+	var guesses []*manifest.Object
+	for _, held := range namesakes {
+		switch own, other := s.Object.LiveNamespace(), cmp.Or(held.Namespace(), s.Settings.Namespace); {
+		case own == other || s.Kind().ClusterScoped:
+			return Old{Object: held}
+		case own == "" || other == "":
+			guesses = append(guesses, held)
+		}
+	}
+	if len(guesses) == 1 {
+		return Old{Object: guesses[0], IsGuess: true}
+	}
+	return Old{IsAbsent: len(guesses) == 0 && s.Cluster.Held.IsWhole(kind)}
+}
+
+// Sync returns the object with all that decides how Argo CD applies it.
+func (s *Subject) Sync() argosync.Sync {
+	sync := argosync.Sync{Old: s.Old().Object, New: s.Object}
+	if s.Host.Plan != nil {
+		sync.AppOptions = s.Host.Plan.SyncOptions
+	}
+	return sync
+}
+
+// Way returns how the object is sent to one that exists. Only plan knows that an app with no option is applied client-side.
+func (s *Subject) Way() server.Way {
+	switch sync := s.Sync(); {
+	case sync.Replaces():
+		return server.Replace
+	case s.Settings.Apply == config.ClientSide:
+		return server.ClientSideApply
+	case s.Settings.Apply == config.ServerSide || sync.IsServerSide():
+		return server.ServerSideApply
+	case s.Host.Plan != nil || argosync.HasOption(s.Object, "ServerSideApply=false"):
+		return server.ClientSideApply
+	}
+	return server.EitherApply
+}
+
+// MayBePartial reports whether a live object may supply the fields that the object lacks.
+func (s *Subject) MayBePartial() bool { return s.Sync().IsPartial() && !s.Old().IsAbsent }
+
+// IsPlainApply reports whether the user says how objects are applied, and nothing says that Argo CD does it.
+// Helm's hook annotations then mean nothing, as with kubectl.
+func (s *Subject) IsPlainApply() bool {
+	return s.Settings.Apply != "" && !s.Host.InArgoCD && s.Host.Plan == nil
+}
+
+// Update returns what the server makes of the edited object over the old one, and so is for the phase Judge.
+// It is nil for a create, which includes an object that is deleted first. See also [server.Verdict.NotAnUpdate].
+func (s *Subject) Update() *server.Verdict {
+	if !s.isUpdateJudged {
+		s.isUpdateJudged = true // Should a library panic, the later rules see a create.
+		s.update = s.judgeUpdate()
+	}
+	return s.update
+}
+
+func (s *Subject) judgeUpdate() *server.Verdict {
+	old := s.Old()
+	if old.Object == nil || old.Object.IsEncrypted() || !s.Kind().IsChecked() {
+		return nil
+	}
+	sync := s.Sync()
+	phases, _ := argosync.Phases(s.Object)
+	isPlainObject := s.IsPlainApply() && argosync.IsHelmHookOnly(s.Object) && !sync.Forces()
+	if (len(phases) == 0 || sync.Recreates()) && !isPlainObject {
+		return nil
+	}
+	v := s.Kind().Judge(server.Request{
+		Object: s.Object.Value(), Namespace: s.Settings.Namespace,
+		Old: old.Object.Value(), Way: s.Way(), MayBeForeign: sync.IsPartial() && !old.isFromBase,
+	})
+	return &v
+}
+
+// IsUpdate reports whether the verdict of [Subject.Update] takes the place of that of a create.
+func (s *Subject) IsUpdate() bool {
+	v := s.Update()
+	return v != nil && v.NotAnUpdate == nil && !s.Old().IsGuess && !s.IsForcedAnew()
+}
+
+// IsForcedAnew reports whether Force=true makes Argo CD delete and create the object, since its update is refused.
+func (s *Subject) IsForcedAnew() bool {
+	v := s.Update()
+	return v != nil && v.NotAnUpdate == nil && v.IsRefused() && s.Sync().Forces() && !s.Sync().IsNeverDeleted()
+}
+
+// OfRefusal returns the finding for one of an update's refusals.
+func OfRefusal(refusal server.Refusal, message string) Finding {
+	if refusal.Only != server.EitherApply {
+		message += " (with " + refusal.Only.String() + ")"
+	}
+	if refusal.Doubtful {
+		return Warning("%s", message)
+	}
+	return Error("%s", message).OfMerged()
+}

@@ -1,0 +1,20 @@
+// Package update reports what is refused only because of the object that the cluster holds already.
+package update
+
+import (
+	"embed"
+
+	"github.com/preadmit/preadmit/internal/rule"
+)
+
+//go:embed examples
+var examples embed.FS
+
+// Group is the package's rules.
+var Group = &rule.Group{
+	Name:     "update",
+	Examples: examples,
+	Rules:    []*rule.Rule{versionLabels, immutableField, mergedObject, storedVersion, claimExpansion, forcedRecreation, notJudged},
+}
+
+const kubernetesSource = "https://github.com/kubernetes/kubernetes/blob/v1.34.3/"
