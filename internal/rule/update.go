@@ -84,7 +84,10 @@ func (s *Subject) Way() server.Way {
 }
 
 // MayBePartial reports whether a live object may supply the fields that the object lacks.
-func (s *Subject) MayBePartial() bool { return s.Sync().IsPartial() && !s.Old().IsAbsent }
+// The base revision cannot rule that out, since the live object is someone else's.
+func (s *Subject) MayBePartial() bool {
+	return s.Sync().IsPartial() && (!s.Object.IsNamed() || !s.held().IsAbsent)
+}
 
 // IsPlainApply reports whether the user says how objects are applied, and nothing says that Argo CD does it.
 // Helm's hook annotations then mean nothing, as with kubectl.
@@ -127,9 +130,10 @@ func (s *Subject) IsUpdate() bool {
 }
 
 // IsForcedAnew reports whether Force=true makes Argo CD delete and create the object, since its update is refused.
+// A server-side apply never does that.
 func (s *Subject) IsForcedAnew() bool {
 	v := s.Update()
-	return v != nil && v.NotAnUpdate == nil && v.IsRefused() && s.Sync().Forces() && !s.Sync().IsNeverDeleted()
+	return v != nil && v.NotAnUpdate == nil && v.IsRefused() && s.Sync().Forces() && !s.Sync().IsNeverDeleted() && s.Way() != server.ServerSideApply
 }
 
 // OfRefusal returns the finding for one of an update's refusals.

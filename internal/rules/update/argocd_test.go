@@ -3,6 +3,11 @@ package update_test
 import (
 	"testing"
 
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/testenv"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
@@ -17,21 +22,22 @@ func withOptions(options string) string {
 func underPlan(options ...string) rule.Host { return rule.Host{Plan: &rule.Plan{SyncOptions: options}} }
 
 func TestHooksReplaceAndForce(t *testing.T) {
-	old, refused := binding("b", "x"), want("error ... roleRef.name")
+	old, refused := binding("b", "view"), want("error ... roleRef.name")
 	const hook, helmHook = "argocd.argoproj.io/hook: PreSync", "helm.sh/hook: pre-upgrade"
 	run(t, []change{
-		{name: "a hook", old: old, now: binding("b", "y", annotated(hook)), settings: serverSide},
-		{name: "a hook that goes on success", old: old, now: binding("b", "y", annotated(hook+", argocd.argoproj.io/hook-delete-policy: HookSucceeded"))},
-		{name: "a hook that stays", old: old, now: binding("b", "y", annotated(hook+", argocd.argoproj.io/hook-delete-policy: HookFailed")), want: refused},
-		{name: "a Helm hook", old: old, now: binding("b", "y", annotated(helmHook))},
-		{name: "a Helm hook in a plain apply", old: old, now: binding("b", "y", annotated(helmHook)), settings: serverSide, want: refused},
-		{name: "a Helm hook in Argo CD", old: old, now: binding("b", "y", annotated(helmHook)), settings: serverSide, host: inArgoCD},
-		{name: "a hook that is never applied", old: old, now: binding("b", "y", annotated("helm.sh/hook: test"))},
-		{name: "Replace", old: old, now: binding("b", "y", withOptions("Replace=true")), want: refused},
-		{name: "Replace and Force", old: old, now: binding("b", "y", withOptions("Replace=true,Force=true"))},
-		{name: "both on the old object", old: binding("b", "x", withOptions("Replace=true,Force=true")), now: binding("b", "y")},
-		{name: "Force", old: old, now: binding("b", "y", withOptions("Force=true")), want: want("warning ... [update/forced-recreation]")},
-		{name: "Force in the app's options", old: old, now: binding("b", "y"), host: underPlan("Replace=true", "Force=true"), want: refused},
+		{name: "a hook", old: old, now: binding("b", "edit", annotated(hook)), settings: serverSide},
+		{name: "a hook that goes on success", old: old, now: binding("b", "edit", annotated(hook+", argocd.argoproj.io/hook-delete-policy: HookSucceeded"))},
+		{name: "a hook that stays", old: old, now: binding("b", "edit", annotated(hook+", argocd.argoproj.io/hook-delete-policy: HookFailed")), want: refused},
+		{name: "a Helm hook", old: old, now: binding("b", "edit", annotated(helmHook))},
+		{name: "a Helm hook in a plain apply", old: old, now: binding("b", "edit", annotated(helmHook)), settings: serverSide, want: refused},
+		{name: "a Helm hook in Argo CD", old: old, now: binding("b", "edit", annotated(helmHook)), settings: serverSide, host: inArgoCD},
+		{name: "a hook that is never applied", old: old, now: binding("b", "edit", annotated("helm.sh/hook: test"))},
+		{name: "Replace", old: old, now: binding("b", "edit", withOptions("Replace=true")), want: refused},
+		{name: "Replace and Force", old: old, now: binding("b", "edit", withOptions("Replace=true,Force=true"))},
+		{name: "both on the old object", old: binding("b", "view", withOptions("Replace=true,Force=true")), now: binding("b", "edit")},
+		{name: "Force", old: old, now: binding("b", "edit", withOptions("Force=true")), want: want("warning ... [update/forced-recreation]")},
+		{name: "Force under server-side apply", old: old, now: binding("b", "edit", withOptions("Force=true,ServerSideApply=true")), want: refused},
+		{name: "Force in the app's options", old: old, now: binding("b", "edit"), host: underPlan("Replace=true", "Force=true"), want: refused},
 		{
 			name: "a replace drops a claim's volume", old: claim(oneGi), now: claim(oneGi), host: underPlan("Replace=true"),
 			want: want("error ... spec.volumeName: changes from a value that the cluster chose to nothing"),
@@ -51,7 +57,7 @@ func TestPartialApplies(t *testing.T) {
 		{name: "with a wrong value", old: whole, now: partial("-1"), host: inArgoCD, want: want("error ... spec.replicas ... [server/validation]")},
 		{name: "the app's option", now: unbound, host: underPlan("Validate=false"), want: want("warning ... may be a partial apply")},
 		{name: "no option", now: unbound, host: underPlan(), want: want("error ... roleRef.name")},
-		{name: "new since the base", now: unbound, host: emptyBase, want: want("error ... roleRef.name")},
+		{name: "new since the base", now: unbound, host: emptyBase, want: want("warning ... may be a partial apply")},
 	})
 }
 
@@ -64,5 +70,24 @@ func TestWhatOnlySomeSyncsRefuse(t *testing.T) {
 		{name: "apply is server, inside Argo CD", now: twice, settings: serverSide, host: inArgoCD, want: want("error")},
 		{name: "an update either way", old: twice, now: twice, want: want("warning ... Duplicate value ... (with a server-side apply)")},
 		{name: "a test hook", now: binding("b", `""`, annotated("helm.sh/hook: test")), host: underPlan(), want: want("warning ... no sync applies")},
+	})
+}
+
+func TestOnlyAWholeSnapshotShowsThatAnObjectIsNew(t *testing.T) {
+	policy := func(id string, metadata ...string) string {
+		return Document("networking.k8s.io/v1", "NetworkPolicy", id, append(metadata, "spec: {ingress: [{from: [{ipBlock: {cidr: 10.1.2.3/8}}]}]}")...)
+	}
+	snapshot := func(whole string) config.Config {
+		header := schema.SnapshotHeader{KubeVersion: "v1.36.1", WholeKinds: []kschema.GroupKind{kschema.ParseGroupKind(whole)}}
+		return config.Config{Cluster: []string{testenv.Tree{schema.SnapshotFile: string(header.Encode()), "held.yaml": policy("shop/live")}.Write(t)}}
+	}
+	whole, ofOthers := snapshot("NetworkPolicy.networking.k8s.io"), snapshot("Namespace")
+	partial := Document("networking.k8s.io/v1", "NetworkPolicy", "shop/new", withOptions("Validate=false"), "spec: {ingress: [{from: [{}]}]}")
+	run(t, []change{
+		{name: "new", now: policy("shop/new"), settings: whole, host: inArgoCD, want: want("error ... cidr")},
+		{name: "live with that value", now: policy("shop/live"), settings: whole, host: inArgoCD},
+		{name: "a kind that was not saved", now: policy("shop/new"), settings: ofOthers, host: inArgoCD, want: want("warning ... may keep it")},
+		{name: "partial and new", now: partial, settings: whole, host: inArgoCD, want: want("error ... must specify a peer")},
+		{name: "partial and perhaps live", now: partial, settings: ofOthers, host: inArgoCD, want: want("warning ... may be a partial apply")},
 	})
 }

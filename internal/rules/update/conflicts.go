@@ -3,6 +3,7 @@ package update
 import (
 	"fmt"
 
+	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/server"
@@ -64,7 +65,7 @@ func reportConflicts(cause server.ConflictCause, wayOut string) func(*rule.Pass)
 			} else if refusal.Doubtful && refusal.Only == server.EitherApply {
 				message += " (depending on what is not known of the cluster or the live object)"
 			}
-			pass.Report(pass.Object.At(refusal.Path), rule.OfRefusal(refusal, message).WayOut("%s %s", wayOut, costOfRecreating(pass.Object)))
+			pass.Report(pass.Object.At(refusal.Path), rule.OfRefusal(refusal, message).WayOut("%s %s", wayOut, argosync.CostOfRecreating(pass.Object)))
 		}
 	}
 }

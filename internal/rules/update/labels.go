@@ -1,6 +1,7 @@
 package update
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,8 +13,8 @@ import (
 var versionLabels = &rule.Rule{
 	ID:      "update/version-label",
 	Summary: "A label that changes with every release does not belong in a claim template or a selector.",
-	Reason: "A StatefulSet's volumeClaimTemplates and a workload's selector are immutable. With the chart's version among their labels, the first sync works and the next release is refused. " +
-		"Where the old object is known, the update itself is judged instead.",
+	Reason: "A StatefulSet's volumeClaimTemplates and a workload's selector are immutable. With the chart's or the app's version among their labels, the first sync works and the next release is refused. " +
+		"A workload with the version in its name is left alone. Where the old object is known, the update itself is judged instead.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     kubernetesSource + "pkg/apis/apps/validation/validation.go",
 	WayOut:   "Use only labels that never change there. If the object is live, taking the label out is itself such a change, and needs the object to be created anew.",
@@ -23,11 +24,12 @@ var versionLabels = &rule.Rule{
 	Run:   findVersionLabels,
 }
 
+const appVersionLabel = "app.kubernetes.io/version"
+
 func findVersionLabels(pass *rule.Pass) {
-	// The app's version in a selector may be meant, for workloads that run side by side under different names.
-	labels := versioned(pass.Get("spec", "selector", "matchLabels"), "helm.sh/chart", "chart")
+	labels := versioned(pass, pass.Get("spec", "selector", "matchLabels"))
 	for _, template := range pass.Get("spec", "volumeClaimTemplates").Items() {
-		labels = append(labels, versioned(template.Get("metadata", "labels"), "helm.sh/chart", "chart", "app.kubernetes.io/version")...)
+		labels = append(labels, versioned(pass, template.Get("metadata", "labels"))...)
 	}
 	if len(labels) == 0 || pass.Old().Object != nil || pass.Sync().Recreates() {
 		return
@@ -37,12 +39,18 @@ func findVersionLabels(pass *rule.Pass) {
 	}
 }
 
-func versioned(labels manifest.Field, keys ...string) []manifest.Field {
-	var found []manifest.Field
-	for _, key := range keys {
-		if label := labels.Get(key); strings.Contains(label.Text(), ".") && strings.ContainsAny(label.Text(), "0123456789") {
-			found = append(found, label)
-		}
-	}
-	return found
+// versioned returns the labels with the chart's or the app's version. One with no dot, such as v1, names a track and not a release.
+func versioned(pass *rule.Pass, labels manifest.Field) []manifest.Field {
+	appVersion := pass.Get("metadata", "labels", appVersionLabel).Text()
+	return slices.DeleteFunc(labels.Entries(), func(label manifest.Field) bool {
+		text := label.Text()
+		isVersion := slices.Contains([]string{"helm.sh/chart", "chart", appVersionLabel}, label.Key()) || text == appVersion
+		return !isVersion || !strings.Contains(text, ".") || !strings.ContainsAny(text, "0123456789") || isNamedAfter(pass.Object, text)
+	})
+}
+
+// isNamedAfter reports whether the next version will be another object, as with workloads that run side by side.
+func isNamedAfter(o *manifest.Object, version string) bool {
+	dashed := strings.NewReplacer(".", "-", "_", "-")
+	return strings.Contains(dashed.Replace(o.Name()), dashed.Replace(strings.TrimPrefix(version, "v")))
 }

@@ -141,11 +141,11 @@ func TestMatching(t *testing.T) {
 		return strings.NewReplacer("RoleBinding", "ClusterRoleBinding", "kind: Role,", "kind: ClusterRole,").Replace(binding(id, role))
 	}
 	run(t, []change{
-		{name: "another namespace", old: binding("lab/b", "x"), now: binding("shop/b", "y")},
-		{name: "the old one has the destination's", old: binding("b", "x"), now: binding("shop/b", "y"), settings: inShop, want: want("error")},
-		{name: "the new one has the destination's", old: binding("shop/b", "x"), now: binding("b", "y"), settings: inShop, want: want("error")},
-		{name: "no destination", old: binding("shop/b", "x"), now: binding("b", "y"), want: want("warning ... if this is the cluster's RoleBinding shop/b")},
-		{name: "cluster-scoped", old: clusterBinding("lab/b", "x"), now: clusterBinding("shop/b", "y"), want: want("error")},
+		{name: "another namespace", old: binding("lab/b", "view"), now: binding("shop/b", "edit")},
+		{name: "the old one has the destination's", old: binding("b", "view"), now: binding("shop/b", "edit"), settings: inShop, want: want("error")},
+		{name: "the new one has the destination's", old: binding("shop/b", "view"), now: binding("b", "edit"), settings: inShop, want: want("error")},
+		{name: "no destination", old: binding("shop/b", "view"), now: binding("b", "edit"), want: want("warning ... if this is the cluster's RoleBinding shop/b")},
+		{name: "cluster-scoped", old: clusterBinding("lab/b", "view"), now: clusterBinding("shop/b", "edit"), want: want("error")},
 	})
 }
 
@@ -190,5 +190,20 @@ func TestCustomResources(t *testing.T) {
 			want: want("error Kiln k spec.name ... [server/validation]"),
 		},
 		{name: "absence from mere files proves nothing", old: kilnCRD, now: kiln("v1", "{name: b}"), host: inArgoCD, want: want("warning ... may keep it")},
+	})
+}
+
+func TestVersionLabels(t *testing.T) {
+	selecting := func(name, label string) string {
+		return Document("apps/v1", "Deployment", name, "  labels: {app.kubernetes.io/version: v2.4.1}", "spec: {selector: {matchLabels: {"+label+"}}}")
+	}
+	warned := want("warning ... holds a version")
+	RunCases(t, "update/version-label", []Case{
+		{Name: "the chart's", Input: selecting("web", "helm.sh/chart: web-1.0.3"), Want: warned},
+		{Name: "the app's", Input: selecting("web", "app.kubernetes.io/version: v2.4.1"), Want: warned},
+		{Name: "the app's under another key", Input: selecting("web", "version: v2.4.1"), Want: warned},
+		{Name: "a workload for each version", Input: selecting("web-2-4-1", "app.kubernetes.io/version: v2.4.1")},
+		{Name: "a track", Input: selecting("web", "app.kubernetes.io/version: v1")},
+		{Name: "another dotted value", Input: selecting("web", "site: s3.example")},
 	})
 }
