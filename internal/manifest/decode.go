@@ -34,6 +34,9 @@ var (
 
 // decodeYAML uses the parser that sigs.k8s.io/yaml uses, without that package's detour through JSON.
 func decodeYAML(text []byte) (decoded, error) {
+	if expandsTaggedValues(text) {
+		return decoded{}, errExpansion
+	}
 	raw, err := parseYAML(text, true)
 	var repeated *yaml11.TypeError
 	if errors.As(err, &repeated) {

@@ -33,6 +33,8 @@ type fragment struct {
 	nodes       *node
 	nodesParsed bool
 	nodesLock   sync.Mutex
+	// unedited is root as it was read, for the previews of several objects. nodesLock guards it too.
+	unedited any
 
 	// output is the edited text, or nil where nothing was edited.
 	output  []byte
@@ -161,6 +163,8 @@ func whyNotAnObject(fields map[string]any, isMap bool, kind schema.GroupVersionK
 		return fmt.Sprintf("the apiVersion of this %.63q is not of the form group/version", kind.Kind)
 	case kind.Version == "":
 		return fmt.Sprintf("this %.63q has no apiVersion", kind.Kind)
+	case isEnvelope(kind) && !isList(fields):
+		return fmt.Sprintf("the items of a %s must be a list", kind.Kind)
 	}
 	return ""
 }

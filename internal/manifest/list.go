@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // placeholder stands for the items in the text of a List that was cut up.
@@ -70,6 +72,11 @@ func isList(value map[string]any) bool {
 	return strings.HasSuffix(kind, "List") && (isArray || (items == nil && (hasItems || kind == "List" || kind == resourceListKind)))
 }
 
+// isEnvelope is true of the kinds that are nothing but lists. Any other whose name ends in List may be a custom resource.
+func isEnvelope(kind schema.GroupVersionKind) bool {
+	return (kind.Group == "" && kind.Kind == "List") || (kind.Group == "config.kubernetes.io" && kind.Kind == resourceListKind)
+}
+
 func cutYAMLList(text []byte) cut {
 	start := startOfItems(text)
 	if start < 0 {
@@ -118,7 +125,7 @@ func (c cut) ended(text []byte, start, end int) cut {
 	c.gaps = make([][]byte, len(c.items))
 	// An alias in the tail could mean an anchor in an item, and the head could end inside a string.
 	for _, part := range [][]byte{c.head, c.tail} {
-		if c.indent < 0 || tooDense(part) {
+		if c.indent < 0 || tooDense(part) || expandsTaggedValues(part) {
 			return cut{}
 		}
 		if _, err := parseYAML(part, false); err != nil {

@@ -12,8 +12,9 @@ import (
 type Object struct {
 	// Records are the changes and findings so far, in the order of the rules.
 	Records []Record
-	// Checked says that the object was compared with a schema.
-	Checked bool
+	// Checked says that the object was compared with a schema, and LacksSchema that none was found for it.
+	// With neither, nothing asked for one.
+	Checked, LacksSchema bool
 	// Destination is the namespace that the object goes to if it names none, or "".
 	Destination string
 

@@ -17,7 +17,7 @@ func (o *Object) Preview() (before, after []byte, line int) {
 	if f.holdsOnly(o) && !isSecret && !hidesObject {
 		before, after, line = bytes.Clone(f.text), bytes.Clone(f.result()), f.line
 	} else {
-		old, current := f.reread(f.text, o.base), o.Value()
+		old, current := f.original(o), o.Value()
 		if before, after = YAML(old), YAML(current); isSecret {
 			before, after = YAML(masked(nil, old, old)), YAML(masked(nil, current, old))
 		}
@@ -26,6 +26,21 @@ func (o *Object) Preview() (before, after []byte, line int) {
 		after = nil
 	}
 	return before, after, line
+}
+
+// original returns an object as it was read. The objects of a List that could not be cut up share one parse.
+func (f *fragment) original(o *Object) map[string]any {
+	if f.holdsOnly(o) {
+		return f.reread(f.text, o.base)
+	}
+	f.nodesLock.Lock()
+	defer f.nodesLock.Unlock()
+	if f.unedited == nil {
+		result, _ := f.decodeText(f.text) // It has been decoded before.
+		f.unedited = result.value
+	}
+	value, _ := o.base.In(f.unedited)
+	return Field{Value: value}.Map()
 }
 
 // masked hides the keys and scalars of a Secret that may be its values, and marks those that differ from old.

@@ -77,11 +77,12 @@ func diffOf(outcome *Outcome, o Object, style Style) (string, error) {
 			text.WriteString(style.paint(yellow, "# "+oneLine(note.Rule+": "+cause)) + "\n")
 		}
 	}
+	changed := indexChanges(lines)
 	for i, record := range o.Records {
 		if record.Change == manifest.Unchanged {
 			continue
 		}
-		if at := endOfChange(lines, record, o.Preview.Places[i]); at >= 0 {
+		if at := changed.endOf(record, o.Preview.Places[i]); at >= 0 {
 			lines[at].notes = append(lines[at].notes, record)
 		} else {
 			writeNotes([]manifest.Record{record})
@@ -159,19 +160,58 @@ func span(start, count int) string {
 	return fmt.Sprintf("%d,%d", start, count)
 }
 
-// endOfChange returns the last line of the run of changed lines that a record is about, or -1.
+// changes finds the changed lines of a diff without a scan for each record.
+type changes struct {
+	lines []diffLine
+	// all has the indexes of the changed lines, and byKey those of the lines that name a key.
+	all   []int
+	byKey map[string][]int
+	// runEnds gives the last line of the run that each changed line is in.
+	runEnds []int
+}
+
+func indexChanges(lines []diffLine) changes {
+	c := changes{lines: lines, byKey: map[string][]int{}, runEnds: make([]int, len(lines))}
+	for i, line := range lines {
+		if line.isChanged() {
+			c.all = append(c.all, i)
+			for _, key := range keysIn(line.text) {
+				c.byKey[key] = append(c.byKey[key], i)
+			}
+		}
+	}
+	for _, i := range slices.Backward(c.all) {
+		if c.runEnds[i] = i; i+1 < len(lines) && lines[i+1].isChanged() {
+			c.runEnds[i] = c.runEnds[i+1]
+		}
+	}
+	return c
+}
+
+func (line diffLine) isChanged() bool { return line.sign == '+' || line.sign == '-' }
+
+// keysIn returns the words that stand before a colon.
+func keysIn(text string) []string {
+	keys := strings.Split(text, ":")
+	for i, before := range keys {
+		before = strings.TrimRight(before, `"'`)
+		keys[i] = before[strings.LastIndexAny(before, " \t{[,\"'")+1:]
+	}
+	return keys[:len(keys)-1]
+}
+
+// endOf returns the last line of the run of changed lines that a record is about, or -1.
 // An added field has the position of its parent, so the first run after that which names its key is preferred.
-func endOfChange(lines []diffLine, record manifest.Record, place Place) int {
-	isChanged := func(line diffLine) bool { return line.sign == '+' || line.sign == '-' }
-	from, key := place.Line, place.Key
-	at := slices.IndexFunc(lines, func(line diffLine) bool {
-		return isChanged(line) && line.number >= from && (strings.Contains(line.text, key+":") || strings.Contains(line.text, key+`":`))
-	})
-	if at < 0 || (from > 0 && record.Change != manifest.Added) {
-		at = slices.IndexFunc(lines, func(line diffLine) bool { return isChanged(line) && line.number >= from })
+func (c changes) endOf(record manifest.Record, place Place) int {
+	candidates := [][]int{c.byKey[place.Key], c.all}
+	if place.Line > 0 && record.Change != manifest.Added {
+		candidates = candidates[1:]
 	}
-	for at >= 0 && at+1 < len(lines) && isChanged(lines[at+1]) {
-		at++
+	for _, indexes := range candidates {
+		first, _ := slices.BinarySearchFunc(indexes, place.Line, func(i, line int) int { return c.lines[i].number - line })
+		if first < len(indexes) {
+			return c.runEnds[indexes[first]]
+		}
 	}
-	return at
+	return -1
 }
