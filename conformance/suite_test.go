@@ -152,6 +152,7 @@ func TestAPIServer(t *testing.T) {
 	s := newSuite(t)
 	t.Run("stored-form", s.compareStoredForms)
 	t.Run("mistakes", s.compareVerdicts)
+	t.Run("updates", s.compareUpdates)
 	t.Run("whole-life", s.compareLives)
 	t.Run("duplicate-env", s.compareEnvironments)
 }

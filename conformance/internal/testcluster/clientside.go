@@ -18,7 +18,7 @@ import (
 
 // applyClientSide takes the steps of kubectl apply, with the same patch libraries:
 // https://github.com/kubernetes/kubectl/blob/v0.34.3/pkg/cmd/apply/patcher.go
-func (c *Cluster) applyClientSide(ctx context.Context, o object.Object) (object.Object, error) {
+func (c *Cluster) applyClientSide(ctx context.Context, o object.Object, dryRun []string) (object.Object, error) {
 	resource, namespace, err := c.resourceOf(o)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func (c *Cluster) applyClientSide(ctx context.Context, o object.Object) (object.
 	live, err := resource.Get(ctx, o.Name(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		dropNulls(desired.Object)
-		return content(resource.Create(ctx, desired, metav1.CreateOptions{FieldManager: Applier}))
+		return content(resource.Create(ctx, desired, metav1.CreateOptions{FieldManager: Applier, DryRun: dryRun}))
 	}
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (c *Cluster) applyClientSide(ctx context.Context, o object.Object) (object.
 	if err != nil {
 		return nil, err
 	}
-	return content(resource.Patch(ctx, o.Name(), patchType, patch, metav1.PatchOptions{FieldManager: Applier}))
+	return content(resource.Patch(ctx, o.Name(), patchType, patch, metav1.PatchOptions{FieldManager: Applier, DryRun: dryRun}))
 }
 
 func withLastApplied(o object.Object, namespace string) (*unstructured.Unstructured, error) {

@@ -49,10 +49,20 @@ func (c *Cluster) DryRun(ctx context.Context, o object.Object) (object.Object, e
 
 // Apply creates or changes an object, and returns it as stored.
 func (c *Cluster) Apply(ctx context.Context, mode Mode, o object.Object) (object.Object, error) {
+	return c.apply(ctx, mode, o, nil)
+}
+
+// Try returns the error that Apply would end in, and changes nothing.
+func (c *Cluster) Try(ctx context.Context, mode Mode, o object.Object) error {
+	_, err := c.apply(ctx, mode, o, []string{metav1.DryRunAll})
+	return err
+}
+
+func (c *Cluster) apply(ctx context.Context, mode Mode, o object.Object, dryRun []string) (object.Object, error) {
 	if mode == ClientSide {
-		return c.applyClientSide(ctx, o)
+		return c.applyClientSide(ctx, o, dryRun)
 	}
-	return c.applyServerSide(ctx, o, nil)
+	return c.applyServerSide(ctx, o, dryRun)
 }
 
 func (c *Cluster) applyServerSide(ctx context.Context, o object.Object, dryRun []string) (object.Object, error) {
