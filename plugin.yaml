@@ -224,6 +224,16 @@ spec:
         tooltip: "Write each object's warnings into its annotation preadmit.dev/warnings, where Argo CD shows them."
         collectionType: string
         itemType: boolean
+      - name: placeholders
+        title: "Every source: placeholders"
+        tooltip: "Values such as ${NAME} and <path:...> are filled in later, so they are neither judged nor edited."
+        collectionType: string
+        itemType: boolean
+      - name: requireSchemas
+        title: "Every source: requireSchemas"
+        tooltip: "An object with no schema is an error."
+        collectionType: string
+        itemType: boolean
       - name: apiVersions
         title: "Every source: apiVersions"
         tooltip: "The APIs that charts see, as group/version or group/version/Kind. The default is the destination's."

@@ -35,6 +35,8 @@ import (
 //	Cluster          []string // what the cluster already holds
 //	Apply            Apply
 //	PodSecurity      string   // such as "baseline"
+//	Placeholders     Switch
+//	RequireSchemas   Switch
 type Config = config.Config
 
 // Record is one change or finding. It never holds a Secret's value.

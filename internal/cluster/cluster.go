@@ -54,6 +54,9 @@ func (c *Cluster) Kind(kind kschema.GroupVersionKind) (*server.Kind, error) {
 		if err := cmp.Or(givenErr, heldErr); err != nil {
 			return nil, err
 		}
+		if len(given)+len(held) == 0 {
+			return c.kindWithoutCRD(kind)
+		}
 		return c.Server.Kind(kind, append(given, held...))
 	})
 }

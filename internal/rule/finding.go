@@ -15,7 +15,8 @@ type Finding struct {
 	wayOut    string
 	exception string
 	// isOfMerged says that the live object has been taken into account.
-	isOfMerged bool
+	isOfMerged           bool
+	isOfKey, isOfContent bool
 }
 
 // Info describes a change that leaves the meaning as it was.
@@ -49,6 +50,18 @@ func (f Finding) Except(circumstance string) Finding {
 // OfMerged marks a finding about the object as merged with the old one, which being partial does not excuse.
 func (f Finding) OfMerged() Finding {
 	f.isOfMerged = true
+	return f
+}
+
+// OfKey marks a finding that holds whatever the field's value is, and so even for a placeholder.
+func (f Finding) OfKey() Finding {
+	f.isOfKey = true
+	return f
+}
+
+// OfContent marks a finding that may follow from any value inside the field, and so from a placeholder there.
+func (f Finding) OfContent() Finding {
+	f.isOfContent = true
 	return f
 }
 

@@ -23,7 +23,10 @@ func (p *Pass) Get(keys ...string) manifest.Field { return p.Object.Get(keys...)
 
 // Report records a finding at a field, which need not exist.
 func (p *Pass) Report(at manifest.Field, f Finding) {
-	p.record(at.Path, f, manifest.Unchanged, nil, nil)
+	f.wayOut = cmp.Or(f.wayOut, p.Rule.WayOut)
+	if f, isSaid := p.forPlaceholders(at.Path, f); isSaid {
+		p.record(at.Path, f, manifest.Unchanged, nil, nil)
+	}
 }
 
 // ReportAll records each violation at one severity, with what comes of it.
@@ -35,6 +38,9 @@ func (p *Pass) ReportAll(violations []Violation, severity func(string, ...any) F
 
 // Set gives a field a value. Missing maps above it are made.
 func (p *Pass) Set(at manifest.Field, value any, f Finding) {
+	if !p.mayEdit(at.Path, f) {
+		return
+	}
 	change := manifest.Added
 	if at.Exists {
 		change = manifest.Replaced
@@ -45,6 +51,9 @@ func (p *Pass) Set(at manifest.Field, value any, f Finding) {
 
 // Append adds an item to a list, or starts the list.
 func (p *Pass) Append(list manifest.Field, value any, f Finding) {
+	if !p.mayEdit(list.Path, f) {
+		return
+	}
 	list = p.Object.At(list.Path)
 	if _, isList := list.Value.([]any); !isList {
 		p.Set(list, []any{value}, f)
@@ -56,8 +65,10 @@ func (p *Pass) Append(list manifest.Field, value any, f Finding) {
 
 // Remove deletes a map entry or a list item. Later items move up, so remove several from the back.
 func (p *Pass) Remove(at manifest.Field, f Finding) {
-	p.record(at.Path, f, manifest.Removed, at.Value, nil)
-	p.Object.Remove(at.Path)
+	if p.mayEdit(at.Path, f) {
+		p.record(at.Path, f, manifest.Removed, at.Value, nil)
+		p.Object.Remove(at.Path)
+	}
 }
 
 // Rename gives a map entry another key. The record is that of a removal, so the caller then sets the new entry.
@@ -78,8 +89,10 @@ func (p *Pass) DropDuplicateKeys(paths []manifest.Path, f Finding) {
 
 // Drop leaves the object out of the output. Later rules do not see it.
 func (p *Pass) Drop(f Finding) {
-	p.record(nil, f, manifest.Dropped, nil, nil)
-	p.Object.Drop()
+	if p.mayEdit(nil, f) {
+		p.record(nil, f, manifest.Dropped, nil, nil)
+		p.Object.Drop()
+	}
 }
 
 func (p *Pass) record(path manifest.Path, f Finding, change manifest.Change, old, value any) {

@@ -76,6 +76,9 @@ const DisableAnnotation = "preadmit.dev/disable"
 // KubernetesUpstream is the Upstream of the rules that run the server's own code.
 const KubernetesUpstream = "Kubernetes " + server.OldestVersion + " to " + server.NewestVersion
 
+// KubernetesSource starts the Link of such a rule.
+const KubernetesSource = "https://github.com/kubernetes/kubernetes/blob/v1.34.3/"
+
 // Covers reports whether the rule is for objects of a kind.
 func (r *Rule) Covers(kind kschema.GroupKind) bool {
 	return r.Kinds == nil || slices.Contains(r.Kinds, kind)

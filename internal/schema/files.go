@@ -23,18 +23,30 @@ type Files struct {
 	SnapshotHeader
 
 	// setting is the key that named the paths.
-	setting   string
-	files     []*file
+	setting string
+	files   []*file
+	// roots are the paths that are no snapshot.
+	roots     []root
 	snapshots int
 	maxSize   int64
 	scan      sync.Once
 	scanErr   error
 }
 
+type root struct {
+	path  string
+	files []*file
+}
+
 type file struct {
 	path string
 	// kinds holds every word that follows a "kind:" in the file.
 	kinds []string
+	// describes is set for a file that is named as a JSON Schema. Its kind is in lower case.
+	describes kschema.GroupVersionKind
+
+	scanned sync.Once
+	scanErr error
 
 	mu     sync.Mutex
 	stream *manifest.Stream
@@ -45,12 +57,16 @@ type file struct {
 func OpenFiles(setting string, paths []string, maxSize int64) (*Files, error) {
 	f := &Files{setting: setting, maxSize: maxSize}
 	for _, path := range paths {
-		count := len(f.files) + f.snapshots
+		files, snapshots := len(f.files), f.snapshots
 		if err := f.add(path); err != nil {
 			return nil, fmt.Errorf("%s: %w", setting, err)
 		}
-		if len(f.files)+f.snapshots == count {
+		switch {
+		case f.snapshots > snapshots:
+		case len(f.files) == files:
 			return nil, fmt.Errorf("%s: %s holds no .yaml, .yml or .json file", setting, path)
+		default:
+			f.roots = append(f.roots, root{path, f.files[files:]})
 		}
 	}
 	return f, nil
@@ -62,7 +78,7 @@ func (f *Files) add(root string) error {
 		return err
 	}
 	if !info.IsDir() {
-		f.files = append(f.files, &file{path: root})
+		f.files = append(f.files, newFile(root))
 		return nil
 	}
 	// The separator makes the walk follow a root that is a link.
@@ -80,10 +96,33 @@ func (f *Files) add(root string) error {
 			}
 			return err
 		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			f.files = append(f.files, &file{path: path})
+			f.files = append(f.files, newFile(path))
 		}
 		return nil
 	})
+}
+
+func newFile(path string) *file { return &file{path: path, describes: catalogKind(path)} }
+
+// WithoutSchemas returns the paths that hold neither a CRD, nor a JSON Schema, nor a snapshot.
+func (f *Files) WithoutSchemas() []string {
+	var paths []string
+	for _, r := range f.roots {
+		if !slices.ContainsFunc(r.files, func(candidate *file) bool { return candidate.mayHoldSchema(f.maxSize) }) {
+			paths = append(paths, r.path)
+		}
+	}
+	return paths
+}
+
+// mayHoldSchema is true of a file that cannot be read, which is an error once a kind is looked up.
+func (f *file) mayHoldSchema(maxSize int64) bool {
+	return !f.describes.Empty() || f.scanOnce(maxSize) != nil || mayDefine(f.kinds, CRDKind.Kind) || slices.Contains(f.kinds, CRDKind.Kind+"List")
+}
+
+func (f *file) scanOnce(maxSize int64) error {
+	f.scanned.Do(func() { f.scanErr = f.scan(maxSize) })
+	return f.scanErr
 }
 
 // Find returns the CRDs of a kind, in the order of the paths.
@@ -122,11 +161,23 @@ func (f *Files) mentioning(kind string) ([]*manifest.Object, error) {
 
 func (f *Files) scanAll() error {
 	failures := make([]error, len(f.files))
-	_ = parallel.Each(context.Background(), len(f.files), func(i int) { failures[i] = f.files[i].scan(f.maxSize) })
+	_ = parallel.Each(context.Background(), len(f.files), func(i int) {
+		// A catalog has thousands of files, and their names say what they are about.
+		if f.files[i].describes.Empty() {
+			failures[i] = f.files[i].scanOnce(f.maxSize)
+		}
+	})
 	return errors.Join(failures...)
 }
 
 func (f *file) mentioning(kind string, maxSize int64) ([]*manifest.Object, error) {
+	if !f.describes.Empty() {
+		// In spite of its name, the file may be the kind's CRD or one of its objects.
+		if f.describes.Kind != strings.ToLower(kind) {
+			return nil, nil
+		}
+		return f.asManifest(maxSize)
+	}
 	// The items of a typed List need not state their kind.
 	hasTypedList := slices.Contains(f.kinds, kind+"List")
 	if !hasTypedList && !mayDefine(f.kinds, kind) {
@@ -138,6 +189,18 @@ func (f *file) mentioning(kind string, maxSize int64) ([]*manifest.Object, error
 		return nil, err
 	}
 	return f.stream.Candidates(func(text []byte) bool { return hasTypedList || mayDefine(statedKinds(text, nil), kind) })
+}
+
+func (f *file) asManifest(maxSize int64) ([]*manifest.Object, error) {
+	source, err := manifest.ReadFile(f.path, maxSize)
+	if err != nil {
+		return nil, err
+	}
+	document, err := manifest.ReadMap(source)
+	if err != nil || document.Kind().Kind == "" {
+		return nil, err
+	}
+	return []*manifest.Object{document}, nil
 }
 
 func (f *file) open(maxSize int64) error {

@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,15 +31,18 @@ func findPots(t *testing.T, tree testenv.Tree) ([]*CRD, error) {
 
 func TestCRDsAreFoundInEveryForm(t *testing.T) {
 	for name, tree := range map[string]testenv.Tree{
-		"JSON":                   {"a/b.json": potCRD},
-		"among other objects":    {"a.yml": "apiVersion: demo.example/v1\nkind: Pot\n---\n" + potCRD},
-		"a List":                 {"a.yaml": "apiVersion: v1\nkind: List\nitems:\n- " + potCRD + "\n"},
-		"a typed List":           {"a.json": `{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinitionList", "items": [{` + potSpec + `}]}`},
-		"UTF-16":                 {"a.yaml": "\xff\xfe" + strings.Join(strings.Split(potCRD, ""), "\x00") + "\x00"},
-		"behind an alias":        {"a.yaml": strings.Replace(potCRD, `"kind": "Pot"`, `"x": &k Pot, "kind": *k`, 1)},
-		"across a block":         {"a.yaml": strings.Repeat("\n", 32<<10-strings.Index(potCRD, "Pot")-1) + potCRD},
-		"beside unrelated files": {"a.yaml": potCRD, "values.yaml": "a: [", "notes.txt": "kind: Pot"},
-		"a mounted ConfigMap":    {"..data/a.yaml": potCRD, "a.yaml": "-> ..data/a.yaml"},
+		"JSON":                           {"a/b.json": potCRD},
+		"among other objects":            {"a.yml": "apiVersion: demo.example/v1\nkind: Pot\n---\n" + potCRD},
+		"a List":                         {"a.yaml": "apiVersion: v1\nkind: List\nitems:\n- " + potCRD + "\n"},
+		"a typed List":                   {"a.json": `{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinitionList", "items": [{` + potSpec + `}]}`},
+		"UTF-16":                         {"a.yaml": "\xff\xfe" + strings.Join(strings.Split(potCRD, ""), "\x00") + "\x00"},
+		"behind an alias":                {"a.yaml": strings.Replace(potCRD, `"kind": "Pot"`, `"x": &k Pot, "kind": *k`, 1)},
+		"after a comment":                {"a.yaml": strings.Replace(potCRD, `"kind": "Pot"`, "\"kind\": # singular\n  # and capitalised\n  Pot", 1)},
+		"after a comment across a block": {"a.yaml": strings.Replace(potCRD, `"kind": "Pot"`, "\"kind\": # "+strings.Repeat("x", 40<<10)+"\n  Pot", 1)},
+		"named as a JSON Schema":         {"demo.example/pot_v1.json": potCRD},
+		"across a block":                 {"a.yaml": strings.Repeat("\n", 32<<10-strings.Index(potCRD, "Pot")-1) + potCRD},
+		"beside unrelated files":         {"a.yaml": potCRD, "values.yaml": "a: [", "notes.txt": "kind: Pot"},
+		"a mounted ConfigMap":            {"..data/a.yaml": potCRD, "a.yaml": "-> ..data/a.yaml"},
 	} {
 		if crds, err := findPots(t, tree); err != nil || len(crds) != 1 {
 			t.Errorf("%s: %d CRDs, %v", name, len(crds), err)
@@ -72,5 +76,22 @@ func TestStoredSnapshotsOpen(t *testing.T) {
 	}
 	if version, err := crds[0].Read("v1"); err != nil || version.Shape(&Shape{}).Fields["size"].Type != Integer {
 		t.Errorf("%+v, %v", version, err)
+	}
+}
+
+func TestPathsThatYieldNoSchemaAreNamed(t *testing.T) {
+	root := testenv.Tree{
+		"crds/a.yaml": "kind: Other\n", "crds/b.json": potCRD, "catalog/demo.example/pot_v1.json": "{}", "flat/pot_v1.json": "{}", "objects/a.yaml": "kind: Pot\n",
+	}.Write(t)
+	var paths []string
+	for _, name := range []string{"crds", "catalog", "flat", "objects"} {
+		paths = append(paths, filepath.Join(root, name))
+	}
+	files, err := OpenFiles("schemas", append(paths, filepath.Join("testdata", "snapshot-v1")), 1<<20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := files.WithoutSchemas(); !slices.Equal(got, paths[2:]) {
+		t.Errorf("got %q, want %q", got, paths[2:])
 	}
 }

@@ -11,6 +11,9 @@ import (
 // anyKind stands among a text's kinds where only parsing can tell what it defines.
 const anyKind = "*"
 
+// overlap is how much two blocks of a file have in common.
+const overlap = 256
+
 // mayDefine reports whether a text that states these kinds may hold the CRD of kind.
 func mayDefine(stated []string, kind string) bool {
 	return slices.Contains(stated, anyKind) || slices.Contains(stated, kind)
@@ -24,7 +27,6 @@ func (f *file) scan(maxSize int64) error {
 		return err
 	}
 	defer func() { _ = reader.Close() }()
-	const overlap = 256
 	var block [32 << 10]byte
 	for offset := int64(0); ; offset += int64(len(block) - overlap) {
 		n, err := reader.ReadAt(block[:], offset)
@@ -51,9 +53,14 @@ func statedKinds(text []byte, kinds []string) []string {
 		if !isKey {
 			continue
 		}
-		value = bytes.TrimLeft(value, "\"' \t\r\n")
+		// The search goes on from the value, since a text of comments could otherwise be passed again and again.
+		ahead := len(value)
+		value = startOfValue(value)
+		text = value
 		word := value[:len(value)-len(bytes.TrimLeftFunc(value, isKindRune))]
-		if len(value) > 0 && bytes.IndexByte([]byte("&*!"), value[0]) >= 0 {
+		// After a long comment, the next block may have the value without the key.
+		isCutOff := len(value) == len(word) && ahead > overlap/2
+		if isCutOff || (len(value) > 0 && bytes.IndexByte([]byte("&*!"), value[0]) >= 0) {
 			word = []byte(anyKind)
 		}
 		if len(kinds) > 1000 {
@@ -62,6 +69,17 @@ func statedKinds(text []byte, kinds []string) []string {
 		if !slices.Contains(kinds, string(word)) {
 			kinds = append(kinds, string(word))
 		}
+	}
+}
+
+// startOfValue passes white space, comments, the header of a block scalar and an opening quote.
+func startOfValue(text []byte) []byte {
+	for {
+		text = bytes.TrimLeft(text, " \t\r\n")
+		if len(text) == 0 || bytes.IndexByte([]byte("#|>"), text[0]) < 0 {
+			return bytes.TrimLeft(text, `"'`)
+		}
+		_, text, _ = bytes.Cut(text, []byte("\n"))
 	}
 }
 

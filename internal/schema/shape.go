@@ -68,6 +68,8 @@ type Shape struct {
 	Default  any
 	// defaultSize is the least length of Default as JSON.
 	defaultSize int
+	// SinceMinor is the Kubernetes release that brought a built-in field, or 0 for an old one.
+	SinceMinor uint
 	// Check, if set, gives the error of decoding a value that has the right Type.
 	Check func(value any) error
 }

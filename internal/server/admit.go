@@ -3,7 +3,9 @@ package server
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -37,7 +39,7 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 	if err != nil {
 		return objections{onCreate: field.ErrorList{field.InternalError(field.NewPath("metadata"), err)}}
 	}
-	var found objections
+	found := objections{tolerated: map[*field.Error]bool{}}
 	if len(metadata.GetManagedFields()) > 0 {
 		found.onCreate = append(found.onCreate, statedManagedFields())
 	}
@@ -62,12 +64,16 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 		var refused field.ErrorList
 		validated, refused = allocated(typed)
 		found.onCreate = append(found.onCreate, refused...)
+		for _, one := range refused {
+			// The allocator of an update lets two protocols share any node port.
+			found.tolerated[one] = canBeLive && strings.HasSuffix(one.Field, ".nodePort")
+		}
 	case *core.Pod:
 		validated = withServiceAccount(*typed)
 	}
 	invalid := rest.ValidateCreate(ctx, validated, withFewErrors(strategy))
 	if len(invalid) > 0 && len(invalid) < mostErrors && canBeLive {
-		found.tolerated = toleratedWhenUnchanged(requestContext("update", kind, namespace), strategy, validated, invalid)
+		maps.Copy(found.tolerated, toleratedWhenUnchanged(requestContext("update", kind, namespace), strategy, validated, invalid))
 	}
 	if found.onCreate = append(found.onCreate, invalid...); len(found.onCreate) == 0 {
 		strategy.Canonicalize(object)

@@ -60,6 +60,9 @@ func (b *builtin) judgeUpdate(updates *updater, request Request) (v Verdict, err
 	if b.server.IsNewer() {
 		v = b.forNewerCluster(v, request.Object)
 	}
+	if b.server.IsOlder() {
+		b.forOlderCluster(v.Refusals)
+	}
 	return v, err
 }
 
@@ -82,8 +85,11 @@ func (b *builtin) judge(request Request) Verdict {
 	if b.server.IsNewer() {
 		v = b.forNewerCluster(v, object)
 	}
+	if b.server.IsOlder() {
+		b.forOlderCluster(v.Refusals)
+	}
 	if len(undecodable) > 0 {
-		v = Verdict{Refusals: unrelatedTo(undecodable, v.Refusals)}
+		v = Verdict{Refusals: unrelatedTo(withDerived(undecodable, object), v.Refusals)}
 	}
 	v.Refusals = append(malformed, v.Refusals...)
 	return v

@@ -21,10 +21,17 @@ type Kind struct {
 	judge func(Request) Verdict
 	// judgeUpdate returns an error for a request that can only be judged as a create.
 	judgeUpdate func(Request) (Verdict, error)
+	// validate is set for a kind of which only a JSON Schema is known.
+	validate func(object map[string]any) []Refusal
 }
 
-// IsChecked reports whether objects of the kind get a verdict.
+// IsChecked reports whether objects of the kind go through the server's own steps, which takes a full Shape.
 func (k *Kind) IsChecked() bool { return k.judge != nil }
+
+// HasVerdict is false for a kind whose objects pass for want of a schema.
+func (k *Kind) HasVerdict() bool {
+	return k.IsChecked() || k.validate != nil || (k.Unserved != nil && !k.Unserved.Doubtful)
+}
 
 // maxRequestSize is fixed in kube-apiserver. etcd's own limit is lower, but is a setting.
 const maxRequestSize = 3 << 20
@@ -36,7 +43,7 @@ func (k *Kind) Sized(size schema.Size) *Kind {
 		return k
 	}
 	if !k.IsChecked() {
-		return &Kind{Unserved: k.Unserved}
+		return &Kind{Unserved: k.Unserved, validate: k.validate}
 	}
 	return &Kind{Unserved: k.Unserved, Shape: anyShape, judge: func(Request) Verdict {
 		return Verdict{Refusals: []Refusal{{Message: "Too long: the object, with its defaults, is larger than the 3 MiB that the API server takes"}}}
@@ -71,6 +78,9 @@ func (k *Kind) Judge(request Request) Verdict {
 		v = k.judge(request)
 	case k.Shape != nil:
 		v.Edits = schemaEdits(k.Shape, object)
+	}
+	if k.validate != nil {
+		v.Refusals = k.validate(object)
 	}
 	if k.IsChecked() {
 		k.judgeMetadata(&v, manifest.Field{Value: object, Exists: true}.Get("metadata"))
@@ -127,6 +137,8 @@ type Refusal struct {
 	Message string
 	// Doubtful says that the outcome depends on something that is not known about the cluster.
 	Doubtful bool
+	// IsOfUnknownField is set only by a JSON Schema. Elsewhere such fields are found through the Shape.
+	IsOfUnknownField bool
 	// Unless has the ways in which an apply other than a first server-side one gets past the refusal.
 	Unless Exception
 	// Conflict is set if the object would not be refused so without the old one.

@@ -40,7 +40,7 @@ func (b *builtin) explainLosses(v *Verdict, object map[string]any) {
 	for i, e := range v.Edits {
 		switch {
 		case !e.Removes() || !holds(typed(), e.Path):
-		case holds(withoutStrategy(), e.Path):
+		case holds(withoutStrategy(), e.Path) && !isDroppedWithoutGate(b.kind.Kind, e.Path, object):
 			v.Edits[i].Cause = Gated
 			excuseRefusalsAround(v.Refusals, e.Path)
 		// Argo CD sees a zero that the Go type keeps, except that it reads a role's empty rules as none.
@@ -48,6 +48,20 @@ func (b *builtin) explainLosses(v *Verdict, object map[string]any) {
 			v.Edits[i].Cause = Released
 		}
 	}
+}
+
+// isDroppedWithoutGate names what a strategy discards in every cluster.
+func isDroppedWithoutGate(kind string, path manifest.Path, object map[string]any) bool {
+	switch kind {
+	case "PersistentVolumeClaim":
+		reference, _ := manifest.Keys("spec", "dataSourceRef").In(object)
+		return path.Under("spec", "dataSource") && reference == nil
+	case "ServiceAccount":
+		return path.Under("secrets")
+	case "EndpointSlice":
+		return path.Last().Key == "deprecatedTopology"
+	}
+	return false
 }
 
 // excuseRefusalsAround marks the refusals that may follow from the loss of a gated field: those of the value

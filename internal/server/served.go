@@ -76,7 +76,7 @@ func (s *Server) whyUnserved(kind kschema.GroupVersionKind) *Refusal {
 // whyUnknown is for a kind that the libraries do not have, in a group that no CRD can take.
 func (s *Server) whyUnknown(kind kschema.GroupVersionKind) *Refusal {
 	// Alpha versions come and go, and a cluster outside the range has kinds of its own.
-	doubtful := s.IsNewer() || strings.Contains(kind.Version, "alpha") || (s.minor != 0 && s.minor < oldestMinor && isPrerelease(kind.Version))
+	doubtful := s.IsNewer() || strings.Contains(kind.Version, "alpha") || (s.IsOlder() && isPrerelease(kind.Version))
 	refusal := &Refusal{Path: manifest.Keys("apiVersion"), Doubtful: doubtful}
 	refusal.Message = fmt.Sprintf("no kind %q is known in %s", kind.Kind, kind.GroupVersion())
 	if successor := s.successor(kind); successor != "" {

@@ -51,6 +51,11 @@ func New(kubeVersion string, assumed Assumptions) (*Server, error) {
 // IsNewer reports whether the cluster may know fields and kinds that the linked libraries do not.
 func (s *Server) IsNewer() bool { return s.minor > newestMinor }
 
+// Predates reports whether the cluster is known to be of a release that lacks a field. The shape may be nil.
+func (s *Server) Predates(field *schema.Shape) bool {
+	return s.minor != 0 && field != nil && field.SinceMinor > s.minor
+}
+
 // candidates returns the oldest and newest release that the cluster may be.
 func (s *Server) candidates() (oldest, newest uint) {
 	if s.minor == 0 {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -28,7 +29,35 @@ func allocated(service *core.Service) (*core.Service, field.ErrorList) {
 	if spec.Type != core.ServiceTypeExternalName && isSingleStack && !isHeadlessWithoutSelector && max(len(spec.IPFamilies), len(spec.ClusterIPs)) == 2 {
 		return &copied, field.ErrorList{field.Required(field.NewPath("spec", "ipFamilyPolicy"), needsDualStack)}
 	}
-	return &copied, nil
+	return &copied, slices.Concat(nodePortsTakenTwice(spec), healthCheckPortTaken(service))
+}
+
+const alreadyAllocated = "provided port is already allocated"
+
+// nodePortsTakenTwice follows the allocator of a create, which lets two ports share a node port only if they share their number.
+func nodePortsTakenTwice(spec *core.ServiceSpec) field.ErrorList {
+	if spec.Type != core.ServiceTypeNodePort && spec.Type != core.ServiceTypeLoadBalancer {
+		return nil
+	}
+	firstOfNumber, isTaken := map[int32]int32{}, map[int32]bool{}
+	for i, port := range spec.Ports {
+		if port.NodePort == 0 || port.NodePort == firstOfNumber[port.Port] {
+			continue
+		}
+		if isTaken[port.NodePort] {
+			return field.ErrorList{field.Invalid(field.NewPath("spec", "ports").Index(i).Child("nodePort"), port.NodePort, alreadyAllocated)}
+		}
+		isTaken[port.NodePort], firstOfNumber[port.Port] = true, cmp.Or(firstOfNumber[port.Port], port.NodePort)
+	}
+	return nil
+}
+
+func healthCheckPortTaken(service *core.Service) field.ErrorList {
+	port := service.Spec.HealthCheckNodePort
+	if port == 0 || !serviceutil.NeedsHealthCheck(service) || !slices.ContainsFunc(service.Spec.Ports, func(p core.ServicePort) bool { return p.NodePort == port }) {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(field.NewPath("spec", "healthCheckNodePort"), port, alreadyAllocated+", as a nodePort of this Service")}
 }
 
 // withAllocations adds the zeros and nulls of a Service that the server fills with an address or port of its choice.

@@ -115,7 +115,7 @@ func beginServiceUpdate(service, old *core.Service) field.ErrorList {
 		spec.IPFamilies = slices.Clone(had.IPFamilies[:min(1, len(had.IPFamilies))])
 	}
 	allocateAddresses(spec)
-	return nil
+	return healthCheckPortTaken(service)
 }
 
 func firstIfUnchanged[T comparable](now, before []T) []T {

@@ -17,6 +17,7 @@ import (
 )
 
 //go:generate go run -tags generate ./gentopology
+//go:generate go run -tags generate ./genreleases
 
 // topology is how a server-side apply merges a type, or a field where that differs from its type.
 type topology struct {
@@ -29,13 +30,14 @@ var builtinShapes struct {
 	sync.Mutex
 	byType   map[reflect.Type]*schema.Shape
 	topology map[string]topology
+	releases map[string]uint
 }
 
 func builtinShape(t reflect.Type) *schema.Shape {
 	builtinShapes.Lock()
 	defer builtinShapes.Unlock()
 	if builtinShapes.byType == nil {
-		builtinShapes.byType, builtinShapes.topology = map[reflect.Type]*schema.Shape{}, builtinTopology()
+		builtinShapes.byType, builtinShapes.topology, builtinShapes.releases = map[reflect.Type]*schema.Shape{}, builtinTopology(), builtinFieldReleases()
 	}
 	return shapeOfType(t)
 }
@@ -93,6 +95,11 @@ func addFields(shape *schema.Shape, t reflect.Type, model string) {
 			if own, differs := builtinShapes.topology[model+"."+name]; differs {
 				copied := *child
 				copied.Atomic, copied.Keys = own.atomic, own.keys
+				child = &copied
+			}
+			if minor := builtinShapes.releases[model+"."+name]; minor != 0 {
+				copied := *child
+				copied.SinceMinor = minor
 				child = &copied
 			}
 			shape.Fields[name] = child

@@ -30,7 +30,7 @@ var nullComponents = &rule.Rule{
 				}
 				for _, f := range fields {
 					if !f.IsSet() {
-						pass.Set(f, map[string]any{}, rule.Info("wrote {} for %s: client-side apply deletes a key whose value is null", f.Key()))
+						pass.Set(f, map[string]any{}, rule.Warning("wrote {} for %s, which changes what is stored: client-side apply deletes a key whose value is null", f.Key()))
 					}
 				}
 			}

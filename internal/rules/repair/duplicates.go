@@ -17,6 +17,7 @@ var duplicateKeys = &rule.Rule{
 	Reason: "kubectl and Argo CD silently take the last, while kustomize and strict validation refuse the document. " +
 		"It is an error where two objects have run together, since one would be lost.",
 	Upstream: rule.KubernetesUpstream,
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/runtime/serializer/json/json.go",
 	WayOut:   "State the key once.",
 	Phase:    rule.Repair,
 	Run: func(pass *rule.Pass) {
@@ -37,10 +38,12 @@ var duplicateEnv = &rule.Rule{
 	ID:      "repair/duplicate-env",
 	Summary: "Keep only the last of two env entries with one name.",
 	Reason: "The kubelet takes the last, but a server-side apply refuses the object. " +
-		"The risk: if a client-side apply has stored both, the first one without the earlier entry can remove the variable until the next sync " +
-		"(https://github.com/kubernetes/kubernetes/issues/58477). It is an error where a $(NAME) reference reads the earlier entry, since removing that would change a value.",
+		"The risk is to a live object that a client-side apply gave both entries, since a patch names them by the name that they share. " +
+		"The first such apply without the earlier entry can remove the variable until a second sync, and a later one that brings the entry back can leave the earlier value in force. " +
+		"It is an error where a $(NAME) reference reads the earlier entry, since removing that would change a value.",
 	Upstream: rule.KubernetesUpstream,
-	WayOut:   "State the variable once.",
+	Link:     "https://github.com/kubernetes/kubernetes/issues/58477",
+	WayOut:   "State the variable once. If the live object has both entries, sync that change server-side or with Replace=true.",
 	Phase:    rule.Repair,
 	Run: func(pass *rule.Pass) {
 		for _, site := range pass.FindInSchema(isKeyedEnv) {
@@ -82,6 +85,6 @@ func keepLastEnv(pass *rule.Pass, entries []manifest.Field) {
 		}
 	}
 	for _, entry := range slices.Backward(overridden) {
-		pass.Remove(entry, rule.Warning("removed this entry for %s, which a later one overrides; if both are live, the first client-side apply can remove the variable until the next sync", entry.Get("name").Text()))
+		pass.Remove(entry, rule.Warning("removed this entry for %s, which a later one overrides; if both are live, the first client-side apply can remove the variable until a second sync, and going back can leave the earlier value in force", entry.Get("name").Text()))
 	}
 }

@@ -14,6 +14,7 @@ var repairNulls = &rule.Rule{
 		"The risk: under client-side apply a null deletes the live field on every sync, and after the repair it does not. " +
 		"Nulls in free-form fields stay, and so do those that clear a live field of a built-in kind.",
 	Upstream: rule.KubernetesUpstream,
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting/prunenulls.go",
 	WayOut:   "Give the key a value, or leave it out.",
 	Phase:    rule.Repair,
 	Run: func(pass *rule.Pass) {

@@ -15,6 +15,7 @@ var quoteScalars = &rule.Rule{
 	Reason: "YAML reads 8080, 1.10 and yes as numbers and booleans, and the API server refuses those as an env value, " +
 		"label, annotation, ConfigMap value or a custom resource's quantity. The string keeps the spelling, so 1.10 stays \"1.10\".",
 	Upstream: rule.KubernetesUpstream,
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/util/yaml/decoder.go",
 	WayOut:   "Quote the value in the source; in a chart, pipe it through quote.",
 	Phase:    rule.Repair,
 	Run: func(pass *rule.Pass) {
@@ -41,6 +42,7 @@ var unquoteScalars = &rule.Rule{
 	Reason: "The API server refuses replicas: \"3\" and readOnly: \"true\". It reads targetPort: \"8080\" as the name of a port, " +
 		"and refuses a name without a letter.",
 	Upstream: rule.KubernetesUpstream,
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/util/intstr/intstr.go",
 	WayOut:   "Remove the quotes in the source.",
 	Phase:    rule.Repair,
 	Run: func(pass *rule.Pass) {

@@ -24,8 +24,11 @@ var Group = &rule.Group{
 		removeZeroValues,
 		canonicalValues,
 		serverDefaults,
+		// This one follows the edits, which may take the field away.
+		laterFields,
 		apiVersions,
 		serverValidation,
+		missingSchema,
 		duplicateObject,
 	},
 }

@@ -123,3 +123,16 @@ func TestArgoCDIsBlockedOnlyByWhatNoSyncGetsPast(t *testing.T) {
 		})
 	}
 }
+
+func TestEditsThatNameTheirRisk(t *testing.T) {
+	withLid := strings.Replace(PotWith("{cover: {}}"), "count: {type: integer}",
+		"cover: {type: object, x-kubernetes-map-type: atomic, properties: {style: {type: string, default: flat}}}", 1)
+	const backup = ", dataSource: {kind: Backup, name: nightly}"
+	RunCases(t, "server/*", []Case{
+		{Name: "a default in an atomic map", Input: withLid, Want: []string{"warning add ... cover.style ... another writer"}, Edits: []string{"{cover: {}}", "{cover: {style: flat}}"}},
+		{
+			Name: "a data source that no gate would keep", Want: []string{"warning remove ... spec.dataSource ... starts empty"}, Edits: []string{backup, ""},
+			Input: Document("v1", "PersistentVolumeClaim", "c", "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}"+backup+"}"),
+		},
+	})
+}

@@ -2,8 +2,11 @@ package server
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/server"
 )
@@ -12,10 +15,29 @@ const gateMayBeOn = "the cluster may turn on the feature gate that this needs"
 
 func reportRefusal(pass *rule.Pass, refusal server.Refusal) {
 	finding := rule.Error("%s", refusal.Message).Except(exceptionTo(refusal, pass))
-	if refusal.Doubtful {
+	isTolerated := refusal.IsOfUnknownField && (pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown)
+	if refusal.Doubtful || isTolerated {
 		finding = rule.Warning("%s", refusal.Message)
 	}
+	if !refusal.Doubtful && mayFollowFromPlaceholder(pass, refusal) {
+		finding = rule.Warning("%s (unless a placeholder beside it mends that)", refusal.Message)
+	}
+	if finding = finding.OfContent(); refusal.IsOfUnknownField {
+		finding = finding.OfKey().WayOut("Correct the field's name or indentation, or set unknownFields to keep.")
+	}
 	pass.Report(pass.Object.At(refusal.Path), finding)
+}
+
+// mayFollowFromPlaceholder is true of a field that is missing or forbidden beside a value that the server cannot make sense of yet.
+func mayFollowFromPlaceholder(pass *rule.Pass, refusal server.Refusal) bool {
+	if pass.Settings.Placeholders != config.On || refusal.Unless&server.Completed == 0 || strings.HasPrefix(refusal.Message, `Invalid value: "`) {
+		return false
+	}
+	return slices.ContainsFunc(pass.Verdict().Refusals, func(other server.Refusal) bool {
+		depth := len(other.Path) - 1
+		return depth >= 0 && depth < len(refusal.Path) && slices.Equal(other.Path[:depth], refusal.Path[:depth]) &&
+			manifest.MayBePlaceholder(pass.Object.At(other.Path).Text())
+	})
 }
 
 // exceptionTo returns the circumstance in which a sync gets past the refusal of a create, or "".
@@ -41,7 +63,7 @@ func reportUpdateRefusals(pass *rule.Pass) {
 		if refusal.Conflict != nil {
 			continue
 		}
-		finding := rule.OfRefusal(refusal, refusal.Message)
+		finding := rule.OfRefusal(refusal, refusal.Message).OfContent()
 		if slices.ContainsFunc(pass.Verdict().Refusals, func(r server.Refusal) bool {
 			return r.Unless&server.GateOn != 0 && slices.Equal(r.Path, refusal.Path)
 		}) {

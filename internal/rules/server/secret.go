@@ -18,6 +18,7 @@ var secretData = &rule.Rule{
 		"The risk: going back to stringData under client-side apply deletes the keys that other writers added, once. " +
 		"A Secret with a placeholder or a setter comment is left alone, since base64 would hide that from the tool that fills it in.",
 	Upstream: rule.KubernetesUpstream,
+	Link:     rule.KubernetesSource + "pkg/apis/core/v1/conversion.go",
 	WayOut:   "Nothing is needed while the rule stays on.",
 	OptIn:    true,
 	Phase:    rule.Store,
@@ -30,9 +31,9 @@ func moveStringData(pass *rule.Pass) {
 	entries := plain.Entries()
 	mustStay := func(entry manifest.Field) bool {
 		text, isText := entry.Value.(string)
-		return !isText || manifest.MayBePlaceholder(text)
+		return !isText || manifest.MayBePlaceholder(text) || manifest.MayBePlaceholder(entry.Key())
 	}
-	if plain.Map() == nil || slices.ContainsFunc(entries, mustStay) || (data.IsSet() && data.Map() == nil) || pass.Object.HasSetterComment() {
+	if plain.Map() == nil || slices.ContainsFunc(entries, mustStay) || (data.IsSet() && data.Map() == nil) || pass.AwaitsPlaceholders(data.Path) || pass.Object.HasSetterComment() {
 		return
 	}
 	moved := rule.Info("moved stringData into data, as the API server does")

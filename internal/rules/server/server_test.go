@@ -58,7 +58,7 @@ func TestStoredForm(t *testing.T) {
 		{
 			Name:  "an empty address goes, and a derived default keeps its field",
 			Input: ServiceWith(`{clusterIP: "", ports: [{port: 80, targetPort: 0}]}`),
-			Want:  []string{"info remove ... spec.clusterIP", "info replace ... targetPort"},
+			Want:  []string{"warning remove ... spec.clusterIP ... one-time risk", "info replace ... targetPort"},
 			Edits: []string{`clusterIP: "", `, "", "targetPort: 0", "targetPort: 80"},
 		},
 		{
@@ -165,4 +165,12 @@ func TestNoRecordShowsASecretsValue(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestNodePortsThatTheAllocatorRefuses(t *testing.T) {
+	RunCases(t, "server/*", Findings(ServiceWith,
+		"{type: NodePort, ports: [{name: a, port: 80, nodePort: 30080}, {name: b, port: 81, protocol: UDP, nodePort: 30080}]}", "error ... ports[1].nodePort ... already allocated",
+		"{type: NodePort, ports: [{name: a, port: 53, nodePort: 30053}, {name: b, port: 53, protocol: UDP, nodePort: 30053}]}", "",
+		"{type: LoadBalancer, externalTrafficPolicy: Local, healthCheckNodePort: 30080, ports: [{port: 80, nodePort: 30080}]}", "error ... healthCheckNodePort ... already allocated",
+		"{type: LoadBalancer, externalTrafficPolicy: Local, healthCheckNodePort: 30081, ports: [{port: 80, nodePort: 30080}]}", ""))
 }

@@ -18,6 +18,7 @@ var apiVersions = &rule.Rule{
 	Summary:  "The cluster must serve the object's apiVersion and kind.",
 	Reason:   "An apply to a removed or misspelled API fails. An alpha or beta API that is off by default gets a warning.",
 	Upstream: rule.KubernetesUpstream,
+	Link:     rule.KubernetesSource + "pkg/controlplane/instance.go",
 	WayOut:   "Move the object to a served version, minding the fields that changed, or set kubeVersion to the cluster's version.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {
@@ -32,6 +33,7 @@ var unknownFields = &rule.Rule{
 	Summary:  "A field must be declared by the schema.",
 	Reason:   "A server-side apply refuses an unknown field. A client-side apply drops it, so that it does nothing and the app stays OutOfSync.",
 	Upstream: rule.KubernetesUpstream,
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/util/managedfields/internal/structuredmerge.go",
 	WayOut:   "Correct the field's name or indentation, or set unknownFields to drop or keep.",
 	Phase:    rule.Store,
 	Run: func(pass *rule.Pass) {
@@ -39,13 +41,13 @@ var unknownFields = &rule.Rule{
 			hint := whatWasMeant(pass, &site)
 			switch {
 			case pass.Kind().Builtin && pass.Cluster.Server.IsNewer():
-				pass.Report(site.Field, rule.Warning("unknown field, kept because the cluster is newer than this preadmit%s", hint))
+				pass.Report(site.Field, rule.Warning("unknown field, kept because the cluster is newer than this preadmit%s", hint).OfKey())
 			case pass.Settings.UnknownFields == config.DropUnknown:
-				pass.Remove(site.Field, rule.Warning("removed an unknown field%s", hint))
+				pass.Remove(site.Field, rule.Warning("removed an unknown field%s", hint).OfKey())
 			case pass.Settings.UnknownFields == config.KeepUnknown:
-				pass.Report(site.Field, rule.Warning("unknown field%s", hint))
+				pass.Report(site.Field, rule.Warning("unknown field%s", hint).OfKey())
 			default:
-				pass.Report(site.Field, rule.Error("unknown field%s", hint))
+				pass.Report(site.Field, rule.Error("unknown field%s", hint).OfKey())
 			}
 		}
 	},
@@ -79,6 +81,7 @@ var serverValidation = &rule.Rule{
 	Reason: "This is the server's own create validation: for built-in kinds its Go code, for custom resources the CRD's schema and CEL rules, " +
 		"and for both what only a server-side apply refuses. An object that cluster holds is merged and validated as an update. Admission webhooks, policies and quotas are not known here.",
 	Upstream: rule.KubernetesUpstream,
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiserver/pkg/registry/rest/create.go",
 	WayOut:   "Correct the value. If a mutating webhook completes the object, exempt it with preadmit.dev/disable: server/validation.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {
@@ -89,7 +92,7 @@ var serverValidation = &rule.Rule{
 				reportRefusal(pass, refusal)
 			}
 		}
-		pass.Object.Checked = pass.Kind().IsChecked() || (pass.Kind().Unserved != nil && !pass.Kind().Unserved.Doubtful)
+		pass.Object.Checked, pass.Object.LacksSchema = pass.Kind().HasVerdict(), !pass.Kind().HasVerdict()
 	},
 }
 
@@ -98,6 +101,7 @@ var duplicateObject = &rule.Rule{
 	Summary:  "An object should appear once.",
 	Reason:   "Of two objects with one kind, namespace and name, only the last is kept, and Argo CD flags the app with a RepeatedResourceWarning.",
 	Upstream: "Argo CD 3.5",
+	Link:     "https://github.com/argoproj/argo-cd/blob/v3.4.3/controller/state.go",
 	WayOut:   "Remove or rename one of them.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {

@@ -18,7 +18,7 @@ var claimExpansion = &rule.Rule{
 	Summary:  "A claim can grow only if its StorageClass allows volume expansion.",
 	Reason:   "The default admission plugin PersistentVolumeClaimResize refuses a larger request otherwise. Nothing is said of a class that is neither in the input nor in cluster.",
 	Upstream: rule.KubernetesUpstream,
-	Link:     kubernetesSource + "plugin/pkg/admission/storage/persistentvolume/resize/admission.go",
+	Link:     rule.KubernetesSource + "plugin/pkg/admission/storage/persistentvolume/resize/admission.go",
 	WayOut:   "Set allowVolumeExpansion: true in the StorageClass if its driver can do that, or copy the data to a new claim.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{{Kind: "PersistentVolumeClaim"}},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/server"
@@ -15,7 +16,7 @@ var immutableField = &rule.Rule{
 	Reason: "The object would be admitted as new, but not over the one that the cluster holds, so this sync and every later one fails. " +
 		"The object is merged as the apply would merge it, and then goes through the server's own update validation.",
 	Upstream: rule.KubernetesUpstream,
-	Link:     kubernetesSource + "staging/src/k8s.io/apiserver/pkg/registry/rest/update.go",
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiserver/pkg/registry/rest/update.go",
 	WayOut:   keepOrRecreate,
 	Phase:    rule.Judge,
 	Run:      reportConflicts(server.Changed, keepOrRecreate),
@@ -29,7 +30,7 @@ var mergedObject = &rule.Rule{
 	Reason: "An apply removes only what the same applier set before. A default or another writer's field stays, and may not go with the new values: " +
 		"a Deployment that switches to Recreate keeps its defaulted rollingUpdate under server-side apply.",
 	Upstream: rule.KubernetesUpstream,
-	Link:     kubernetesSource + "staging/src/k8s.io/apiserver/pkg/endpoints/handlers/patch.go",
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiserver/pkg/endpoints/handlers/patch.go",
 	WayOut:   clearLeftovers,
 	Phase:    rule.Judge,
 	Run:      reportConflicts(server.Merged, clearLeftovers),
@@ -42,7 +43,7 @@ var storedVersion = &rule.Rule{
 	Summary:  "A CRD must keep every version in which its objects may be stored.",
 	Reason:   "The server lists each version that was ever the storage version in status.storedVersions, and refuses a CRD that lacks one of them.",
 	Upstream: rule.KubernetesUpstream,
-	Link:     kubernetesSource + "staging/src/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation/validation.go",
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation/validation.go",
 	WayOut:   migrateFirst,
 	Phase:    rule.Judge,
 	Run:      reportConflicts(server.StillStored, migrateFirst),
@@ -60,6 +61,9 @@ func reportConflicts(cause server.ConflictCause, wayOut string) func(*rule.Pass)
 				continue
 			}
 			message := describe(refusal)
+			if pass.Settings.Placeholders == config.On && manifest.MayBePlaceholder(refusal.Conflict.Old) {
+				refusal.Doubtful = true
+			}
 			if old := pass.Old(); old.IsGuess {
 				refusal.Doubtful, message = true, fmt.Sprintf("%s, if this is the cluster's %s; set namespace to be sure", message, old.Object.Ref())
 			} else if refusal.Doubtful && refusal.Only == server.EitherApply {
@@ -88,7 +92,7 @@ var notJudged = &rule.Rule{
 	Reason: "An old object that is malformed or invalid as it is written does not show what the cluster stored, and one in another version of a CRD " +
 		"with a conversion webhook cannot be converted offline. Silence would look like a pass.",
 	Upstream: rule.KubernetesUpstream,
-	Link:     kubernetesSource + "staging/src/k8s.io/apiextensions-apiserver/pkg/apiserver/conversion/webhook_converter.go",
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiextensions-apiserver/pkg/apiserver/conversion/webhook_converter.go",
 	WayOut:   "Give cluster the live object in this version, from kubectl get -o yaml --show-managed-fields.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {

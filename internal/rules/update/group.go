@@ -16,5 +16,3 @@ var Group = &rule.Group{
 	Examples: examples,
 	Rules:    []*rule.Rule{versionLabels, immutableField, mergedObject, storedVersion, claimExpansion, forcedRecreation, notJudged},
 }
-
-const kubernetesSource = "https://github.com/kubernetes/kubernetes/blob/v1.34.3/"

@@ -16,7 +16,7 @@ var versionLabels = &rule.Rule{
 	Reason: "A StatefulSet's volumeClaimTemplates and a workload's selector are immutable. With the chart's or the app's version among their labels, the first sync works and the next release is refused. " +
 		"A workload with the version in its name is left alone. Where the old object is known, the update itself is judged instead.",
 	Upstream: rule.KubernetesUpstream,
-	Link:     kubernetesSource + "pkg/apis/apps/validation/validation.go",
+	Link:     rule.KubernetesSource + "pkg/apis/apps/validation/validation.go",
 	WayOut:   "Use only labels that never change there. If the object is live, taking the label out is itself such a change, and needs the object to be created anew.",
 	// It only reports, but in the phase Judge every workload would stay in memory until the whole input is read.
 	Phase: rule.Store,

@@ -14,7 +14,7 @@ var forcedRecreation = &rule.Rule{
 	Reason: "With the sync option Force=true, a client-side apply that the server refuses deletes the object and creates it anew. " +
 		"A server-side apply does that only together with Replace=true.",
 	Upstream: "Argo CD 3.5",
-	Link:     kubernetesSource + "staging/src/k8s.io/kubectl/pkg/cmd/apply/patcher.go",
+	Link:     rule.KubernetesSource + "staging/src/k8s.io/kubectl/pkg/cmd/apply/patcher.go",
 	WayOut:   "Nothing is needed if that is meant.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {

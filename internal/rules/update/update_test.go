@@ -85,6 +85,12 @@ func TestImmutableFields(t *testing.T) {
 			now: ServiceWith("{ports: [{port: 80}]}"),
 		},
 		{name: "a Service becomes a name", old: ServiceWith("{ports: [{port: 80}]}"), now: ServiceWith("{type: ExternalName, externalName: a.example}")},
+		{
+			name: "two protocols come to share a node port", old: ServiceWith("{type: NodePort, ports: [{name: a, port: 80, nodePort: 30080}]}"),
+			now: ServiceWith("{type: NodePort, ports: [{name: a, port: 80, nodePort: 30080}, {name: b, port: 81, protocol: UDP, nodePort: 30080}]}"),
+		},
+		{name: "the old value was a placeholder", old: binding("b", `"${ROLE}"`), now: binding("b", "view"), settings: config.Config{Placeholders: config.On}, want: want("warning")},
+		{name: "the new one is", old: binding("b", "view"), now: binding("b", `"${ROLE}"`), settings: config.Config{Placeholders: config.On}, want: want("info ... not judged")},
 		{name: "a name becomes a Service", old: ServiceWith("{type: ExternalName, externalName: a.example}"), now: ServiceWith("{ports: [{port: 80}]}")},
 		{name: "a Service gains a family", old: ServiceWith("{ports: [{port: 80}]}"), now: ServiceWith("{ipFamilyPolicy: PreferDualStack, ipFamilies: [IPv4, IPv6], ports: [{port: 80}]}")},
 		{

@@ -14,4 +14,4 @@ spec:
     service:
       pipelines:
         traces: {receivers: [otlp], exporters: [debug]}
-# want: info spec.config.exporters.debug
+# want: warning spec.config.exporters.debug

@@ -1,0 +1,35 @@
+package cluster
+
+import (
+	"fmt"
+
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/server"
+)
+
+func (c *Cluster) kindWithoutCRD(kind kschema.GroupVersionKind) (*server.Kind, error) {
+	root, err := c.schemas.JSONSchema(kind)
+	switch {
+	case err != nil:
+		return nil, err
+	case root != nil:
+		return c.Server.KindOfJSONSchema(kind, root), nil
+	}
+	return c.Server.Kind(kind, nil)
+}
+
+// Caveats returns what limits every verdict, and so is said once for a run and not for an object.
+func (c *Cluster) Caveats() []string {
+	if c.before != nil {
+		return c.before.Caveats()
+	}
+	var caveats []string
+	if c.Server.IsOlder() {
+		caveats = append(caveats, fmt.Sprintf("Kubernetes %s stands in for %s, which preadmit cannot emulate", server.OldestVersion, c.KubeVersion))
+	}
+	for _, path := range c.schemas.WithoutSchemas() {
+		caveats = append(caveats, fmt.Sprintf("schemas: %s holds no CRD, no snapshot and no JSON Schema named GROUP/kind_version.json", path))
+	}
+	return caveats
+}

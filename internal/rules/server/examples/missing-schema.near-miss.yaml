@@ -1,0 +1,5 @@
+# settings: requireSchemas=true
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: porch
