@@ -36,6 +36,9 @@ type App struct {
 	// The app's own config overrides Defaults, and is overridden by Overrides.
 	Defaults, Overrides config.Config
 	Host                rule.Host
+
+	// Notes are set by [App.Read].
+	Notes []render.Note
 }
 
 // Name returns the app's path, with its value file.

@@ -34,7 +34,15 @@ func (a *App) Locator(limit int64) *Locator {
 
 // Record returns where the user wrote what o.Records[i] is about, or the nearest place that is sure.
 func (l *Locator) Record(ctx context.Context, o *manifest.Object, i int) manifest.Position {
-	record, field := o.Records[i], o.RecordPath(i)
+	return l.locate(ctx, o, o.Records[i], o.RecordPath(i))
+}
+
+// Field is [Locator.Record] for a field that has no record.
+func (l *Locator) Field(ctx context.Context, o *manifest.Object, field manifest.Path) manifest.Position {
+	return l.locate(ctx, o, manifest.Record{Object: o.Ref(), Position: o.Position(field)}, field)
+}
+
+func (l *Locator) locate(ctx context.Context, o *manifest.Object, record manifest.Record, field manifest.Path) manifest.Position {
 	switch l.app.Kind {
 	case render.Chart:
 		position, found := l.template(record.Position.Template)
@@ -44,6 +52,13 @@ func (l *Locator) Record(ctx context.Context, o *manifest.Object, i int) manifes
 		return position
 	case render.Kustomization:
 		return l.inKustomization(ctx, o, record, field)
+	}
+	// A line of Jsonnet's output is none of the user's.
+	if record.Position.Template != "" && record.Position.File == l.app.Path && l.app.Kind == render.Directory {
+		return manifest.Position{File: record.Position.Template, Line: 1}
+	}
+	if render.IsJsonnet(record.Position.File) {
+		return manifest.Position{File: record.Position.File, Line: 1}
 	}
 	return record.Position
 }

@@ -7,50 +7,65 @@ import (
 	"io"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/paths"
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // Read renders the app, or reads those of its files that can be read. The job's settings are valid even with errors.
-func (a App) Read(ctx context.Context) (pipeline.Job, []error) {
-	var sources []manifest.Source
+func (a *App) Read(ctx context.Context) (pipeline.Job, []error) {
+	var rendered render.Result
 	var errs []error
 	var err error
+	// What a render adds to the settings is in the job alone, so that the app can be read again.
+	own := *a
 	switch limit := a.Settings().SizeLimit(); {
 	case a.Kind == Stdin:
-		sources = make([]manifest.Source, 1)
-		sources[0], err = ReadStream(ctx, a.Stream, limit)
+		rendered.Sources = make([]manifest.Source, 1)
+		if rendered.Sources[0], err = ReadStream(ctx, a.Stream, limit); err == nil {
+			err = own.addFunctionConfig(rendered.Sources[0])
+		}
 	case a.Files != nil:
-		sources, errs = a.readFiles(ctx, limit)
+		rendered.Sources, errs = a.readFiles(ctx, limit)
 	default:
-		sources, err = a.render(ctx)
+		if rendered, err = render.Render(ctx, a.Path, a.RenderOptions()); err == nil {
+			err = own.addTransformers(rendered.Transformers)
+		}
 	}
 	if err != nil {
-		sources, errs = nil, []error{err}
+		rendered, errs = render.Result{}, []error{err}
 	}
-	return pipeline.Job{Sources: sources, Settings: a.Settings(), Host: a.Host}, errs
+	if a.Notes = rendered.Notes; rendered.Second != nil {
+		own.Host.Unstable = manifest.CompareRenders(ctx, rendered.Sources[0], rendered.Second[0])
+	}
+	return pipeline.Job{Sources: rendered.Sources, Settings: own.Settings(), Host: own.Host}, errs
 }
 
-func (a *App) render(ctx context.Context) ([]manifest.Source, error) {
+// RenderOptions returns the app's options, with what its settings add.
+func (a *App) RenderOptions() render.Options {
 	settings, options := a.Settings(), a.Options
-	options.Kind = cmp.Or(a.Kind, options.Kind)
-	options.Namespace, options.KubeVersion, options.MaxSize = settings.Namespace, settings.KubeVersion, settings.SizeLimit()
+	options.Kind, options.MaxSize = cmp.Or(a.Kind, options.Kind), settings.SizeLimit()
+	options.Namespace, options.KubeVersion = cmp.Or(options.Namespace, settings.Namespace), cmp.Or(settings.KubeVersion, options.KubeVersion)
+	repository, helm, kustomize := settings.Repository, &options.Helm, &options.Kustomize
+	kustomize.EnableHelm = kustomize.EnableHelm || repository.EnableHelm == config.On
+	kustomize.LoadRestrictor = cmp.Or(kustomize.LoadRestrictor, repository.LoadRestrictor)
+	// An Application says these by itself.
+	if !a.Host.InArgoCD && a.Host.Role() != rule.Deployed {
+		helm.ReleaseName, helm.ValueFiles = cmp.Or(helm.ReleaseName, repository.ReleaseName), slices.Concat(repository.Values, helm.ValueFiles)
+	}
 	if a.ValueFile != "" {
-		options.Helm.ValueFiles = append(slices.Clip(options.Helm.ValueFiles), a.ValueFile)
+		helm.ValueFiles = append(slices.Clip(helm.ValueFiles), a.ValueFile)
 	}
-	rendered, err := render.Render(ctx, a.Path, options)
-	if err != nil {
-		return nil, err
-	}
-	return rendered.Sources, a.addTransformers(rendered.Transformers)
+	return options
 }
 
 func (a *App) readFiles(ctx context.Context, limit int64) (sources []manifest.Source, errs []error) {
 	total := int64(0)
 	for _, path := range a.Files {
-		read, err := render.Render(ctx, path, render.Options{Kind: render.File, MaxSize: limit})
+		read, err := render.Render(ctx, path, render.Options{Kind: render.File, MaxSize: limit, Root: a.Options.Root, Jsonnet: a.Options.Jsonnet})
 		if err != nil {
 			errs = append(errs, err)
 			continue
@@ -81,7 +96,7 @@ func ReadStream(ctx context.Context, stream io.Reader, limit int64) (manifest.So
 }
 
 // Normalize renders, edits and judges the whole app, for a command that prints it.
-func (a App) Normalize(ctx context.Context) (*pipeline.Result, error) {
+func (a *App) Normalize(ctx context.Context) (*pipeline.Result, error) {
 	job, errs := a.Read(ctx)
 	if errs != nil {
 		return nil, errs[0]

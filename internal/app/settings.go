@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -38,6 +39,22 @@ func (a *App) addTransformers(transformers []render.Transformer) error {
 		}
 	}
 	return nil
+}
+
+// addFunctionConfig gives a ResourceList the settings that the filter would.
+func (a *App) addFunctionConfig(source manifest.Source) error {
+	if !bytes.Contains(source.UTF8(), []byte("functionConfig")) {
+		return nil
+	}
+	stream, err := manifest.Open(source)
+	if err != nil || stream.ResourceList() == nil {
+		return err
+	}
+	own, err := config.FromObject(stream.ResourceList(), manifest.Keys("functionConfig"))
+	if err != nil {
+		return err
+	}
+	return a.addConfig(own)
 }
 
 // AddConfigOf adds the .preadmit.yaml of dir, if that is a folder and has one.

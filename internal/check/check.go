@@ -34,6 +34,7 @@ type Checker struct {
 func (c *Checker) SearchOptions() (discover.Options, error) {
 	settings := c.Common.Settings()
 	options := discover.Options{MaxSize: settings.SizeLimit(), DirectoryOptions: c.Common.Options.Directory, SkipOtherFiles: c.SkipOtherFiles}
+	options.MoreExcludes = slices.Concat(options.MoreExcludes, settings.Repository.Exclude)
 	return options, c.Pipeline.CheckSettings(settings)
 }
 
@@ -88,33 +89,7 @@ func (c *Checker) Read(ctx context.Context, a *app.App) (pipeline.Job, []error) 
 
 // Normalize runs the rules over those of the sources that parse, so that one broken file hides no other.
 func (c *Checker) Normalize(ctx context.Context, job pipeline.Job) (*pipeline.Result, []error) {
-	return WithSoundSources(ctx, job, c.Pipeline.Normalize)
-}
-
-// WithSoundSources runs a job and, if that fails, runs it again without the sources that do not parse.
-func WithSoundSources(ctx context.Context, job pipeline.Job, run func(context.Context, pipeline.Job) (*pipeline.Result, error)) (*pipeline.Result, []error) {
-	if len(job.Sources) == 0 {
-		return nil, nil
-	}
-	result, err := run(ctx, job)
-	if err == nil {
-		return result, nil
-	}
-	if len(job.Sources) == 1 {
-		return nil, []error{err}
-	}
-	var errs []error
-	job.Sources = slices.DeleteFunc(slices.Clone(job.Sources), func(source manifest.Source) bool {
-		_, err := manifest.Load(ctx, source)
-		if err != nil {
-			errs = append(errs, err)
-		}
-		return err != nil
-	})
-	if result, err = run(ctx, job); err != nil {
-		return nil, append(errs, err)
-	}
-	return result, errs
+	return pipeline.WithSoundSources(ctx, job, c.Pipeline.Normalize)
 }
 
 // Unwritable finds the edits that would stop a render because they cannot be put into the text.

@@ -30,14 +30,14 @@ func NewReport(found discover.Found, outcomes []report.Outcome) report.Report {
 func Describe(ctx context.Context, a *app.App, result *pipeline.Result, errs []error, previews bool) report.Outcome {
 	outcome, locator := report.Outcome{App: a}, a.Locator(a.Settings().SizeLimit())
 	if result != nil {
-		outcome.Refused = result.Failed()
+		outcome.PassesErrors = result.PassesErrors()
 		for _, o := range result.Objects {
-			described := report.Object{Ref: o.Ref(), Checked: o.Checked, Local: o.IsLocal(), Encrypted: o.IsEncrypted(), Records: slices.Clone(o.Records)}
+			described := DescribeObject(o, func(i int) manifest.Position { return locator.Record(ctx, o, i) })
 			if previews && described.Changed() {
 				described.Preview = previewOf(o, a)
 			}
-			for i := range o.Records {
-				described.Records[i].Position = locator.Record(ctx, o, i)
+			if !a.Host.SavesSources && !previews {
+				described = described.AsProposal()
 			}
 			outcome.Objects = append(outcome.Objects, described)
 		}
@@ -48,6 +48,15 @@ func Describe(ctx context.Context, a *app.App, result *pipeline.Result, errs []e
 		outcome.Failures = append(outcome.Failures, failure)
 	}
 	return outcome
+}
+
+// DescribeObject puts each of an object's records where place says.
+func DescribeObject(o *manifest.Object, place func(record int) manifest.Position) report.Object {
+	described := report.Object{Ref: o.Ref(), Checked: o.Checked, Local: o.IsLocal(), Encrypted: o.IsEncrypted(), Records: slices.Clone(o.Records)}
+	for i := range described.Records {
+		described.Records[i].Position = place(i)
+	}
+	return described
 }
 
 func previewOf(o *manifest.Object, a *app.App) *report.Preview {

@@ -1,16 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/check"
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/pipeline"
+	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/report"
+	"github.com/preadmit/preadmit/internal/source"
 )
 
 // checkFlags are the flags that check, diff and fix share.
@@ -29,7 +35,7 @@ func defineCheckFlags(flags *pflag.FlagSet, renderingFlags ...string) *checkFlag
 	all.SortFlags = false
 	s.rendering = defineRenderFlags(all)
 	all.Lookup("recurse").Usage = "directory: take all plain manifests below it as one app, instead of one for each folder"
-	all.Lookup("exclude").Usage = "skip the files, folders and apps that match `GLOB`, as '{test,docs}/*'"
+	all.Lookup("exclude").Usage = "skip the files, folders and apps that match `GLOB`, as '{test,docs}/*'; repeatable"
 	all.VisitAll(func(flag *pflag.Flag) {
 		if len(renderingFlags) == 0 || slices.Contains(renderingFlags, flag.Name) {
 			flags.AddFlag(flag)
@@ -58,10 +64,23 @@ func (s *checkFlags) run(ctx context.Context, call invocation, previews bool) (r
 	if err != nil {
 		return report.Report{}, err
 	}
-	checker.Previews = previews
-	result, err := checker.Run(ctx, call.args)
-	result.Version = programVersion()
-	return result, err
+	settings, options := checker.Common.Settings(), &checker.Common.Options
+	checker.Previews, options.Twice, options.Cache = previews, !previews, renderCache(settings)
+	defer options.Cache.Trim()
+	// Without a place for downloads, Helm fetches each chart's dependencies by itself.
+	if options.Cache.Dir != "" {
+		options.Dependencies = source.OpenWithoutCheckout(source.Options{MaxSize: settings.SizeLimit()})
+	}
+	return checker.Run(ctx, call.args)
+}
+
+// renderCache keeps renders in memory alone if the cache is turned off, or the user has no folder for one.
+func renderCache(settings config.Config) *render.Cache {
+	cache := &render.Cache{Size: cmp.Or(settings.Repository.CacheSize, render.DefaultCacheSize), Version: buildIdentity()}
+	if dir, err := os.UserCacheDir(); err == nil && settings.Repository.Cache != config.Off {
+		cache.Dir = filepath.Join(dir, "preadmit", "renders")
+	}
+	return cache
 }
 
 // exitFor returns the error that ends a command. A failure of the environment outweighs one of the input.

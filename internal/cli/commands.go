@@ -5,6 +5,7 @@ func commands() []*command {
 	return []*command{
 		// One to a line.
 		checkCommand,
+		planCommand,
 		diffCommand,
 		fixCommand,
 		renderCommand,

@@ -9,6 +9,7 @@ import (
 	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/report"
 )
 
 var renderCommand = &command{
@@ -45,6 +46,9 @@ Chart.yaml makes it a chart. A flag that belongs to one kind of source overrules
 			if !*allowEmpty && result.IsEmpty() {
 				return &manifest.InputError{Position: manifest.Position{File: source.Path}, Reason: "no object was rendered; --allow-empty accepts that"}
 			}
+			for _, note := range source.Notes {
+				fmt.Fprintln(call.Err, report.Plain("note: "+note.File+": "+note.Message))
+			}
 			text, err := result.Output()
 			return call.emit(text, result.Records(), err)
 		}
@@ -61,7 +65,7 @@ func defineRenderFlags(flags *pflag.FlagSet) *renderFlags {
 	helm, kustomize, directory := &r.options.Helm, &r.options.Kustomize, &r.options.Directory
 	flags.StringVar(&helm.ReleaseName, "release-name", "", "Helm: the release's `NAME`")
 	flags.StringArrayVarP(&helm.ValueFiles, "values", "f", nil, "Helm: a value `FILE` or glob, from here or else from the chart; repeatable")
-	flags.BoolVar(&helm.IgnoreMissingValueFiles, "ignore-missing-value-files", false, "Helm: pass over value files that do not exist")
+	flags.BoolVar(&helm.IgnoreMissingValueFiles, "ignore-missing-value-files", false, "Helm: skip value files that do not exist")
 	flags.StringVar(&helm.Values, "inline-values", "", "Helm: values as `YAML`, which override the files")
 	flags.StringArrayVar(&helm.Set, "set", nil, "Helm: set `KEY=VALUE`; repeatable")
 	flags.StringArrayVar(&helm.SetString, "set-string", nil, "Helm: set `KEY=VALUE` as a string; repeatable")
@@ -89,7 +93,7 @@ func defineRenderFlags(flags *pflag.FlagSet) *renderFlags {
 	flags.StringVar(&kustomize.LoadRestrictor, "load-restrictor", "", "kustomize: the `MODE` LoadRestrictionsNone allows files outside the kustomization's folder")
 	flags.BoolVar(&directory.Recurse, "recurse", false, "directory: read the folders below it too")
 	flags.StringVar(&directory.Include, "include", "", "directory: read only the files that match `GLOB`")
-	flags.StringVar(&directory.Exclude, "exclude", "", "directory: pass over the files that match `GLOB`")
+	flags.StringArrayVar(&directory.MoreExcludes, "exclude", nil, "directory: skip the files that match `GLOB`; repeatable")
 	flags.BoolVar(&directory.DisableExtensionFilter, "disable-extension-filter", false, "directory: read files of any name")
 	jsonnet := &r.options.Jsonnet
 	flags.Func("jsonnet-ext-var", "Jsonnet: an external string, as `NAME=VALUE`; repeatable", render.AddJsonnetVariable(&jsonnet.ExtVars, false))

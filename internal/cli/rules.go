@@ -68,7 +68,7 @@ func explainRule(ctx context.Context, call invocation, r *rule.Rule, style repor
 		text.WriteString(fold(paragraph, width) + "\n\n")
 	}
 	if example.Old != nil {
-		text.WriteString("Applied before:\n")
+		text.WriteString(example.OldTitle() + ":\n")
 		for line := range strings.Lines(string(example.Old)) {
 			text.WriteString("      " + line)
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -18,16 +19,29 @@ type settingFlags struct {
 func defineSettings(flags *pflag.FlagSet) *settingFlags {
 	s := &settingFlags{}
 	for _, key := range config.Keys {
-		help := key.Help
-		if key.Choices != nil && !key.HasNoDefault {
-			help += " (default " + key.Choices[0] + ")"
-		}
-		if flag := flags.VarPF(keyFlag{key, &s.given}, key.Flag, key.Shorthand, help); key.IsSwitch {
-			flag.NoOptDefVal = string(config.On)
-		}
+		s.define(flags, key)
 	}
 	flags.StringVar(&s.file, "config", "", "config `FILE` (default "+config.DefaultFile+", where there is one)")
 	return s
+}
+
+// defineMore declares the flags of some of the [config.RepositoryKeys].
+func (s *settingFlags) defineMore(flags *pflag.FlagSet, names ...string) {
+	for _, key := range config.RepositoryKeys {
+		if slices.Contains(names, key.Name) {
+			s.define(flags, key)
+		}
+	}
+}
+
+func (s *settingFlags) define(flags *pflag.FlagSet, key config.Key) {
+	help := key.Help
+	if key.Choices != nil && !key.HasNoDefault {
+		help += " (default " + key.Choices[0] + ")"
+	}
+	if flag := flags.VarPF(keyFlag{key, &s.given}, key.Flag, key.Shorthand, help); key.IsSwitch {
+		flag.NoOptDefVal = string(config.On)
+	}
 }
 
 // fromFile returns the settings of the config file alone.

@@ -67,7 +67,20 @@ func (p *progress) update(change func()) {
 	if change(); p.terminal == nil || len(p.running) == 0 {
 		return
 	}
-	line := fmt.Sprintf("%d/%d %s", p.done, p.total, report.Plain(p.running[0]))
+	p.print(p.running[0])
+}
+
+// show is for work that is counted elsewhere.
+func (p *progress) show(name string, done, total int) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	if p.done, p.total = done, total; p.terminal != nil {
+		p.print(name)
+	}
+}
+
+func (p *progress) print(name string) {
+	line := fmt.Sprintf("%d/%d %s", p.done, p.total, report.Plain(name))
 	// A line that wraps could not be cleared.
 	fmt.Fprintf(p.terminal, "%s%.*s", clearLine, max(widthOf(p.terminal)-1, 20), line)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"runtime"
 	"runtime/debug"
 
@@ -40,4 +41,13 @@ func programVersion() string {
 		return info.Main.Version
 	}
 	return "(devel)"
+}
+
+// buildIdentity tells apart the builds that have no version of their own.
+func buildIdentity() string {
+	program, _ := os.Executable()
+	if info, err := os.Stat(program); err == nil {
+		return fmt.Sprint(programVersion(), info.Size(), info.ModTime().UnixNano())
+	}
+	return programVersion()
 }

@@ -1,6 +1,9 @@
 package config
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // Repository describes a repository once, for every run of check, diff, fix, render and plan.
 type Repository struct {
@@ -101,7 +104,7 @@ func add(list *[]string, value string) error {
 
 func (r Repository) merge(over Repository) Repository {
 	return Repository{
-		Exclude:        firstGiven(over.Exclude, r.Exclude),
+		Exclude:        slices.Concat(r.Exclude, over.Exclude),
 		FailOn:         cmp.Or(over.FailOn, r.FailOn),
 		Baseline:       cmp.Or(over.Baseline, r.Baseline),
 		HideInfo:       cmp.Or(over.HideInfo, r.HideInfo),
@@ -112,7 +115,7 @@ func (r Repository) merge(over Repository) Repository {
 		Cache:          cmp.Or(over.Cache, r.Cache),
 		CacheSize:      cmp.Or(over.CacheSize, r.CacheSize),
 		RepoURLs:       firstGiven(over.RepoURLs, r.RepoURLs),
-		SkipApps:       firstGiven(over.SkipApps, r.SkipApps),
+		SkipApps:       slices.Concat(r.SkipApps, over.SkipApps),
 		BuildOptions:   cmp.Or(over.BuildOptions, r.BuildOptions),
 		Environments:   firstGiven(over.Environments, r.Environments),
 	}

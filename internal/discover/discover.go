@@ -25,6 +25,8 @@ type Options struct {
 	render.DirectoryOptions
 	// SkipOtherFiles passes over a named file that a walk would pass over.
 	SkipOtherFiles bool
+	// Top, if set, is the real path of the repository, for a copy that has no .git.
+	Top string
 }
 
 // Found is the outcome of a search.

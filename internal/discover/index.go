@@ -17,6 +17,7 @@ import (
 type index struct {
 	ctx   context.Context
 	limit int64
+	top   string
 	// kustomizations has nil for a folder that is known to hold none.
 	kustomizations map[string]*kustomization
 	listedBy       map[string][]*kustomization
@@ -63,6 +64,10 @@ func (x *index) load(dir string) *kustomization {
 // cover reads the kustomizations that could use path: all of its Git repository's or, outside
 // a repository, those in the nearest few thousand folders.
 func (x *index) cover(path string) {
+	if x.top != "" && paths.Within(x.top, path) {
+		x.scan(x.top, math.MaxInt)
+		return
+	}
 	dir := filepath.Dir(path)
 	if paths.IsRepository(path) {
 		dir = path
@@ -179,5 +184,14 @@ func (x *index) app(path string, top *kustomization) app.App {
 			}
 		}
 	}
+	return built
+}
+
+// Kustomization returns the app in dir with its parts, of which it leaves out those outside root.
+func Kustomization(ctx context.Context, dir string, root render.Root, limit int64) app.App {
+	x := newIndex(ctx, limit)
+	real, _ := paths.Real(dir) // A path that cannot be resolved holds no kustomization.
+	built := x.app(dir, x.load(real))
+	built.Parts = slices.DeleteFunc(built.Parts, func(p app.Part) bool { return root != "" && !paths.Within(string(root), p.Real) })
 	return built
 }

@@ -31,10 +31,11 @@ type entry struct {
 
 type search struct {
 	Found
-	ctx              context.Context
-	options          Options
-	include, exclude glob.Glob
-	index            *index
+	ctx     context.Context
+	options Options
+	include glob.Glob
+	exclude func(path string) bool
+	index   *index
 
 	charts, kustomizations, files []entry
 	// seen has the real paths of the kustomizations among those.
@@ -53,9 +54,10 @@ func collect(ctx context.Context, given []string, options Options) (*search, err
 	if s.include, err = glob.Compile(options.Include); err != nil {
 		return nil, fmt.Errorf("--include: %q is not a glob: %w", options.Include, err)
 	}
-	if s.exclude, err = glob.Compile(options.Exclude); err != nil {
-		return nil, fmt.Errorf("--exclude: %q is not a glob: %w", options.Exclude, err)
+	if s.exclude, err = options.Excluder(); err != nil {
+		return nil, fmt.Errorf("--%w", err)
 	}
+	s.index.top = options.Top
 	for _, path := range given {
 		if err := s.start(path); err != nil {
 			s.Failures = append(s.Failures, Failure{path, err})
@@ -124,7 +126,7 @@ func (s *search) walk(dir entry) {
 		case child.Type() != fs.ModeSymlink && !child.Type().IsRegular():
 		case s.options.Include != "" && !s.include.Match(filepath.ToSlash(below)):
 		case filepath.Ext(name) == ".jsonnet":
-			s.skip(e.path, "preadmit does not render Jsonnet")
+			s.skip(e.path, "Jsonnet is rendered only when its file is named, or by plan")
 		case render.HasManifestExtension(name) && name != config.DefaultFile:
 			s.files = append(s.files, e)
 		case render.HasManifestExtension(strings.ToLower(name)) && name != config.DefaultFile:
@@ -155,7 +157,7 @@ func (s *search) follow(e *entry) bool {
 }
 
 func (s *search) excluded(spellings ...string) bool {
-	return s.options.Exclude != "" && slices.ContainsFunc(spellings, func(path string) bool { return s.exclude.Match(filepath.ToSlash(path)) })
+	return slices.ContainsFunc(spellings, func(path string) bool { return s.exclude(filepath.ToSlash(path)) })
 }
 
 func isForeignFolder(name string) bool {

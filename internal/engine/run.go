@@ -8,6 +8,7 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/cluster"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
@@ -33,6 +34,9 @@ type Run struct {
 	crds     map[*manifest.Object]*schema.CRD
 	// subjects are the objects that rules see, in the order of the input.
 	subjects []*rule.Subject
+	// CRDs are the app's own, and before is the cluster without them. [Run.Edit] sets both.
+	CRDs   []*schema.CRD
+	before *cluster.Cluster
 }
 
 // New selects the rules by the scope's settings.
@@ -115,10 +119,9 @@ func (r *Run) hold(o *manifest.Object) {
 
 // gather puts what was received into the order of the input, adds its CRDs to the cluster, and returns what waits.
 func (r *Run) gather(objects []*manifest.Object) (waiting []*rule.Subject) {
-	var crds []*schema.CRD
 	for _, o := range objects {
 		if crd := r.crds[o]; crd != nil {
-			crds = append(crds, crd)
+			r.CRDs = append(r.CRDs, crd)
 		}
 		if s := r.received[o]; s != nil {
 			if r.subjects = append(r.subjects, s); !o.Finished() {
@@ -127,6 +130,9 @@ func (r *Run) gather(objects []*manifest.Object) (waiting []*rule.Subject) {
 		}
 	}
 	r.received, r.crds = nil, nil
-	r.scope.Cluster = r.scope.Cluster.With(crds)
+	r.before, r.scope.Cluster = r.scope.Cluster, r.scope.Cluster.With(r.CRDs)
 	return waiting
 }
+
+// Cluster returns the app's destination, with the CRDs that are known so far.
+func (r *Run) Cluster() *cluster.Cluster { return r.scope.Cluster }

@@ -74,5 +74,17 @@ func (o *Object) Report(path Path, record Record) {
 	o.Records, o.recordPaths = append(o.Records, record), append(o.recordPaths, path)
 }
 
+// Retract removes the findings of a rule. Its changes stay.
+func (o *Object) Retract(rule string) {
+	kept := 0
+	for i, record := range o.Records {
+		if record.Rule != rule || record.IsChange() {
+			o.Records[kept], o.recordPaths[kept] = record, o.recordPaths[i]
+			kept++
+		}
+	}
+	o.Records, o.recordPaths = o.Records[:kept], o.recordPaths[:kept]
+}
+
 // RecordPath returns the path of the field that Records[i] is about.
 func (o *Object) RecordPath(i int) Path { return o.recordPaths[i] }

@@ -2,6 +2,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -76,13 +77,49 @@ func (p *Pipeline) normalize(ctx context.Context, job Job, streams []*manifest.S
 	if err != nil {
 		return nil, err
 	}
-	if err := engine.Judge(ctx, result.run); err != nil {
+	return result, judge(ctx, result.run)
+}
+
+// Edit is the first half of [Pipeline.Normalize], for an app that [Judge] is to see beside others.
+func (p *Pipeline) Edit(ctx context.Context, job Job) (*Result, error) {
+	streams, err := open(job)
+	if err != nil {
 		return nil, err
 	}
-	if err := result.run.Annotate(ctx); err != nil {
-		return nil, err
+	return p.edit(ctx, job, streams)
+}
+
+// ShareCRDs makes the CRDs of each of a cluster's edited apps known to the others.
+func ShareCRDs(ctx context.Context, results ...*Result) error {
+	return engine.ShareCRDs(ctx, runsOf(results)...)
+}
+
+// Judge is the second half, for all the edited apps of one cluster.
+func Judge(ctx context.Context, results ...*Result) error { return judge(ctx, runsOf(results)...) }
+
+func runsOf(results []*Result) []*engine.Run {
+	runs := make([]*engine.Run, len(results))
+	for i, result := range results {
+		runs[i] = result.run
 	}
-	return result, result.run.Free(ctx)
+	return runs
+}
+
+func judge(ctx context.Context, runs ...*engine.Run) error {
+	if err := engine.Judge(ctx, runs...); err != nil {
+		return err
+	}
+	for _, run := range runs {
+		if err := cmp.Or(run.Annotate(ctx), run.Free(ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Cluster returns the destination that the settings describe.
+func (p *Pipeline) Cluster(settings config.Config) (*cluster.Cluster, error) {
+	return p.clusters.Open(settings)
 }
 
 func open(job Job) ([]*manifest.Stream, error) {
@@ -131,10 +168,13 @@ func (r *Result) Records() []manifest.Record {
 	return records
 }
 
+// PassesErrors reports whether onError is warn.
+func (r *Result) PassesErrors() bool { return r.onError == config.Warn }
+
 // Failed reports whether there is an error record while onError is fail.
 func (r *Result) Failed() bool {
 	isError := func(record manifest.Record) bool { return record.Severity == manifest.Error }
-	return r.onError != config.Warn && slices.ContainsFunc(r.Objects, func(o *manifest.Object) bool { return slices.ContainsFunc(o.Records, isError) })
+	return !r.PassesErrors() && slices.ContainsFunc(r.Objects, func(o *manifest.Object) bool { return slices.ContainsFunc(o.Records, isError) })
 }
 
 // IsEmpty reports whether the output has no object.
@@ -148,4 +188,15 @@ func (r *Result) Output() (manifest.Text, error) {
 		return nil, ErrRefused
 	}
 	return manifest.Join(r.Streams)
+}
+
+// CRDs returns those that the app installs.
+func (r *Result) CRDs() []*schema.CRD { return r.run.CRDs }
+
+// NamespaceOf returns where Argo CD puts an object: nowhere if its kind is known to be cluster-scoped.
+func (r *Result) NamespaceOf(o *manifest.Object) string {
+	if r.run.Cluster().IsClusterScoped(o.Kind()) {
+		return ""
+	}
+	return o.LiveNamespace()
 }

@@ -111,8 +111,8 @@ func (s Source) PluginEnvironment(build Build) (Variables, error) {
 	return environment, err
 }
 
-// setBuildOptions reads the flags that Argo CD's admin gives to "kustomize build".
-func (o *Options) setBuildOptions(text string) error {
+// SetBuildOptions reads the flags that Argo CD's admin gives to "kustomize build".
+func (o *Options) SetBuildOptions(text string) error {
 	flags := pflag.NewFlagSet("kustomize", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {

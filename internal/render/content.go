@@ -27,6 +27,9 @@ func HasManifestExtension(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path))
 }
 
+// IsJsonnet reports whether path is named as a Jsonnet program.
+func IsJsonnet(path string) bool { return filepath.Ext(path) == jsonnetExtension }
+
 // Content is what a file seems to hold.
 type Content int
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/gobwas/glob"
 
@@ -19,6 +20,8 @@ type DirectoryOptions struct {
 	// Include and Exclude are globs for a file's path below the directory.
 	// "*" also matches "/", and "{a,b}" gives alternatives. Exclude wins.
 	Include, Exclude string
+	// MoreExcludes are for a flag that is repeated.
+	MoreExcludes []string
 	// DisableExtensionFilter reads files of any name.
 	DisableExtensionFilter bool
 }
@@ -73,15 +76,32 @@ func (o DirectoryOptions) selector() (func(relative string) bool, error) {
 	if err != nil {
 		return nil, badOption("include: %q is not a glob: %v", o.Include, err)
 	}
-	exclude, err := glob.Compile(o.Exclude)
+	excluded, err := o.Excluder()
 	if err != nil {
-		return nil, badOption("exclude: %q is not a glob: %v", o.Exclude, err)
+		return nil, err
 	}
 	return func(relative string) bool {
 		// preadmit's own config is no object for the cluster, even when it has a kind.
 		return (o.DisableExtensionFilter || HasManifestExtension(relative) || filepath.Ext(relative) == jsonnetExtension) &&
 			filepath.Base(relative) != config.DefaultFile &&
-			(o.Include == "" || include.Match(relative)) && (o.Exclude == "" || !exclude.Match(relative))
+			(o.Include == "" || include.Match(relative)) && !excluded(relative)
+	}, nil
+}
+
+// Excluder returns the test for Exclude and MoreExcludes.
+func (o DirectoryOptions) Excluder() (func(path string) bool, error) {
+	var globs []glob.Glob
+	for _, pattern := range append([]string{o.Exclude}, o.MoreExcludes...) {
+		compiled, err := glob.Compile(pattern)
+		if err != nil {
+			return nil, badOption("exclude: %q is not a glob: %v", pattern, err)
+		}
+		if pattern != "" {
+			globs = append(globs, compiled)
+		}
+	}
+	return func(path string) bool {
+		return slices.ContainsFunc(globs, func(g glob.Glob) bool { return g.Match(path) })
 	}, nil
 }
 

@@ -38,7 +38,7 @@ func (s Source) Resolve(dir string, build Build) (Source, Options, error) {
 		options.Kind, err = Detect(dir)
 	}
 	if err == nil && options.Kind == Kustomization {
-		err = options.setBuildOptions(build.KustomizeBuildOptions)
+		err = options.SetBuildOptions(build.KustomizeBuildOptions)
 	}
 	if err != nil {
 		return merged, Options{}, blameInput(dir, err)

@@ -17,15 +17,23 @@ type Traits struct {
 	asksForAny bool
 }
 
+// UnknownTraits are those of a chart that was not read.
+func UnknownTraits() Traits { return Traits{MayHoldApps: true, MayHoldCRDs: true, asksForAny: true} }
+
 // Inspect returns the traits of the chart in dir, with its dependencies.
 func Inspect(ctx context.Context, dir string, options Options) (Traits, error) {
 	parts, whole, err := scanWithDependencies(ctx, dir, options)
 	if err != nil || !whole {
-		return Traits{MayHoldApps: true, MayHoldCRDs: true, asksForAny: true}, err
+		return UnknownTraits(), err
 	}
 	traits := traitsOf(parts)
 	traits.note([]byte(options.Helm.Values))
-	return traits, nil
+	files, err := findValueFiles(ctx, dir, options)
+	for _, file := range files {
+		values, _ := readRegular(file, options.MaxSize) // Rendering reports it.
+		traits.note(values.Data)
+	}
+	return traits, err
 }
 
 func traitsOf(parts []*scannedChart) Traits {

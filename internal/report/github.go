@@ -31,12 +31,16 @@ func GitHub(w io.Writer, r Report) error {
 		}
 		// The job's log shows the message alone, so that names the place too.
 		text.WriteString("::" + data.Replace(f.place()+": "+f.cause()))
+		if others := f.alsoIn(); others != "" {
+			text.WriteString("%0A" + data.Replace(others))
+		}
 		if f.WayOut != "" {
 			text.WriteString("%0A" + data.Replace(f.advice()))
 		}
 		text.WriteString("\n")
 	}
 	text.WriteString(moreFindings(more))
+	r.writeKnown(&text, false)
 	r.writeFooter(&text, false)
 	_, err := io.WriteString(w, text.String())
 	return err

@@ -19,20 +19,61 @@ import (
 const jsonVersion = 1
 
 type jsonReport struct {
-	Version         int        `json:"version"`
-	PreadmitVersion string     `json:"preadmitVersion"`
-	Summary         Summary    `json:"summary"`
-	Apps            []jsonApp  `json:"apps"`
-	Skipped         []jsonSkip `json:"skipped"`
+	Version         int               `json:"version"`
+	PreadmitVersion string            `json:"preadmitVersion"`
+	Summary         Summary           `json:"summary"`
+	Apps            []jsonApp         `json:"apps"`
+	Skipped         []jsonSkip        `json:"skipped"`
+	Stale           []jsonStale       `json:"stale,omitempty"`
+	Base            string            `json:"base,omitempty"`
+	Environments    []jsonEnvironment `json:"environments,omitempty"`
 }
 
 type jsonApp struct {
-	Path      string        `json:"path"`
-	Kind      string        `json:"kind"`
-	ValueFile string        `json:"valueFile,omitempty"`
-	Failures  []jsonFailure `json:"failures"`
-	Findings  []jsonFinding `json:"findings"`
-	Objects   []jsonObject  `json:"objects"`
+	Path        string        `json:"path"`
+	Kind        string        `json:"kind"`
+	ValueFile   string        `json:"valueFile,omitempty"`
+	Failures    []jsonFailure `json:"failures"`
+	Findings    []jsonFinding `json:"findings"`
+	Objects     []jsonObject  `json:"objects"`
+	Known       []jsonFinding `json:"known,omitempty"`
+	Notes       []jsonNote    `json:"notes,omitempty"`
+	Name        string        `json:"name,omitempty"`
+	Environment string        `json:"environment,omitempty"`
+	Cluster     string        `json:"cluster,omitempty"`
+	Fate        Fate          `json:"fate,omitempty"`
+	Changes     []jsonChange  `json:"changes,omitempty"`
+}
+
+type jsonNote struct {
+	File    string `json:"file"`
+	Message string `json:"message"`
+}
+
+type jsonStale struct {
+	jsonPosition
+	Entry string `json:"entry"`
+}
+
+type jsonChange struct {
+	Action Action  `json:"action"`
+	Object jsonRef `json:"object"`
+	Note   string  `json:"note,omitempty"`
+	Diff   string  `json:"diff"`
+}
+
+type jsonEnvironment struct {
+	Name  string   `json:"name"`
+	Roots []string `json:"roots"`
+	Coverage
+	NotJudged []jsonGap `json:"notJudged"`
+}
+
+type jsonGap struct {
+	Name   string `json:"name"`
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Reason string `json:"reason"`
 }
 
 type jsonSkip struct {
@@ -71,6 +112,7 @@ type jsonFinding struct {
 	New     any             `json:"new,omitempty"`
 	Message string          `json:"message"`
 	WayOut  string          `json:"wayOut"`
+	KnownIn KnownIn         `json:"knownIn,omitempty"`
 }
 
 type jsonObject struct {
@@ -83,18 +125,48 @@ type jsonObject struct {
 
 // JSON prints the whole report in the form of docs/report.schema.json.
 func JSON(w io.Writer, r Report) error {
-	document := jsonReport{jsonVersion, r.Version, r.Summary(), []jsonApp{}, []jsonSkip{}}
+	document := jsonReport{Version: jsonVersion, PreadmitVersion: r.Version, Summary: r.Summary(), Apps: []jsonApp{}, Skipped: []jsonSkip{}}
 	for _, outcome := range r.Apps {
 		document.Apps = append(document.Apps, appAsJSON(outcome))
 	}
 	for _, skip := range r.Skipped {
 		document.Skipped = append(document.Skipped, jsonSkip{filepath.ToSlash(skip.Path), skip.Reason})
 	}
+	for _, stale := range r.Stale {
+		document.Stale = append(document.Stale, jsonStale{positionAsJSON(stale.Position), stale.Entry})
+	}
+	if r.Plan != nil {
+		document.Base = r.Plan.Base
+		for _, env := range r.Plan.Environments {
+			document.Environments = append(document.Environments, r.environmentAsJSON(env))
+		}
+	}
 	return writeJSON(w, document)
 }
 
+func (r Report) environmentAsJSON(env Environment) jsonEnvironment {
+	entry := jsonEnvironment{env.Name, []string{}, r.coverageOf(env), []jsonGap{}}
+	for _, root := range env.Roots {
+		entry.Roots = append(entry.Roots, filepath.ToSlash(root))
+	}
+	for _, gap := range env.Gaps {
+		entry.NotJudged = append(entry.NotJudged, jsonGap{gap.Name, filepath.ToSlash(gap.Position.File), gap.Position.Line, gap.Reason})
+	}
+	return entry
+}
+
 func appAsJSON(outcome Outcome) jsonApp {
-	entry := jsonApp{filepath.ToSlash(outcome.Path), string(outcome.Kind), filepath.ToSlash(outcome.ValueFile), []jsonFailure{}, []jsonFinding{}, []jsonObject{}}
+	entry := jsonApp{
+		Path: filepath.ToSlash(outcome.Path), Kind: string(outcome.Kind), ValueFile: filepath.ToSlash(outcome.ValueFile),
+		Failures: []jsonFailure{}, Findings: []jsonFinding{}, Objects: []jsonObject{},
+		Name: outcome.Application, Environment: outcome.Environment, Cluster: outcome.Cluster, Fate: outcome.Fate,
+	}
+	for _, note := range outcome.Notes {
+		entry.Notes = append(entry.Notes, jsonNote{filepath.ToSlash(note.File), note.Message})
+	}
+	for _, change := range outcome.Changes {
+		entry.Changes = append(entry.Changes, jsonChange{change.Action, jsonRef(change.Ref), change.Note, strings.Join(change.diff(), "")})
+	}
 	for _, failure := range outcome.Failures {
 		cause := "environment"
 		if failure.OfInput {
@@ -103,14 +175,21 @@ func appAsJSON(outcome Outcome) jsonApp {
 		entry.Failures = append(entry.Failures, jsonFailure{cause, positionAsJSON(failure.Position), failure.Message})
 	}
 	for _, o := range outcome.Objects {
-		entry.Objects = append(entry.Objects, jsonObject{jsonRef(o.Ref), o.Invalid(), o.Changed(), o.Checked, o.Local})
+		if !o.IsAside {
+			entry.Objects = append(entry.Objects, jsonObject{jsonRef(o.Ref), o.Invalid(), o.Changed(), o.Checked, o.Local})
+		}
 		for _, r := range o.Records {
-			entry.Findings = append(entry.Findings, jsonFinding{
-				r.Rule, r.Severity, positionAsJSON(r.Position), jsonRef(r.Object), r.Field, r.Change, r.Old, r.New, r.Message, r.WayOut,
-			})
+			entry.Findings = append(entry.Findings, findingAsJSON(r, ""))
+		}
+		for _, known := range o.Known {
+			entry.Known = append(entry.Known, findingAsJSON(known.Record, known.In))
 		}
 	}
 	return entry
+}
+
+func findingAsJSON(r manifest.Record, in KnownIn) jsonFinding {
+	return jsonFinding{r.Rule, r.Severity, positionAsJSON(r.Position), jsonRef(r.Object), r.Field, r.Change, r.Old, r.New, r.Message, r.WayOut, in}
 }
 
 func positionAsJSON(position manifest.Position) jsonPosition {

@@ -14,7 +14,8 @@ type junitCounts struct {
 	Tests    int    `xml:"tests,attr"`
 	Failures int    `xml:"failures,attr"`
 	Errors   int    `xml:"errors,attr"`
-	Skipped  int    `xml:"skipped,attr"`
+	// Skipped is left out of the whole report's counts, since Jenkins' schema allows it only on a suite.
+	Skipped *int `xml:"skipped,attr"`
 }
 
 type junitReport struct {
@@ -48,7 +49,7 @@ func JUnit(w io.Writer, r Report, fails func(manifest.Record) bool) error {
 	document := junitReport{junitCounts: junitCounts{Name: "preadmit"}}
 	for i := range r.Apps {
 		outcome := &r.Apps[i]
-		suite := junitSuite{junitCounts: junitCounts{Name: Plain(outcome.Name())}}
+		suite := junitSuite{junitCounts: junitCounts{Name: Plain(outcome.Name()), Skipped: new(0)}}
 		for _, f := range outcome.failures() {
 			suite.Cases = append(suite.Cases, junitCase{Name: f.place(), Error: &junitDetail{f.cause(), f.Rule, f.line(false)}})
 		}
@@ -97,7 +98,7 @@ func (c *junitCounts) add(result junitCase) {
 		c.Failures++
 	case result.Error != nil:
 		c.Errors++
-	case result.Skipped != nil:
-		c.Skipped++
+	case result.Skipped != nil && c.Skipped != nil:
+		*c.Skipped++
 	}
 }

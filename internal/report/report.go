@@ -1,11 +1,10 @@
 package report
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -19,6 +18,12 @@ type Report struct {
 	Version string
 	Apps    []Outcome
 	Skipped []app.Skip
+	// Plan is set by plan alone.
+	Plan *Plan
+	// Stale has the entries of the baseline that no finding needs.
+	Stale []Stale
+	// HidesInfo leaves info records out of the views that people read.
+	HidesInfo bool
 }
 
 // Outcome is what became of one app.
@@ -26,8 +31,32 @@ type Outcome struct {
 	*app.App
 	Objects  []Object
 	Failures []Failure
-	// Refused says that it has an error, and that its onError is fail.
-	Refused bool
+	// PassesErrors says that its onError is warn.
+	PassesErrors bool
+
+	// The rest is set by plan. Application is "" for a root.
+	Application, Environment, Cluster string
+	IsSkipped                         bool
+	Fate                              Fate
+	Changes                           []Change
+}
+
+// Name returns the Application's name, after its environment's, or else the app's path.
+func (o *Outcome) Name() string {
+	if o.Application == "" {
+		return o.App.Name()
+	}
+	return path.Join(o.Environment, o.Application)
+}
+
+// IsRefused reports whether the app must fail for its errors.
+func (o *Outcome) IsRefused() bool {
+	return !o.PassesErrors && slices.ContainsFunc(o.Objects, Object.Invalid)
+}
+
+// IsQuiet reports whether there is nothing to say of the app.
+func (o *Outcome) IsQuiet() bool {
+	return len(o.Failures) == 0 && !slices.ContainsFunc(o.Objects, func(object Object) bool { return len(object.Records)+len(object.Known) > 0 })
 }
 
 // Object is what became of one object.
@@ -37,7 +66,11 @@ type Object struct {
 	Checked, Local bool
 	// Encrypted says that it passed untouched, since SOPS has encrypted it.
 	Encrypted bool
-	Records   []manifest.Record
+	// IsAside says that it is only the subject of findings, and none of the app's objects: its Application, or one that goes.
+	IsAside bool
+	Records []manifest.Record
+	// Known has the records that are set apart, and fail no run.
+	Known []Known
 	// Preview is set on a changed object when a diff is wanted.
 	Preview *Preview
 }
@@ -72,11 +105,36 @@ func (o Object) Changed() bool {
 }
 
 // NotChecked reports whether the object passes without having met a schema.
-func (o Object) NotChecked() bool { return !o.Checked && !o.Local && !o.Invalid() }
+func (o Object) NotChecked() bool { return !o.Checked && !o.Local && !o.IsAside && !o.Invalid() }
+
+// MoveTo names the namespace that the object will be in.
+func (o *Object) MoveTo(namespace string) {
+	o.Namespace = namespace
+	for i := range o.Records {
+		o.Records[i].Object.Namespace = namespace
+	}
+}
+
+// AsProposal words the object's changes for a command that makes none.
+func (o Object) AsProposal() Object {
+	for i, record := range o.Records {
+		did, rest, _ := strings.Cut(record.Message, " ")
+		if do, isVerb := presentOf[did]; isVerb && record.IsChange() {
+			o.Records[i].Message = "would " + do + " " + rest
+		}
+	}
+	return o
+}
+
+// presentOf has the verbs that open the message of an edit.
+var presentOf = map[string]string{
+	"added": "add", "dropped": "drop", "encoded": "encode", "made": "make", "moved": "move", "named": "name", "noted": "note",
+	"quoted": "quote", "removed": "remove", "replaced": "replace", "unquoted": "unquote", "wrote": "write",
+}
 
 // Refused reports whether an app must fail for its errors.
 func (r Report) Refused() bool {
-	return slices.ContainsFunc(r.Apps, func(o Outcome) bool { return o.Refused })
+	return slices.ContainsFunc(r.Apps, func(o Outcome) bool { return o.IsRefused() })
 }
 
 // Has reports whether any record passes the test.
@@ -96,6 +154,8 @@ type Summary struct {
 	Errors     int `json:"errors"`
 	Warnings   int `json:"warnings"`
 	Failures   int `json:"failures"`
+	// Known counts the errors and warnings that are set apart.
+	Known int `json:"known,omitempty"`
 }
 
 // Summary counts the report.
@@ -107,10 +167,13 @@ func (r Report) Summary() Summary {
 		}
 	}
 	for _, outcome := range r.Apps {
-		s.Objects += len(outcome.Objects)
 		s.Failures += len(outcome.Failures)
 		for _, o := range outcome.Objects {
-			add(&s.Invalid, o.Invalid())
+			add(&s.Objects, !o.IsAside)
+			add(&s.Invalid, o.Invalid() && !o.IsAside)
+			for _, known := range o.Known {
+				add(&s.Known, known.Severity != manifest.Info)
+			}
 			add(&s.Changed, o.Changed() && !o.Invalid())
 			add(&s.NotChecked, o.NotChecked())
 			for _, record := range o.Records {
@@ -125,6 +188,9 @@ func (r Report) Summary() Summary {
 func (s Summary) String() string {
 	line := fmt.Sprintf("%s in %s: %d invalid, %d changed, %d not checked; %s, %s",
 		Count(s.Objects, "object"), Count(s.Apps, "app"), s.Invalid, s.Changed, s.NotChecked, Count(s.Errors, "error"), Count(s.Warnings, "warning"))
+	if s.Known > 0 {
+		line += fmt.Sprintf(", and %d known before", s.Known)
+	}
 	if s.Failures > 0 {
 		line += "; " + Count(s.Failures, "input") + " could not be read or rendered"
 	}
@@ -137,97 +203,4 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// finding is a record, or a failure in the shape of one.
-type finding struct {
-	manifest.Record
-	outcome *Outcome
-}
-
-// failureRule stands for a rule in the formats that need one for a failure.
-const failureRule = "unreadable"
-
-func (a *Outcome) failures() []finding {
-	var findings []finding
-	for _, failure := range a.Failures {
-		findings = append(findings, finding{manifest.Record{Rule: failureRule, Severity: manifest.Error, Position: failure.Position, Message: failure.Message}, a})
-	}
-	return findings
-}
-
-func (r Report) findings() iter.Seq[finding] {
-	return func(yield func(finding) bool) {
-		for i := range r.Apps {
-			outcome := &r.Apps[i]
-			for _, failure := range outcome.failures() {
-				if !yield(failure) {
-					return
-				}
-			}
-			for _, o := range outcome.Objects {
-				for _, record := range o.Records {
-					if !yield(finding{record, outcome}) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
-// gravest returns at most MaxPrinted findings of these severities, in their order, and the number of the rest.
-func (r Report) gravest(severities ...manifest.Severity) (shown []finding, more int) {
-	wanted := []func(finding) bool{func(f finding) bool { return f.Rule == failureRule }}
-	for _, severity := range severities {
-		wanted = append(wanted, func(f finding) bool { return f.Severity == severity && f.Rule != failureRule })
-	}
-	for _, matches := range wanted {
-		for f := range r.findings() {
-			switch {
-			case !matches(f):
-			case len(shown) < MaxPrinted:
-				shown = append(shown, f)
-			default:
-				more++
-			}
-		}
-	}
-	return shown, more
-}
-
-// cause returns "object: field: message".
-func (f finding) cause() string {
-	var parts []string
-	for _, part := range []string{f.Object.String(), f.Field} {
-		if part != "" {
-			parts = append(parts, Plain(shorten(part)))
-		}
-	}
-	return Plain(strings.Join(append(parts, oneLine(shorten(f.Message))), ": ") + f.origin())
-}
-
-// origin names the template or the app, where the position alone does not tell it.
-func (f finding) origin() string {
-	switch template := f.Position.Template; {
-	case template != "" && !isFileOf(template, f.Position.File):
-		return " (from " + shorten(template) + ")"
-	case f.outcome.Kind == "kustomization" && f.Rule != failureRule, f.outcome.ValueFile != "":
-		return " (in " + f.outcome.Name() + ")"
-	}
-	return ""
-}
-
-// isFileOf reports whether file is the template, whose path starts with the chart's name instead of its folder.
-func isFileOf(template, file string) bool {
-	_, below, _ := strings.Cut(template, "/")
-	return strings.HasSuffix(strings.ReplaceAll(file, `\`, "/"), below)
-}
-
-func (f finding) place() string {
-	position := f.Position
-	if cmp.Or(position.File, app.StdinPath) == app.StdinPath {
-		position.File = "stdin"
-	}
-	return Plain(position.String())
 }

@@ -100,7 +100,7 @@ func ruleAsSARIF(id string, rule RuleText) sarifRule {
 		rule = RuleText{
 			Summary: "A file or an app could not be read or rendered.",
 			Reason:  "None of its objects was checked.",
-			WayOut:  "Mend what the message names, or pass the path over with --exclude.",
+			WayOut:  "Mend what the message names, or skip it with --exclude or --skip-app.",
 		}
 	}
 	return sarifRule{id, textAsSARIF(rule.Summary), textAsSARIF(rule.Reason), textAsSARIF(rule.WayOut)}

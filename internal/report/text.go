@@ -8,12 +8,15 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/render"
 )
 
 // Text prints the findings, gravest first, then what was not checked, then the summary.
 func Text(w io.Writer, r Report, style Style) error {
 	var text strings.Builder
 	r.writeFindings(&text, style, manifest.Error, manifest.Warning, manifest.Info)
+	r.writeChanges(&text, style)
+	r.writeKnown(&text, style)
 	r.writeFooter(&text, style)
 	_, err := io.WriteString(w, text.String())
 	return err
@@ -23,6 +26,7 @@ func Text(w io.Writer, r Report, style Style) error {
 func Brief(w io.Writer, r Report, style Style) error {
 	var text strings.Builder
 	r.writeFindings(&text, style, manifest.Error, manifest.Warning)
+	r.writeKnown(&text, style)
 	r.writeFooter(&text, style)
 	_, err := io.WriteString(w, text.String())
 	return err
@@ -33,6 +37,9 @@ func (r Report) writeFindings(text *strings.Builder, style Style, severities ...
 	advised := map[string]bool{}
 	for _, f := range shown {
 		text.WriteString(f.line(style) + "\n")
+		if others := f.alsoIn(); others != "" {
+			text.WriteString("    " + others + "\n")
+		}
 		// A harmless change can come by the dozen, with the same advice.
 		if f.WayOut != "" && (f.Severity != manifest.Info || !advised[f.WayOut]) {
 			text.WriteString("    " + style.paint(faint, f.advice()) + "\n")
@@ -57,10 +64,11 @@ func moreFindings(count int) string {
 	if count == 0 {
 		return ""
 	}
-	return fmt.Sprintf("and %d more; preadmit check --output json lists them all\n", count)
+	return fmt.Sprintf("and %d more; --output json of check or plan lists them all\n", count)
 }
 
 func (r Report) writeFooter(text *strings.Builder, style Style) {
+	r.writeNotes(text, style)
 	r.writeSkips(text, style, "skipped")
 	if kinds := r.kindsOf(func(o Object) bool { return o.NotChecked() && !o.Encrypted }); kinds != "" {
 		text.WriteString(style.paint(faint, Plain("not checked against a schema: "+kinds+"; --schemas adds CRDs")) + "\n")
@@ -68,7 +76,40 @@ func (r Report) writeFooter(text *strings.Builder, style Style) {
 	if kinds := r.kindsOf(func(o Object) bool { return o.Encrypted }); kinds != "" {
 		text.WriteString(style.paint(faint, Plain("not checked, since they are encrypted with SOPS: "+kinds)) + "\n")
 	}
+	if kinds := r.kindsOf(Object.isNotEvaluated); kinds != "" {
+		text.WriteString(style.paint(faint, Plain("a webhook or policy that was not evaluated may yet refuse: "+kinds)) + "\n")
+	}
+	if kinds := r.kindsOf(Object.isApplication); kinds != "" && r.Plan == nil {
+		text.WriteString(Plain("not followed: "+kinds+"; preadmit plan judges what they deploy") + "\n")
+	}
+	r.writeCoverage(text, style)
+	if r.Plan != nil && r.Plan.Base != "" {
+		text.WriteString(Plain("against "+r.Plan.Base+", "+r.changeSummary()) + "\n")
+	}
 	text.WriteString(style.paint(bold, r.Summary().String()) + "\n")
+}
+
+func (o Object) isApplication() bool {
+	return strings.HasPrefix(o.APIVersion, "argoproj.io/") && (o.Kind == "Application" || o.Kind == "ApplicationSet")
+}
+
+// writeNotes says each thing that a renderer has noted once, with the first of its files.
+func (r Report) writeNotes(text *strings.Builder, style Style) {
+	files := map[string][]string{}
+	for _, outcome := range r.Apps {
+		for _, note := range outcome.Notes {
+			if (note.Kind != render.Deprecated || !r.HidesInfo) && !slices.Contains(files[note.Message], note.File) {
+				files[note.Message] = append(files[note.Message], note.File)
+			}
+		}
+	}
+	writeFew(text, style, slices.Sorted(maps.Keys(files)), func(message string) string {
+		where := files[message][0]
+		if others := len(files[message]) - 1; others > 0 {
+			where += fmt.Sprintf(" and %d more", others)
+		}
+		return Plain("note: " + where + ": " + oneLine(shorten(message)))
+	})
 }
 
 func (r Report) writeSkips(text *strings.Builder, style Style, verb string) {

@@ -1,13 +1,11 @@
 package rule
 
 import (
-	"context"
 	"io/fs"
 	"path"
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // Example is a few manifests that show a rule.
@@ -15,26 +13,12 @@ type Example struct {
 	Text []byte
 	// Old, from a second file such as NAME.old.yaml, has the objects as they were applied before. A near miss shares it.
 	Old []byte
+	// Scene, from a line such as "# scene: removed", is one of the scenes that only plan or a second render sets up.
+	Scene string
 	// Settings select the rule, and add those of a first line such as "# settings: kubeVersion=1.30 namespace=shop".
 	Settings config.Config
 	// Want has the severity and field of each record, from last lines such as "# want: error spec.ports".
 	Want []string
-}
-
-// Host returns the host under which the example meets its old objects.
-func (e Example) Host(ctx context.Context) (Host, error) {
-	if e.Old == nil {
-		return Host{}, nil
-	}
-	stream, err := manifest.Load(ctx, manifest.Source{Name: "old.yaml", Data: e.Old})
-	if err != nil {
-		return Host{}, err
-	}
-	before := map[manifest.Ref]*manifest.Object{}
-	for _, o := range stream.Objects() {
-		before[o.Ref()] = o
-	}
-	return Host{Plan: &Plan{Before: func(o *manifest.Object) *manifest.Object { return before[o.Ref()] }}}, nil
 }
 
 // Example returns manifests on which the rule fires.
@@ -56,6 +40,9 @@ func (r *Rule) example(suffix string) (Example, error) {
 			continue
 		}
 		example.Text = append(example.Text, line...)
+		if scene, hasScene := strings.CutPrefix(line, "# scene: "); hasScene {
+			example.Scene = strings.TrimSpace(scene)
+		}
 		if settings, hasSettings := strings.CutPrefix(line, "# settings: "); hasSettings {
 			for setting := range strings.FieldsSeq(settings) {
 				key, value, _ := strings.Cut(setting, "=")

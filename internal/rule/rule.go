@@ -53,7 +53,9 @@ type Rule struct {
 	Kinds []kschema.GroupKind
 	// Reads are the kinds that it looks up in [Pass.Objects] besides the object's own. Only Relate and Judge have any.
 	Reads []kschema.GroupKind
-	Run   func(*Pass)
+	// IsRejudged makes a rule of an editing phase report anew after [Subject.Rejudge].
+	IsRejudged bool
+	Run        func(*Pass)
 
 	examples fs.FS
 }

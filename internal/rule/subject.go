@@ -16,15 +16,8 @@ type Host struct {
 	SavesSources bool
 	// Plan is set under plan, where the app is known as Argo CD knows it.
 	Plan *Plan
-}
-
-// Plan is what plan knows of an app besides its manifests.
-type Plan struct {
-	// App is the Application's name, and SyncOptions are its own.
-	App         string
-	SyncOptions []string
-	// Before, set when a change is judged, returns an object as the base revision applied it, or nil if it is new.
-	Before func(*manifest.Object) *manifest.Object
+	// Unstable has the fields that came out differently in a second render.
+	Unstable manifest.Unstable
 }
 
 // Scope is what the objects of one app have in common.
@@ -47,6 +40,8 @@ func (s *Scope) InSameApp(o *manifest.Object) bool { return s.ScopeOf(o) == s }
 type Subject struct {
 	*Scope
 	Object *manifest.Object
+	// IsReadOnly is set by [Subject.Rejudge].
+	IsReadOnly bool
 
 	kind    *server.Kind
 	size    schema.Size

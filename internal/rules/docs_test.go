@@ -24,7 +24,7 @@ Every change and finding comes from one of these rules. ~preadmit rules ID~ expl
 
 - An **error** means that the object is certain to be refused or to do nothing. A **warning** marks a change of meaning, or a doubt that depends on something outside the input. **Info** marks a change that keeps the meaning.
 - ~--disable~ and ~--only~ take IDs and globs, such as ~'tor/*'~. An opt-in rule needs ~--enable~. The annotation ~preadmit.dev/disable~ exempts one object.
-- A rule that compares objects sees only those of the same app. An object that is absent from it is never an error. Give ~--namespace~ so that objects with no namespace can be compared with those that have one.
+- A rule that compares objects sees only those of the same app, and under ~plan~ those of the same cluster. An object that is absent is never an error. Give ~--namespace~ so that objects with no namespace can be compared with those that have one.
 - Repairs run first, then the fixes for operators, then the server's stored form and verdict, and last the checks for operators. ~preadmit rules~ lists the exact order.
 `
 
@@ -56,7 +56,7 @@ func rulesPage(t *testing.T) string {
 			strings.ReplaceAll(group, "-", ""), name)
 		example, _ := examplesOf(t, r)
 		if example.Old != nil {
-			fmt.Fprintf(&sections, "- Both are applied over [this](../internal/rules/%s/examples/%s.old.yaml).\n", group, name)
+			fmt.Fprintf(&sections, "- %s: [%s.old.yaml](../internal/rules/%s/examples/%[2]s.old.yaml).\n", example.OldTitle(), name, group)
 		}
 		sections.WriteString("\n```text\n" + recordLines(NormalizeExample(t, example).Records) + "```\n")
 	}

@@ -32,6 +32,8 @@ type Options struct {
 	Dir string
 	// Repos maps repository URLs to local checkouts. A plain folder stands for every revision.
 	Repos map[string]string
+	// Aliases are URLs that mean the checkout besides its remotes.
+	Aliases []string
 	// Offline forbids every connection.
 	Offline bool
 	// CacheDir is "preadmit" in the user's cache folder if empty. It is made when first needed.
@@ -80,23 +82,19 @@ type Tree struct {
 
 // Open reads the checkouts' remotes. It makes no connection and writes nothing.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	options.MaxSize = cmp.Or(options.MaxSize, manifest.DefaultMaxSize)
-	options.StallTimeout = cmp.Or(options.StallTimeout, DefaultStallTimeout)
 	home, err := openCheckout(ctx, cmp.Or(options.Dir, "."))
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{shared: &shared{
-		options:          options,
-		cache:            newCache(options.CacheDir),
-		home:             home,
-		locals:           map[string]*local{},
-		helmRepositories: sync.OnceValues(readHelmRepositories),
-	}}
+	s := OpenWithoutCheckout(options)
+	s.home = home
 	for _, remote := range home.remotes {
 		for _, key := range remote.keys {
 			s.locals[key] = cmp.Or(s.locals[key], &local{home, remote})
 		}
+	}
+	for _, repoURL := range options.Aliases {
+		s.locals[RepositoryKey(repoURL)] = &local{home, home.mainRemote()}
 	}
 	for _, repoURL := range slices.Sorted(maps.Keys(options.Repos)) {
 		given, err := openGiven(ctx, repoURL, options.Repos[repoURL])
@@ -106,6 +104,19 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		s.locals[RepositoryKey(repoURL)] = given
 	}
 	return s, nil
+}
+
+// OpenWithoutCheckout returns a store in which every URL is downloaded. It ignores Dir, Repos and Aliases.
+func OpenWithoutCheckout(options Options) *Store {
+	options.MaxSize = cmp.Or(options.MaxSize, manifest.DefaultMaxSize)
+	options.StallTimeout = cmp.Or(options.StallTimeout, DefaultStallTimeout)
+	return &Store{shared: &shared{
+		options:          options,
+		cache:            newCache(options.CacheDir),
+		home:             &checkout{},
+		locals:           map[string]*local{},
+		helmRepositories: sync.OnceValues(readHelmRepositories),
+	}}
 }
 
 // Root returns the top of the checkout, or Options.Dir outside Git.

@@ -22,6 +22,14 @@ var Group = &rule.Group{
 		removeScaledReplicas,
 		largeObjects,
 		scaledReplicas,
+		unstableRender,
+		syncOptions,
+		destination,
+		project,
+		forbiddenObject,
+		duplicateApp,
+		sharedObject,
+		dataLoss,
 	},
 }
 

@@ -34,15 +34,17 @@ var unknownFields = &rule.Rule{
 	Upstream: rule.KubernetesUpstream,
 	WayOut:   "Correct the field's name or indentation, or set unknownFields to drop or keep.",
 	Phase:    rule.Store,
+
+	IsRejudged: true,
 	Run: func(pass *rule.Pass) {
 		for _, site := range pass.FindInSchema(func(s *schema.Site) bool { return s.Shape == nil && s.Parent.Undeclared == schema.Refused }) {
 			hint := whatWasMeant(pass, &site)
 			switch {
 			case pass.Kind().Builtin && pass.Cluster.Server.IsNewer():
 				pass.Report(site.Field, rule.Warning("unknown field, kept because the cluster is newer than this preadmit%s", hint))
-			case pass.Settings.UnknownFields == config.DropUnknown:
+			case pass.Settings.UnknownFields == config.DropUnknown && !pass.IsReadOnly:
 				pass.Remove(site.Field, rule.Warning("removed an unknown field%s", hint))
-			case pass.Settings.UnknownFields == config.KeepUnknown:
+			case pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown:
 				pass.Report(site.Field, rule.Warning("unknown field%s", hint))
 			default:
 				pass.Report(site.Field, rule.Error("unknown field%s", hint))

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/preadmit/preadmit/internal/argoapi"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -25,7 +26,7 @@ type Environment struct {
 	// Tree returns the folder that holds a revision of a repository.
 	Tree func(ctx context.Context, repoURL, revision string) (dir string, err error)
 	// Clusters are the clusters that Argo CD knows. Of two with one name the last counts.
-	Clusters []Cluster
+	Clusters []argoapi.Cluster
 	// Parameters stands in for the live service of a pullRequest, scmProvider, plugin or
 	// clusterDecisionResource generator. If it is nil or returns false, that generator is skipped.
 	Parameters func(generator string) ([]map[string]any, bool)

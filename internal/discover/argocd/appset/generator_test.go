@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/argoapi"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -153,12 +154,12 @@ metadata:
   annotations: {owner: otters, kubectl.kubernetes.io/last-applied-configuration: token}
 data: {name: b2xk, server: aHR0cHM6Ly9ub3J0aA==}
 stringData: {name: north, config: token}`)
-	want := Cluster{"north", "https://north", "", map[string]string{secretTypeLabel: "cluster"}, map[string]string{"owner": "otters"}, true}
-	if got, isCluster := ClusterOf(secret); !isCluster || !reflect.DeepEqual(got, want) {
+	want := argoapi.Cluster{"north", "https://north", "", map[string]string{argoapi.SecretTypeLabel: "cluster"}, map[string]string{"owner": "otters"}, true}
+	if got, isCluster := argoapi.ClusterOf(secret); !isCluster || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	delete(secret, "metadata")
-	if _, isCluster := ClusterOf(secret); isCluster {
+	if _, isCluster := argoapi.ClusterOf(secret); isCluster {
 		t.Error("a Secret without the label is a cluster")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/argoapi"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -28,7 +29,7 @@ func TestAgreesWithArgoCD(t *testing.T) {
 	root := testenv.Shared(t, "cases", "gitops")
 	env := Environment{Tree: at(filepath.Join(root, "repo"))}
 	for _, object := range readDocuments(t, filepath.Join(root, "want", "root.yaml")) {
-		if cluster, isCluster := ClusterOf(object); isCluster {
+		if cluster, isCluster := argoapi.ClusterOf(object); isCluster {
 			env.Clusters = append(env.Clusters, cluster)
 		}
 	}

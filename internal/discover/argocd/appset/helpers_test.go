@@ -9,10 +9,11 @@ import (
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/preadmit/preadmit/internal/argoapi"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-var clusters = []Cluster{
+var clusters = []argoapi.Cluster{
 	{Name: "South_Bay", Server: "https://south", Labels: map[string]string{"stage": "trial"}, HasSecret: true},
 	{Name: "north", Server: "https://north", Project: "cold", Labels: map[string]string{"stage": "prod"}, Annotations: map[string]string{"owner": "otters"}, HasSecret: true},
 	{Name: "undeclared", Server: "https://undeclared"},

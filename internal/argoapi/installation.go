@@ -1,0 +1,144 @@
+package argoapi
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// The cluster that an Argo CD runs in goes by these.
+const (
+	LocalName   = "in-cluster"
+	LocalServer = "https://kubernetes.default.svc"
+)
+
+// UsualNamespace is where Argo CD is taken to run unless its Applications say otherwise.
+const UsualNamespace = "argocd"
+
+// SecretTypeLabel marks the Secrets that declare clusters and repositories.
+const SecretTypeLabel = "argocd.argoproj.io/secret-type"
+
+// Cluster is a destination that Argo CD knows.
+type Cluster struct {
+	Name, Server, Project string
+	Labels, Annotations   map[string]string
+	// HasSecret says that a cluster Secret declares it. Generators see only such clusters,
+	// and the built-in in-cluster, which needs no entry and matches no selector.
+	HasSecret bool
+}
+
+// StandInServer is the address of a cluster that is known only by name.
+func StandInServer(name string) string { return "https://" + name + ".invalid" }
+
+// ClusterOf reads a cluster Secret, without its credentials. It returns false for any other object.
+func ClusterOf(secret map[string]any) (Cluster, bool) {
+	root := manifest.Field{Value: secret}
+	labels := root.Get("metadata", "labels").TextMap()
+	if root.Get("apiVersion").Text() != "v1" || root.Get("kind").Text() != "Secret" || labels[SecretTypeLabel] != "cluster" {
+		return Cluster{}, false
+	}
+	annotations := root.Get("metadata", "annotations").TextMap()
+	// It repeats the whole Secret.
+	delete(annotations, "kubectl.kubernetes.io/last-applied-configuration")
+	return Cluster{secretText(root, "name"), secretText(root, "server"), secretText(root, "project"), labels, annotations, true}, true
+}
+
+func secretText(secret manifest.Field, key string) string {
+	if plain := secret.Get("stringData", key); plain.IsSet() {
+		return plain.Text()
+	}
+	decoded, err := base64.StdEncoding.DecodeString(secret.Get("data", key).Text())
+	if err != nil {
+		return ""
+	}
+	return string(decoded)
+}
+
+// Installation is what is known of one Argo CD. Its zero value knows nothing.
+type Installation struct {
+	// Namespace is that of its own Applications.
+	Namespace string
+	// Clusters are in the order in which they were met; of two with one name the last counts.
+	Clusters []Cluster
+	// HasHiddenClusters says that a controller makes cluster Secrets, or that one is encrypted.
+	HasHiddenClusters bool
+	// BuildOptions is kustomize.buildOptions, and HasSettings says that argocd-cm was seen.
+	BuildOptions string
+	HasSettings  bool
+
+	hasGlobalProjects bool
+	projects          map[string]manifest.Field
+	// scopedRepositories has the URLs that repository Secrets add to each project.
+	scopedRepositories map[string][]string
+}
+
+// Add takes what an object says about the installation. Only one that mentionsSecretType is read to find out whether it is a Secret of Argo CD's.
+func (i *Installation) Add(o *manifest.Object, mentionsSecretType bool) {
+	switch kind := o.Kind().GroupKind(); {
+	case kind == ProjectKind:
+		if i.projects == nil {
+			i.projects = map[string]manifest.Field{}
+		}
+		i.projects[o.Name()] = o.Get("spec")
+	case kind == schema.GroupKind{Kind: "ConfigMap"} && o.Name() == "argocd-cm":
+		i.BuildOptions, i.HasSettings = o.Get("data", "kustomize.buildOptions").Text(), true
+		i.hasGlobalProjects = o.Get("data", "globalProjects").Text() != ""
+	case !mentionsSecretType:
+	case kind == schema.GroupKind{Kind: "Secret"}:
+		i.addSecret(o)
+	case strings.Contains(kind.Kind, "Secret"):
+		i.HasHiddenClusters = i.HasHiddenClusters || strings.Contains(manifest.Inline(o.Value()), SecretTypeLabel+`": "cluster"`)
+	}
+}
+
+func (i *Installation) addSecret(o *manifest.Object) {
+	cluster, isCluster := ClusterOf(o.Value())
+	switch {
+	case isCluster && (o.IsEncrypted() || cluster.Server == "" || manifest.MayBePlaceholder(cluster.Server)):
+		i.HasHiddenClusters = true
+	case isCluster:
+		i.Clusters = append(i.Clusters, cluster)
+	case o.Get("metadata", "labels", SecretTypeLabel).Text() == "repository":
+		if i.scopedRepositories == nil {
+			i.scopedRepositories = map[string][]string{}
+		}
+		project := secretText(o.Get(), "project")
+		i.scopedRepositories[project] = append(i.scopedRepositories[project], secretText(o.Get(), "url"))
+	}
+}
+
+// Find returns the cluster of a destination. One that is not known has only what the destination says of it.
+func (i *Installation) Find(d Destination) (cluster Cluster, known bool) {
+	if d.Server == "" && d.Name == LocalName {
+		d.Server = LocalServer
+	}
+	for _, c := range slices.Backward(i.Clusters) {
+		if c.Server = strings.TrimRight(c.Server, "/"); c.Server == d.Server || (d.Server == "" && c.Name == d.Name) {
+			return c, true
+		}
+	}
+	if d.Server == LocalServer {
+		return Cluster{Name: LocalName, Server: LocalServer}, true
+	}
+	return Cluster{Name: d.Name, Server: cmp.Or(d.Server, StandInServer(d.Name))}, false
+}
+
+// KnowsItsClusters reports whether clusters are declared, so that one that is not among them is an error.
+func (i *Installation) KnowsItsClusters(d Destination) bool {
+	isRemote := func(c Cluster) bool { return c.Server != LocalServer }
+	mayBeIt := func(c Cluster) bool { return d.Server != "" && c.Server == StandInServer(c.Name) }
+	return !i.HasHiddenClusters && slices.ContainsFunc(i.Clusters, isRemote) && !slices.ContainsFunc(i.Clusters, mayBeIt)
+}
+
+// InstanceName is what Argo CD calls an Application: its name, after its namespace if that is not Argo CD's own.
+func (i *Installation) InstanceName(a Application) string {
+	if namespace := a.Namespace(); namespace != "" && namespace != i.Namespace && namespace != UsualNamespace {
+		return namespace + "_" + a.Name()
+	}
+	return a.Name()
+}

@@ -1,0 +1,49 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/cluster"
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/schema"
+)
+
+// ShareCRDs makes the CRDs of each edited app the schemas by which the others are judged. It edits nothing.
+func ShareCRDs(ctx context.Context, runs ...*Run) error {
+	var all []*schema.CRD
+	installed := map[kschema.GroupKind]bool{}
+	for _, r := range runs {
+		for _, crd := range r.CRDs {
+			all, installed[crd.Kind] = append(all, crd), true
+		}
+	}
+	after := map[*cluster.Cluster]*cluster.Cluster{}
+	for _, r := range runs {
+		if after[r.before] == nil {
+			after[r.before] = r.before.With(all)
+		}
+		r.scope.Cluster = after[r.before]
+		foreign := slices.DeleteFunc(slices.Clone(r.subjects), func(s *rule.Subject) bool {
+			kind := s.Object.Kind().GroupKind()
+			return !installed[kind] || slices.ContainsFunc(r.CRDs, func(own *schema.CRD) bool { return own.Kind == kind })
+		})
+		if err := r.each(ctx, foreign, r.rejudge); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Run) rejudge(s *rule.Subject) {
+	s.Rejudge()
+	for _, selected := range r.phases[rule.Store] {
+		if selected.IsRejudged {
+			s.Object.Retract(selected.ID)
+			applyRule(selected, s, inventory.Inventory{})
+		}
+	}
+}

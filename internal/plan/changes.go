@@ -1,0 +1,197 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/preadmit/preadmit/internal/argoapi"
+	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/discover/argocd"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/report"
+)
+
+// random stands in a diff for what differs with each render.
+const random = "(differs with each render)"
+
+// changesOf compares one app's objects. Either revision of it may be nil.
+func (c *comparison) changesOf(old, current *argocd.App) (changes []report.Change, removals []removal) {
+	if rendersTheSame(old, current) {
+		return nil, nil
+	}
+	oldPlaces, olds := appliedBy(old)
+	newPlaces, news := appliedBy(current)
+	for _, at := range newPlaces {
+		was, now := olds[at], news[at]
+		change := report.Change{Action: report.Changed}
+		if others := c.before.holders[at]; was.object == nil && len(others) > 0 && others[0].app.Definition != nil {
+			was, change.Note = others[0], "it was deployed by "+others[0].app.Name
+		}
+		before, after := comparableValues(was, now)
+		switch sync := (argosync.Sync{Old: was.object, New: now.object, AppOptions: current.Host.Plan.SyncOptions}); {
+		case was.object == nil:
+			change.Action = report.Created
+		case len(manifest.Differences(before, after)) == 0:
+			if change.Note == "" {
+				continue
+			}
+		case sync.Recreates() || slices.ContainsFunc(now.object.Records, func(r manifest.Record) bool { return r.Rule == "update/forced-recreation" }):
+			change.Action, removals = report.Recreated, append(removals, removal{before, "it is deleted and created anew"})
+		}
+		changes = append(changes, c.withDiff(change, now, at, before, after))
+	}
+	for _, at := range oldPlaces {
+		was := olds[at]
+		if news[at].object != nil {
+			continue
+		}
+		before, _ := comparableValues(was, held{})
+		change := report.Change{Action: report.Left}
+		var goes bool
+		if change.Note, goes = c.fateOf(was, current); goes {
+			change.Action = report.Pruned
+			if heirs := c.after.holders[at]; len(heirs) > 0 {
+				change.Note += ", unless " + heirs[0].app.Name + " takes it over first"
+			}
+			// An Application is weighed with its own app.
+			if at.kind != argoapi.ApplicationKind {
+				removals = append(removals, removal{before, change.Note})
+			}
+		}
+		changes = append(changes, c.withDiff(change, was, at, before, nil))
+	}
+	return changes, removals
+}
+
+// appliedBy returns the last copy of each object that a sync applies. A name that is drawn at random counts as its template's.
+func appliedBy(a *argocd.App) (order []place, objects map[place]held) {
+	objects = map[place]held{}
+	if a == nil {
+		return nil, objects
+	}
+	for _, o := range a.Objects() {
+		if phases, _ := argosync.Phases(o); len(phases) == 0 {
+			continue
+		}
+		at := placeOf(a, o)
+		if slices.ContainsFunc(a.Host.Unstable[o.Ref()], func(p manifest.Path) bool { return p.Under("metadata", "name") }) {
+			at.name = random + o.Position(nil).Template
+		}
+		if objects[at].object == nil {
+			order = append(order, at)
+		}
+		objects[at] = held{a, o}
+	}
+	return order, objects
+}
+
+// comparableValues returns copies of two revisions of an object, each in its namespace, without what either draws at random.
+func comparableValues(was, now held) (before, after map[string]any) {
+	var unstable []manifest.Path
+	for _, h := range []held{was, now} {
+		if h.object != nil {
+			unstable = append(unstable, h.app.Host.Unstable[h.object.Ref()]...)
+		}
+	}
+	copyOf := func(h held) map[string]any {
+		if h.object == nil {
+			return nil
+		}
+		value := runtime.DeepCopyJSON(h.object.Value())
+		if metadata, isMap := value["metadata"].(map[string]any); isMap {
+			if metadata["namespace"] = h.app.Result.NamespaceOf(h.object); metadata["namespace"] == "" {
+				delete(metadata, "namespace")
+			}
+		}
+		for _, path := range unstable {
+			if _, found := path.In(value); !found || len(path) == 0 {
+				continue
+			}
+			switch parent, _ := path[:len(path)-1].In(value); holder := parent.(type) {
+			case map[string]any:
+				holder[path.Last().Key] = random
+			case []any:
+				holder[path.Last().Index] = random
+			}
+		}
+		return value
+	}
+	return copyOf(was), copyOf(now)
+}
+
+func (c *comparison) withDiff(change report.Change, h held, at place, before, after map[string]any) report.Change {
+	change.Ref = h.object.Ref()
+	change.Namespace = at.namespace
+	if at.kind.Group == argoapi.Group {
+		// An Application's values are where its app's Secrets come from.
+		before, after = masked(before, c.secrets()), masked(after, c.secrets())
+	}
+	change.Before, change.After = h.object.Showable(before, after)
+	return change
+}
+
+// secretMasker replaces every value of every Secret of both revisions.
+func (c *comparison) secretMasker() *strings.Replacer {
+	const shortest = 4
+	values := map[string]bool{}
+	for _, a := range slices.Concat(c.before.Apps, c.after.Apps) {
+		for _, o := range a.Objects() {
+			// A cluster's name and address are in every Application that goes there.
+			if o.Kind().Kind != "Secret" || o.Get("metadata", "labels", argoapi.SecretTypeLabel).Exists {
+				continue
+			}
+			for _, value := range o.Get("stringData").TextMap() {
+				values[strings.TrimSpace(value)] = true
+			}
+			for _, encoded := range o.Get("data").TextMap() {
+				value, _ := base64.StdEncoding.DecodeString(encoded)
+				values[encoded], values[strings.TrimSpace(string(value))] = true, true
+			}
+		}
+	}
+	// Within a block of values, the lines of a longer text are indented.
+	for value := range maps.Clone(values) {
+		for line := range strings.Lines(value) {
+			if line = strings.TrimSpace(line); len(line) >= 16 {
+				values[line] = true
+			}
+		}
+	}
+	var pairs []string
+	for _, value := range slices.SortedFunc(maps.Keys(values), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }) {
+		if len(value) >= shortest {
+			pairs = append(pairs, value, manifest.Masked)
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// masked hides Secrets' values in the parts of a spec that carry values to a chart or plugin. It changes the object.
+func masked(object map[string]any, secrets *strings.Replacer) map[string]any {
+	var mask func(value any, carriesValues bool) any
+	mask = func(value any, carriesValues bool) any {
+		switch v := value.(type) {
+		case map[string]any:
+			for key, field := range v {
+				v[key] = mask(field, carriesValues || slices.Contains([]string{"helm", "kustomize", "plugin", "jsonnet", "generators", "templatePatch"}, key))
+			}
+		case []any:
+			for i, item := range v {
+				v[i] = mask(item, carriesValues)
+			}
+		case string, int64:
+			if text := fmt.Sprint(v); carriesValues && secrets.Replace(text) != text {
+				return secrets.Replace(text)
+			}
+		}
+		return value
+	}
+	mask(object, false)
+	return object
+}

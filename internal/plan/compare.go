@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/preadmit/preadmit/internal/check"
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/discover/argocd"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/report"
+	"github.com/preadmit/preadmit/internal/rule"
+)
+
+// comparison is one environment before and after a change.
+type comparison struct {
+	before, after *judged
+	// oldApps and newApps are by name.
+	oldApps, newApps map[string]*argocd.App
+	secrets          func() *strings.Replacer
+}
+
+// compare adds the changes to the outcomes of after, sets apart what before had too, and adds the apps that go.
+func compare(ctx context.Context, before, after *judged, outcomes []report.Outcome, respell func(path string) string) ([]report.Outcome, error) {
+	c := &comparison{before: before, after: after, oldApps: byName(before.Apps), newApps: byName(after.Apps)}
+	c.secrets = sync.OnceValue(c.secretMasker)
+	oldOutcomes, _ := before.describe(ctx)
+	setApart(outcomes, oldOutcomes)
+	for i, a := range after.Apps {
+		old := c.oldApps[a.Name]
+		switch {
+		case a.IsSkipped || len(a.Failures) > 0:
+			continue
+		case old == nil:
+			outcomes[i].Fate = report.AppAdded
+		case len(old.Failures) > 0:
+			outcomes[i].Fate = report.AppNotCompared
+			continue
+		}
+		changes, removals := c.changesOf(old, a)
+		outcomes[i].Changes = changes
+		if err := c.warnOfLoss(ctx, &outcomes[i], removals, a.Settings, a.Definition.Position(ctx, nil)); err != nil {
+			return nil, err
+		}
+	}
+	for i, old := range before.Apps {
+		if c.newApps[old.Name] != nil || c.oldApps[old.Name] != old || c.isHidden(old) {
+			continue
+		}
+		outcome := report.Outcome{App: oldOutcomes[i].App, Application: old.Name, Environment: after.env.Name, Cluster: oldOutcomes[i].Cluster, Fate: report.AppRemoved}
+		changes, removals := c.changesOf(old, nil)
+		if c.isDeleted(old) && old.Application.Cascades() {
+			removals = slices.Insert(removals, 0, removal{value: old.Application.Map()})
+		}
+		at := old.Definition.Position(ctx, nil)
+		outcome.Changes, outcome.Path, outcome.Notes, at.File = changes, respell(outcome.Path), nil, respell(at.File)
+		if err := c.warnOfLoss(ctx, &outcome, removals, after.settings(), at); err != nil {
+			return nil, err
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes, nil
+}
+
+func byName(apps []*argocd.App) map[string]*argocd.App {
+	named := map[string]*argocd.App{}
+	for _, a := range apps {
+		named[a.Name] = a
+	}
+	return named
+}
+
+// isHidden reports whether an app may be missing only because what defines it was not rendered.
+func (c *comparison) isHidden(old *argocd.App) bool {
+	for a, depth := old, 0; a.Definition != nil && depth <= argocd.MaxDepth; a, depth = a.Owner, depth+1 {
+		if a.IsGenerated() && slices.ContainsFunc(c.after.Sets, func(s argocd.Set) bool { return s.Name == a.Object.Name() && (s.Failure != nil || len(s.Gaps) > 0) }) {
+			return true
+		}
+		if a.Owner.Definition == nil {
+			return slices.ContainsFunc(c.after.Inputs, func(input *argocd.App) bool { return len(input.Failures) > 0 })
+		}
+		if owner := c.newApps[a.Owner.Name]; owner != nil {
+			return len(owner.Failures) > 0 || owner.IsSkipped
+		}
+	}
+	return false
+}
+
+// findingKey leaves out lines and list positions, which move when something else changes.
+type findingKey struct {
+	app, rule, kind, namespace, name, text string
+	severity                               manifest.Severity
+}
+
+var movable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\d+\]|\S*/\S*:\d+|\S+\.(ya?ml|json):\d+`) })
+
+func setApart(outcomes, old []report.Outcome) {
+	keyOf := func(outcome *report.Outcome, r manifest.Record) findingKey {
+		return findingKey{outcome.Application, r.Rule, r.Object.Kind, r.Object.Namespace, r.Object.Name, movable().ReplaceAllString(r.Field+" "+r.Message, ""), r.Severity}
+	}
+	had := map[findingKey]int{}
+	for i := range old {
+		for _, o := range old[i].Objects {
+			for _, r := range o.Records {
+				had[keyOf(&old[i], r)]++
+			}
+		}
+	}
+	for i := range outcomes {
+		outcomes[i].SetApart(report.InBase, func(r manifest.Record) bool {
+			key := keyOf(&outcomes[i], r)
+			had[key]--
+			return had[key] >= 0
+		})
+	}
+}
+
+// removal is an object of the base that the change deletes, and how, as a clause.
+type removal struct {
+	value map[string]any
+	how   string
+}
+
+func (c *comparison) warnOfLoss(ctx context.Context, outcome *report.Outcome, removals []removal, settings config.Config, at manifest.Position) error {
+	for _, r := range removals {
+		source := manifest.Source{Data: manifest.YAML(r.value)}
+		objects, err := c.after.judgeOnly(ctx, []manifest.Source{source}, settings, &rule.Plan{Role: rule.Removed, Removal: r.how}, "argocd/data-loss")
+		if err != nil {
+			return err
+		}
+		if len(objects) > 0 && len(objects[0].Records) > 0 {
+			described := check.DescribeObject(objects[0], func(int) manifest.Position { return at })
+			described.IsAside = true
+			outcome.Objects = append(outcome.Objects, described)
+		}
+	}
+	return nil
+}
+
+// rendersTheSame spares the parsing of an app that the change does not touch.
+func rendersTheSame(old, current *argocd.App) bool {
+	if old == nil || current == nil || old.Result == nil || current.Result == nil {
+		return false
+	}
+	before, errBefore := manifest.Join(old.Result.Streams)
+	after, errAfter := manifest.Join(current.Result.Streams)
+	return errBefore == nil && errAfter == nil && old.Cluster.Server == current.Cluster.Server &&
+		old.Settings.Namespace == current.Settings.Namespace && bytes.Equal(before.Bytes(), after.Bytes())
+}

@@ -1,0 +1,135 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Fate is what a change does to a whole app, or "".
+type Fate string
+
+// The fates of an app.
+const (
+	AppAdded   Fate = "added"
+	AppRemoved Fate = "removed"
+	// AppNotCompared is an app that did not render in the base revision.
+	AppNotCompared Fate = "notCompared"
+)
+
+// Action is what a change does to an object.
+type Action string
+
+// The actions, the gravest first.
+const (
+	Pruned    Action = "pruned"
+	Recreated Action = "recreated"
+	Changed   Action = "changed"
+	Created   Action = "created"
+	// Left is an object that the app no longer has, and that stays in the cluster.
+	Left Action = "left"
+)
+
+var actions = []Action{Pruned, Recreated, Changed, Created, Left}
+
+// Change is the difference that a revision makes to one object.
+type Change struct {
+	manifest.Ref
+	Action Action
+	// Note says why, as a clause, where the action alone does not.
+	Note string
+	// Before and After are the normalized object, with a Secret's values masked.
+	Before, After []byte
+}
+
+func (c Change) title() string {
+	return Plain(strings.TrimSuffix(string(c.Action)+" "+shorten(c.Ref.String())+": "+c.Note, ": "))
+}
+
+// diff returns the hunks of a unified diff.
+func (c Change) diff() []string {
+	_, hunks, _ := strings.Cut(udiff.Unified("before", "after", string(c.Before), string(c.After)), "+++ after\n")
+	return slices.Collect(strings.Lines(hunks))
+}
+
+// shortDiff returns printable lines. A whole object gets a tenth of the room of a change.
+func (c Change) shortDiff(most int) []string {
+	lines := c.diff()
+	if c.Before == nil || c.After == nil {
+		most /= 10
+	}
+	if len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("… %s more", Count(len(lines)-most, "line")))
+	}
+	for i, line := range lines {
+		lines[i] = plainWithTabs(shorten(line))
+	}
+	return lines
+}
+
+// tally returns "2 changed, 1 created".
+func tally(changes []Change) string {
+	var parts []string
+	for _, action := range actions {
+		if n := count(changes, func(c Change) bool { return c.Action == action }); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, action))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// changeSummary says in a few words what a revision does to the app.
+func (o *Outcome) changeSummary() string {
+	switch o.Fate {
+	case AppNotCompared:
+		return "not compared, since the base does not render"
+	case "":
+		return tally(o.Changes)
+	}
+	return strings.TrimSuffix("app "+string(o.Fate)+"; "+tally(o.Changes), "; ")
+}
+
+func (r Report) changedApps() (changed []*Outcome) {
+	for i, outcome := range r.Apps {
+		if outcome.Fate != "" || len(outcome.Changes) > 0 {
+			changed = append(changed, &r.Apps[i])
+		}
+	}
+	return changed
+}
+
+// changeSummary returns "3 apps differ: 2 changed, 1 created".
+func (r Report) changeSummary() string {
+	apps := r.changedApps()
+	var all []Change
+	for _, outcome := range apps {
+		all = append(all, outcome.Changes...)
+	}
+	if len(apps) == 0 {
+		return "no object changes"
+	}
+	return strings.TrimSuffix("changes in "+Count(len(apps), "app")+": "+tally(all), ": ")
+}
+
+func (r Report) writeChanges(text *strings.Builder, style Style) {
+	const mostLines = 400
+	for _, outcome := range r.changedApps() {
+		text.WriteString("\n" + style.paint(bold, Plain(outcome.Name())+": "+outcome.changeSummary()) + "\n")
+		for _, change := range outcome.Changes {
+			text.WriteString("  " + style.paint(yellow, change.title()) + "\n")
+			for _, line := range change.shortDiff(mostLines) {
+				if tint, isTinted := map[byte]colour{'+': green, '-': red, '@': cyan}[line[0]]; isTinted {
+					line = style.paint(tint, line)
+				}
+				text.WriteString("    " + line + "\n")
+			}
+		}
+	}
+	if len(r.changedApps()) > 0 {
+		text.WriteString("\n")
+	}
+}

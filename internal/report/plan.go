@@ -1,0 +1,142 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Plan is what a report of plan has besides its apps.
+type Plan struct {
+	// Base is the revision that was compared with, or "".
+	Base         string
+	Environments []Environment
+}
+
+// Environment is one Argo CD. Its name is "" if it is the only one.
+type Environment struct {
+	Name  string
+	Roots []string
+	Gaps  []Gap
+}
+
+// Gap is an app that was skipped, or a generator that was not expanded.
+type Gap struct {
+	Name     string
+	IsSet    bool
+	Position manifest.Position
+	Reason   string
+	// IsChosen says that the user asked for it.
+	IsChosen bool
+}
+
+func (g Gap) String() string {
+	name := g.Name
+	if g.IsSet {
+		name = "the ApplicationSet " + name + " at " + g.Position.String()
+	}
+	return Plain(shorten(name) + ": " + oneLine(shorten(g.Reason)))
+}
+
+// HasGaps reports whether something was left out that the user did not ask to.
+func (r Report) HasGaps() bool {
+	return r.Plan != nil && slices.ContainsFunc(r.Plan.Environments, func(e Environment) bool {
+		return slices.ContainsFunc(e.Gaps, func(g Gap) bool { return !g.IsChosen })
+	})
+}
+
+// Coverage counts what was judged in an environment, and what was not.
+type Coverage struct {
+	Apps     int `json:"apps"`
+	Clusters int `json:"clusters"`
+	Objects  int `json:"objects"`
+	// NotChecked counts the objects that met no schema, and NotEvaluated those that a webhook or policy may yet refuse.
+	NotChecked   int `json:"notChecked"`
+	NotEvaluated int `json:"notEvaluated"`
+	// NotRendered names the apps and sets that failed.
+	NotRendered []string `json:"notRendered"`
+}
+
+// notEvaluatedRule marks an object that admission may yet refuse.
+const notEvaluatedRule = "admission/not-evaluated"
+
+func (o Object) isNotEvaluated() bool {
+	return slices.ContainsFunc(o.Records, func(r manifest.Record) bool { return r.Rule == notEvaluatedRule }) ||
+		slices.ContainsFunc(o.Known, func(k Known) bool { return k.Rule == notEvaluatedRule })
+}
+
+func (r Report) coverageOf(env Environment) Coverage {
+	c, clusters := Coverage{NotRendered: []string{}}, map[string]bool{}
+	for _, outcome := range r.Apps {
+		switch {
+		case outcome.Environment != env.Name:
+		case len(outcome.Failures) > 0:
+			c.NotRendered = append(c.NotRendered, cmp.Or(outcome.Application, outcome.Path))
+		case outcome.Application != "" && outcome.Fate != AppRemoved:
+			c.Apps, clusters[outcome.Cluster] = c.Apps+1, true
+			c.Objects += count(outcome.Objects, func(o Object) bool { return !o.IsAside })
+			c.NotChecked += count(outcome.Objects, Object.NotChecked)
+			c.NotEvaluated += count(outcome.Objects, Object.isNotEvaluated)
+		}
+	}
+	c.Clusters = len(clusters)
+	return c
+}
+
+func count[T Object | Change](items []T, test func(T) bool) (n int) {
+	for _, item := range items {
+		if test(item) {
+			n++
+		}
+	}
+	return n
+}
+
+// JudgedNothing reports whether a run that has no failure met no object either.
+func (r Report) JudgedNothing() bool {
+	s := r.Summary()
+	if r.Plan != nil {
+		return s.Failures == 0 && !slices.ContainsFunc(r.Apps, func(o Outcome) bool { return o.Application != "" })
+	}
+	return s.Failures+s.Objects == 0
+}
+
+func (c Coverage) String() string {
+	line := fmt.Sprintf("judged %s with %s on %s", Count(c.Apps, "app"), Count(c.Objects, "object"), Count(c.Clusters, "cluster"))
+	if c.NotChecked > 0 {
+		line += fmt.Sprintf("; %d with no schema", c.NotChecked)
+	}
+	if c.NotEvaluated > 0 {
+		line += fmt.Sprintf("; %d that a webhook or policy may yet refuse", c.NotEvaluated)
+	}
+	return line
+}
+
+// coverageLines returns a heading for the environment, and a line for each thing that was left out.
+func (r Report) coverageLines(env Environment) (heading string, omissions []string) {
+	c, roots := r.coverageOf(env), strings.Join(env.Roots, ", ")
+	if len(env.Roots) > 3 {
+		roots = fmt.Sprintf("%s and %d more", strings.Join(env.Roots[:2], ", "), len(env.Roots)-2)
+	}
+	if len(c.NotRendered) > 0 {
+		omissions = append(omissions, Plain(shorten("not rendered, for the errors above: "+strings.Join(c.NotRendered, ", "))))
+	}
+	for _, gap := range env.Gaps {
+		omissions = append(omissions, "not judged: "+gap.String())
+	}
+	return Plain(shorten(strings.TrimPrefix(env.Name+" from "+cmp.Or(roots, "no root"), " ")) + ": " + c.String()), omissions
+}
+
+func (r Report) writeCoverage(text *strings.Builder, style Style) {
+	if r.Plan == nil {
+		return
+	}
+	for _, env := range r.Plan.Environments {
+		heading, omissions := r.coverageLines(env)
+		text.WriteString(heading + "\n")
+		writeFew(text, style, omissions, func(line string) string { return "    " + line })
+	}
+}

@@ -1,0 +1,5 @@
+# scene: deployed
+apiVersion: v1
+kind: Namespace
+metadata: {name: shop}
+# want: error

@@ -1,0 +1,4 @@
+# scene: beside another app
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: shop-settings, namespace: shop}

@@ -1,0 +1,10 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop, namespace: argocd}
+spec:
+  project: default
+  source: {repoURL: "https://git.example.com/shop.git", path: deploy}
+  destination: {name: in-cluster, namespace: shop}
+  syncPolicy:
+    syncOptions: [CreateNamespaces=true]
+# want: warning spec.syncPolicy.syncOptions[0]

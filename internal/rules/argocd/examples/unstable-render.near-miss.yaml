@@ -1,0 +1,5 @@
+# scene: rendered twice
+apiVersion: v1
+kind: Secret
+metadata: {name: database}
+stringData: {password: p7Lm0a}
