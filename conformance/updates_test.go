@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
+	"github.com/preadmit/preadmit/conformance/internal/process"
 	"github.com/preadmit/preadmit/conformance/internal/testcluster"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/testenv"
@@ -18,6 +20,8 @@ const revisionsPerObject = 16
 
 func (s *suite) compareUpdates(t *testing.T) {
 	counts, random, admitted := tally{}, s.newRandom(), s.admitted(t)
+	// The program assumes this kind's mutating webhook, which does not run here.
+	delete(admitted, "OpenTelemetryCollector")
 	for range seededCount(t, 60) {
 		old := admitted.draw(random)
 		if _, err := s.cluster.Get(t.Context(), old); err != nil {
@@ -41,6 +45,9 @@ func (s *suite) compareUpdatesOf(t *testing.T, counts tally, old object.Object, 
 	if err != nil {
 		return // Only a server-side apply takes it.
 	}
+	if old.Kind() == "CustomResourceDefinition" {
+		live = s.established(t, old)
+	}
 	given, form := live, "live"
 	// A claim as written is taken to be bound, and nothing binds it here.
 	if random.IntN(2) == 0 && old.Kind() != "PersistentVolumeClaim" {
@@ -57,6 +64,21 @@ func (s *suite) compareUpdatesOf(t *testing.T, counts tally, old object.Object, 
 			counts.addUpdate(t, where, refusal, tool.filter(old.With(revision).YAML()))
 		}
 	}
+}
+
+// established waits for the status that makes a CRD's names immutable.
+func (s *suite) established(t *testing.T, crd object.Object) (live object.Object) {
+	process.Await(t, crd.String(), func() (err error) {
+		live, err = s.cluster.Get(t.Context(), crd)
+		isEstablished := func(c manifest.Field) bool {
+			return c.Get("type").Text() == "Established" && c.Get("status").Text() == "True"
+		}
+		if err == nil && !slices.ContainsFunc(live.At("status.conditions").Items(), isEstablished) {
+			return errors.New("it is not established")
+		}
+		return err
+	})
+	return live
 }
 
 func (counts tally) addUpdate(t *testing.T, where string, refusal error, filter call) {

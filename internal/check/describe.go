@@ -30,7 +30,7 @@ func NewReport(found discover.Found, outcomes []report.Outcome) report.Report {
 func Describe(ctx context.Context, a *app.App, result *pipeline.Result, errs []error, previews bool) report.Outcome {
 	outcome, locator := report.Outcome{App: a}, a.Locator(a.Settings().SizeLimit())
 	if result != nil {
-		outcome.PassesErrors = result.PassesErrors()
+		outcome.PassesErrors, outcome.Caveats = result.PassesErrors(), result.Caveats()
 		for _, o := range result.Objects {
 			described := DescribeObject(o, func(i int) manifest.Position { return locator.Record(ctx, o, i) })
 			if previews && described.Changed() {
@@ -52,7 +52,7 @@ func Describe(ctx context.Context, a *app.App, result *pipeline.Result, errs []e
 
 // DescribeObject puts each of an object's records where place says.
 func DescribeObject(o *manifest.Object, place func(record int) manifest.Position) report.Object {
-	described := report.Object{Ref: o.Ref(), Checked: o.Checked, Local: o.IsLocal(), Encrypted: o.IsEncrypted(), Records: slices.Clone(o.Records)}
+	described := report.Object{Ref: o.Ref(), Checked: o.Checked, LacksSchema: o.LacksSchema, Local: o.IsLocal(), Encrypted: o.IsEncrypted(), Records: slices.Clone(o.Records)}
 	for i := range described.Records {
 		described.Records[i].Position = place(i)
 	}

@@ -51,7 +51,7 @@ var Keys = []Key{
 	},
 	{
 		Name: "schemas", Flag: "schemas", Placeholder: "PATH", IsList: true,
-		Help: "CRD files, folders of them, or a snapshot",
+		Help: "CRD files, folders of them, a snapshot, or JSON Schemas as GROUP/kind_version.json",
 		set:  func(c *Config, value string) error { c.Schemas = append(c.Schemas, value); return nil },
 	},
 	{

@@ -27,7 +27,12 @@ func (r *Run) Edit(ctx context.Context, objects []*manifest.Object) error {
 			}
 		}
 	}
-	return r.each(ctx, waiting, func(s *rule.Subject) { r.apply(s, inventory.Inventory{}, rule.Store) })
+	return r.each(ctx, waiting, func(s *rule.Subject) {
+		// An edited object also holds its parse tree, which costs more to keep than its value costs to read again.
+		if r.apply(s, inventory.Inventory{}, rule.Store); s.Object.Changed() && len(r.phases[rule.Annotate]) == 0 {
+			s.Free()
+		}
+	})
 }
 
 // Judge reports on the edited objects of apps that go to one cluster. Each app has its own rules, and sees all objects.

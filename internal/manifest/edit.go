@@ -99,7 +99,9 @@ func (o *Object) beginEdit() {
 	if o.finished {
 		panic(fmt.Sprintf("%s was edited after it was written", o.Ref()))
 	}
-	o.changed = true
+	if o.edits == nil {
+		o.edits = &edit{}
+	}
 }
 
 // Set puts a copy of value at path. Maps that are missing or null on the way are made.
@@ -145,6 +147,7 @@ func (o *Object) Remove(path Path) {
 
 // Rename gives the map entry at path another key, in the same place in the text.
 func (o *Object) Rename(path Path, key string) {
+	o.beginEdit()
 	parent := path[:len(path)-1]
 	moved := *o.edits.touch(path)
 	if moved.renamedFrom == "" {

@@ -15,33 +15,29 @@ import (
 type fragment struct {
 	document *document
 	// gap is the comma and white space before a JSON item.
-	gap    []byte
-	text   []byte
-	line   int
-	isItem bool
+	gap  []byte
+	text []byte
+	line int
 
-	root        any
-	repeatsKeys bool
-	objects     []*Object
-	visited     bool
+	root    any
+	objects []*Object
 	// list is the List at the root, if that is what the fragment holds.
 	list *Object
 	// itemLines is how many lines were cut out at the offset itemsAt, where the text is a List's without its items.
 	itemsAt, itemLines int
 
 	// nodes is parsed only for the few fragments that get an edit or a finding.
-	nodes       *node
-	nodesParsed bool
-	nodesLock   sync.Mutex
+	nodes     *node
+	nodesLock sync.Mutex
 	// unedited is root as it was read, for the previews of several objects. nodesLock guards it too.
 	unedited any
 
 	// output is the edited text, or nil where nothing was edited.
 	output  []byte
-	written bool
 	failure error
-	// reencoded says that splicing did not work.
-	reencoded bool
+
+	// The flags stand together since an input may have 200,000 fragments. reencoded says that splicing did not work.
+	isItem, repeatsKeys, visited, nodesParsed, written, reencoded bool
 }
 
 func (f *fragment) decodeText(text []byte) (decoded, error) {

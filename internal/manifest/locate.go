@@ -29,7 +29,7 @@ func (o *Object) Typed(path Path) string {
 // that it reached, and the value's own node if that still stands as it was written.
 func (o *Object) locate(path Path) (nearest, exact *node) {
 	nearest, current := o.fragment.find(o.base)
-	noted := &o.edits
+	noted := o.edits
 	for _, step := range path {
 		if step.IsIndex {
 			step.Index = noted.origin(step.Index)

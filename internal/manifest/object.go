@@ -22,20 +22,20 @@ type Object struct {
 	recordPaths []Path
 	fragment    *fragment
 	// base leads from the fragment's root to the object.
-	base     Path
-	kind     schema.GroupVersionKind
-	value    map[string]any
-	edits    edit
-	changed  bool
+	base  Path
+	kind  schema.GroupVersionKind
+	value map[string]any
+	// edits is nil until the first.
+	edits    *edit
 	dropped  bool
 	finished bool
 	reload   sync.Once
 
 	// These outlast the value, which Finish frees.
-	refWhenFinished         Ref
-	namedWhenFinished       bool
-	encryptedWhenFinished   bool
-	annotationsWhenFinished map[string]any
+	namedWhenFinished                       bool
+	encryptedWhenFinished                   bool
+	namespaceWhenFinished, nameWhenFinished string
+	annotationsWhenFinished                 map[string]any
 }
 
 // Kind returns the object's group, version and kind.
@@ -43,19 +43,21 @@ func (o *Object) Kind() schema.GroupVersionKind { return o.kind }
 
 // Ref returns the object's identity as it stands now. An object with a generateName goes by that.
 func (o *Object) Ref() Ref {
-	if o.finished {
-		return o.refWhenFinished
-	}
+	return Ref{o.kind.GroupVersion().String(), o.kind.Kind, o.Namespace(), o.Name()}
+}
+
+func (o *Object) metadata() map[string]any {
 	metadata, _ := o.value["metadata"].(map[string]any)
-	name := scalarText(metadata["name"])
-	if name == "" {
-		name = scalarText(metadata["generateName"])
-	}
-	return Ref{o.kind.GroupVersion().String(), o.kind.Kind, scalarText(metadata["namespace"]), name}
+	return metadata
 }
 
 // Name returns the name of [Object.Ref].
-func (o *Object) Name() string { return o.Ref().Name }
+func (o *Object) Name() string {
+	if o.finished {
+		return o.nameWhenFinished
+	}
+	return cmp.Or(scalarText(o.metadata()["name"]), scalarText(o.metadata()["generateName"]))
+}
 
 // IsNamed is false for an object whose name the server generates.
 func (o *Object) IsNamed() bool {
@@ -66,7 +68,12 @@ func (o *Object) IsNamed() bool {
 }
 
 // Namespace returns the stated namespace, or "".
-func (o *Object) Namespace() string { return o.Ref().Namespace }
+func (o *Object) Namespace() string {
+	if o.finished {
+		return o.namespaceWhenFinished
+	}
+	return scalarText(o.metadata()["namespace"])
+}
 
 // LiveNamespace returns the namespace that the object will be in, or "" if that is not known.
 func (o *Object) LiveNamespace() string { return cmp.Or(o.Namespace(), o.Destination) }
@@ -117,13 +124,12 @@ func (o *Object) annotations() map[string]any {
 	if o.finished {
 		return o.annotationsWhenFinished
 	}
-	metadata, _ := o.value["metadata"].(map[string]any)
-	annotations, _ := metadata["annotations"].(map[string]any)
+	annotations, _ := o.metadata()["annotations"].(map[string]any)
 	return annotations
 }
 
 // Changed reports whether the object was edited or dropped.
-func (o *Object) Changed() bool { return o.changed }
+func (o *Object) Changed() bool { return o.edits != nil }
 
 // Dropped reports whether the object is left out of the output.
 func (o *Object) Dropped() bool { return o.dropped }
@@ -137,8 +143,8 @@ func (o *Object) Finish() {
 	if o.finished {
 		return
 	}
-	o.refWhenFinished, o.namedWhenFinished, o.annotationsWhenFinished = o.Ref(), o.IsNamed(), o.annotations()
-	o.encryptedWhenFinished, o.finished = o.IsEncrypted(), true
+	o.namespaceWhenFinished, o.nameWhenFinished, o.namedWhenFinished = o.Namespace(), o.Name(), o.IsNamed()
+	o.annotationsWhenFinished, o.encryptedWhenFinished, o.finished = o.annotations(), o.IsEncrypted(), true
 	if o.fragment.holdsOnly(o) {
 		o.fragment.write()
 		o.value, o.fragment.root, o.fragment.nodes, o.fragment.nodesParsed = nil, nil, nil, false

@@ -28,7 +28,7 @@ func (f *fragment) write() {
 // gatherEdits joins the edits of the fragment's objects into one tree, and takes dropped items out of the value.
 func (f *fragment) gatherEdits() (edits *edit, dropsDuplicates bool) {
 	if f.list != nil && f.list.Changed() {
-		edits = &f.list.edits
+		edits = f.list.edits
 	}
 	// From the back, so that a removal leaves the paths of the remaining objects as they are.
 	for _, o := range slices.Backward(f.objects) {
@@ -41,7 +41,7 @@ func (f *fragment) gatherEdits() (edits *edit, dropsDuplicates bool) {
 		if o.dropped {
 			edits.removeItem(f.root, o.base[:len(o.base)-1], o.base.Last().Index)
 		} else {
-			*edits.touch(o.base) = o.edits
+			*edits.touch(o.base) = *o.edits
 			dropsDuplicates = dropsDuplicates || o.edits.dropsDuplicates
 		}
 	}

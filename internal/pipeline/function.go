@@ -42,7 +42,7 @@ func Function(ctx context.Context, host rule.Host, source manifest.Source, below
 		text, err := result.Output()
 		return text, result.Records(), err
 	}
-	records := addResults(list, result.Objects)
+	records := append(result.caveatRecords(), addResults(list, result.Objects)...)
 	text, err := manifest.Join(result.Streams)
 	if err == nil && result.Failed() {
 		err = ErrRefused

@@ -159,9 +159,9 @@ func (p *Pipeline) edit(ctx context.Context, job Job, streams []*manifest.Stream
 	return result, run.Edit(ctx, result.Objects)
 }
 
-// Records lists every change and finding, by object in the order of the input.
+// Records lists the caveats, and then every change and finding, by object in the order of the input.
 func (r *Result) Records() []manifest.Record {
-	var records []manifest.Record
+	records := r.caveatRecords()
 	for _, o := range r.Objects {
 		records = append(records, o.Records...)
 	}

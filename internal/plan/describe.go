@@ -78,6 +78,7 @@ func (j *judged) describeApp(ctx context.Context, a *argocd.App) report.Outcome 
 	}
 	failures := a.Failures
 	if a.Result != nil {
+		outcome.Caveats = a.Result.Caveats()
 		for _, o := range a.Result.Objects {
 			s := a.SourceOf(o)
 			described := check.DescribeObject(o, func(i int) manifest.Position { return a.Place(ctx, s, s.Locator().Record(ctx, o, i)) })

@@ -164,6 +164,9 @@ func appAsJSON(outcome Outcome) jsonApp {
 	for _, note := range outcome.Notes {
 		entry.Notes = append(entry.Notes, jsonNote{filepath.ToSlash(note.File), note.Message})
 	}
+	for _, caveat := range outcome.Caveats {
+		entry.Notes = append(entry.Notes, jsonNote{filepath.ToSlash(outcome.Path), caveat})
+	}
 	for _, change := range outcome.Changes {
 		entry.Changes = append(entry.Changes, jsonChange{change.Action, jsonRef(change.Ref), change.Note, strings.Join(change.diff(), "")})
 	}

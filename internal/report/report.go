@@ -33,6 +33,8 @@ type Outcome struct {
 	Failures []Failure
 	// PassesErrors says that its onError is warn.
 	PassesErrors bool
+	// Caveats say what its settings mean for every verdict.
+	Caveats []string
 
 	// The rest is set by plan. Application is "" for a root.
 	Application, Environment, Cluster string
@@ -64,6 +66,8 @@ type Object struct {
 	manifest.Ref
 	// Checked says that it met a schema, and Local that it never reaches the cluster.
 	Checked, Local bool
+	// LacksSchema tells an object whose kind has no schema from one that is exempt from validation.
+	LacksSchema bool
 	// Encrypted says that it passed untouched, since SOPS has encrypted it.
 	Encrypted bool
 	// IsAside says that it is only the subject of findings, and none of the app's objects: its Application, or one that goes.

@@ -19,7 +19,7 @@ import (
 )
 
 func object(kind, name string, checked bool, records ...manifest.Record) Object {
-	o := Object{Ref: manifest.Ref{APIVersion: "v1", Kind: kind, Namespace: "shop", Name: name}, Checked: checked, Records: records}
+	o := Object{Ref: manifest.Ref{APIVersion: "v1", Kind: kind, Namespace: "shop", Name: name}, Checked: checked, LacksSchema: !checked, Records: records}
 	for i := range records {
 		records[i].Object = o.Ref
 	}

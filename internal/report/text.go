@@ -70,9 +70,7 @@ func moreFindings(count int) string {
 func (r Report) writeFooter(text *strings.Builder, style Style) {
 	r.writeNotes(text, style)
 	r.writeSkips(text, style, "skipped")
-	if kinds := r.kindsOf(func(o Object) bool { return o.NotChecked() && !o.Encrypted }); kinds != "" {
-		text.WriteString(style.paint(faint, Plain("not checked against a schema: "+kinds+"; --schemas adds CRDs")) + "\n")
-	}
+	r.writeUnchecked(text, style)
 	if kinds := r.kindsOf(func(o Object) bool { return o.Encrypted }); kinds != "" {
 		text.WriteString(style.paint(faint, Plain("not checked, since they are encrypted with SOPS: "+kinds)) + "\n")
 	}

@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"reflect"
+
 	"github.com/preadmit/preadmit/internal/cluster"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -97,10 +99,18 @@ func (s *Subject) IsSaved() bool {
 	return s.Host.SavesSources && s.Object.Annotation("kustomize.config.k8s.io/id") == ""
 }
 
+// admitted is shared by the freed objects of which the server has nothing to say, which are nearly all.
+var admitted server.Verdict
+
 // Free ends the editing of the object, and lets go of all that judging can do without.
 func (s *Subject) Free() {
-	if s.verdict != nil {
-		s.verdict.Edits = nil
+	if s.verdict != nil && s.verdict != &admitted {
+		if s.verdict.Edits = nil; len(s.verdict.Refusals) == 0 {
+			s.verdict.Refusals = nil
+		}
+		if reflect.ValueOf(s.verdict).Elem().IsZero() {
+			s.verdict = &admitted
+		}
 	}
 	s.Object.Finish()
 }

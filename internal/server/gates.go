@@ -38,3 +38,6 @@ func enterVersion(minor uint) {
 	}
 	gates.inside.Add(1)
 }
+
+// emulatedMinor may be called only inside [emulating], where the version cannot change.
+func emulatedMinor() uint { return gates.minor }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/apis/core"
+	storageapi "k8s.io/kubernetes/pkg/apis/storage"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -50,6 +51,11 @@ func beginUpdate(object, old runtime.Object) field.ErrorList {
 		return beginServiceUpdate(typed, old.(*core.Service))
 	case *core.Pod:
 		keepAdmitted(&typed.Spec, &old.(*core.Pod).Spec)
+	case *storageapi.StorageClass:
+		// No empty map is stored, and 1.34 still tells one from none. The libraries no longer do.
+		if emulatedMinor() == 34 && typed.Parameters != nil && len(typed.Parameters)+len(old.(*storageapi.StorageClass).Parameters) == 0 {
+			return field.ErrorList{field.Forbidden(field.NewPath("parameters"), "Kubernetes 1.34 takes an empty map for a change of this immutable field; leave the key out")}
+		}
 	}
 	return nil
 }

@@ -33,14 +33,15 @@ var canonicalValues = &rule.Rule{
 	Summary: "Spell stated values as the API server stores them.",
 	Reason: "The server stores a built-in quantity of 2000m as 2, and overwrites some zeros with a default. " +
 		"One whose default follows from other fields, such as targetPort: 0, is rewritten in a render and never in a source. " +
-		"An empty clusterIP or nodePort, which the server allocates, is removed with a warning, since the first apply without it can change what is allocated. Strings in custom resources stay as they are.",
+		"An empty clusterIP or nodePort, which the server allocates, is removed with a warning, since the first client-side apply without it clears the live field. Strings in custom resources stay as they are.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/api/resource/quantity.go",
 	WayOut:   harmlessWayOut,
 	Phase:    rule.Store,
 	Run: editsFor(map[server.Cause]rule.Finding{
 		server.Rewritten: rule.Info("wrote the value as the API server stores it"),
-		server.Allocated: rule.Warning("removed an empty value in place of which the API server allocates one; a one-time risk: the first apply without it can change what is allocated").
+		server.Allocated: rule.Warning("removed an empty value in place of which the API server allocates one; " +
+			"a one-time risk: the first client-side apply without it clears the live field, and later ones no longer reset it").
 			WayOut("Take the value out of the source. If others rely on the allocated address or port, state it."),
 	}),
 }

@@ -55,6 +55,7 @@ func binding(id, role string, metadata ...string) string {
 const oneGi = "resources: {requests: {storage: 1Gi}}"
 
 func TestImmutableFields(t *testing.T) {
+	emptyClass := Document("storage.k8s.io/v1", "StorageClass", "slow", "provisioner: demo.example/disk", "parameters: {}")
 	run(t, []change{
 		{
 			name: "the field to blame in a whole spec", settings: config.Config{KubeVersion: "1.34"},
@@ -62,6 +63,8 @@ func TestImmutableFields(t *testing.T) {
 			now:  workload("StatefulSet", ":2", "spec:", "  replicas: 2", "  serviceName: b"),
 			want: want(`error StatefulSet web spec.serviceName: changes from "a" to "b"`),
 		},
+		{name: "empty parameters on 1.34", old: emptyClass, now: emptyClass, settings: config.Config{KubeVersion: "1.34"}, want: want("error ... parameters ... leave the key out")},
+		{name: "and on a version that is not known", old: emptyClass, now: emptyClass},
 		{name: "a bound claim grows", old: claim(oneGi), now: claim("resources: {requests: {storage: 2Gi}}")},
 		{
 			name: "a claim loses its class", old: claim(oneGi + ", storageClassName: fast"), now: claim(oneGi),
