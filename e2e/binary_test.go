@@ -36,6 +36,9 @@ func buildAndRun(m *testing.M) error {
 	if err := os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH")); err != nil {
 		return err
 	}
+	if err := os.Setenv("XDG_CACHE_HOME", filepath.Join(dir, "cache")); err != nil {
+		return err
+	}
 	m.Run()
 	return nil
 }

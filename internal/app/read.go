@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/config"
@@ -59,7 +60,22 @@ func (a *App) RenderOptions() render.Options {
 	if a.ValueFile != "" {
 		helm.ValueFiles = append(slices.Clip(helm.ValueFiles), a.ValueFile)
 	}
+	if options.Root != "" && a.Host.Role() == rule.Installed {
+		helm.ValueFiles = a.fromChart(helm.ValueFiles)
+	}
 	return options
+}
+
+// fromChart respells the files that are found from the working directory, where a confined render does not look.
+func (a *App) fromChart(files []string) (respelled []string) {
+	chart, _ := paths.Real(a.Path)
+	for _, file := range files {
+		if dir, err := paths.Real(filepath.Dir(file)); err == nil && (paths.IsFile(file) || (paths.IsDir(dir) && filepath.Dir(file) != ".")) {
+			file, _ = filepath.Rel(chart, filepath.Join(dir, filepath.Base(file)))
+		}
+		respelled = append(respelled, file)
+	}
+	return respelled
 }
 
 func (a *App) readFiles(ctx context.Context, limit int64) (sources []manifest.Source, errs []error) {

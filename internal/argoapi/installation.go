@@ -67,9 +67,8 @@ type Installation struct {
 	Clusters []Cluster
 	// HasHiddenClusters says that a controller makes cluster Secrets, or that one is encrypted.
 	HasHiddenClusters bool
-	// BuildOptions is kustomize.buildOptions, and HasSettings says that argocd-cm was seen.
+	// BuildOptions is kustomize.buildOptions.
 	BuildOptions string
-	HasSettings  bool
 
 	hasGlobalProjects bool
 	projects          map[string]manifest.Field
@@ -86,8 +85,11 @@ func (i *Installation) Add(o *manifest.Object, mentionsSecretType bool) {
 		}
 		i.projects[o.Name()] = o.Get("spec")
 	case kind == schema.GroupKind{Kind: "ConfigMap"} && o.Name() == "argocd-cm":
-		i.BuildOptions, i.HasSettings = o.Get("data", "kustomize.buildOptions").Text(), true
+		i.BuildOptions = cmp.Or(o.Get("data", "kustomize.buildOptions").Text(), i.BuildOptions)
 		i.hasGlobalProjects = o.Get("data", "globalProjects").Text() != ""
+	case kind == schema.GroupKind{Group: Group, Kind: "ArgoCD"}:
+		// The operator makes argocd-cm of it. It may not be this Argo CD's, so it only ever adds.
+		i.BuildOptions = cmp.Or(i.BuildOptions, o.Get("spec", "kustomizeBuildOptions").Text())
 	case !mentionsSecretType:
 	case kind == schema.GroupKind{Kind: "Secret"}:
 		i.addSecret(o)

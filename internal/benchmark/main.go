@@ -13,6 +13,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -29,6 +31,8 @@ const (
 func main() {
 	manifests := flag.String("manifests", "internal/benchmark/testdata/app.yaml", "a file or folder of manifests with ServiceMonitors and Services")
 	schemas := flag.String("schemas", "conformance/testdata/crds", "a folder of CRDs")
+	charts := flag.String("charts", "examples/argocd/charts", "a folder of charts that render with their own values")
+	only := flag.String("only", "", "the parts to measure, comma-separated: filter, charts, apps, policies")
 	rounds := flag.Int("rounds", 5, "runs of each trial; the median counts")
 	keep := flag.String("keep", "", "a folder in which to leave the programs and workloads")
 	flag.Parse()
@@ -36,15 +40,15 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	b := &bench{dir: *keep, schemas: *schemas, rounds: *rounds}
+	b := &bench{dir: *keep, schemas: *schemas, rounds: *rounds, chartFolder: *charts, only: *only}
 	if err := b.run(*manifests); err != nil {
 		log.Fatal(err)
 	}
 }
 
 type bench struct {
-	dir, schemas string
-	rounds       int
+	dir, schemas, chartFolder, only string
+	rounds                          int
 	// ratios are the rows of the second table.
 	ratios []string
 	// failure is the first error in writing a workload.
@@ -71,8 +75,22 @@ func (b *bench) run(manifests string) error {
 		return err
 	}
 	fmt.Println("| Input | Program | CPU s | Wall s | Peak MB |\n|---|---|--:|--:|--:|")
-	if err := errors.Join(b.startUp(samples), b.bulk(samples, "stream"), b.bulk(samples, "ResourceList"), b.monitors(samples)); err != nil {
-		return err
+	for _, part := range []struct {
+		name string
+		run  func() error
+	}{
+		{"filter", func() error {
+			return errors.Join(b.startUp(samples), b.bulk(samples, "stream"), b.bulk(samples, "ResourceList"), b.monitors(samples))
+		}},
+		{"charts", func() error { return b.charts(b.chartFolder) }},
+		{"apps", func() error { return b.manyApps(samples) }},
+	} {
+		if b.only != "" && !slices.Contains(strings.Split(b.only, ","), part.name) {
+			continue
+		}
+		if err := part.run(); err != nil {
+			return err
+		}
 	}
 	fmt.Println("\n| Ratio | Measured |\n|---|--:|")
 	for _, row := range b.ratios {

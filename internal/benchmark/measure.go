@@ -20,12 +20,20 @@ type trial struct {
 	command  []string
 	env      []string
 	workload *workload
+	dir      string
+	// before, if set, runs ahead of each round and is not measured.
+	before func() error
 
 	cpu, wall []time.Duration
 	peak      []int64
 }
 
 func (t *trial) run() error {
+	if t.before != nil {
+		if err := t.before(); err != nil {
+			return err
+		}
+	}
 	input, err := os.Open(t.workload.path)
 	if err != nil {
 		return err
@@ -35,6 +43,7 @@ func (t *trial) run() error {
 	cmd := exec.Command(t.command[0], t.command[1:]...)
 	// The reader makes standard input a pipe, as it is under kustomize and in a shell pipeline.
 	cmd.Stdin, cmd.Stderr, cmd.Env = struct{ *bufio.Reader }{bufio.NewReaderSize(input, 1<<20)}, &stderr, append(os.Environ(), t.env...)
+	cmd.Dir = t.dir
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s on %s: %w\n%.2000s", t.tool, t.workload.name, err, stderr.String())

@@ -16,6 +16,9 @@ import (
 // one of them then leaves the output alone, so that only the final objects are normalized.
 const WrappedVariable = "PREADMIT_WRAPPED"
 
+// helmBaseMemory is several times what the largest public charts take.
+const helmBaseMemory = 640 << 20
+
 var errTooMuchOutput = errors.New("helm printed too much")
 
 // helmCall is one run of the helm on PATH.
@@ -59,6 +62,8 @@ func (c helmCall) run(ctx context.Context) ([]byte, error) {
 		}
 		return nil, fmt.Errorf("rendering a chart needs Helm 3 or 4: %w", err)
 	}
+	// Helm holds a whole render before it prints any, so a limit on its output alone would come too late.
+	limitMemory(cmd.Process.Pid, helmBaseMemory+8*min(c.limit, 1<<50))
 	// A process that left Helm's group could hold the pipe open.
 	context.AfterFunc(running, func() { _ = stdout.Close() })
 	output, readErr := manifest.Read("", stdout, c.limit)
@@ -70,7 +75,7 @@ func (c helmCall) run(ctx context.Context) ([]byte, error) {
 	switch {
 	case ctx.Err() != nil:
 		return nil, stopped(ctx)
-	case tooLarge:
+	case tooLarge, err != nil && ranOutOfMemory(stderr.kept):
 		return nil, errTooMuchOutput
 	case readErr != nil:
 		return nil, fmt.Errorf("reading from helm: %w", readErr)
@@ -83,6 +88,12 @@ func (c helmCall) run(ctx context.Context) ([]byte, error) {
 		return nil, fmt.Errorf("helm: %w", err)
 	}
 	return output.Data, nil
+}
+
+func ranOutOfMemory(stderr []byte) bool {
+	_, crash, _ := bytes.Cut(stderr, []byte("fatal error: "))
+	cause, _, _ := bytes.Cut(crash, []byte("\n"))
+	return bytes.HasSuffix(cause, []byte("out of memory")) || bytes.HasSuffix(cause, []byte("cannot allocate memory"))
 }
 
 // tail keeps the last bytes written to it.

@@ -23,7 +23,7 @@ func explainKustomize(dir, top string, err error) error {
 		return inputError(dir, "%s", refusedFunction(match[1]))
 	}
 	if strings.Contains(message, "must specify --enable-helm") {
-		return inputError(dir, "helmCharts needs --enable-helm, or the parameter enableHelm in Argo CD")
+		return inputError(dir, "helmCharts needs --enable-helm, or the parameter enableHelm in Argo CD, or enableHelm: true in .preadmit.yaml")
 	}
 	if helmRun.MatchString(message) {
 		if _, err := exec.LookPath("helm"); err != nil {

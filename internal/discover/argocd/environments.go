@@ -15,9 +15,14 @@ import (
 // a root belongs to the first such name in its path, or else to all of them.
 func split(env config.Environment, roots []*root, top string) []Environment {
 	names := map[string]bool{}
+	for _, r := range roots {
+		if r.variant != "" {
+			names[r.variant] = true
+		}
+	}
 	for pair, rivalry := range rivalries(roots) {
 		a, b := elements(pair[0], top), elements(pair[1], top)
-		if len(a) == 0 || len(b) == 0 {
+		if len(a) == 0 || len(b) == 0 || pair[0].variant+pair[1].variant != "" {
 			continue
 		}
 		at := 0
@@ -82,13 +87,13 @@ func rivalries(roots []*root) map[[2]*root]rivalry {
 	return found
 }
 
-// elements returns the folders on the way to a root, and its own name without an extension.
+// elements returns a root's variant, the folders on the way to it, and its own name without an extension.
 func elements(r *root, top string) []string {
 	path, _ := filepath.Rel(top, r.real)
 	if r.Kind == render.File {
 		path = strings.TrimSuffix(path, filepath.Ext(path))
 	}
-	return slices.DeleteFunc(strings.Split(filepath.ToSlash(path), "/"), func(element string) bool { return element == ".." })
+	return slices.DeleteFunc(strings.Split(r.variant+"/"+filepath.ToSlash(path), "/"), func(element string) bool { return element == ".." || element == "" })
 }
 
 func namesStage(element string) bool {

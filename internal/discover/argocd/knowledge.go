@@ -53,7 +53,7 @@ func (w *walk) learn(found *Deployment) knowledge {
 		argoCD := k.argoCDs[server]
 		argoCD.Namespace = w.namespaces[server]
 		slices.Sort(k.apis[server])
-		if k.apis[server] = slices.Compact(k.apis[server]); len(k.apis[server])+len(argoCD.Clusters) > 0 || argoCD.HasSettings {
+		if k.apis[server] = slices.Compact(k.apis[server]); len(k.apis[server])+len(argoCD.Clusters)+len(argoCD.BuildOptions) > 0 {
 			fmt.Fprintln(&digest, server, argoCD.Clusters, argoCD.BuildOptions, k.apis[server])
 		}
 	}
@@ -100,10 +100,13 @@ func (w *walk) settingsFor(cluster argoapi.Cluster) *app.App {
 	return a
 }
 
+// allBuildOptions allows all that preadmit can, which is nothing outside the repository.
+const allBuildOptions = "--enable-helm --load-restrictor LoadRestrictionsNone"
+
 // buildOptions prefers a rendered argocd-cm. A probe allows all, since it may not have met that.
 func (w *walk) buildOptions(home argoapi.Cluster) string {
 	if w.isProbe {
-		return "--enable-helm --load-restrictor LoadRestrictionsNone"
+		return allBuildOptions
 	}
 	return cmp.Or(w.known.argoCD(home.Server).BuildOptions, w.settingsFor(home).Settings().Repository.BuildOptions)
 }

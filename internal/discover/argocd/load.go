@@ -64,13 +64,9 @@ func (w *walk) hostFor(plan *rule.Plan, cluster argoapi.Cluster) rule.Host {
 	return rule.Host{Plan: plan}
 }
 
-// loadInput renders and edits a root, which is taken to be applied by hand in Argo CD's namespace.
+// loadInput renders and edits a root, which is taken to be applied by hand in Argo CD's namespace, with any flags that it needs.
 func (w *walk) loadInput(ctx context.Context, input app.App, local argoapi.Cluster) *Content {
-	buildOptions := ""
-	if input.Kind == render.Kustomization {
-		buildOptions = w.buildOptions(local)
-	}
-	content, _ := w.contents.Get(keyOf(input.Path, buildOptions), func() (*Content, error) {
+	content, _ := w.contents.Get(keyOf(input.Name()), func() (*Content, error) {
 		s, settings := &Source{App: input, IsLocal: true}, w.settingsFor(local)
 		s.Defaults, s.Overrides = config.Config{Namespace: argoapi.UsualNamespace}.Merge(settings.Defaults), settings.Overrides
 		s.Options = w.Common.Options
@@ -82,7 +78,7 @@ func (w *walk) loadInput(ctx context.Context, input app.App, local argoapi.Clust
 		kubeVersion, apis, err := w.capabilities(local)
 		if s.Options.KubeVersion = kubeVersion; err == nil && input.Kind == render.Kustomization {
 			built := discover.Kustomization(ctx, s.Path, s.Options.Root, s.Settings().SizeLimit())
-			s.Parts, s.Affixes, err = built.Parts, built.Affixes, s.Options.SetBuildOptions(buildOptions)
+			s.Parts, s.Affixes, err = built.Parts, built.Affixes, s.Options.SetBuildOptions(allBuildOptions)
 		}
 		if dir, _ := paths.Real(s.Dir()); err == nil && !w.IgnoreOwnConfig && dir != filepath.Join(w.Store.Root(), w.Home) {
 			err = s.AddConfigOf(s.Dir())

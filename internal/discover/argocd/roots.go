@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -25,6 +26,8 @@ type root struct {
 	app.App
 	real    string
 	isNamed bool
+	// variant is the NAME of the chart's values-NAME.yaml that it is rendered with, or "".
+	variant string
 	// leadsTo is what a probe found below it, or nil.
 	leadsTo *Deployment
 }
@@ -41,6 +44,9 @@ func Search(ctx context.Context, options Options, env config.Environment, search
 		}
 		roots = append(roots, found...)
 	}
+	if env.Name == "" && len(options.Common.Options.Helm.ValueFiles)+len(options.Common.Settings().Repository.Values) == 0 {
+		roots = withVariants(roots)
+	}
 	var skipped []app.Skip
 	if slices.ContainsFunc(roots, func(r *root) bool { return !r.isNamed }) || (env.Name == "" && len(roots) > 1) {
 		var err error
@@ -56,7 +62,7 @@ func Search(ctx context.Context, options Options, env config.Environment, search
 
 func inputsOf(roots []*root) (inputs []app.App) {
 	for _, r := range roots {
-		if !slices.ContainsFunc(inputs, func(other app.App) bool { return other.Path == r.Path }) {
+		if !slices.ContainsFunc(inputs, func(other app.App) bool { return other.Name() == r.Name() }) {
 			inputs = append(inputs, r.App)
 		}
 	}
@@ -109,6 +115,29 @@ func candidatesAt(ctx context.Context, options Options, path string, searchAll b
 	return roots, nil
 }
 
+// withVariants takes a chart that was found, and that has several files named values-NAME.yaml, to be installed once with each.
+func withVariants(roots []*root) (all []*root) {
+	for _, r := range roots {
+		var variants []*root
+		if r.Kind == render.Chart && !r.isNamed {
+			entries, _ := os.ReadDir(r.Path) // Rendering reports it.
+			for _, entry := range entries {
+				name, isValues := strings.CutPrefix(entry.Name(), "values-")
+				if name, isYAML := strings.CutSuffix(name, ".yaml"); isValues && isYAML && filepath.IsLocal(name) {
+					variant := new(*r)
+					variant.variant, variant.ValueFile = name, filepath.Join(r.Path, entry.Name())
+					variants = append(variants, variant)
+				}
+			}
+		}
+		if len(variants) < 2 {
+			variants = []*root{r}
+		}
+		all = append(all, variants...)
+	}
+	return all
+}
+
 // isExcluded tries the path from home, and each folder on the way, so that a glob means the same in every revision.
 func isExcluded(real, home string, excluded func(string) bool) bool {
 	for path, _ := filepath.Rel(home, real); path != filepath.Dir(path) && filepath.Base(path) != ".."; path = filepath.Dir(path) {
@@ -151,8 +180,11 @@ func uncovered(ctx context.Context, options Options, env config.Environment, can
 		case r.leadsTo.Inputs[0].Failures != nil && !mayHoldApps(r.App):
 			skipped = append(skipped, app.Skip{Path: r.Path, Reason: "it may set up Argo CD, but does not render"})
 			continue
+		case r.leadsTo.Inputs[0].Failures != nil && r.Kind == render.File && strings.Contains(filepath.ToSlash(r.Path), "templates/") && partsMention(r.App, "{{"):
+			skipped = append(skipped, app.Skip{Path: r.Path, Reason: "it is a template of no chart"})
+			continue
 		case r.Kind == render.Chart && r.leadsTo.Inputs[0].Failures == nil && len(r.leadsTo.Apps)+len(r.leadsTo.Sets) == 0:
-			skipped = append(skipped, app.Skip{Path: r.Path, Reason: "no app deploys this chart, and with its own values it gives no Application"})
+			skipped = append(skipped, app.Skip{Path: r.Name(), Reason: "no app deploys this chart, and with its own values it gives no Application"})
 			continue
 		}
 		roots = append(roots, r)

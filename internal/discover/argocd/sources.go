@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -196,7 +198,10 @@ func (w *walk) inspect(ctx context.Context, s *Source) {
 	switch {
 	case s.Kind == render.Kustomization:
 		built := discover.Kustomization(ctx, s.Path, s.Options.Root, s.Settings().SizeLimit())
-		if s.Parts, s.Affixes = built.Parts, built.Affixes; s.RenderOptions().Kustomize.EnableHelm && partsMention(s.App, "helmCharts", "HelmChartInflationGenerator") {
+		s.Parts, s.Affixes = built.Parts, built.Affixes
+		// Argo CD's own app may need the very option that it sets.
+		s.Options.Kustomize.EnableHelm = s.Options.Kustomize.EnableHelm || anyText(s.App, enablesHelm().Match)
+		if s.RenderOptions().Kustomize.EnableHelm && partsMention(s.App, "helmCharts", "HelmChartInflationGenerator") {
 			s.traits = render.UnknownTraits()
 		}
 	case s.Kind == render.Chart && !w.isProbe:
@@ -204,6 +209,10 @@ func (w *walk) inspect(ctx context.Context, s *Source) {
 		s.traits, _ = render.Inspect(ctx, s.Path, s.RenderOptions())
 	}
 }
+
+var enablesHelm = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`kustomize\.?[bB]uildOptions"?:[^\n]*\n?[^\n]*--enable-helm`)
+})
 
 func isOfEnvironment(err error) bool {
 	_, isUnreachable := errors.AsType[*source.UnreachableError](err)

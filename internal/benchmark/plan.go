@@ -1,0 +1,124 @@
+//go:build unix
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/server"
+)
+
+const (
+	chartApps = 70
+	repoURL   = "https://git.example.com/benchmark.git"
+
+	application = `---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: %[1]s, namespace: argocd}
+spec:
+  project: default
+  source: {repoURL: "` + repoURL + `", path: apps/%[1]s}
+  destination: {name: in-cluster, namespace: %[1]s}
+`
+	eachChart = `for chart in apps/*; do name=${chart#apps/}; ` +
+		`helm template "$name" "$chart" --namespace "$name" --include-crds --kube-version ` + server.OldestVersion + ` >/dev/null; done`
+)
+
+// repository commits an Application for each name, whose folder fill writes.
+func (b *bench) repository(title string, names []string, fill func(i int, dir string) error) (*workload, error) {
+	dir := filepath.Join(b.dir, strings.ReplaceAll(title, " ", "-"))
+	var root []byte
+	for i, name := range names {
+		root = fmt.Appendf(root, application, name)
+		if err := fill(i, filepath.Join(dir, "apps", name)); err != nil {
+			return nil, err
+		}
+	}
+	w := &workload{name: title, path: filepath.Join(dir, "root.yaml")}
+	if err := os.WriteFile(w.path, root, 0o644); err != nil {
+		return nil, err
+	}
+	commit := exec.Command("sh", "-ec", "git init -q -b main; git remote add origin "+repoURL+
+		"; git add -Af; git -c user.name=benchmark -c user.email=benchmark@example.com commit -qm start")
+	commit.Dir, commit.Stderr = dir, os.Stderr
+	return w, commit.Run()
+}
+
+// planOf accepts findings, which real charts have.
+func (b *bench) planOf(w *workload, tool string, isCold bool, args ...string) *trial {
+	cache := filepath.Join(b.dir, "cache")
+	t := &trial{
+		tool: tool, workload: w, dir: filepath.Dir(w.path), env: []string{"XDG_CACHE_HOME=" + cache, "HOME=" + cache},
+		command: append([]string{filepath.Join(b.dir, "preadmit"), "plan", "root.yaml", "--on-error", "warn"}, args...),
+	}
+	if isCold {
+		t.before = func() error { return os.RemoveAll(cache) }
+	}
+	return t
+}
+
+// charts deploys the charts in a folder, in turns until there are enough apps.
+func (b *bench) charts(folder string) error {
+	charts, _ := filepath.Glob(filepath.Join(folder, "*", "Chart.yaml"))
+	if _, err := exec.LookPath("helm"); err != nil || len(charts) == 0 {
+		return errors.Join(err, fmt.Errorf("plan is measured with Helm, on the charts in %s", folder))
+	}
+	names := make([]string, chartApps)
+	for i := range names {
+		names[i] = fmt.Sprintf("app-%d", i)
+	}
+	w, err := b.repository(fmt.Sprint(chartApps, " charts"), names, func(i int, dir string) error {
+		return os.CopyFS(dir, os.DirFS(filepath.Dir(charts[i%len(charts)])))
+	})
+	if err != nil {
+		return err
+	}
+	added := filepath.Join(filepath.Dir(w.path), "apps", names[0], "templates", "added-by-benchmark.yaml")
+	if err := errors.Join(os.MkdirAll(filepath.Dir(added), 0o755), os.WriteFile(added, []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: added}\n"), 0o644)); err != nil {
+		return err
+	}
+	helm := &trial{tool: "helm template", command: []string{"sh", "-ec", eachChart}, workload: w, dir: filepath.Dir(w.path)}
+	cold, warm, base := b.planOf(w, "plan, empty cache", true), b.planOf(w, "plan, second run", false), b.planOf(w, "plan --base, empty cache", true, "--base", "HEAD")
+	if err := b.measure(b.rounds, helm, cold, warm, base); err != nil {
+		return err
+	}
+	for _, t := range []*trial{cold, warm, base} {
+		b.ratio("CPU, "+w.name+": "+t.tool+" to helm template", median(t.cpu)/median(helm.cpu))
+	}
+	return nil
+}
+
+// manyApps uses plain folders, so that Helm is not counted.
+func (b *bench) manyApps(samples []*manifest.Object) error {
+	const objectsEach = 15
+	var trials []*trial
+	for _, count := range []int{100, 1000} {
+		names := make([]string, count)
+		for i := range names {
+			names[i] = fmt.Sprintf("app-%d", i)
+		}
+		w, err := b.repository(fmt.Sprint(count, " folders"), names, func(i int, dir string) error {
+			var text []byte
+			for j := range objectsEach {
+				text = append(append(text, "---\n"...), manifest.YAML(renamed(samples[(i*objectsEach+j)%len(samples)], i*objectsEach+j))...)
+			}
+			return errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "objects.yaml"), text, 0o644))
+		})
+		if err != nil {
+			return err
+		}
+		trials = append(trials, b.planOf(w, "plan", true))
+	}
+	if err := b.measure(b.rounds, trials...); err != nil {
+		return err
+	}
+	b.ratio("CPU, plan: 1,000 apps to 100", median(trials[1].cpu)/median(trials[0].cpu))
+	return nil
+}
