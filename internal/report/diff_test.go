@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -73,5 +74,18 @@ func TestDiffInColour(t *testing.T) {
 	var text strings.Builder
 	if err := Diff(&text, Report{Apps: []Outcome{{App: &app.App{}, Objects: []Object{o}}}}, true); err != nil || !strings.Contains(text.String(), "\x1b[31m-a: 1\x1b[0m\n\x1b[32m+a: 2\x1b[0m\n") {
 		t.Errorf("%v: %q", err, text.String())
+	}
+}
+
+func TestEachOfManyChangesFindsItsKey(t *testing.T) {
+	var lines []diffLine
+	for i := range 1000 {
+		lines = append(lines, diffLine{sign: ' ', number: i + 1}, diffLine{sign: '+', text: fmt.Sprintf(`- {"key%d": a}`, i), number: i + 1})
+	}
+	changed := indexChanges(lines)
+	for i := range 1000 {
+		if got := changed.endOf(change(manifest.Added, "", ""), Place{Line: 1, Key: fmt.Sprint("key", i)}); got != 2*i+1 {
+			t.Fatalf("key%d ends at line %d", i, got)
+		}
 	}
 }

@@ -78,7 +78,7 @@ func (f *Files) add(root string) error {
 		return err
 	}
 	if !info.IsDir() {
-		f.files = append(f.files, newFile(root))
+		f.files = append(f.files, f.newFile(root))
 		return nil
 	}
 	// The separator makes the walk follow a root that is a link.
@@ -96,13 +96,18 @@ func (f *Files) add(root string) error {
 			}
 			return err
 		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			f.files = append(f.files, newFile(path))
+			f.files = append(f.files, f.newFile(path))
 		}
 		return nil
 	})
 }
 
-func newFile(path string) *file { return &file{path: path, describes: catalogKind(path)} }
+func (f *Files) newFile(path string) *file {
+	if f.setting != "schemas" {
+		return &file{path: path}
+	}
+	return &file{path: path, describes: catalogKind(path)}
+}
 
 // WithoutSchemas returns the paths that hold neither a CRD, nor a JSON Schema, nor a snapshot.
 func (f *Files) WithoutSchemas() []string {
@@ -161,23 +166,11 @@ func (f *Files) mentioning(kind string) ([]*manifest.Object, error) {
 
 func (f *Files) scanAll() error {
 	failures := make([]error, len(f.files))
-	_ = parallel.Each(context.Background(), len(f.files), func(i int) {
-		// A catalog has thousands of files, and their names say what they are about.
-		if f.files[i].describes.Empty() {
-			failures[i] = f.files[i].scanOnce(f.maxSize)
-		}
-	})
+	_ = parallel.Each(context.Background(), len(f.files), func(i int) { failures[i] = f.files[i].scanOnce(f.maxSize) })
 	return errors.Join(failures...)
 }
 
 func (f *file) mentioning(kind string, maxSize int64) ([]*manifest.Object, error) {
-	if !f.describes.Empty() {
-		// In spite of its name, the file may be the kind's CRD or one of its objects.
-		if f.describes.Kind != strings.ToLower(kind) {
-			return nil, nil
-		}
-		return f.asManifest(maxSize)
-	}
 	// The items of a typed List need not state their kind.
 	hasTypedList := slices.Contains(f.kinds, kind+"List")
 	if !hasTypedList && !mayDefine(f.kinds, kind) {
@@ -189,18 +182,6 @@ func (f *file) mentioning(kind string, maxSize int64) ([]*manifest.Object, error
 		return nil, err
 	}
 	return f.stream.Candidates(func(text []byte) bool { return hasTypedList || mayDefine(statedKinds(text, nil), kind) })
-}
-
-func (f *file) asManifest(maxSize int64) ([]*manifest.Object, error) {
-	source, err := manifest.ReadFile(f.path, maxSize)
-	if err != nil {
-		return nil, err
-	}
-	document, err := manifest.ReadMap(source)
-	if err != nil || document.Kind().Kind == "" {
-		return nil, err
-	}
-	return []*manifest.Object{document}, nil
 }
 
 func (f *file) open(maxSize int64) error {

@@ -39,7 +39,7 @@ func TestCRDsAreFoundInEveryForm(t *testing.T) {
 		"behind an alias":                {"a.yaml": strings.Replace(potCRD, `"kind": "Pot"`, `"x": &k Pot, "kind": *k`, 1)},
 		"after a comment":                {"a.yaml": strings.Replace(potCRD, `"kind": "Pot"`, "\"kind\": # singular\n  # and capitalised\n  Pot", 1)},
 		"after a comment across a block": {"a.yaml": strings.Replace(potCRD, `"kind": "Pot"`, "\"kind\": # "+strings.Repeat("x", 40<<10)+"\n  Pot", 1)},
-		"named as a JSON Schema":         {"demo.example/pot_v1.json": potCRD},
+		"named as a JSON Schema":         {"crds.d/all_v1.json": potCRD},
 		"across a block":                 {"a.yaml": strings.Repeat("\n", 32<<10-strings.Index(potCRD, "Pot")-1) + potCRD},
 		"beside unrelated files":         {"a.yaml": potCRD, "values.yaml": "a: [", "notes.txt": "kind: Pot"},
 		"a mounted ConfigMap":            {"..data/a.yaml": potCRD, "a.yaml": "-> ..data/a.yaml"},

@@ -28,6 +28,12 @@ func (f *file) scan(maxSize int64) error {
 	}
 	defer func() { _ = reader.Close() }()
 	var block [32 << 10]byte
+	if !f.describes.Empty() {
+		// A catalog has thousands of large files. Only one that opens as a CRD is read on, whatever its name says.
+		if n, _ := reader.ReadAt(block[:1<<10], 0); !bytes.Contains(block[:n], []byte(`"`+CRDKind.GroupVersion().String()+`"`)) {
+			return nil
+		}
+	}
 	for offset := int64(0); ; offset += int64(len(block) - overlap) {
 		n, err := reader.ReadAt(block[:], offset)
 		if (err != nil && !errors.Is(err, io.EOF)) || offset+int64(n) > maxSize || (offset == 0 && bytes.IndexByte(block[:n], 0) >= 0) {
