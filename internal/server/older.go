@@ -21,7 +21,8 @@ func (b *builtin) forOlderCluster(refusals []Refusal) {
 	}
 }
 
-// isRefusedSince134 follows https://github.com/kubernetes/kubernetes/blob/v1.34.2/CHANGELOG/CHANGELOG-1.34.md.
+// isRefusedSince134 follows a comparison with kube-apiserver 1.33.4, and
+// https://github.com/kubernetes/kubernetes/blob/v1.34.2/CHANGELOG/CHANGELOG-1.34.md.
 func isRefusedSince134(kind string, path manifest.Path) bool {
 	// inSpec is the path from the nearest spec, which for a workload is its Pod's.
 	inSpec := path
@@ -33,6 +34,8 @@ func isRefusedSince134(kind string, path manifest.Path) bool {
 	switch {
 	case kind == "HorizontalPodAutoscaler":
 		return path.Last().Key == "apiVersion"
+	case kind == "StatefulSet" && path.Under("spec", "volumeClaimTemplates"):
+		return true
 	case kind == "StatefulSet" && path.Under("spec", "template", "spec"):
 		return !inSpec.Under("restartPolicy") && !inSpec.Under("activeDeadlineSeconds")
 	case kind == "Pod" || slices.Contains(path, manifest.Step{Key: "template"}):

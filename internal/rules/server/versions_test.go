@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
@@ -21,6 +22,10 @@ func TestWhatALaterReleaseBeganToRefuse(t *testing.T) {
 		{Name: "on 1.32", Settings: onVersion("v1.32.9-eks-1"), Input: scaler("2"), Want: []string{"warning ... 1.32 may admit it"}},
 		{Name: "its other faults", Settings: onVersion("1.33"), Input: scaler("-1"), Want: []string{"error ... maxReplicas", "error ... maxReplicas", "warning ... apiVersion"}},
 		{Name: "a StatefulSet's Pod", Settings: onVersion("1.33"), Input: imageless("StatefulSet"), Want: []string{"warning ... image"}},
+		{
+			Name: "a claim template", Settings: config.Config{KubeVersion: "1.33", Only: []string{"server/validation"}}, Want: []string{"warning ... image", "warning ... accessModes"},
+			Input: strings.Replace(imageless("StatefulSet"), "spec: {", "spec: {volumeClaimTemplates: [{metadata: {name: d}, spec: {resources: {requests: {storage: 1Gi}}}}], ", 1),
+		},
 		{Name: "a Deployment's Pod", Settings: onVersion("1.33"), Input: imageless("Deployment"), Want: []string{"error ... image"}},
 	})
 }
