@@ -6,6 +6,13 @@
   language: golang
   files: \.(ya?ml|json|tpl)$
   require_serial: true
+- id: preadmit-plan
+  name: preadmit plan
+  description: Judge what Argo CD would deploy from the repository, as .preadmit.yaml describes it.
+  entry: preadmit plan
+  language: golang
+  pass_filenames: false
+  always_run: true
 - id: preadmit-fix
   name: preadmit fix
   description: Rewrite changed manifest files into what the cluster will store.

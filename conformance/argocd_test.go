@@ -40,6 +40,7 @@ func TestArgoCD(t *testing.T) {
 				"wildcard-namespace": s.wildcardNamespaceSyncs,
 			})
 		})
+		t.Run("plan", s.planAgrees)
 		// The wrapper reaches every app, so these run alone.
 		t.Run("wrapper", s.wrapperOnNativeApps)
 		t.Run("wrapper-with-broken-config", s.wrapperPassesBrokenConfig)

@@ -68,7 +68,7 @@ func Read(source manifest.Source) (Baseline, error) {
 
 // Text returns the file, with the entries in a fixed order and one to a line, so that it merges well.
 func (b Baseline) Text() []byte {
-	text := fmt.Appendf(nil, "# Findings that are accepted for now. --write-baseline rewrites this file.\napiVersion: %s\nkind: %s\n", apiVersion, kind)
+	text := fmt.Appendf(nil, "# Findings that are accepted for now. --write-baseline rewrites this file.\n# +argocd:skip-file-rendering\napiVersion: %s\nkind: %s\n", apiVersion, kind)
 	for _, command := range []Command{Check, Plan} {
 		if len(b[command]) > 0 {
 			text = fmt.Appendf(text, "%s:\n", command)

@@ -55,8 +55,15 @@ func (c *Checker) Run(ctx context.Context, given []string) (report.Report, error
 	if len(found.Apps)+len(found.Failures)+len(found.Skipped) == 0 && !c.SkipOtherFiles {
 		return report.Report{}, fmt.Errorf("found no chart, kustomization or manifest at %q", onDisk)
 	}
-	outcomes, err := c.Each(ctx, found.Apps, func(_ int, _ pipeline.Job, result *pipeline.Result) []error { return Unwritable(result) })
+	outcomes, err := c.each(ctx, found.Apps)
+	if err == nil {
+		outcomes, err = c.withSiblings(ctx, outcomes, options)
+	}
 	return NewReport(found, outcomes), err
+}
+
+func (c *Checker) each(ctx context.Context, apps []app.App) ([]report.Outcome, error) {
+	return c.Each(ctx, apps, func(_ int, _ pipeline.Job, result *pipeline.Result) []error { return Unwritable(result) })
 }
 
 // Each checks apps in parallel. use gets the objects of the app with that index, and may add errors.

@@ -68,7 +68,7 @@ func (s *checkFlags) run(ctx context.Context, call invocation, previews bool) (r
 	checker.Previews, options.Twice, options.Cache = previews, !previews, renderCache(settings)
 	defer options.Cache.Trim()
 	// Without a place for downloads, Helm fetches each chart's dependencies by itself.
-	if options.Cache.Dir != "" {
+	if options.Cache.IsWritable() {
 		options.Dependencies = source.OpenWithoutCheckout(source.Options{MaxSize: settings.SizeLimit()})
 	}
 	return checker.Run(ctx, call.args)

@@ -58,6 +58,11 @@ func Find(ctx context.Context, given []string, options Options) (Found, error) {
 	for _, e := range s.files {
 		s.takeFile(e)
 	}
+	for _, e := range s.strays {
+		if _, isInApp := s.groups[s.groupOf(e)]; isInApp {
+			s.skip(e.path, "it holds no manifest, and Argo CD would fail on it in this folder, since it has apiVersion:, kind: and metadata:; move it, or mark it "+render.SkipMarker)
+		}
+	}
 	slices.SortStableFunc(s.Apps, func(a, b app.App) int { return strings.Compare(a.Path, b.Path) })
 	return s.Found, context.Cause(ctx)
 }
@@ -155,12 +160,16 @@ func (s *search) addChart(path, real, valueFile string) {
 	}
 }
 
-// addFile puts a file into the app of its folder.
-func (s *search) addFile(e entry) {
-	group := filepath.Dir(e.path)
+// groupOf returns the folder of the app that a plain file belongs to.
+func (s *search) groupOf(e entry) string {
 	if s.options.Recurse && !e.named {
-		group = e.top
+		return e.top
 	}
+	return filepath.Dir(e.path)
+}
+
+func (s *search) addFile(e entry) {
+	group := s.groupOf(e)
 	i, exists := s.groups[group]
 	switch {
 	case !s.isNew(group + "\x00" + e.real):

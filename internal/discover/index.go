@@ -195,3 +195,28 @@ func Kustomization(ctx context.Context, dir string, root render.Root, limit int6
 	built.Parts = slices.DeleteFunc(built.Parts, func(p app.Part) bool { return root != "" && !paths.Within(string(root), p.Real) })
 	return built
 }
+
+// Children returns the kustomizations that the one in dir lists, and its resource files as one more app.
+// isWhole is false if it lists one that is not on the disk.
+func Children(ctx context.Context, dir string, limit int64) (children []app.App, isWhole bool) {
+	x := newIndex(ctx, limit)
+	real, _ := paths.Real(dir) // A path that cannot be resolved holds no kustomization.
+	parent := x.load(real)
+	if parent == nil {
+		return nil, true
+	}
+	files := app.App{Path: dir, Kind: render.Directory}
+	for _, p := range parent.parts {
+		switch child := x.kustomizations[p.Real]; {
+		case p.Role != app.Resource:
+		case !p.IsDir:
+			files.Files = append(files.Files, paths.Display(p.Real))
+		case child != nil && !child.isComponent:
+			children = append(children, x.app(paths.Display(p.Real), child))
+		}
+	}
+	if files.Files != nil && children != nil {
+		children = append(children, files)
+	}
+	return children, !parent.lacksResource
+}

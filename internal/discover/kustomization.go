@@ -18,7 +18,9 @@ import (
 type kustomization struct {
 	dir         string
 	isComponent bool
-	affixes     []string
+	// lacksResource says that one is missing or remote.
+	lacksResource bool
+	affixes       []string
 	// parts opens with the kustomization file.
 	parts []app.Part
 	// unread is why that file could not be read, so that the other parts are unknown.
@@ -50,7 +52,7 @@ func readKustomization(dir, name string, limit int64) *kustomization {
 		switch strings.ToLower(field.Key()) {
 		case "resources", "bases", "components":
 			for _, name := range field.Texts() {
-				k.add(name, app.Resource)
+				k.lacksResource = !k.add(name, app.Resource) || k.lacksResource
 			}
 		case "generators", "transformers", "validators":
 			for _, name := range field.Texts() {

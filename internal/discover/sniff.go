@@ -24,5 +24,8 @@ func (s *search) holdsManifests(e entry) bool {
 	if found == render.MarkedToSkip && !insisted {
 		s.skip(e.path, "it is marked "+render.SkipMarker)
 	}
+	if found == render.OtherContent && !insisted && render.FailsDirectory(source) {
+		s.strays = append(s.strays, e)
+	}
 	return insisted || found == render.Manifests
 }

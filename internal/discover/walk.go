@@ -38,6 +38,8 @@ type search struct {
 	index   *index
 
 	charts, kustomizations, files []entry
+	// strays are files with no manifests on which Argo CD would fail.
+	strays []entry
 	// seen has the real paths of the kustomizations among those.
 	seen  map[string]bool
 	added map[string]bool

@@ -56,7 +56,12 @@ func copyApp(a app.App, scratch string, edited map[string][]byte, limit int64) (
 			return "", err
 		}
 	}
-	return copyOf(filepath.Dir(a.Parts[0].Path)), nil
+	dir := filepath.Dir(a.Parts[0].Path)
+	// Argo CD's overrides change the build too.
+	if overrides := filepath.Join(dir, ".argocd-source.yaml"); paths.IsFile(overrides) {
+		return copyOf(dir), copyFile(overrides, copyOf(overrides), limit)
+	}
+	return copyOf(dir), nil
 }
 
 func copyFile(from, to string, limit int64) error {

@@ -91,6 +91,11 @@ func (c *Cache) put(key string, render cachedRender) {
 	_ = os.WriteFile(filepath.Join(c.Dir, key), append(checksum[:], data.Bytes()...), 0o600)
 }
 
+// IsWritable reports whether Dir can be made and written to, as it cannot in many containers.
+func (c *Cache) IsWritable() bool {
+	return c.Dir != "" && os.MkdirAll(c.Dir, 0o700) == nil && os.Chtimes(c.Dir, time.Time{}, time.Now()) == nil
+}
+
 // Trim removes the renders that were used longest ago until the rest fit into Size.
 func (c *Cache) Trim() {
 	entries, _ := os.ReadDir(c.Dir)

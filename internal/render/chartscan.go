@@ -83,6 +83,9 @@ func (s *chartScan) read(name string, text []byte, depth int) error {
 	case path.Ext(name) == ".tgz":
 		return s.unpack(text, depth)
 	case strings.EqualFold(path.Ext(name), ".md"), path.Base(name) == schemaFile, path.Base(name) == "NOTES.txt":
+	// Helm runs no template there, though one may read the file and run it.
+	case strings.Contains("/"+name, "/crds/") && !bytes.Contains(text, []byte("{{")):
+		s.traits.noteKinds(text)
 	default:
 		s.traits.note(text)
 		s.templates = append(s.templates, templateUses(name, text)...)

@@ -58,6 +58,11 @@ func Classify(source manifest.Source) Content {
 	return Manifests
 }
 
+// FailsDirectory reports whether a file that holds no manifests would make Argo CD fail on its folder, as some value files do.
+func FailsDirectory(source manifest.Source) bool {
+	return filepath.Ext(source.Name) != ".json" && argoCDReads(source) && !startsWithObject(source.UTF8())
+}
+
 // argoCDReads reports whether Argo CD renders this file of a directory source.
 func argoCDReads(source manifest.Source) bool {
 	text := source.UTF8()

@@ -56,7 +56,7 @@ func Assignment(name, value string) string {
 }
 
 func renderChart(ctx context.Context, dir string, options Options) (Result, error) {
-	template := helmCall{dir: dir, stdin: options.Helm.Values, limit: options.MaxSize, files: map[string]namedFile{}}
+	template := helmCall{dir: dir, stdin: options.Helm.Values, limit: options.MaxSize, isOneOfMany: options.Cache != nil, files: map[string]namedFile{}}
 	var err error
 	template.args, err = templateArguments(ctx, dir, options, template.files)
 	if err != nil {

@@ -29,6 +29,8 @@ type helmCall struct {
 	// env is added to the process's own environment.
 	env   []string
 	limit int64
+	// isOneOfMany says that other renders fill the cores. Helm then takes a sixth less CPU on one, with fewer collections.
+	isOneOfMany bool
 	// files has the files that arguments name, by argument.
 	files map[string]namedFile
 }
@@ -50,6 +52,10 @@ func (c helmCall) run(ctx context.Context) ([]byte, error) {
 	stderr := tail{size: 64 << 10}
 	cmd.Dir, cmd.Stdin, cmd.Stderr = c.dir, strings.NewReader(c.stdin), &stderr
 	cmd.Env = append(append(cmd.Environ(), WrappedVariable+"=1"), c.env...)
+	if c.isOneOfMany {
+		// Of two values the later counts, so the user's own win.
+		cmd.Env = append([]string{"GOMAXPROCS=1", "GOGC=400", "GOMEMLIMIT=256MiB"}, cmd.Env...)
+	}
 	cmd.WaitDelay = 2 * time.Second
 	cancelWithChildren(cmd)
 	stdout, err := cmd.StdoutPipe()

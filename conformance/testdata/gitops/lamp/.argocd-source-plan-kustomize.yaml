@@ -1,0 +1,1 @@
+kustomize: {namePrefix: desk-}

@@ -1,0 +1,11 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: lamp}
+spec:
+  selector:
+    matchLabels: {app: lamp}
+  template:
+    metadata:
+      labels: {app: lamp}
+    spec:
+      containers: [{name: lamp, image: bulb}]

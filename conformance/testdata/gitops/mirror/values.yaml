@@ -1,0 +1,2 @@
+frame: oak
+colour: clear

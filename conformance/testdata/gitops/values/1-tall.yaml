@@ -1,0 +1,2 @@
+height: 180
+shape: tall

@@ -1,0 +1,79 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/preadmit/preadmit/internal/testenv"
+)
+
+func TestABaselineAcceptsOnlyWhatItLists(t *testing.T) {
+	for _, command := range []string{"check", "plan"} {
+		t.Run(command, func(t *testing.T) {
+			old, mended := object("ConfigMap", "old", "date: {}"), object("ConfigMap", "mended", "date: {}")
+			c := newCheckout(t, testenv.Tree{".preadmit.yaml": "failOn: warning", "root.yaml": application("web", "web"), "web/a.yaml": old + mended})
+			c.run(command).shows(t, 1, "2 errors")
+			c.run(command+" --write-baseline").shows(t, 0, ".preadmit-baseline.yaml now accepts 2 findings")
+
+			c.change(testenv.Tree{"web/a.yaml": "", "web/moved.yaml": object("ConfigMap", "mended", "") + old})
+			c.run(command).shows(t, 0, ".preadmit-baseline.yaml:6: stale", "mended date", "0 errors, 0 warnings, and 1 known before")
+			c.report(command)
+
+			c.change(testenv.Tree{"web/moved.yaml": old + "dota: {}"})
+			c.run(command).shows(t, 1, "dota: unknown field", "1 error")
+			c.run(command+" --write-baseline").shows(t, 0, "2 findings")
+			c.run(command).lacks(t, "stale")
+			c.run(command+" --baseline typo.yaml").shows(t, 2, "there is no baseline typo.yaml")
+		})
+	}
+}
+
+func TestTheConfigDescribesTheRepository(t *testing.T) {
+	testenv.Program(t, "helm")
+	broken := object("ConfigMap", "broken", "date: {}")
+	c := newCheckout(t, testenv.Tree{
+		".preadmit.yaml": "{exclude: ['{a,b}/*'], enableHelm: true, loadRestrictor: LoadRestrictionsNone, hideInfo: true}",
+		"a/x.yaml":       broken, "b/x.yaml": broken, "c/x.yaml": broken, "d/x.yaml": broken,
+		"chart/.preadmit.yaml": "{values: [prod.yaml], releaseName: shop}", "chart/prod.yaml": "suffix: prod", "chart/Chart.yaml": chartFile("chart"),
+		"chart/templates/a.yaml":      object("ConfigMap", `"{{ .Release.Name }}-{{ required "no suffix" .Values.suffix }}"`, "data: {a: 1}"),
+		"inflated/kustomization.yaml": "helmCharts: [{name: db}]\nresources: [../role.yaml]", "inflated/charts/db/Chart.yaml": chartFile("db"), "inflated/charts/db/values.yaml": "{}",
+		"role.yaml": "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: a, namespace: b}",
+	})
+	got := c.run("check --exclude c/* --exclude d/*")
+	got.shows(t, 0, "ConfigMap shop-prod: data.a: would quote", "2 objects in 2 apps: 0 invalid, 2 changed")
+	got.lacks(t, "info:")
+}
+
+func TestCheckOnARealRepository(t *testing.T) {
+	broken, base := object("ConfigMap", "a", "date: {}"), "resources: [../base]\nnamePrefix: x-"
+	for name, c := range map[string]struct {
+		files testenv.Tree
+		code  int
+		shows []string
+	}{
+		"a broken sibling": {testenv.Tree{"kustomization.yaml": "resources: [good, bad]", "good/kustomization.yaml": "resources: [a.yaml]", "good/a.yaml": broken, "bad/kustomization.yaml": "resources: [gone.yaml]"},
+			1, []string{"good/a.yaml:5: error", "bad/kustomization.yaml:1: error"}},
+		"an overlay that fails by itself": {testenv.Tree{"prod/kustomization.yaml": base + "\npatches: [{path: gone.yaml}]", "base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": broken},
+			1, []string{"0 objects in 1 app"}},
+		"a base's finding": {testenv.Tree{"a/kustomization.yaml": base, "b/kustomization.yaml": base + "b", "base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": broken},
+			1, []string{"(in a) [server/unknown-fields]\n    also in b\n    way out"}},
+		"a deprecation": {testenv.Tree{"a/kustomization.yaml": "bases: [../base]", "b/kustomization.yaml": "bases: [../base]", "base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": object("ConfigMap", "a", "")},
+			0, []string{"note: a/kustomization.yaml and 1 more: "}},
+		"only Jsonnet":      {testenv.Tree{"main.jsonnet": "{}"}, 2, []string{"skipped main.jsonnet", "nothing was checked"}},
+		"only Applications": {testenv.Tree{"a.yaml": application("web", "web")}, 0, []string{"not followed: Application (1); preadmit plan"}},
+		"stray values":      {testenv.Tree{"a.yaml": object("ConfigMap", "a", ""), "values.yaml": "extra:\n- apiVersion: v1\n  kind: ConfigMap\n  metadata: {}"}, 0, []string{"skipped values.yaml", "Argo CD would fail"}},
+	} {
+		t.Run(name, func(t *testing.T) { runLine(t, c.files.Write(t), "check .").shows(t, c.code, c.shows...) })
+	}
+}
+
+func TestCheckHeedsAFunctionConfig(t *testing.T) {
+	list := `{"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "functionConfig": {"apiVersion": "v1", "kind": "ConfigMap", "data": {"unknownFields": "keep"}},
+		"items": [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "date": {}}]}`
+	call{args: strings.Fields("check -"), stdin: list}.run(t).shows(t, 0, "warning: ConfigMap a: date: unknown field")
+}
+
+func TestFixSeesAnArgoCDSourceFile(t *testing.T) {
+	dir := testenv.Tree{"kustomization.yaml": "resources: [a.yaml]", ".argocd-source.yaml": "kustomize: {namePrefix: x-}", "a.yaml": object("ConfigMap", "a", "data: {a: 1}")}.Write(t)
+	runLine(t, dir, "fix .").shows(t, 0, "fixed 1 file")
+}

@@ -1,0 +1,130 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/preadmit/preadmit/internal/testenv"
+)
+
+// countRenders puts a Helm on the checkout's PATH that reports $HELM_SAYS as its version, and returns the number of renders since the last call.
+func (c *checkout) countRenders() func() int {
+	log := filepath.Join(c.t.TempDir(), "log")
+	script := fmt.Sprintf("#!/bin/sh\n[ $1 = template ] && echo >> %s\n[ $1 = version ] && echo $HELM_SAYS\nexec %s \"$@\"\n", log, testenv.Program(c.t, "helm"))
+	c.env = append(c.env, "PATH="+testenv.Tree{"helm": script}.Write(c.t)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return func() int {
+		lines, _ := os.ReadFile(log)
+		_ = os.Remove(log)
+		return len(lines)
+	}
+}
+
+func TestEachKindOfInputInvalidatesTheCache(t *testing.T) {
+	const options = "valueFiles: [/values.yaml], fileParameters: [{name: f, path: /file.txt}]"
+	app := func(more string, edits ...string) testenv.Tree {
+		return testenv.Tree{"root.yaml": application("web", "chart, helm: {"+options+more+"}", edits...)}
+	}
+	c := newCheckout(t, testenv.Tree{
+		"root.yaml": app("")["root.yaml"], "values.yaml": "a: 1", "file.txt": "1", "other.txt": "1",
+		"chart/Chart.yaml":       chartFile("chart") + "dependencies: [{name: library, version: 1.0.0, repository: 'file://../library'}]",
+		"chart/templates/a.yaml": `# {{ .Capabilities.APIVersions.Has "example.com/v1" }}` + "\n" + object("ConfigMap", "a", ""),
+		"library/Chart.yaml":     chartFile("library"),
+	})
+	renders, flags := c.countRenders(), ""
+	for _, step := range []struct {
+		name       string
+		files      testenv.Tree
+		flags, env string
+		renders    int
+	}{
+		{name: "an empty cache", renders: 1},
+		{name: "nothing"},
+		{name: "an unrelated file", files: testenv.Tree{"other.txt": "2"}},
+		{name: "an API that it does not ask for", flags: "--api-versions other.example.com/v1"},
+		{name: "an API", flags: "--api-versions example.com/v1", renders: 1},
+		{name: "the cluster's version", flags: "--kube-version 1.36", renders: 1},
+		{name: "a template", files: testenv.Tree{"chart/templates/b.yaml": object("ConfigMap", "b", "")}, renders: 1},
+		{name: "the chart's values", files: testenv.Tree{"chart/values.yaml": "b: 1"}, renders: 1},
+		{name: "a file of the chart", files: testenv.Tree{"chart/README.md": "text"}, renders: 1},
+		{name: "a dependency", files: testenv.Tree{"library/values.yaml": "c: 1"}, renders: 1},
+		{name: "a value file", files: testenv.Tree{"values.yaml": "a: 2"}, renders: 1},
+		{name: "a file parameter", files: testenv.Tree{"file.txt": "2"}, renders: 1},
+		{name: "inline values", files: app(", values: 'a: 3'"), renders: 1},
+		{name: "a parameter", files: app(", parameters: [{name: a, value: '4'}]"), renders: 1},
+		{name: "the release's name", files: app(", releaseName: other"), renders: 1},
+		{name: "an option", files: app(", skipCrds: true"), renders: 1},
+		{name: "the namespace", files: app("", "namespace: web", "namespace: other"), renders: 1},
+		{name: "an override", files: testenv.Tree{"chart/.argocd-source.yaml": "helm: {values: 'a: 5'}"}, renders: 1},
+		{name: "Helm's version", env: "HELM_SAYS=newer", renders: 1},
+		{name: "a size that fits nothing", flags: "--cache-size 1"},
+		{name: "the cache that this left", flags: "--cache-size 1Mi", renders: 1},
+		{name: "turning it off", flags: "--cache=false", renders: 1},
+	} {
+		c.change(step.files)
+		if flags += " " + step.flags; step.env != "" {
+			c.env = append(c.env, step.env)
+		}
+		c.run("plan root.yaml"+flags).shows(t, 0)
+		if got := renders(); got != step.renders {
+			t.Errorf("after %s, Helm rendered %d times, and not %d", step.name, got, step.renders)
+		}
+	}
+	_, cache, _ := strings.Cut(c.env[0], "=")
+	if info, err := os.Stat(filepath.Join(cache, "preadmit", "renders")); runtime.GOOS == "linux" && (err != nil || info.Mode().Perm() != 0o700) {
+		t.Errorf("the cache is not private: %v, %v", info, err)
+	}
+}
+
+func TestAnotherBuildDoesNotUseTheCache(t *testing.T) {
+	c := newCheckout(t, testenv.Tree{"Chart.yaml": chartFile("chart"), "templates/a.yaml": object("ConfigMap", "a", "")})
+	renders, other := c.countRenders(), filepath.Join(t.TempDir(), "preadmit")
+	call{program: "cp", args: []string{binary, other}}.succeed(t)
+	for _, program := range []string{binary, binary, other} {
+		call{program: program, args: []string{"check", "."}, dir: c.dir, env: c.env}.succeed(t)
+	}
+	if got := renders(); got != 2 {
+		t.Errorf("Helm rendered %d times", got)
+	}
+}
+
+func TestAChartIsDownloadedOnce(t *testing.T) {
+	served := testenv.Tree{"db/Chart.yaml": chartFile("db"), "db/templates/a.yaml": object("ConfigMap", "db", "{{ .Values.key | default \"data\" }}: {}")}.Write(t)
+	for _, args := range [][]string{{"package", "db"}, {"repo", "index", "."}} {
+		call{program: testenv.Program(t, "helm"), args: args, dir: served}.succeed(t)
+	}
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		http.FileServer(http.Dir(served)).ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	values := testenv.Tree{"db.yaml": "key: date"}.Write(t)
+	files := testenv.Tree{"root.yaml": application("db", "x", `source: {repoURL: "`+repoURL+`", path: x}`,
+		`sources: [{repoURL: "`+server.URL+`", chart: db, targetRevision: 1.0.0, helm: {valueFiles: [$values/db.yaml]}}, {repoURL: "https://git.example.com/values", ref: values}]`)}
+	for i := range 5 {
+		files[fmt.Sprint("charts/", i, "/Chart.yaml")] = chartFile("app") + "dependencies: [{name: db, version: 1.0.0, repository: '" + server.URL + "'}]"
+	}
+	c, plan := newCheckout(t, files), "plan root.yaml --repo https://git.example.com/values="+values
+	c.run(plan+" --offline").shows(t, 2, "root.yaml:7: error", "--offline forbids")
+	c.run("check charts").shows(t, 0, "5 objects in 5 apps")
+	c.run("check charts").shows(t, 0, "5 objects in 5 apps")
+	c.run(plan+" --offline").shows(t, 1, "root.yaml:7: error: ConfigMap db/db: date: unknown field", "(in db, from db/templates/a.yaml)")
+	if got := requests.Load(); got != 2 {
+		t.Errorf("%d requests, where the index and the archive are two", got)
+	}
+}
+
+func TestHelmCannotGrowWithoutBound(t *testing.T) {
+	if testenv.Program(t, "helm"); runtime.GOOS != "linux" {
+		t.Skip("only Linux can limit another process")
+	}
+	dir := testenv.Tree{"Chart.yaml": chartFile("chart"), "templates/a.yaml": `{{ range until 100000 }}{{ repeat 1000000 "#" }}{{ end }}`}.Write(t)
+	runLine(t, dir, "render --max-size 1Mi").shows(t, 1, "larger than the limit of 1Mi")
+}

@@ -1,0 +1,4 @@
+resources:
+  - deployment.yaml
+  - uploads.yaml
+  - backup.yaml

@@ -1,0 +1,1 @@
+resources: [platform.yaml, project.yaml, apps.yaml]
