@@ -27,13 +27,9 @@ func (c *checkout) hasChanges(want ...string) {
 	}
 }
 
-func (got outcome) lacks(t *testing.T, texts ...string) {
+func (got outcome) lacks(t *testing.T, text string) {
 	t.Helper()
-	for _, text := range texts {
-		if strings.Contains(got.stdout+got.stderr, text) {
-			t.Errorf("%q is in:\n%s%s", text, got.stdout, got.stderr)
-		}
-	}
+	expectParts(t, got.stdout+got.stderr, "!"+text)
 }
 
 func TestBaseShowsWhatAChangeDoes(t *testing.T) {

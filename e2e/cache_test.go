@@ -18,7 +18,7 @@ import (
 func (c *checkout) countRenders() func() int {
 	log := filepath.Join(c.t.TempDir(), "log")
 	script := fmt.Sprintf("#!/bin/sh\n[ $1 = template ] && echo >> %s\n[ $1 = version ] && echo $HELM_SAYS\nexec %s \"$@\"\n", log, testenv.Program(c.t, "helm"))
-	c.env = append(c.env, "PATH="+testenv.Tree{"helm": script}.Write(c.t)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	c.env = append(c.env, pathWith(c.t, testenv.Tree{"helm": script}))
 	return func() int {
 		lines, _ := os.ReadFile(log)
 		_ = os.Remove(log)

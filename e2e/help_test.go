@@ -38,7 +38,7 @@ func TestASlipGetsASuggestion(t *testing.T) {
 	for args, want := range map[string]string{
 		"chekc":                            `did you mean "check"?`,
 		"help dif":                         `did you mean "diff"?`,
-		"lint":                             "the commands are check, diff",
+		"lint":                             "the commands are check, plan, diff",
 		"go.mod":                           "is a path, not a command",
 		"check . --ouptut json":            "did you mean --output?",
 		"check . --kube 1.34":              "did you mean --kube-version?",
@@ -83,11 +83,16 @@ func TestPreCommitHooksPassOverOtherFiles(t *testing.T) {
 	if err == nil {
 		err = yaml.Unmarshal(text, &hooks)
 	}
-	if err != nil || len(hooks) != 2 {
+	if err != nil || len(hooks) != 3 {
 		t.Fatalf("%d hooks: %v", len(hooks), err)
 	}
 	for _, hook := range hooks {
 		dir := repositoryOf(t, testenv.Tree{".github/workflows/ci.yml": "on: push\n", "package.json": "{}", "a.yaml": invalidService})
+		// plan is given no files.
+		if hook.Files == "" {
+			checkCalls(t, fencedBlock{text: hook.Entry})
+			continue
+		}
 		args := strings.TrimPrefix(hook.Entry, "preadmit ") + " .github/workflows/ci.yml package.json"
 		runLine(t, dir, args).shows(t, 0)
 		runLine(t, dir, args+" a.yaml").shows(t, 1, "a.yaml:5: error")
@@ -97,12 +102,10 @@ func TestPreCommitHooksPassOverOtherFiles(t *testing.T) {
 	}
 }
 
-func TestTheWorkflowExampleIsValid(t *testing.T) {
-	path := testenv.Root("examples", "github-actions", "preadmit.yaml")
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
+func TestTheWorkflowExamplesAreValid(t *testing.T) {
+	for _, name := range []string{"preadmit.yaml", "plan.yaml"} {
+		path := testenv.Root("examples", "github-actions", name)
+		checkCalls(t, fencedBlock{text: strings.ReplaceAll(textOf(t, path), "run: ", "\n")})
+		call{program: testenv.Program(t, "actionlint"), args: []string{filepath.Clean(path)}}.succeed(t)
 	}
-	checkCalls(t, fencedBlock{text: strings.ReplaceAll(string(text), "run: ", "\n")})
-	call{program: testenv.Program(t, "actionlint"), args: []string{filepath.Clean(path)}}.succeed(t)
 }

@@ -99,7 +99,7 @@ func (c helmCall) run(ctx context.Context) ([]byte, error) {
 func ranOutOfMemory(stderr []byte) bool {
 	_, crash, _ := bytes.Cut(stderr, []byte("fatal error: "))
 	cause, _, _ := bytes.Cut(crash, []byte("\n"))
-	return bytes.HasSuffix(cause, []byte("out of memory")) || bytes.HasSuffix(cause, []byte("cannot allocate memory"))
+	return bytes.Contains(cause, []byte("out of memory")) || bytes.Contains(cause, []byte("cannot allocate memory"))
 }
 
 // tail keeps the last bytes written to it.
