@@ -221,3 +221,13 @@ func TestARootIsTakenOverByTheAppThatRendersIt(t *testing.T) {
 		t.Error(got.stdout)
 	}
 }
+
+func TestNoAppReadsTheCheckoutsCredentials(t *testing.T) {
+	testenv.Program(t, "helm")
+	c := newCheckout(t, testenv.Tree{
+		"root.yaml":  application("top", ".") + application("parameter", "., helm: {fileParameters: [{name: a, path: /.git/config}]}"),
+		"Chart.yaml": chartFile("top"), "templates/a.yaml": object("ConfigMap", "a", `data: {a: {{ .Files.Get ".git/config" | quote }} }`),
+	})
+	c.run("plan root.yaml --out out").shows(t, 1, "Git's own config", "judged 1 app")
+	expectParts(t, textOf(t, c.dir, "out", "top.yaml"), `a: ""`)
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -114,6 +115,19 @@ func runChart(ctx context.Context, template helmCall, options Options) (render c
 
 // runTemplate checks the schemas of the chart as it is now, with any dependencies that were added.
 func runTemplate(ctx context.Context, template helmCall, options Options) (Result, error) {
+	// A chart at the top of a checkout could read its credentials through .Files.
+	if options.Downloads != nil && isDir(filepath.Join(template.dir, ".git")) {
+		scratch, err := os.MkdirTemp("", "preadmit-helm-")
+		if err != nil {
+			return Result{}, err
+		}
+		defer func() { _ = os.RemoveAll(scratch) }()
+		chart := template.dir
+		template.dir = filepath.Join(scratch, "chart")
+		if err := copyTree(ctx, chart, template.dir); err != nil {
+			return Result{}, err
+		}
+	}
 	var notes []Note
 	if (options.Root != "" || options.Downloads != nil) && !options.Helm.SkipSchemaValidation {
 		remote, err := checkSchemas(template.dir, options.Root != "")

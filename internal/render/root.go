@@ -28,7 +28,15 @@ func (r Root) Resolve(path string) (string, error) {
 	if !within(root, resolved) {
 		return "", outside(path)
 	}
+	if holdsGitConfig(strings.TrimPrefix(resolved, root)) {
+		return "", inputError(path, "this path leads to Git's own config, which may hold the checkout's credentials")
+	}
 	return resolved, nil
+}
+
+func holdsGitConfig(path string) bool {
+	_, below, isInGit := strings.Cut(filepath.ToSlash(strings.ToLower(path))+"/", "/.git/")
+	return isInGit && (below == "" || strings.HasPrefix(below, "modules/") || strings.HasPrefix(filepath.Base(below), "config"))
 }
 
 func outside(path string) error {

@@ -106,11 +106,7 @@ func (w *walk) expand(ctx context.Context, origin Origin) (Set, []*Definition) {
 	}
 	var definitions []*Definition
 	for _, generated := range expansion.Applications {
-		value := runtime.DeepCopyJSON(generated.Manifest)
-		if metadata, isMap := value["metadata"].(map[string]any); isMap && metadata["finalizers"] == nil && !o.Get("spec", "syncPolicy", "preserveResourcesOnDeletion").IsTrue() {
-			metadata["finalizers"] = []any{argoapi.ResourcesFinalizer}
-		}
-		definitions = append(definitions, define(origin, value))
+		definitions = append(definitions, define(origin, generated.Manifest))
 	}
 	return set, definitions
 }

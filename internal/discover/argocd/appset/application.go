@@ -8,10 +8,9 @@ import (
 
 	kjson "sigs.k8s.io/json"
 
+	"github.com/preadmit/preadmit/internal/argoapi"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
-
-const resourcesFinalizer = "resources-finalizer.argocd.argoproj.io"
 
 // application fills the template, with a generator's own template over it, from one set of parameters.
 func (e *expander) application(override manifest.Field, set parameters) (map[string]any, error) {
@@ -34,7 +33,7 @@ func (e *expander) application(override manifest.Field, set parameters) (map[str
 	app := e.assemble(template)
 	metadata := manifest.Field{Value: app}.Get("metadata")
 	if len(set) > 0 && metadata.Get("finalizers").Len() == 0 && !spec.Get("syncPolicy", "preserveResourcesOnDeletion").IsTrue() {
-		metadata.Map()["finalizers"] = []any{resourcesFinalizer}
+		metadata.Map()["finalizers"] = []any{argoapi.ResourcesFinalizer}
 	}
 
 	// The copy shares nothing with the ApplicationSet or with other Applications.
