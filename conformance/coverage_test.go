@@ -11,7 +11,7 @@ func TestOwnCasesMeetEveryRuleThatEdits(t *testing.T) {
 	var edits records
 	for _, file := range readSamples(t, ownManifests) {
 		// An opt-in rule can make an edit before a default one comes to it.
-		edits = slices.Concat(edits, tool.edits(t, file.text), tool.with("--enable", "*/*").edits(t, file.text))
+		edits = slices.Concat(edits, tool.edits(t, file.text), tool.with("--enable", "*/*", "--annotate").edits(t, file.text))
 	}
 	editingRules := 0
 	for line := range strings.Lines(call{args: []string{"rules"}}.succeed(t).stdout) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -42,7 +43,7 @@ func Function(ctx context.Context, host rule.Host, source manifest.Source, below
 		text, err := result.Output()
 		return text, result.Records(), err
 	}
-	records := append(result.caveatRecords(), addResults(list, result.Objects)...)
+	records := slices.Concat(result.caveatRecords(), addResults(list, result.Objects))
 	text, err := manifest.Join(result.Streams)
 	if err == nil && result.Failed() {
 		err = ErrRefused

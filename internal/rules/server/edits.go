@@ -22,6 +22,7 @@ func makeEdits(pass *rule.Pass, findings map[server.Cause]rule.Finding) {
 		case edit.Derived && pass.AwaitsPlaceholders(nil):
 			// It may follow from a value that is not filled in yet.
 		case edit.Cause == server.Defaulted && isLaterField(pass, edit.Path):
+			// The cluster would refuse the field.
 		case edit.Cause == server.Released:
 			pass.Remove(at, releaseOf(at))
 		case edit.Cause == server.Pruned && pass.Kind().Builtin && edit.Path.Under("spec", "dataSource"):
