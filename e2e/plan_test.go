@@ -102,14 +102,16 @@ func TestPlanVerdicts(t *testing.T) {
 		code  int
 		shows []string
 	}{
-		"a cycle ends":       {testenv.Tree{"apps/a.yaml": web + parent("root", "apps") + parent("again", "apps")}, "", 0, []string{"judged 3 apps"}},
-		"a missing path":     {testenv.Tree{"apps/a.yaml": web + application("gone", "gone")}, "", 1, []string{`apps/a.yaml:15: error: the source's path "gone"`, "judged 2 apps", "not rendered, for the errors above: gone"}},
-		"a path that leaves": {testenv.Tree{"apps/a.yaml": application("web", "../..")}, "", 1, []string{"leads outside the repository"}},
-		"a link that leaves": {testenv.Tree{"apps/a.yaml": application("web", "link"), "link": "-> /etc"}, "", 1, []string{"leads outside the repository"}},
-		"a mistyped source":  {testenv.Tree{"apps/a.yaml": application("web", "web, targetRevision: 1.5")}, "", 1, []string{"targetRevision: a number is the wrong type"}},
-		"a broken sibling":   {testenv.Tree{"apps/a.yaml": web, "apps/b.yaml": "apiVersion: v1\nkind: [\nmetadata:"}, "", 1, []string{"apps/b.yaml:", "judged 1 app"}},
-		"another plugin":     {testenv.Tree{"apps/a.yaml": application("web", "web, plugin: {name: cue}")}, "", 1, []string{`it needs the plugin "cue"`}},
-		"a skipped app":      {testenv.Tree{"apps/a.yaml": application("web", "web, plugin: {name: cue}")}, "--skip-app w*", 0, []string{"not judged: web: skipApps names it"}},
+		"a cycle ends":         {testenv.Tree{"apps/a.yaml": web + parent("root", "apps") + parent("again", "apps")}, "", 0, []string{"judged 3 apps"}},
+		"a missing path":       {testenv.Tree{"apps/a.yaml": web + application("gone", "gone")}, "", 1, []string{`apps/a.yaml:15: error: the source's path "gone"`, "judged 2 apps", "not rendered, for the errors above: gone"}},
+		"a path that leaves":   {testenv.Tree{"apps/a.yaml": application("web", "../..")}, "", 1, []string{"leads outside the repository"}},
+		"a link that leaves":   {testenv.Tree{"apps/a.yaml": application("web", "link"), "link": "-> /etc"}, "", 1, []string{"leads outside the repository"}},
+		"a mistyped source":    {testenv.Tree{"apps/a.yaml": application("web", "web, targetRevision: 1.5")}, "", 1, []string{"targetRevision: a number is the wrong type"}},
+		"a misspelled option":  {testenv.Tree{"apps/a.yaml": application("web", "web, directory: {recursive: true}")}, "", 0, []string{`note: apps/a.yaml:7: the source has an unknown field "directory.recursive"`}},
+		"a misspelled version": {testenv.Tree{"apps/a.yaml": application("web", "web", "v1alpha1", "v1")}, "", 1, []string{"apps/a.yaml:2: error: this is neither an Application"}},
+		"a broken sibling":     {testenv.Tree{"apps/a.yaml": web, "apps/b.yaml": "apiVersion: v1\nkind: [\nmetadata:"}, "", 1, []string{"apps/b.yaml:", "judged 1 app"}},
+		"another plugin":       {testenv.Tree{"apps/a.yaml": application("web", "web, plugin: {name: cue}")}, "", 1, []string{`it needs the plugin "cue"`}},
+		"a skipped app":        {testenv.Tree{"apps/a.yaml": application("web", "web, plugin: {name: cue}")}, "--skip-app w*", 0, []string{"not judged: web: skipApps names it"}},
 		"the preadmit plugin": {testenv.Tree{
 			"apps/a.yaml":    application("web", "web, plugin: {name: preadmit, parameters: [{name: recurse, string: 'true'}]}"),
 			"web/sub/b.yaml": object("ConfigMap", "b", "date: {}"),

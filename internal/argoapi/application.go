@@ -11,8 +11,11 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// Group is that of Argo CD's kinds.
-const Group = "argoproj.io"
+// Group and APIVersion are those of Argo CD's kinds.
+const (
+	Group      = "argoproj.io"
+	APIVersion = Group + "/v1alpha1"
+)
 
 // Argo CD's kinds.
 var (

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -65,6 +66,10 @@ func (j *judged) describeApp(ctx context.Context, a *argocd.App) report.Outcome 
 	for i, s := range a.Sources {
 		if i == 0 {
 			outcome.Path, outcome.Kind = s.Respell(s.Path), s.Kind
+		}
+		for _, unknown := range s.UnknownFields {
+			message := fmt.Sprintf("the source has an %v, and was rendered without it", unknown)
+			outcome.Notes = append(outcome.Notes, render.Note{Kind: render.Incomplete, File: a.Definition.Position(ctx, s.Field).String(), Message: message})
 		}
 		for _, note := range s.Notes {
 			note.File = s.Respell(note.File)

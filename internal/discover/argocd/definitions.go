@@ -19,7 +19,12 @@ func (w *walk) definitionsIn(ctx context.Context, apps []*App, found *Deployment
 	for _, owner := range apps {
 		for _, o := range owner.Objects() {
 			kind, origin := o.Kind().GroupKind(), Origin{owner, o}
-			if phases, _ := argosync.Phases(o); kind.Group != argoapi.Group || len(phases) == 0 || o.IsEncrypted() {
+			if phases, _ := argosync.Phases(o); len(phases) == 0 || o.IsEncrypted() {
+				continue
+			}
+			if isMisspelled(o) {
+				failure := failureAt(manifest.Keys("apiVersion"), "this is neither an Application nor an ApplicationSet of %s, so Argo CD deploys nothing from it", argoapi.APIVersion)
+				found.Sets = append(found.Sets, Set{Origin: origin, Name: o.Name(), Failure: &failure})
 				continue
 			}
 			switch kind {
@@ -35,6 +40,17 @@ func (w *walk) definitionsIn(ctx context.Context, apps []*App, found *Deployment
 		}
 	}
 	return definitions
+}
+
+// isMisspelled knows an Application or ApplicationSet by its spec, where only one of its apiVersion and kind is right.
+func isMisspelled(o *manifest.Object) bool {
+	kind := o.Kind().Kind
+	hasKind, hasVersion := kind == argoapi.ApplicationKind.Kind || kind == argoapi.ApplicationSetKind.Kind, o.Kind().GroupVersion().String() == argoapi.APIVersion
+	if hasKind == hasVersion {
+		return false
+	}
+	has := func(key string) bool { return o.Get("spec", key).IsSet() }
+	return (has("destination") && (has("source") || has("sources"))) || (has("generators") && has("template"))
 }
 
 func define(origin Origin, value map[string]any) *Definition {

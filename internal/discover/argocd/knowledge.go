@@ -125,7 +125,7 @@ func (w *walk) capabilities(cluster argoapi.Cluster) (kubeVersion string, apis [
 	})
 	apis = slices.Concat(apis, w.configOf(cluster).APIVersions, w.Common.Options.APIVersions)
 	if cluster.Server == argoapi.LocalServer {
-		const own = argoapi.Group + "/v1alpha1"
+		const own = argoapi.APIVersion
 		apis = append(apis, own, own+"/Application", own+"/ApplicationSet", own+"/AppProject")
 	}
 	return cmp.Or(known.KubeVersion, server.OldestVersion), apis, nil

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/discover"
@@ -35,6 +36,8 @@ type Source struct {
 	// IsLocal says that its files are the user's own. Otherwise Label stands for the top of its repository or chart.
 	IsLocal bool
 	Label   string
+	// UnknownFields names those of the source that the cluster drops, unless its Argo CD is newer.
+	UnknownFields []error
 
 	top    string
 	traits render.Traits
@@ -50,8 +53,9 @@ type Source struct {
 // stated is a source as an Application states it, with its files.
 type stated struct {
 	render.Source
-	field manifest.Field
-	tree  source.Tree
+	field   manifest.Field
+	tree    source.Tree
+	unknown []error
 }
 
 // prepare fetches and resolves the sources of an app. The content has only Sources or Failures.
@@ -96,7 +100,8 @@ func failed(failure Failure) *Content { return &Content{Failures: []Failure{fail
 func (w *walk) fetch(ctx context.Context, field manifest.Field) (s stated, failure *Failure) {
 	s.field = field
 	text, _ := json.Marshal(field.Value) // It was read from YAML.
-	err := json.Unmarshal(text, &s.Source)
+	unknown, err := kjson.UnmarshalStrict(text, &s.Source, kjson.DisallowUnknownFields)
+	s.unknown = unknown
 	if mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err); isMistyped {
 		kind, _, _ := strings.Cut(mistyped.Value, " ")
 		return s, new(failureAt(slices.Concat(field.Path, manifest.Keys(strings.Split(mistyped.Field, ".")...)), "%s: %s: a %s is the wrong type here", field.Path, mistyped.Field, kind))
@@ -139,6 +144,7 @@ func (w *walk) tree(ctx context.Context, repoURL, revision string) (source.Tree,
 func (w *walk) resolve(ctx context.Context, from stated, settings app.App, build render.Build) (*Source, error) {
 	s := &Source{App: settings, Field: from.field.Path, IsLocal: from.tree.IsWorkingTree, top: from.tree.Dir, Label: cmp.Or(from.Chart, source.Redact(from.RepoURL))}
 	dir := from.tree.Dir
+	s.UnknownFields = from.unknown
 	if from.Chart == "" {
 		if dir = filepath.Join(dir, from.Path); !filepath.IsLocal(from.Path) {
 			return s, &manifest.InputError{Reason: fmt.Sprintf("the path %q leads outside the repository", from.Path)}
