@@ -67,6 +67,9 @@ func explainRule(ctx context.Context, call invocation, r *rule.Rule, style repor
 	for _, paragraph := range []string{r.ID + ": " + summaryOf(r), "Why: " + r.Reason, "Way out: " + r.WayOut, "Read from: " + r.Upstream} {
 		text.WriteString(fold(paragraph, width) + "\n\n")
 	}
+	if r.Link != "" {
+		text.WriteString("Source: " + r.Link + "\n\n")
+	}
 	if example.Old != nil {
 		text.WriteString("Applied before:\n")
 		for line := range strings.Lines(string(example.Old)) {

@@ -79,6 +79,11 @@ func (x Inventory) Reaches(s ChildSelector, namespace string) Certainty {
 	return answer
 }
 
+// SelectsNamespace says whether a selector matches the labels of a namespace.
+func (x Inventory) SelectsNamespace(selector labels.Selector, namespace string) Certainty {
+	return x.Reaches(ChildSelector{namespaces: selector}, namespace)
+}
+
 // Children yields the objects of a kind that a selector picks or may pick.
 func (x Inventory) Children(s ChildSelector, kind schema.GroupKind) iter.Seq2[*manifest.Object, Certainty] {
 	return func(yield func(*manifest.Object, Certainty) bool) {

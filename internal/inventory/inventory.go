@@ -11,15 +11,6 @@ import (
 	"github.com/preadmit/preadmit/internal/parallel"
 )
 
-// The built-in kinds that several groups of rules look up.
-var (
-	ConfigMap  = schema.GroupKind{Kind: "ConfigMap"}
-	Namespace  = schema.GroupKind{Kind: "Namespace"}
-	Secret     = schema.GroupKind{Kind: "Secret"}
-	Service    = schema.GroupKind{Kind: "Service"}
-	Deployment = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-)
-
 // Inventory is a view of some kinds among a fixed set of objects. It is safe for concurrent use.
 // Its tables are built on first use, so an edit calls for a new Inventory.
 type Inventory struct {
@@ -96,6 +87,16 @@ func (x Inventory) LookUp(kind schema.GroupKind, namespace, name string) *manife
 // LookUpAnywhere returns an object of that name in any namespace, or nil.
 func (x Inventory) LookUpAnywhere(kind schema.GroupKind, name string) *manifest.Object {
 	return last(groupedBy(x, kind, (*manifest.Object).Name)[name])
+}
+
+// MayBeIn returns, in a new list, the objects of a kind that are in a namespace or may turn out to be.
+func (x Inventory) MayBeIn(kind schema.GroupKind, namespace string) []*manifest.Object {
+	if namespace == "" {
+		return slices.Clone(x.OfKind(kind))
+	}
+	type inNamespace string
+	groups := groupedBy(x, kind, func(o *manifest.Object) inNamespace { return inNamespace(o.LiveNamespace()) })
+	return slices.Concat(groups[inNamespace(namespace)], groups[""])
 }
 
 func groupedBy[K comparable](x Inventory, kind schema.GroupKind, keyOf func(*manifest.Object) K) map[K][]*manifest.Object {

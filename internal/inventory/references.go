@@ -1,63 +1,122 @@
 package inventory
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// KeyReference is a {name, key} pair that points into a Secret or ConfigMap of the referring object's namespace.
-type KeyReference struct {
-	At        manifest.Field
-	Kind      schema.GroupKind
-	Name, Key string
+// Target names an object that may or may not exist.
+type Target struct {
+	Kind schema.GroupKind
+	Key
 }
 
-// KeyReferencesBelow finds references by their shape, so that those of newer releases are found too.
-func KeyReferencesBelow(roots ...manifest.Field) []KeyReference {
-	freeForm := []string{
-		"relabelings", "metricRelabelings", "relabelingConfigs", "writeRelabelConfigs", "pipelineStages", "config",
-		"labels", "annotations", "externalLabels", "matchLabels", "nodeSelector", "nodeMeta", "params", "endpointParams", "headers",
+// TargetOf returns what a reference to an object would name.
+func TargetOf(o *manifest.Object) Target { return Target{o.Kind().GroupKind(), KeyOf(o)} }
+
+// Find returns the object at a target, or nil.
+func (x Inventory) Find(t Target) *manifest.Object { return last(x.Copies(t.Kind, t.Key)) }
+
+// MayHold reports whether an object is at the target, or may be once the destination is known.
+func (x Inventory) MayHold(t Target) bool {
+	if t.Namespace == "" {
+		return x.LookUpAnywhere(t.Kind, t.Name) != nil
 	}
-	var references []KeyReference
-	for _, root := range roots {
-		for _, at := range root.MapsBelow(freeForm...) {
-			name, _ := at.Map()["name"].(string)
-			if name == "" {
-				continue
-			}
-			kind := Secret
-			if at.Key() == "configMap" || at.Key() == "configMapKeyRef" || at.Path.Under("spec", "configMaps") {
-				kind = ConfigMap
-			}
-			references = append(references, KeyReference{at, kind, name, at.Get("key").Text()})
+	return x.Find(t) != nil || x.LookUp(t.Kind, "", t.Name) != nil
+}
+
+// Reference is a place where one object names another.
+type Reference struct {
+	Target
+	// At holds the name.
+	At manifest.Field
+	// Port is the port that is asked of a Service.
+	Port manifest.Field
+	// Keys are those that a Secret or ConfigMap must have, and SubPaths those that are mounted one by one.
+	Keys, SubPaths []manifest.Field
+	// IsOptional says that the referring object works without the other.
+	IsOptional bool
+}
+
+// ReferrerKinds are the kinds in which [ReferencesOf] finds anything.
+var ReferrerKinds = slices.Concat(WorkloadKinds, RouteKinds, []schema.GroupKind{Ingress, Gateway, APIService, Autoscaler, ScaledObject})
+
+// ReferredKinds are the kinds, besides [ReferrerKinds], that references commonly lead to.
+var ReferredKinds = []schema.GroupKind{ConfigMap, Secret, ServiceAccount, Claim, Service}
+
+// ReferencesOf returns what an object names.
+func ReferencesOf(o *manifest.Object) []Reference {
+	var found []Reference
+	switch kind, spec := o.Kind().GroupKind(), o.Get("spec"); {
+	case IsWorkload(o):
+		found = podReferences(o)
+	case kind == Ingress:
+		found = ingressReferences(spec)
+	case kind == Gateway:
+		found = typedReferences(Secret, spec.Select("listeners[].tls.certificateRefs[]"))
+	case slices.Contains(RouteKinds, kind):
+		backends := spec.Select("rules[].backendRefs[]", "rules[].filters[].requestMirror.backendRef", "rules[].backendRefs[].filters[].requestMirror.backendRef")
+		found = slices.Concat(typedReferences(Gateway, spec.Select("parentRefs[]")), typedReferences(Service, backends))
+	case kind == APIService:
+		found = typedReferences(Service, spec.Select("service"))
+	case kind == Autoscaler || kind == ScaledObject:
+		found = []Reference{ScaleTargetOf(o)}
+	}
+	for i := range found {
+		found[i].Name, found[i].Namespace = found[i].At.Text(), cmp.Or(found[i].Namespace, o.LiveNamespace())
+	}
+	return slices.DeleteFunc(found, func(r Reference) bool { return r.Name == "" })
+}
+
+// ScaleTargetOf returns the workload of a HorizontalPodAutoscaler or ScaledObject.
+func ScaleTargetOf(scaler *manifest.Object) Reference {
+	at := scaler.Get("spec", "scaleTargetRef")
+	kind := schema.GroupKind{Group: Deployment.Group, Kind: cmp.Or(at.Get("kind").Text(), Deployment.Kind)}
+	if apiVersion := at.Get("apiVersion").Text(); apiVersion != "" {
+		kind.Group = apiVersion[:max(strings.Index(apiVersion, "/"), 0)]
+	}
+	return Reference{Target: Target{kind, Key{scaler.LiveNamespace(), at.Get("name").Text()}}, At: at.Get("name")}
+}
+
+func referenceTo(kind schema.GroupKind, name manifest.Field) Reference {
+	return Reference{Target: Target{Kind: kind}, At: name}
+}
+
+func ingressReferences(spec manifest.Field) []Reference {
+	var found []Reference
+	for _, service := range spec.Select("defaultBackend.service", "rules[].http.paths[].backend.service") {
+		reference := referenceTo(Service, service.Get("name"))
+		if reference.Port = service.Get("port", "name"); reference.Port.IsBlankText() {
+			reference.Port = service.Get("port", "number")
+		}
+		// AWS's controller reads such a backend from an annotation.
+		if reference.Port.Text() != "use-annotation" {
+			found = append(found, reference)
 		}
 	}
-	return references
-}
-
-// HoldsKey reports whether a Secret or ConfigMap has a key.
-func HoldsKey(o *manifest.Object, key string) bool {
-	return o.Get("data", key).Exists || o.Get("stringData", key).Exists || o.Get("binaryData", key).Exists
-}
-
-// IsFilledInLater reports whether a Secret or ConfigMap is a shell for something else to write keys into.
-func IsFilledInLater(o *manifest.Object) bool {
-	if o.Get("type").Text() == "kubernetes.io/service-account-token" {
-		return true
+	for _, name := range spec.Select("tls[].secretName") {
+		// A controller serves its default certificate instead.
+		found = append(found, Reference{Target: Target{Kind: Secret}, At: name, IsOptional: true})
 	}
-	for _, annotation := range []string{
-		"service.beta.openshift.io/inject-cabundle",
-		"secret-generator.v1.mittwald.de/autogenerate",
-		"secret-generator.v1.mittwald.de/type",
-		"replicator.v1.mittwald.de/replicate-from",
-		"reflector.v1.k8s.emberstack.com/reflects",
-		"sealedsecrets.bitnami.com/managed",
-		"sealedsecrets.bitnami.com/patch",
-	} {
-		if o.Annotation(annotation) != "" {
-			return true
+	return found
+}
+
+// typedReferences reads maps of name, namespace and port, whose group and kind have a default.
+func typedReferences(usual schema.GroupKind, entries []manifest.Field) []Reference {
+	var found []Reference
+	for _, entry := range entries {
+		reference := referenceTo(usual, entry.Get("name"))
+		if group := entry.Get("group"); group.IsSet() {
+			reference.Kind.Group = group.Text()
 		}
+		reference.Kind.Kind = cmp.Or(entry.Get("kind").Text(), usual.Kind)
+		reference.Namespace, reference.Port = entry.Get("namespace").Text(), entry.Get("port")
+		found = append(found, reference)
 	}
-	return o.Get("data").Len()+o.Get("stringData").Len()+o.Get("binaryData").Len() == 0
+	return found
 }

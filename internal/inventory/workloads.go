@@ -13,7 +13,7 @@ var WorkloadKinds = []schema.GroupKind{
 	{Kind: "Pod"},
 	{Kind: "ReplicationController"},
 	Deployment,
-	{Group: "apps", Kind: "StatefulSet"},
+	StatefulSet,
 	{Group: "apps", Kind: "DaemonSet"},
 	{Group: "apps", Kind: "ReplicaSet"},
 	{Group: "batch", Kind: "Job"},
@@ -34,6 +34,18 @@ func PodTemplateOf(workload *manifest.Object) manifest.Field {
 		return workload.Get("spec", "jobTemplate", "spec", "template")
 	}
 	return workload.Get("spec", "template")
+}
+
+// ContainersOf returns a workload's init containers and then its containers.
+func ContainersOf(workload *manifest.Object) []manifest.Field {
+	return PodTemplateOf(workload).Get("spec").Select("initContainers[]", "containers[]")
+}
+
+// RunningContainersOf returns the containers that run beside each other, which includes native sidecars.
+func RunningContainersOf(workload *manifest.Object) []manifest.Field {
+	return slices.DeleteFunc(ContainersOf(workload), func(container manifest.Field) bool {
+		return container.Path[len(container.Path)-2].Key == "initContainers" && container.Map()["restartPolicy"] != "Always"
+	})
 }
 
 // PodsByLabel indexes the workloads by the labels of their Pods.

@@ -50,7 +50,7 @@ func rulesPage(t *testing.T) string {
 		}
 		fmt.Fprintf(&index, "| [`%s`](#%s) | %s |\n", r.ID, strings.ReplaceAll(r.ID, "/", ""), summary)
 		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n%s\n\n", r.ID, summary, escapeMarkdown(r.Reason))
-		fmt.Fprintf(&sections, "- Way out: %s\n- Read from: %s\n", escapeMarkdown(r.WayOut), r.Upstream)
+		fmt.Fprintf(&sections, "- Way out: %s\n- Read from: %s\n", escapeMarkdown(r.WayOut), upstreamOf(r))
 		group, name, _ := strings.Cut(r.ID, "/")
 		fmt.Fprintf(&sections, "- On [its example](../internal/rules/%s/examples/%s.yaml) it gives the following, and on [a near miss](../internal/rules/%[1]s/examples/%[2]s.near-miss.yaml) nothing.\n",
 			strings.ReplaceAll(group, "-", ""), name)
@@ -61,6 +61,13 @@ func rulesPage(t *testing.T) string {
 		sections.WriteString("\n```text\n" + recordLines(NormalizeExample(t, example).Records) + "```\n")
 	}
 	return strings.ReplaceAll(rulesPageHead, "~", "`") + index.String() + sections.String()
+}
+
+func upstreamOf(r *rule.Rule) string {
+	if r.Link == "" {
+		return r.Upstream
+	}
+	return fmt.Sprintf("[%s](%s)", r.Upstream, r.Link)
 }
 
 func rulesByGroup() []*rule.Rule {

@@ -8,31 +8,41 @@ import (
 
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules/argocd"
+	"github.com/preadmit/preadmit/internal/rules/certmanager"
 	"github.com/preadmit/preadmit/internal/rules/externalsecrets"
 	"github.com/preadmit/preadmit/internal/rules/gatewayapi"
 	"github.com/preadmit/preadmit/internal/rules/grafanaagent"
+	"github.com/preadmit/preadmit/internal/rules/keda"
 	"github.com/preadmit/preadmit/internal/rules/otel"
 	"github.com/preadmit/preadmit/internal/rules/preadmit"
 	"github.com/preadmit/preadmit/internal/rules/prometheus"
+	"github.com/preadmit/preadmit/internal/rules/references"
 	"github.com/preadmit/preadmit/internal/rules/repair"
 	serverrules "github.com/preadmit/preadmit/internal/rules/server"
 	"github.com/preadmit/preadmit/internal/rules/tor"
 	"github.com/preadmit/preadmit/internal/rules/update"
+	"github.com/preadmit/preadmit/internal/rules/workload"
+	"github.com/preadmit/preadmit/internal/rules/yaml"
 	"github.com/preadmit/preadmit/internal/server"
 )
 
 // Groups are in the order in which their rules run within a phase.
 var Groups = []*rule.Group{
 	preadmit.Group,
+	yaml.Group,
 	repair.Group,
 	serverrules.Group,
 	update.Group,
+	workload.Group,
+	references.Group,
 	prometheus.Group,
 	otel.Group,
 	grafanaagent.Group,
 	tor.Group,
 	gatewayapi.Group,
+	certmanager.Group,
 	externalsecrets.Group,
+	keda.Group,
 	// argocd/large-objects measures an object after every other edit.
 	argocd.Group,
 }

@@ -19,6 +19,7 @@ var aggregatedRules = &rule.Rule{
 		"is OutOfSync in every diff mode, and a sync takes the permissions away until the controller puts them back. " +
 		"The first client-side apply without rules does so one last time.",
 	Upstream: argoCDUpstream,
+	Link:     argoCDSource + "docs/user-guide/diffing.md",
 	WayOut:   "Leave rules out. Put the permissions into another ClusterRole, with labels that the aggregationRule selects.",
 	Phase:    rule.Adjust,
 	Kinds:    []schema.GroupKind{kindClusterRole},
@@ -40,6 +41,7 @@ var injectedCABundle = &rule.Rule{
 		"and a sync puts it back and breaks the webhook for a moment. " +
 		"The first client-side apply without it does so one last time. A caBundle that holds a certificate stays.",
 	Upstream: argoCDUpstream,
+	Link:     argoCDSource + "docs/user-guide/diffing.md",
 	WayOut:   "Leave caBundle out of the source.",
 	Phase:    rule.Adjust,
 	Kinds: []schema.GroupKind{

@@ -21,8 +21,13 @@ var Group = &rule.Group{
 		injectedCABundle,
 		removeScaledReplicas,
 		largeObjects,
+		syncAnnotations,
+		syncOrder,
+		waitingClaim,
 		scaledReplicas,
 	},
 }
 
 var kindClusterRole = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
+
+const argoCDSource = "https://github.com/argoproj/argo-cd/blob/v3.5.1/"

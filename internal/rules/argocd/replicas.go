@@ -11,20 +11,16 @@ import (
 	"github.com/preadmit/preadmit/internal/rule"
 )
 
-var (
-	kindAutoscaler   = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
-	kindScaledObject = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
-)
-
 var scaledReplicas = &rule.Rule{
 	ID:      "argocd/scaled-replicas",
 	Summary: "Warns of replicas on a workload that an autoscaler in the input scales.",
 	Reason: "A HorizontalPodAutoscaler or KEDA ScaledObject changes replicas. The workload is then OutOfSync in every diff mode, and each sync scales it back. " +
 		"replicas: 0, which turns a HorizontalPodAutoscaler off, is not reported, nor is a count that the autoscaler's bounds fix.",
 	Upstream: argoCDUpstream,
+	Link:     argoCDSource + "docs/user-guide/best_practices.md",
 	WayOut:   "Remove replicas at a quiet time (see argocd/remove-scaled-replicas), or list it under the Application's ignoreDifferences with RespectIgnoreDifferences=true.",
 	Phase:    rule.Judge,
-	Reads:    []schema.GroupKind{kindAutoscaler, kindScaledObject},
+	Reads:    []schema.GroupKind{inventory.Autoscaler, inventory.ScaledObject},
 	Run: func(pass *rule.Pass) {
 		if scaler := rivalForReplicas(pass); scaler != nil {
 			pass.Report(pass.Get("spec", "replicas"), rule.Warning("%s scales this workload, so it goes OutOfSync and each sync resets the count", scaler.Ref()))
@@ -38,11 +34,12 @@ var removeScaledReplicas = &rule.Rule{
 	Reason: "This ends the fight that argocd/scaled-replicas warns of. The risk: the first sync after replicas is removed can reset a running workload to one replica, " +
 		"until the autoscaler scales it up again.",
 	Upstream: argoCDUpstream,
+	Link:     argoCDSource + "docs/user-guide/best_practices.md",
 	WayOut:   "Sync at a quiet time, or first take replicas out of the live object's record with kubectl apply edit-last-applied.",
 	OptIn:    true,
 	Phase:    rule.Relate,
 	Kinds:    inventory.WorkloadKinds,
-	Reads:    []schema.GroupKind{kindAutoscaler, kindScaledObject},
+	Reads:    []schema.GroupKind{inventory.Autoscaler, inventory.ScaledObject},
 	Run: func(pass *rule.Pass) {
 		if scaler := rivalForReplicas(pass); scaler != nil {
 			pass.Remove(pass.Get("spec", "replicas"), rule.Warning("removed replicas, which %s manages; the first sync without it can scale the workload to 1 for a moment", scaler.Ref()))
@@ -60,7 +57,7 @@ const anyGroup = "*"
 
 // rivalForReplicas returns the autoscaler that changes the replicas that the object states, or nil.
 func rivalForReplicas(pass *rule.Pass) *manifest.Object {
-	if len(pass.Objects.OfKind(kindAutoscaler))+len(pass.Objects.OfKind(kindScaledObject)) == 0 {
+	if len(pass.Objects.OfKind(inventory.Autoscaler))+len(pass.Objects.OfKind(inventory.ScaledObject)) == 0 {
 		return nil
 	}
 	scalers, kind, key := inventory.Memo(pass.Objects, "autoscalers", func() map[scaleTarget]*manifest.Object { return autoscalersByTarget(pass) }), pass.Object.Kind().GroupKind(), inventory.KeyOf(pass.Object)
@@ -69,7 +66,7 @@ func rivalForReplicas(pass *rule.Pass) *manifest.Object {
 		return nil
 	}
 	replicas, stated := pass.Get("spec", "replicas").Int()
-	isHPA := scaler.Kind().GroupKind() == kindAutoscaler
+	isHPA := scaler.Kind().GroupKind() == inventory.Autoscaler
 	least, most := scaler.Get("spec", "minReplicaCount").Value, scaler.Get("spec", "maxReplicaCount").Value
 	if isHPA {
 		least, most = scaler.Get("spec", "minReplicas").Value, scaler.Get("spec", "maxReplicas").Value
@@ -85,14 +82,14 @@ func rivalForReplicas(pass *rule.Pass) *manifest.Object {
 
 func autoscalersByTarget(pass *rule.Pass) map[scaleTarget]*manifest.Object {
 	scalers := map[scaleTarget]*manifest.Object{}
-	for _, kind := range []schema.GroupKind{kindAutoscaler, kindScaledObject} {
+	for _, kind := range []schema.GroupKind{inventory.Autoscaler, inventory.ScaledObject} {
 		for _, scaler := range pass.Objects.OfKind(kind) {
 			if scaler.Annotation("autoscaling.keda.sh/paused") == "true" {
 				continue
 			}
 			reference := scaler.Get("spec", "scaleTargetRef")
 			target := schema.GroupKind{Group: anyGroup, Kind: reference.Get("kind").Text()}
-			if kind == kindScaledObject {
+			if kind == inventory.ScaledObject {
 				target = schema.GroupKind{Group: inventory.Deployment.Group, Kind: cmp.Or(target.Kind, inventory.Deployment.Kind)}
 			}
 			if apiVersion := reference.Get("apiVersion").Text(); apiVersion != "" {

@@ -18,6 +18,7 @@ var largeObjects = &rule.Rule{
 	Reason: "Client-side apply copies the whole object into an annotation, and the API server allows 256 KiB of annotations. The sync of a large CRD or ConfigMap " +
 		"fails with metadata.annotations: Too long. Other sync options are kept, and an object with Replace=true needs nothing.",
 	Upstream: argoCDUpstream,
+	Link:     argoCDSource + "docs/user-guide/sync-options.md",
 	WayOut:   "Add ServerSideApply=true to the object's argocd.argoproj.io/sync-options annotation in the source.",
 	Phase:    rule.Store,
 	Run:      applyLargeObjectServerSide,

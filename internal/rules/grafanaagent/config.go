@@ -37,6 +37,7 @@ var agentSecretKeys = &rule.Rule{
 	Reason: "The operator gathers every referenced key before it builds anything. One missing key stops the reconcile of the whole agent, and it is not retried. " +
 		"A Secret that is not in the input is not reported.",
 	Upstream: grafanaUpstream,
+	Link:     grafanaSource + "static/operator/build_hierarchy.go",
 	WayOut:   "Correct the key's name, or add the key.",
 	Phase:    rule.Judge,
 	Kinds:    slices.Concat([]schema.GroupKind{kindGrafanaAgent, kindMetricsInstance, kindLogsInstance, kindIntegration}, agentMonitorKinds),
@@ -54,6 +55,7 @@ var agentRelabelConfigs = &rule.Rule{
 	Reason: "The operator copies the relabel configs of PodLogs, remoteWrite entries and selected monitors into one file, unchecked. " +
 		"A single bad one keeps the agent from loading all the others. The agent takes only the label names of Prometheus 2.",
 	Upstream: grafanaUpstream,
+	Link:     grafanaSource + "static/operator/config/templates/component/metrics/relabel_config.libsonnet",
 	WayOut:   "Correct the field. Regular expressions are RE2, and label names have only letters, digits and underscores.",
 	Phase:    rule.Judge,
 	Kinds:    slices.Concat([]schema.GroupKind{kindGrafanaAgent, kindMetricsInstance, kindPodLogs}, agentMonitorKinds),
@@ -89,6 +91,7 @@ var idleAgent = &rule.Rule{
 	Reason: "An absent selector selects nothing, and without an instance the operator builds no workload. An instance with no remoteWrite or clients, " +
 		"under an agent with none either, collects data and drops it. Instances outside the input are not reported.",
 	Upstream: grafanaUpstream,
+	Link:     grafanaSource + "static/operator/reconciler_metrics.go",
 	WayOut:   "Set an instance selector ({} selects every instance), and give the agent or the instance a destination.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindGrafanaAgent, kindMetricsInstance, kindLogsInstance},

@@ -19,6 +19,7 @@ var agentContainers = &rule.Rule{
 	Reason: "An entry of containers named grafana-agent or config-reloader is merged into the operator's container, and the result can contradict itself: two probe handlers, " +
 		"a variable with both value and valueFrom, or a privileged container that forbids escalation. Any other entry is a new container, and needs an image and a name of its own. " + agentOutage,
 	Upstream: grafanaUpstream,
+	Link:     grafanaSource + "static/operator/resources_pod_template.go",
 	WayOut:   "Correct the field. To change a built-in container, name it grafana-agent or config-reloader.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindGrafanaAgent},

@@ -42,3 +42,5 @@ var (
 	// instanceKinds decide which workloads an agent becomes.
 	instanceKinds = []schema.GroupKind{kindMetricsInstance, kindLogsInstance, kindIntegration, inventory.Namespace}
 )
+
+const grafanaSource = "https://github.com/grafana/agent/blob/v0.44.8/"

@@ -22,6 +22,7 @@ var agentNames = &rule.Rule{
 		"A leading digit gets the Service refused before Kubernetes 1.36. The operator also overwrites the Secrets NAME-secrets and NAME-config, " +
 		"and those of its other workloads, whoever made them.",
 	Upstream: grafanaUpstream,
+	Link:     grafanaSource + "static/operator/resources_metrics.go",
 	WayOut:   "Rename the GrafanaAgent, or the Secret.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindGrafanaAgent},

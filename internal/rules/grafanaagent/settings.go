@@ -14,6 +14,7 @@ var agentSettings = &rule.Rule{
 	Reason: "The operator takes negative replicas as 0 and negative shards as 1, overwrites the Pod labels that it selects on, and ignores version when image is set. " +
 		"A storage block with neither emptyDir nor a size becomes a claim that the API server refuses. None of this is written back or reported.",
 	Upstream: grafanaUpstream,
+	Link:     grafanaSource + "static/operator/resources_pod_template.go",
 	WayOut:   "Remove the setting, or give it a value that the operator uses.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindGrafanaAgent},
@@ -84,6 +85,7 @@ var agentDefaults = &rule.Rule{
 	Reason: "The operator applies these in memory and never stores them, so they cause no drift, and writing them only makes them visible to readers and policies. " +
 		"Its other defaults are never written: an image would stay behind when the operator is upgraded.",
 	Upstream: grafanaUpstream,
+	Link:     grafanaSource + "static/operator/resources_metrics.go",
 	WayOut:   "State the fields in the source, or leave this rule off.",
 	OptIn:    true,
 	Phase:    rule.Adjust,

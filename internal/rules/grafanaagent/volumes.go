@@ -20,6 +20,7 @@ var agentVolumes = &rule.Rule{
 	Reason: "The operator adds volumes of its own and one for each entry of secrets and configMaps, whose names it shortens and strips of dots, so two can collide. " +
 		"A repeated volume name or mount path, or a mount with no volume, makes the Pod invalid. " + agentOutage,
 	Upstream: grafanaUpstream,
+	Link:     grafanaSource + "static/operator/resources_pod_template.go",
 	WayOut:   "Rename or remove one of the two. A Secret whose name collides can be mounted through volumes and volumeMounts instead.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindGrafanaAgent, kindIntegration},

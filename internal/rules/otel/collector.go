@@ -22,6 +22,7 @@ var collectorSpec = &rule.Rule{
 		"claims outside statefulset mode; an update strategy of another mode; a target allocator with the wrong strategy or no prometheus receiver; " +
 		"invalid ports; and autoscaler bounds that contradict each other. A collector with no mode is a deployment.",
 	Upstream: otelUpstream,
+	Link:     otelSource + "internal/webhook/collector_webhook.go",
 	WayOut:   "Remove or correct the field. The mode of an existing collector cannot be changed.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindCollector},

@@ -19,6 +19,7 @@ var collectorComponents = &rule.Rule{
 		"It takes an endpoint with no colon for a port, and puts 0.0.0.0: before it. A v1alpha1 config string that does not parse becomes an empty config without a word. " +
 		"Components that no pipeline uses are not looked at.",
 	Upstream: otelUpstream,
+	Link:     otelSource + "internal/otelconfig/config.go",
 	WayOut:   "Correct the config. Write endpoints as HOST:PORT, with the port as digits.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindCollector},
@@ -79,6 +80,7 @@ var collectorTelemetry = &rule.Rule{
 	Reason: "The webhook reads the block into a fixed type. If one value does not fit, such as a port given as ${env:PORT} or a list under resource, " +
 		"it replaces the whole block with its default, log settings included, and reports nothing.",
 	Upstream: otelUpstream,
+	Link:     otelSource + "internal/otelconfig/config.go",
 	WayOut:   "Give the value the type that the operator expects.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindCollector},

@@ -46,3 +46,5 @@ func defaultMode(collector map[string]any) {
 		spec["mode"] = "deployment"
 	}
 }
+
+const otelSource = "https://github.com/open-telemetry/opentelemetry-operator/blob/v0.158.0/"

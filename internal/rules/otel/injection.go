@@ -22,6 +22,7 @@ var sidecarInjection = &rule.Rule{
 	Reason: `When the annotation names a collector in another mode, or is "true" where the namespace has several sidecars, the operator logs it and lets the Pod start without one. ` +
 		"On a workload's own metadata, and not its Pod template's, the annotation is never read. Collectors outside the input are not reported.",
 	Upstream: otelUpstream,
+	Link:     otelSource + "pkg/sidecar/podmutator.go",
 	WayOut:   "Name a collector whose mode is sidecar, in the annotations of the Pod template.",
 	Phase:    rule.Judge,
 	Kinds:    append(slices.Clip(inventory.WorkloadKinds), inventory.Namespace),
@@ -89,6 +90,7 @@ var oldOperator = &rule.Rule{
 	Reason: "Before 0.152.0 the operator creates up to four Services for a sidecar, and none ever has an endpoint. It does so at run time, where no render can stop it. " +
 		"A policy that denies them makes every reconcile fail.",
 	Upstream: otelUpstream,
+	Link:     otelSource + "internal/manifests/collector/collector.go",
 	WayOut:   "Upgrade the operator to 0.152.0 or later, which also deletes the Services that it made.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindCollector},

@@ -20,6 +20,7 @@ var instrumentationSpec = &rule.Rule{
 	Reason: "The webhook refuses an unknown sampler type, a ratio that is not a number from 0 to 1, a malformed jaeger_remote argument, " +
 		"and a language that has both volumeClaimTemplate and volumeLimitSize.",
 	Upstream: otelUpstream,
+	Link:     otelSource + "internal/webhook/instrumentation_webhook.go",
 	WayOut:   "Correct the sampler, or keep one of the two volume settings.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindInstrumentation},

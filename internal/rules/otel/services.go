@@ -24,6 +24,7 @@ var sidecarServices = &rule.Rule{
 		"Argo CD prunes a live copy. The rule acts on copies in the input, such as those exported from a cluster: operators before 0.152.0 " +
 		"create these Services at run time, where no render can stop them.",
 	Upstream: otelUpstream,
+	Link:     otelSource + "internal/manifests/collector/collector.go",
 	WayOut:   "Delete the Service from the source. To reach the sidecars, write a Service that selects the label sidecar.opentelemetry.io/injected.",
 	Phase:    rule.Relate,
 	Kinds:    []schema.GroupKind{inventory.Service},

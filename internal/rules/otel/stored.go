@@ -44,6 +44,7 @@ var webhookValues = &rule.Rule{
 	Reason: "The webhook turns the endpoint :4317 of a component in use into 0.0.0.0:4317, and writes quantities in their canonical form, such as 500m for 0.5. " +
 		"The stored object then differs from the manifest. Values that the manifest leaves out are not added, as they vary with the operator's version.",
 	Upstream: otelUpstream,
+	Link:     otelSource + "internal/webhook/collector_webhook.go",
 	WayOut:   "Write the value in that form in the source.",
 	Phase:    rule.Adjust,
 	Kinds:    []schema.GroupKind{kindCollector, kindInstrumentation, kindTargetAllocator, {Group: otelGroup, Kind: "OpAMPBridge"}},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,7 @@ var scrapeTimeout = &rule.Rule{
 	Summary:  "A scrapeTimeout must not be longer than the interval beside it.",
 	Reason:   "The CRD checks each duration alone. The operator compares them, and skips the whole monitor.",
 	Upstream: prometheusUpstream,
+	Link:     prometheusSource + "pkg/prometheus/resource_selector.go",
 	WayOut:   "Shorten scrapeTimeout or lengthen the interval.",
 	Phase:    rule.Judge,
 	Kinds:    monitorKinds,
@@ -54,19 +56,26 @@ var monitorCredentials = &rule.Rule{
 	ID:      "prometheus/credentials",
 	Summary: "An endpoint takes one way to authenticate, and a client certificate needs its key.",
 	Reason: "The operator skips the whole monitor when an endpoint has two of authorization, basicAuth, bearerTokenSecret and oauth2, " +
-		"an authorization of type Basic or with no credentials, half of a certificate and key pair, or two sources for one TLS file. " +
+		"a basicAuth with no username or password, an authorization of type Basic or with no credentials, half of a certificate and key pair, or two sources for one TLS file. " +
+		"A Probe or ScrapeConfig may have several ways, and an authorization with no credentials. " +
 		"A bearerTokenSecret with no name conflicts only in newer operators, so that is a warning.",
 	Upstream: prometheusUpstream,
+	Link:     prometheusSource + "pkg/prometheus/resource_selector.go",
 	WayOut:   "Keep one kind of credentials, and give a client certificate together with its key.",
 	Phase:    rule.Judge,
 	Kinds:    monitorKinds,
 	Run: func(pass *rule.Pass) {
 		kind := pass.Object.Kind().GroupKind()
 		for _, endpoint := range endpointsOf(pass.Object) {
-			if kind == KindServiceMonitor || kind == KindPodMonitor {
+			// Of the other kinds the operator checks only the credentials that are given.
+			isStrict := kind == KindServiceMonitor || kind == KindPodMonitor
+			if isStrict {
 				checkOneAuthentication(pass, endpoint)
 			}
-			checkAuthorization(pass, endpoint.Get("authorization"))
+			if isStrict || endpoint.Get("authorization", "credentials").IsSet() {
+				checkAuthorization(pass, endpoint.Get("authorization"))
+			}
+			checkBasicAuth(pass, endpoint.Get("basicAuth"))
 			for _, tls := range endpoint.Select("tlsConfig", "oauth2.tlsConfig") {
 				checkScrapeTLS(pass, tls)
 			}
@@ -89,6 +98,17 @@ func checkOneAuthentication(pass *rule.Pass, endpoint manifest.Field) {
 			WayOut("Remove bearerTokenSecret."))
 	default:
 		pass.Report(endpoint.Get(stated[1]), rule.Error("%s cannot be set together"+monitorSkipped, rule.InWords(stated)))
+	}
+}
+
+func checkBasicAuth(pass *rule.Pass, basicAuth manifest.Field) {
+	if basicAuth.Map() == nil {
+		return
+	}
+	missing := slices.DeleteFunc([]string{"username", "password"}, func(key string) bool { return !basicAuth.Get(key, "name").IsBlankText() })
+	if len(missing) > 0 {
+		pass.Report(basicAuth.Get(missing[0]), rule.Error("basicAuth names no Secret for its %s"+monitorSkipped, rule.InWords(missing)).
+			WayOut("Name a Secret and key under both username and password, or remove basicAuth.").Except("another reader of monitors may take it"))
 	}
 }
 
@@ -132,8 +152,9 @@ var monitorSecretKeys = &rule.Rule{
 	ID:      "prometheus/secret-keys",
 	Summary: "A Secret or ConfigMap in the input must have the key that a monitor reads from it.",
 	Reason: "The operator skips the whole monitor over a missing key, even with optional: true. A Secret that is not in the input is not reported, " +
-		"and one that the cluster fills in, such as a service account token, gets a warning at most.",
+		"nor are the keys that the cluster gives a service account token. One that a controller may fill in gets a warning at most.",
 	Upstream: prometheusUpstream,
+	Link:     prometheusSource + "pkg/prometheus/resource_selector.go",
 	WayOut:   "Correct the key's name, or add the key.",
 	Phase:    rule.Judge,
 	Kinds:    monitorKinds,
@@ -149,6 +170,7 @@ var monitorTargets = &rule.Rule{
 	Reason: "The CRDs admit a selector with an unknown operator or an invalid label, a Probe with neither staticConfig nor ingress, " +
 		"and a prober.url with a scheme or path. The operator skips the whole monitor.",
 	Upstream: prometheusUpstream,
+	Link:     prometheusSource + "pkg/prometheus/resource_selector.go",
 	WayOut:   "Correct the field. prober.url is HOST or HOST:PORT; the rest goes into prober.scheme and prober.path.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{KindServiceMonitor, KindPodMonitor, KindProbe},

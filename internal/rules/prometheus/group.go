@@ -20,6 +20,9 @@ var Group = &rule.Group{
 	Defaults: defaults,
 	Rules: []*rule.Rule{
 		ruleLabels,
+		promQL,
+		alertTemplates,
+		ruleFields,
 		monitorNamespace,
 		relabelConfigs,
 		scrapeTimeout,
@@ -66,3 +69,5 @@ var (
 
 // ScraperKinds are what [ScrapersOf] reads.
 var ScraperKinds = []schema.GroupKind{kindPrometheus, kindPrometheusAgent, kindMetricsInstance, inventory.Namespace}
+
+const prometheusSource = "https://github.com/prometheus-operator/prometheus-operator/blob/v0.93.0/"

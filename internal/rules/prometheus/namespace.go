@@ -25,6 +25,7 @@ var monitorNamespace = &rule.Rule{
 		"A move is a new object: Argo CD prunes the old one, and the new one says where it came from in the annotation preadmit.dev/moved-from. " +
 		"A monitor that reaches a match, has an empty selector or matches nothing in the input is left alone.",
 	Upstream: prometheusUpstream,
+	Link:     prometheusSource + "pkg/prometheus/promcfg.go",
 	WayOut:   "Put the monitor beside its targets, or list their namespace under spec.namespaceSelector.matchNames.",
 	Phase:    rule.Relate,
 	Kinds:    targetMonitorKinds,

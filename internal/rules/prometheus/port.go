@@ -18,6 +18,7 @@ var monitorPort = &rule.Rule{
 	Reason: "port is the name of a Service port: not its number, and not the container's name for it. With any other value the endpoint has no targets, and nothing says so. " +
 		"The rule is silent when the monitor matches no Service in the input.",
 	Upstream: prometheusUpstream,
+	Link:     prometheusSource + "pkg/prometheus/promcfg.go",
 	WayOut:   "Name the Service's port, and use that name.",
 	Phase:    rule.Judge,
 	Kinds:    ServiceMonitorKinds,

@@ -39,6 +39,9 @@ func TestRelabelConfigs(t *testing.T) {
 		`Prometheus {alerting: {alertmanagers: [{alertRelabelings: [{}]}]}}`, "stops reconciling this Prometheus",
 		`PrometheusAgent {version: v2.53.0, scrapeClasses: [{relabelings: [{targetLabel: a.b}]}]}`, "error ... for Prometheus 2.53.0",
 		`ThanosRuler {remoteWrite: [{writeRelabelConfigs: [{action: drop, regex: "["}]}]}`, "does not load",
+		`Prometheus {remoteWrite: [{writeRelabelConfigs: [{action: labeldrop, regex: x, replacement: ""}]}]}`, "warning ... takes no replacement; recent operators",
+		`Prometheus {remoteWrite: [{writeRelabelConfigs: [{action: labelkeep, separator: ""}, {action: labelmap, replacement: ""}]}]}`, "warning ... separator AND warning ... label name",
+		`Prometheus {remoteWrite: [{writeRelabelConfigs: [{targetLabel: a, replacement: ""}]}]}`, "",
 	))
 	RunCases(t, "prometheus/relabel-configs", []Case{{
 		Name:  "VictoriaMetrics has other rules",
@@ -47,15 +50,18 @@ func TestRelabelConfigs(t *testing.T) {
 }
 
 func TestEndpoints(t *testing.T) {
+	const basicAuth = "basicAuth: {username: {name: s, key: u}, password: {name: s, key: p}}"
 	RunCases(t, "prometheus/*", Findings(EndpointMonitor,
 		`interval: 1m, scrapeTimeout: 60s`, "",
 		`interval: 1d, scrapeTimeout: 25h`, "error ... scrapeTimeout 25h is longer than interval 1d",
 		`scrapeTimeout: 5m`, "",
-		`basicAuth: {}, oauth2: {}`, "error ... basicAuth and oauth2 cannot",
-		`basicAuth: {}, bearerTokenSecret: {key: ""}`, "warning ... blank bearerTokenSecret",
-		`basicAuth: {}, oauth2: null`, "",
+		basicAuth+`, oauth2: {}`, "error ... basicAuth and oauth2 cannot",
+		basicAuth+`, bearerTokenSecret: {key: ""}`, "warning ... blank bearerTokenSecret",
+		basicAuth+`, oauth2: null`, "",
 		`authorization: {type: Basic, credentials: {name: a, key: b}}`, "type Basic",
 		`authorization: {type: Bearer}`, "no credentials",
+		`basicAuth: {password: {name: s, key: p}}`, "error ... basicAuth.username: basicAuth names no Secret for its username,",
+		`basicAuth: {}`, "for its username and password",
 		`tlsConfig: {ca: {}, cert: {}, insecureSkipVerify: true}`, "",
 		`tlsConfig: {certFile: /a, keySecret: {name: a, key: b}}`, "",
 		`tlsConfig: {cert: {secret: {name: a, key: b}}}`, "error ... has no keySecret",
@@ -63,13 +69,17 @@ func TestEndpoints(t *testing.T) {
 		`tlsConfig: {caFile: /a, ca: {configMap: {name: a, key: b}}}`, "ca.configMap and caFile cannot",
 	))
 	RunCases(t, "prometheus/*", Findings(func(spec string) string { return MonitoringObject("Probe", "p", "spec: {"+spec+"}") },
-		`prober: {url: "a_b.svc:9115"}, targets: {ingress: {}}, basicAuth: {}, oauth2: {}`, "",
+		`prober: {url: "a_b.svc:9115"}, targets: {ingress: {}}, oauth2: {}, `+basicAuth, "",
+		`prober: {url: a}, targets: {ingress: {}}, authorization: {type: Bearer}`, "",
+		`prober: {url: a}, targets: {ingress: {}}, authorization: {type: Basic, credentials: {name: a, key: b}}`, "type Basic",
+		`prober: {url: a}, targets: {ingress: {}}, basicAuth: {username: {name: s, key: u}}`, "for its password",
 		`prober: {url: "[::1]:9115"}, targets: {staticConfig: {}}`, "",
 		`prober: {url: a/probe}, targets: {}`, "neither targets.staticConfig AND not HOST",
 		`prober: {url: "a:0"}, targets: {ingress: {}}, interval: 1s, scrapeTimeout: 2s`, "longer than interval AND not HOST",
 	))
 	RunCases(t, "prometheus/*", []Case{
 		{Name: "ScrapeConfig", Input: MonitoringObject("ScrapeConfig", "s", "spec: {scrapeInterval: 1s, scrapeTimeout: 2s}"), Want: []string{"than scrapeInterval 1s"}},
+		{Name: "no credentials", Input: MonitoringObject("ScrapeConfig", "s", "spec: {authorization: {}}")},
 		{Name: "selector", Input: MonitoringObject("PodMonitor", "p", "spec: {selector: {matchExpressions: [{key: a, operator: In}]}}"), Want: []string{"error ... does not parse"}},
 	})
 }
@@ -82,6 +92,7 @@ func TestMonitorSecretKeys(t *testing.T) {
 		{Name: "elsewhere", Input: monitor + SecretWith("bar/s", "data: {x: dg==}")},
 		{Name: "perhaps elsewhere", Input: monitor + SecretWith("s", "data: {x: dg==}")},
 		{Name: "lacks it", Input: monitor + SecretWith("shop/s", "data: {x: dg==}"), Want: []string{`error ... password.key: Secret shop/s has no key "k"`}},
+		{Name: "a token's own key", Input: strings.Replace(monitor, "key: k", "key: token", 1) + SecretWith("shop/s", "type: kubernetes.io/service-account-token")},
 		{Name: "a token", Input: monitor + SecretWith("shop/s", "type: kubernetes.io/service-account-token"), Want: []string{"warning ... fills it in"}},
 		{
 			Name: "a ConfigMap", Want: []string{"error ... ConfigMap shop/s"},

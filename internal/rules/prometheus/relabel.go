@@ -15,6 +15,7 @@ var relabelConfigs = &rule.Rule{
 		"The operator then skips the whole monitor, with only a log line and an Event. In a Prometheus the same faults stop the reconcile or the reload. " +
 		"The rule also reports an action in a case that the CRD does not list, and the spellings source_labels and target_label.",
 	Upstream: prometheusUpstream,
+	Link:     prometheusSource + "pkg/prometheus/validation/validator.go",
 	WayOut:   "Correct the field. Regular expressions are RE2, which has no look-around and no back-references.",
 	Phase:    rule.Judge,
 	Kinds: slices.Concat(monitorKinds, []schema.GroupKind{
@@ -38,6 +39,12 @@ func checkRelabelConfigs(pass *rule.Pass) {
 	}
 	for _, config := range WriteRelabelConfigsOf(pass.Object) {
 		pass.ReportAll(RelabelSpellingViolations(config), rule.Error, "")
-		pass.ReportAll(RelabelViolations(config, BlankIsAbsent), rule.Error, ", so the configuration that the operator writes does not load")
+		for _, v := range RelabelViolations(config, BlankIsStated) {
+			if key := v.At.Key(); v.At.Value == "" && (key == "replacement" || key == "separator") {
+				pass.Report(v.At, rule.Warning("%s; recent operators write even a blank one, and the configuration then does not load", v.Message).WayOut("Remove the field."))
+			} else {
+				pass.Report(v.At, rule.Error("%s, so the configuration that the operator writes does not load", v.Message))
+			}
+		}
 	}
 }

@@ -99,7 +99,7 @@ func RelabelViolations(config manifest.Field, blanks BlankFields) []rule.Violati
 		}
 	}
 	if pattern, _ := fields["regex"].(string); pattern != "" {
-		if cause := regexError(pattern); cause != "" {
+		if cause := regexFaults.of(pattern); cause != "" {
 			add("regex", "the regex is not valid RE2 (%s)", cause)
 		}
 	}
@@ -183,33 +183,17 @@ func LegacyLabelNameViolations(config manifest.Field, reader string, templated .
 	return []rule.Violation{{At: name, Message: fmt.Sprintf("%q is not a valid label name for %s", name.Text(), reader)}}
 }
 
-// regexVerdicts saves parsing the same few patterns for every monitor. It is emptied when it is full.
-var regexVerdicts struct {
-	sync.Mutex
-	byPattern map[string]string
-}
+var regexFaults = &verdicts{judge: regexFault}
 
-// regexError says why Prometheus cannot compile a pattern, or returns "".
-func regexError(pattern string) string {
-	const mostVerdicts = 1024
-	regexVerdicts.Lock()
-	verdict, known := regexVerdicts.byPattern[pattern]
-	regexVerdicts.Unlock()
-	if known {
-		return verdict
+// regexFault says why Prometheus cannot compile a pattern, or returns "".
+func regexFault(pattern string) string {
+	_, err := syntax.Parse("^(?s:"+pattern+")$", syntax.Perl)
+	invalid, isInvalid := errors.AsType[*syntax.Error](err)
+	switch {
+	case !isInvalid:
+		return ""
+	case strings.Contains(pattern, invalid.Expr):
+		return fmt.Sprintf("%s: %.40s", invalid.Code, cmp.Or(invalid.Expr, pattern))
 	}
-	var invalid *syntax.Error
-	if _, err := syntax.Parse("^(?s:"+pattern+")$", syntax.Perl); errors.As(err, &invalid) {
-		verdict = string(invalid.Code)
-		if strings.Contains(pattern, invalid.Expr) {
-			verdict = fmt.Sprintf("%s: %.40s", invalid.Code, cmp.Or(invalid.Expr, pattern))
-		}
-	}
-	regexVerdicts.Lock()
-	defer regexVerdicts.Unlock()
-	if regexVerdicts.byPattern == nil || len(regexVerdicts.byPattern) >= mostVerdicts {
-		regexVerdicts.byPattern = map[string]string{}
-	}
-	regexVerdicts.byPattern[strings.Clone(pattern)] = verdict
-	return verdict
+	return string(invalid.Code)
 }

@@ -13,6 +13,7 @@ var ruleLabels = &rule.Rule{
 	Reason: "The CRD takes only strings there. Where the operator's optional webhook is installed it turns the value into one, " +
 		"and the stored object no longer matches the manifest. Elsewhere the object is refused.",
 	Upstream: prometheusUpstream,
+	Link:     prometheusSource + "pkg/admission/jsonpatch.go",
 	WayOut:   "Quote the value in the source.",
 	Phase:    rule.Adjust,
 	Kinds:    []schema.GroupKind{kindPrometheusRule},

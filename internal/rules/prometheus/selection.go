@@ -22,6 +22,7 @@ var skippedByPrometheus = &rule.Rule{
 		"it reads files under arbitraryFSAccessThroughSMs.deny, or a relabel action or label name needs a newer Prometheus. " +
 		"Under ignoreNamespaceSelectors, a monitor that looks only in other namespaces is made to look in its own.",
 	Upstream: prometheusUpstream,
+	Link:     prometheusSource + "pkg/prometheus/resource_selector.go",
 	WayOut:   "Change the monitor or the Prometheus so that they agree.",
 	Phase:    rule.Judge,
 	Kinds:    monitorKinds,
@@ -78,6 +79,7 @@ var unselectedMonitor = &rule.Rule{
 	Reason: "A Prometheus picks monitors by their labels, and looks only in its own namespace unless it has a namespace selector. Nothing reports a monitor that none picks. " +
 		"The rule is silent when the input has no Prometheus, or has another reader of monitors: a MetricsInstance that selects it, a target allocator or a VMAgent.",
 	Upstream: prometheusUpstream,
+	Link:     prometheusSource + "pkg/prometheus/resource_selector.go",
 	WayOut:   "Give the monitor the labels that the Prometheus selects, or widen the Prometheus's selectors.",
 	Phase:    rule.Judge,
 	Kinds:    monitorKinds,

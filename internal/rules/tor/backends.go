@@ -17,6 +17,7 @@ var onionBackendPort = &rule.Rule{
 	Reason: "The controller accepts the name, but writes only the number into tor's configuration, so tor is given port 0. " +
 		"The number is taken from the backend Service in the input.",
 	Upstream: torUpstream,
+	Link:     torSource + "agents/tor/config/config.go",
 	WayOut:   "Set backend.service.port.number.",
 	Phase:    rule.Relate,
 	Kinds:    onionKinds,
@@ -72,6 +73,7 @@ var onionBackends = &rule.Rule{
 	Reason: "A rule with no backend.service crashes the controller for every user. The controller looks for the Service only beside the onion service, " +
 		"and when the port is not one of that Service's it stops without retrying. A Service that is not in the input is not reported.",
 	Upstream: torUpstream,
+	Link:     torSource + "controllers/tor/onionservice_controller.go",
 	WayOut:   "Name a Service of the same namespace, and its port (not its targetPort). For another namespace, use an ExternalName Service that lists the port.",
 	Phase:    rule.Judge,
 	Kinds:    onionKinds,

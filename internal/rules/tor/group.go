@@ -36,3 +36,5 @@ var (
 	kindOnionService         = schema.GroupKind{Group: apiGroup, Kind: "OnionService"}
 	kindOnionBalancedService = schema.GroupKind{Group: apiGroup, Kind: "OnionBalancedService"}
 )
+
+const torSource = "https://github.com/bugfest/tor-controller/blob/0.10.0/"

@@ -17,6 +17,7 @@ var onionName = &rule.Rule{
 		"and tor is never started. From 48 characters (38) on, only the metrics Service is refused, which comes after tor is started, so that is a warning. " +
 		"A leading digit is refused before Kubernetes 1.36, and is a warning when the cluster's version is not given.",
 	Upstream: torUpstream,
+	Link:     torSource + "controllers/tor/onionservice_service.go",
 	WayOut:   "Choose a shorter name that starts with a letter and has no dot. Set privateKeySecret.name to keep an existing address.",
 	Phase:    rule.Judge,
 	Kinds:    onionKinds,
@@ -39,6 +40,7 @@ var onionPodTemplate = &rule.Rule{
 	Reason: "The controller appends its containers and volumes to the template without merging, so one of the same name gets the Deployment refused. " +
 		"It overwrites serviceAccountName, and the CRD prunes everything under the template's metadata; those are warnings.",
 	Upstream: torUpstream,
+	Link:     torSource + "controllers/tor/onionservice_deployment.go",
 	WayOut:   "Rename or remove the entry. The tor container's resources go under template.resources.",
 	Phase:    rule.Judge,
 	Kinds:    onionKinds,

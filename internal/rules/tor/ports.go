@@ -41,6 +41,7 @@ var onionAPIVersion = &rule.Rule{
 	Summary:  "An OnionService must be v1alpha2.",
 	Reason:   "The CRD still serves v1alpha1, but stores v1alpha2 and has no conversion. ports and selector are pruned on the way, and an OnionService with no rules is left.",
 	Upstream: torUpstream,
+	Link:     torSource + "apis/tor/v1alpha1/onionservice_types.go",
 	WayOut: "Set apiVersion to tor.k8s.torproject.org/v1alpha2, put the selector into a Service, and give each port an entry under spec.rules " +
 		"with port.number, backend.service.name and backend.service.port.number.",
 	Phase: rule.Judge,
@@ -59,6 +60,7 @@ var onionMissingRules = &rule.Rule{
 	Reason: "The schema makes rules optional, but the controller builds a Service with one port for each. With none, that Service is refused with spec.ports: Required value, " +
 		"which shows only in the controller's log, and tor is never started. Ports in extraConfig do not count.",
 	Upstream: torUpstream,
+	Link:     torSource + "controllers/tor/onionservice_service.go",
 	WayOut:   "Add a rule with port.number, backend.service.name and backend.service.port.number.",
 	Phase:    rule.Judge,
 	Kinds:    onionKinds,
@@ -74,6 +76,7 @@ var onionPortNames = &rule.Rule{
 	Summary:  "Names the unnamed ports of an onion service that has several rules.",
 	Reason:   "Each rule becomes a port of one Service, and a Service with several ports must name them all. The name is port-NUMBER.",
 	Upstream: torUpstream,
+	Link:     torSource + "controllers/tor/onionservice_service.go",
 	WayOut:   "Set port.name in each rule.",
 	Phase:    rule.Adjust,
 	Kinds:    onionKinds,
@@ -111,6 +114,7 @@ var onionPorts = &rule.Rule{
 	Summary:  "The ports of an onion service's rules must be valid as the ports of one Service.",
 	Reason:   "The schema admits a port with no number, repeated numbers and names, and any text as a name. The Service built from them is refused, and tor is never started.",
 	Upstream: torUpstream,
+	Link:     torSource + "controllers/tor/onionservice_service.go",
 	WayOut:   "Give each rule its own port.number from 1 to 65535 and, if there are several, its own lower-case port.name.",
 	Phase:    rule.Judge,
 	Kinds:    onionKinds,

@@ -18,6 +18,7 @@ var onionPrivateKey = &rule.Rule{
 		"and mounts privateKeyFile and onionAddress. If one is missing the Pod never starts. If the Secret does not exist yet, " +
 		"the controller creates it with a new random address, which is noted but not warned of.",
 	Upstream: torUpstream,
+	Link:     torSource + "controllers/tor/onionservice_deployment.go",
 	WayOut:   "Add the keys to the Secret, and have it applied before the onion service.",
 	Phase:    rule.Judge,
 	Kinds:    onionKinds,
@@ -73,6 +74,7 @@ var onionAuthorizedClients = &rule.Rule{
 	Reason: "The controller skips a client whose Secret is missing, or lacks the stated key, or else both authKey and publicKey, and it never updates the list that it wrote. " +
 		"With no client left, anyone who knows the address can connect. A Secret that is not in the input is a warning.",
 	Upstream: torUpstream,
+	Link:     torSource + "controllers/tor/onionservice_secret_authorizedclients.go",
 	WayOut:   "Give the Secret an authKey or publicKey, or name its key, and have it applied before the onion service.",
 	Phase:    rule.Judge,
 	Kinds:    onionKinds,

@@ -1,19 +1,14 @@
-// Package externalsecrets holds what is known of the External Secrets Operator's kinds.
 package externalsecrets
 
 import (
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/schema"
 )
 
-// Group has defaults and no rules.
-var Group = &rule.Group{Name: "external-secrets", Defaults: defaults}
-
 func defaults() []schema.TableRow {
 	row := func(kind, version string, defaults []schema.TableDefault) schema.TableRow {
-		return schema.TableRow{Groups: []string{"external-secrets.io"}, Versions: []string{version}, Kind: kind, Defaults: defaults}
+		return schema.TableRow{Groups: []string{apiGroup}, Versions: []string{version}, Kind: kind, Defaults: defaults}
 	}
 	return []schema.TableRow{
 		row("ExternalSecret", "v1", remoteRefDefaults()),

@@ -1,0 +1,33 @@
+package inventory
+
+import "k8s.io/apimachinery/pkg/runtime/schema"
+
+// GatewayGroup is the API group of Gateway API.
+const GatewayGroup = "gateway.networking.k8s.io"
+
+// The kinds that several groups of rules look up.
+var (
+	ConfigMap      = schema.GroupKind{Kind: "ConfigMap"}
+	Namespace      = schema.GroupKind{Kind: "Namespace"}
+	Secret         = schema.GroupKind{Kind: "Secret"}
+	Service        = schema.GroupKind{Kind: "Service"}
+	ServiceAccount = schema.GroupKind{Kind: "ServiceAccount"}
+	Claim          = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	LimitRange     = schema.GroupKind{Kind: "LimitRange"}
+	Deployment     = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	StatefulSet    = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	Autoscaler     = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
+	Ingress        = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
+	APIService     = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
+	Gateway        = schema.GroupKind{Group: GatewayGroup, Kind: "Gateway"}
+	HTTPRoute      = schema.GroupKind{Group: GatewayGroup, Kind: "HTTPRoute"}
+	GRPCRoute      = schema.GroupKind{Group: GatewayGroup, Kind: "GRPCRoute"}
+	ScaledObject   = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
+	Certificate    = schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}
+	ExternalSecret = schema.GroupKind{Group: "external-secrets.io", Kind: "ExternalSecret"}
+)
+
+// RouteKinds are Gateway API's routes.
+var RouteKinds = []schema.GroupKind{
+	HTTPRoute, GRPCRoute, {Group: GatewayGroup, Kind: "TLSRoute"}, {Group: GatewayGroup, Kind: "TCPRoute"}, {Group: GatewayGroup, Kind: "UDPRoute"},
+}

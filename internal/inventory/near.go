@@ -1,0 +1,91 @@
+package inventory
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// NearlyNamed returns the objects in a target's namespace whose names differ from its name by one slip.
+// For a Secret they include what makes one.
+func (x Inventory) NearlyNamed(t Target) []*manifest.Object {
+	return x.nearlyNamed(t, false)
+}
+
+// NearlyNamedInCluster is [Inventory.NearlyNamed] for a kind that has no namespace.
+func (x Inventory) NearlyNamedInCluster(kind schema.GroupKind, name string) []*manifest.Object {
+	return x.nearlyNamed(Target{kind, Key{Name: name}}, true)
+}
+
+func (x Inventory) nearlyNamed(t Target, isClusterScoped bool) []*manifest.Object {
+	type spellingsOf schema.GroupKind
+	index := Memo(x, spellingsOf(t.Kind), func() map[Key][]*manifest.Object {
+		index := map[Key][]*manifest.Object{}
+		add := func(o *manifest.Object, key Key) {
+			if isClusterScoped {
+				key.Namespace = ""
+			}
+			for _, spelling := range append(spellings(key.Name), withoutHash(key.Name)...) {
+				index[Key{key.Namespace, spelling}] = append(index[Key{key.Namespace, spelling}], o)
+			}
+		}
+		for _, o := range x.OfKind(t.Kind) {
+			add(o, KeyOf(o))
+		}
+		if t.Kind == Secret {
+			for _, kind := range SecretMakerKinds {
+				for _, maker := range x.OfKind(kind) {
+					add(maker, SecretMadeBy(maker))
+				}
+			}
+		}
+		return index
+	})
+	var found []*manifest.Object
+	for _, spelling := range spellings(t.Name) {
+		found = append(found, index[Key{t.Namespace, spelling}]...)
+	}
+	return found
+}
+
+// IsNear reports whether two different names are one slip apart.
+func IsNear(a, b string) bool {
+	others := spellings(b)
+	return a != b && slices.ContainsFunc(spellings(a), func(spelling string) bool { return slices.Contains(others, spelling) })
+}
+
+// spellings returns a name without its separators, and that with each letter left out in turn. Two names share
+// one if a letter was added, dropped, changed or swapped. Digits and short words stay, since they tell siblings apart: db-ro, db-rw.
+func spellings(name string) []string {
+	const shortestWord = 4
+	if len(name) > validation.DNS1123SubdomainMaxLength {
+		return nil
+	}
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '-' || r == '.' || r == '_' })
+	whole := strings.Join(words, "")
+	found, start := []string{whole}, 0
+	for _, word := range words {
+		for i := start; i < start+len(word) && len(word) >= shortestWord; i++ {
+			if 'a' <= whole[i] && whole[i] <= 'z' {
+				found = append(found, whole[:i]+whole[i+1:])
+			}
+		}
+		start += len(word)
+	}
+	return slices.Compact(found)
+}
+
+// withoutHash spells a name as it was before one of kustomize's generators added its suffix.
+func withoutHash(name string) []string {
+	const hashLength, hashLetters = 10, "2456789bcdfghkmt"
+	cut := strings.LastIndexByte(name, '-')
+	if hash := name[cut+1:]; cut <= 0 || len(hash) != hashLength || strings.Trim(hash, hashLetters) != "" {
+		return nil
+	}
+	all := spellings(name[:cut])
+	return all[:min(len(all), 1)]
+}

@@ -1,0 +1,98 @@
+package argocd
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/rules/operator"
+)
+
+var kindStorageClass = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
+
+var waitingClaim = &rule.Rule{
+	ID:      "argocd/waiting-claim",
+	Summary: "Warns of a claim that waits for its first consumer, when every consumer is in a later wave.",
+	Reason: "With volumeBindingMode: WaitForFirstConsumer a claim stays Pending until a Pod uses it, and Argo CD waits for it to be bound before the next wave. " +
+		"The mode is read from a StorageClass of the input or the cluster, or is that of a well-known class such as local-path. With any other class the rule is silent.",
+	Upstream: argoCDUpstream,
+	Link:     argoCDSource + "gitops-engine/pkg/health/health_pvc.go",
+	WayOut:   "Put the claim into the same phase and wave as the first workload that mounts it.",
+	Phase:    rule.Judge,
+	Kinds:    []schema.GroupKind{inventory.Claim},
+	Reads:    append([]schema.GroupKind{kindStorageClass}, inventory.WorkloadKinds...),
+	Run:      checkWaitingClaim,
+}
+
+// waitingClasses wait for a consumer as k3s, OpenEBS, EKS, GKE and AKS install them.
+var waitingClasses = []string{"local-path", "openebs-hostpath", "gp2", "standard-rwo", "premium-rwo", "managed-csi", "managed-csi-premium"}
+
+func checkWaitingClaim(pass *rule.Pass) {
+	own, isApplied := argosync.FirstStep(pass.Object)
+	if !isApplied || pass.IsPlainApply() || !pass.Get("spec", "volumeName").IsBlankText() || pass.Old().Object != nil {
+		return
+	}
+	var first *manifest.Object
+	var at argosync.Step
+	for _, consumer := range consumersOfClaims(pass.Objects)[inventory.KeyOf(pass.Object)] {
+		step, isApplied := argosync.FirstStep(consumer)
+		if isApplied && (!own.IsBefore(step) || !pass.InSameApp(consumer)) {
+			return
+		}
+		if isApplied && (first == nil || step.IsBefore(at)) {
+			first, at = consumer, step
+		}
+	}
+	if first == nil {
+		return
+	}
+	if class := waitingClassOf(pass); class != "" {
+		operator.Report(pass, pass.Get("metadata", "name"),
+			rule.Warning("the class %q binds a claim only once a Pod uses it, but this one is in %s and %s comes only in %s, so a first sync cannot get past it", class, own, first.Ref(), at))
+	}
+}
+
+func consumersOfClaims(objects inventory.Inventory) map[inventory.Key][]*manifest.Object {
+	return inventory.Memo(objects, "consumers of claims", func() map[inventory.Key][]*manifest.Object {
+		consumers := map[inventory.Key][]*manifest.Object{}
+		for _, kind := range inventory.WorkloadKinds {
+			for _, workload := range objects.OfKind(kind) {
+				for _, name := range inventory.PodTemplateOf(workload).Select("spec.volumes[].persistentVolumeClaim.claimName") {
+					key := inventory.Key{Namespace: workload.LiveNamespace(), Name: name.Text()}
+					consumers[key] = append(consumers[key], workload)
+				}
+			}
+		}
+		return consumers
+	})
+}
+
+// waitingClassOf returns the claim's class if that is known to wait for a consumer, and otherwise "".
+func waitingClassOf(pass *rule.Pass) string {
+	held, stated := operator.Held(pass, kindStorageClass), pass.Get("spec", "storageClassName")
+	class := cmp.Or(pass.Objects.LookUpAnywhere(kindStorageClass, stated.Text()), held.LookUpAnywhere(kindStorageClass, stated.Text()))
+	if !stated.IsSet() {
+		class = cmp.Or(defaultClass(pass.Objects), defaultClass(held))
+	}
+	switch {
+	case class == nil && slices.Contains(waitingClasses, stated.Text()):
+		return stated.Text()
+	case class != nil && class.Get("volumeBindingMode").Text() == "WaitForFirstConsumer":
+		return class.Name()
+	}
+	return ""
+}
+
+func defaultClass(objects inventory.Inventory) *manifest.Object {
+	for _, class := range objects.OfKind(kindStorageClass) {
+		if class.Annotation("storageclass.kubernetes.io/is-default-class") == "true" {
+			return class
+		}
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package argocd
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/rules/operator"
+)
+
+var syncOrder = &rule.Rule{
+	ID:      "argocd/sync-order",
+	Summary: "Warns of a hook or wave that cannot become healthy without an object that the app applies later.",
+	Reason: "Argo CD begins a phase or wave only when the one before is healthy. So a first sync never ends if a Pod needs a later ServiceAccount, ConfigMap, Secret or claim, " +
+		"a hook's command or database address names a later Service, a route or APIService leads to one, or an autoscaler comes before its workload. " +
+		"Helm's pre-install and pre-upgrade both mean PreSync, on the first sync too. The rule is silent when the needed object is known to be live, or another app has it.",
+	Upstream: argoCDUpstream,
+	Link:     argoCDSource + "gitops-engine/pkg/sync/sync_tasks.go",
+	WayOut:   "Move the needed object to the same phase and no later a wave, or move this one after it.",
+	Phase:    rule.Judge,
+	Kinds:    slices.Concat(waitedWorkloads, []schema.GroupKind{inventory.HTTPRoute, inventory.GRPCRoute, inventory.APIService, inventory.Autoscaler}),
+	Reads:    neededKinds,
+	Run:      checkSyncOrder,
+}
+
+var (
+	// waitedWorkloads are those whose health depends on their Pods.
+	waitedWorkloads = slices.DeleteFunc(slices.Clone(inventory.WorkloadKinds), func(kind schema.GroupKind) bool {
+		return kind.Kind == "CronJob" || kind.Kind == "ReplicationController"
+	})
+	neededKinds = slices.Concat(inventory.ReferredKinds, inventory.WorkloadKinds, inventory.SecretMakerKinds)
+)
+
+func checkSyncOrder(pass *rule.Pass) {
+	own, isApplied := argosync.FirstStep(pass.Object)
+	if !isApplied || pass.IsPlainApply() || pass.Get("spec", "replicas").Value == int64(0) || pass.Get("spec", "suspend").IsTrue() {
+		return
+	}
+	seen := map[inventory.Target]bool{}
+	for _, reference := range append(inventory.ReferencesOf(pass.Object), hostsOfHook(pass.Object)...) {
+		if reference.IsOptional || seen[reference.Target] || !slices.Contains(neededKinds, reference.Kind) {
+			continue
+		}
+		seen[reference.Target] = true
+		if late, step := appliedOnlyAfter(pass, reference.Target, own); late != nil {
+			operator.Report(pass, reference.At, rule.Warning("this is applied in %s and needs %s, which comes only in %s, so a first sync cannot get past it", own, late.Ref(), step))
+		}
+	}
+}
+
+// appliedOnlyAfter returns the first object to bring a target about, if all that do are the app's own and come after a step.
+func appliedOnlyAfter(pass *rule.Pass, target inventory.Target, step argosync.Step) (first *manifest.Object, at argosync.Step) {
+	sources := pass.Objects.Copies(target.Kind, target.Key)
+	if target.Kind == inventory.Secret {
+		sources = slices.Concat(sources, pass.Objects.SecretMakers()[target.Key])
+	}
+	for _, source := range sources {
+		other, isApplied := argosync.FirstStep(source)
+		if !isApplied || !step.IsBefore(other) || !pass.InSameApp(source) || isLive(pass, source) {
+			return nil, at
+		}
+		if first == nil || other.IsBefore(at) {
+			first, at = source, other
+		}
+	}
+	if first != nil && operator.Held(pass, target.Kind).MayHold(target) {
+		return nil, at
+	}
+	return first, at
+}
+
+// isLive reports whether the revision that a change is judged from has applied an object.
+func isLive(pass *rule.Pass, o *manifest.Object) bool {
+	plan := pass.Host.Plan
+	return plan != nil && plan.Before != nil && plan.Before(o) != nil
+}

@@ -1,0 +1,20 @@
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: web
+  namespace: shop
+spec:
+  secretName: web-tls
+  dnsNames: [shop.example.com]
+  issuerRef: {name: public}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: admin
+  namespace: shop
+spec:
+  secretName: web-tls
+  dnsNames: [admin.example.com]
+  issuerRef: {name: public}
+# want: warning spec.secretName

@@ -1,0 +1,53 @@
+package operator
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+)
+
+// RequestKinds are what [CheckRequests] reads.
+var RequestKinds = append([]schema.GroupKind{inventory.LimitRange}, inventory.WorkloadKinds...)
+
+// CheckRequests warns if an autoscaler's workload, or its one named container, does not request a resource.
+func CheckRequests(pass *rule.Pass, at manifest.Field, resource, container, consequence string) {
+	target := inventory.ScaleTargetOf(pass.Object)
+	if !slices.Contains(inventory.WorkloadKinds, target.Kind) || (resource != "cpu" && resource != "memory") {
+		return
+	}
+	workload := pass.Objects.Find(target.Target)
+	if workload == nil || argosync.IsPartial(workload) || (container == "" && requests(inventory.PodTemplateOf(workload).Get("spec"), resource)) {
+		return
+	}
+	var lacking, restsOn []string
+	for _, one := range inventory.RunningContainersOf(workload) {
+		if name := one.Get("name").Text(); (container == "" || name == container) && !requests(one, resource) {
+			lacking, restsOn = append(lacking, name), append(restsOn, TextsBelow(one.Get("resources"))...)
+		}
+	}
+	if len(lacking) > 0 && !hasDefaultRequest(pass, resource) {
+		Report(pass, at, rule.Warning("%s has no %s request for %s, so unless a LimitRange supplies one %s", workload.Ref(), resource, rule.InWords(lacking), consequence), restsOn...)
+	}
+}
+
+// requests counts a limit too, since the server copies it into a Pod's missing request.
+func requests(holder manifest.Field, resource string) bool {
+	return holder.Get("resources", "requests", resource).IsSet() || holder.Get("resources", "limits", resource).IsSet()
+}
+
+func hasDefaultRequest(pass *rule.Pass, resource string) bool {
+	for _, limits := range InNamespace(pass, inventory.LimitRange, pass.Object.LiveNamespace()) {
+		for _, item := range limits.Get("spec", "limits").Items() {
+			// The server derives the default request from any of these.
+			if item.Get("type").Text() == "Container" && len(item.Select("defaultRequest."+resource, "default."+resource, "max."+resource, "min."+resource)) > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,11 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: web
+  namespace: shop
+spec:
+  groups:
+  - name: web
+    rules:
+    - alert: WebErrors
+      expr: rate(web_errors_total[5m]) > 1

@@ -1,0 +1,37 @@
+package references
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/rules/operator"
+)
+
+var autoscalerRequests = &rule.Rule{
+	ID:      "references/autoscaler-requests",
+	Summary: "Warns of an autoscaler on the utilization of a resource that its workload does not request.",
+	Reason: "Utilization is usage over the request, so every container needs one. Without it the HorizontalPodAutoscaler cannot use the metric, and Argo CD shows it Degraded. " +
+		"A limit, a request of the whole Pod, or a known LimitRange's default counts as a request.",
+	Upstream: rule.KubernetesUpstream,
+	Link:     kubernetesSource + "pkg/controller/podautoscaler/replica_calculator.go",
+	WayOut:   "Give each container a request, or scale on a ContainerResource or an AverageValue.",
+	Phase:    rule.Judge,
+	Kinds:    []schema.GroupKind{inventory.Autoscaler},
+	Reads:    operator.RequestKinds,
+	Run:      whenWhole(checkAutoscaler),
+}
+
+func checkAutoscaler(pass *rule.Pass) {
+	const consequence = "the autoscaler cannot work out its utilization"
+	spec := pass.Get("spec")
+	// With no metric the server scales on CPU. Version v1 keeps other metrics in an annotation.
+	if spec.Get("metrics").IsBlankList() && (spec.Get("targetCPUUtilizationPercentage").IsSet() || pass.Object.Annotation("autoscaling.alpha.kubernetes.io/metrics") == "") {
+		operator.CheckRequests(pass, spec.Get("scaleTargetRef"), "cpu", "", consequence)
+	}
+	for _, metric := range spec.Select("metrics[].resource", "metrics[].containerResource") {
+		if metric.Get("target", "averageUtilization").IsSet() && !metric.Get("target", "averageValue").IsSet() {
+			operator.CheckRequests(pass, metric.Get("name"), metric.Get("name").Text(), metric.Get("container").Text(), consequence)
+		}
+	}
+}

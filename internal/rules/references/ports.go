@@ -1,0 +1,147 @@
+package references
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/rules/operator"
+)
+
+var targetPort = &rule.Rule{
+	ID:      "references/target-port",
+	Summary: "Warns of a Service's named targetPort that no container of its Pods has.",
+	Reason: "A Pod without a port of that name and protocol is left out of the endpoints for that port, and nothing says so. " +
+		"The rule is silent when the Service selects no workload of the input, and for Pods that ask for a sidecar to be injected.",
+	Upstream: rule.KubernetesUpstream,
+	Link:     kubernetesSource + "staging/src/k8s.io/endpointslice/utils.go",
+	WayOut:   "Give a container's port that name and protocol, use the port's number, or remove the port from the Service.",
+	Phase:    rule.Judge,
+	Kinds:    []schema.GroupKind{inventory.Service},
+	Reads:    inventory.WorkloadKinds,
+	Run:      whenWhole(checkTargetPorts),
+}
+
+type namedPort struct{ name, protocol string }
+
+func portNamed(name, port manifest.Field) namedPort {
+	return namedPort{name.Text(), cmp.Or(port.Get("protocol").Text(), "TCP")}
+}
+
+// podPorts are the named ports behind a selector. It has no workload if there may be others.
+type podPorts struct {
+	workload *manifest.Object
+	has      map[namedPort]bool
+}
+
+// meshPorts belong to proxies that a namespace's label is enough to inject.
+var meshPorts = []string{"http-envoy-prom", "linkerd-admin", "linkerd-proxy"}
+
+func checkTargetPorts(pass *rule.Pass) {
+	for _, port := range pass.Get("spec", "ports").Items() {
+		if name, _ := port.Map()["targetPort"].(string); !isPortName(name) || slices.Contains(meshPorts, name) {
+			continue
+		}
+		selector := selectorOf(pass.Object)
+		if len(selector) == 0 {
+			return
+		}
+		ports := inventory.Memo(pass.Objects, podQuery{pass.Object.LiveNamespace(), selector.String()}, func() podPorts { return portsBehind(pass, selector) })
+		target := port.Get("targetPort")
+		if wanted := portNamed(target, port); ports.workload != nil && !ports.has[wanted] {
+			operator.Report(pass, target, rule.Warning("no container of %s has a %s port named %q, so this port has no endpoints; %s",
+				ports.workload.Ref(), wanted.protocol, wanted.name, describePorts(inventory.RunningContainersOf(ports.workload)...)), wanted.protocol)
+		}
+	}
+}
+
+// isPortName is false for a number in quotes, which is the server's to refuse.
+func isPortName(text string) bool { return strings.Trim(text, "0123456789") != "" }
+
+func portsBehind(pass *rule.Pass, selector labels.Set) podPorts {
+	ports := podPorts{has: map[namedPort]bool{}}
+	for workload := range selectedBy(pass, pass.Object, selector) {
+		if argosync.IsPartial(workload) || asksForSidecar(workload) {
+			return podPorts{}
+		}
+		if ports.workload == nil && serves(workload) && workload.LiveNamespace() == pass.Object.LiveNamespace() {
+			ports.workload = workload
+		}
+		for _, container := range inventory.RunningContainersOf(workload) {
+			for _, port := range container.Get("ports").Items() {
+				named := portNamed(port.Get("name"), port)
+				if manifest.MayBePlaceholder(named.name + " " + named.protocol) {
+					return podPorts{}
+				}
+				ports.has[named] = true
+			}
+		}
+	}
+	return ports
+}
+
+func asksForSidecar(workload *manifest.Object) bool {
+	for _, marks := range inventory.PodTemplateOf(workload).Select("metadata.annotations", "metadata.labels") {
+		for key, value := range marks.TextMap() {
+			if (strings.Contains(key, "inject") || key == "dapr.io/enabled") && value != "false" && value != "disabled" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func describePorts(containers ...manifest.Field) string {
+	var names []string
+	for _, container := range containers {
+		for _, port := range container.Get("ports").Items() {
+			switch named := portNamed(port.Get("name"), port); {
+			case named.name == "":
+			case named.protocol == "TCP":
+				names = append(names, strconv.Quote(named.name))
+			default:
+				names = append(names, fmt.Sprintf("%q (%s)", named.name, named.protocol))
+			}
+		}
+	}
+	if len(names) == 0 {
+		return "no port has a name"
+	}
+	return "there is only " + rule.InWords(names)
+}
+
+var probePort = &rule.Rule{
+	ID:      "references/probe-port",
+	Summary: "Warns of a probe or lifecycle hook on a named port that its container does not have.",
+	Reason: "The kubelet looks the name up in that one container, and cannot run the probe. " +
+		"With a readiness or startup probe the container never becomes ready, and a liveness probe checks nothing.",
+	Upstream: rule.KubernetesUpstream,
+	Link:     kubernetesSource + "pkg/probe/util.go",
+	WayOut:   "Give one of this container's ports that name, or use the port's number.",
+	Phase:    rule.Judge,
+	Kinds:    inventory.WorkloadKinds,
+	Run: whenWhole(func(pass *rule.Pass) {
+		for _, container := range inventory.ContainersOf(pass.Object) {
+			var names []string
+			for _, name := range container.Select("ports[].name") {
+				names = append(names, name.Text())
+			}
+			for _, handler := range container.Select("startupProbe", "readinessProbe", "livenessProbe", "lifecycle.postStart", "lifecycle.preStop") {
+				for _, port := range handler.Select("httpGet.port", "tcpSocket.port") {
+					if isPortName(port.Text()) && !slices.Contains(names, port.Text()) {
+						operator.Report(pass, port, rule.Warning("this container has no port named %q, so its %s cannot run; %s", port.Text(), handler.Key(), describePorts(container)), names...)
+					}
+				}
+			}
+		}
+	}),
+}

@@ -1,0 +1,8 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: build
+  namespace: shop
+data:
+  skip: !vendor
+# want: warning data.skip

@@ -1,0 +1,36 @@
+package yaml
+
+import (
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+)
+
+var unknownTag = &rule.Rule{
+	ID:      "yaml/unknown-tag",
+	Summary: "Warns of an unquoted value that starts with !, such as != or !important.",
+	Reason: "YAML reads the first word as a tag, and kubectl and Argo CD drop a tag that they do not know. " +
+		"So matchType: != is stored as an empty string, which matches for equality, and ! test -f x loses its negation.",
+	Upstream: rule.KubernetesUpstream,
+	Link:     "https://github.com/kubernetes-sigs/yaml/blob/v1.6.0/yaml.go",
+	WayOut:   "Put the value in quotes.",
+	// The paths are those of the text, so it runs before any edit.
+	Phase: rule.Repair,
+	Run: func(pass *rule.Pass) {
+		for _, tagged := range pass.Object.UnknownTags() {
+			if manifest.MayBePlaceholder(tagged.Tag + " " + tagged.Rest) {
+				continue
+			}
+			// Any other word may be a password.
+			word, outcome := "the word that starts with !", "stores an empty string"
+			if strings.Trim(tagged.Tag, "!=~") == "" && !pass.Object.HoldsSecrets() {
+				word = tagged.Tag
+			}
+			if tagged.Rest != "" {
+				outcome = "stores only what follows it"
+			}
+			pass.Report(pass.Object.At(tagged.Path), rule.Warning("YAML reads %s as a tag, so the server %s", word, outcome))
+		}
+	},
+}
