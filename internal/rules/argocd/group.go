@@ -25,6 +25,14 @@ var Group = &rule.Group{
 		syncOrder,
 		waitingClaim,
 		scaledReplicas,
+		unstableRender,
+		syncOptions,
+		destination,
+		project,
+		forbiddenObject,
+		duplicateApp,
+		sharedObject,
+		dataLoss,
 	},
 }
 
