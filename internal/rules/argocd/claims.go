@@ -53,7 +53,8 @@ func checkWaitingClaim(pass *rule.Pass) {
 	}
 	if class := waitingClassOf(pass); class != "" {
 		operator.Report(pass, pass.Get("metadata", "name"),
-			rule.Warning("the class %q binds a claim only once a Pod uses it, but this one is in %s and %s comes only in %s, so a first sync cannot get past it", class, own, first.Ref(), at))
+			rule.Warning("the class %q binds a claim only once a Pod uses it, but this one is in %s and %s comes only in %s, so a first sync cannot get past it", class, own, first.Ref(), at),
+			pass.Object.Annotation(argosync.WaveAnnotation), first.Annotation(argosync.WaveAnnotation))
 	}
 }
 

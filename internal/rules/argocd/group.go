@@ -37,5 +37,3 @@ var Group = &rule.Group{
 }
 
 var kindClusterRole = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
-
-const argoCDSource = "https://github.com/argoproj/argo-cd/blob/v3.5.1/"

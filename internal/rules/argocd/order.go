@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -40,15 +41,23 @@ func checkSyncOrder(pass *rule.Pass) {
 	if !isApplied || pass.IsPlainApply() || pass.Get("spec", "replicas").Value == int64(0) || pass.Get("spec", "suspend").IsTrue() {
 		return
 	}
+	var at manifest.Field
+	var missing []string
 	seen := map[inventory.Target]bool{}
 	for _, reference := range append(inventory.ReferencesOf(pass.Object), hostsOfHook(pass.Object)...) {
 		if reference.IsOptional || seen[reference.Target] || !slices.Contains(neededKinds, reference.Kind) {
 			continue
 		}
 		seen[reference.Target] = true
-		if late, step := appliedOnlyAfter(pass, reference.Target, own); late != nil {
-			operator.Report(pass, reference.At, rule.Warning("this is applied in %s and needs %s, which comes only in %s, so a first sync cannot get past it", own, late.Ref(), step))
+		if late, step := appliedOnlyAfter(pass, reference.Target, own); late != nil && !manifest.MayBePlaceholder(late.Annotation(argosync.WaveAnnotation)) {
+			if missing = append(missing, fmt.Sprintf("%s (%s)", late.Ref(), step)); len(missing) == 1 {
+				at = reference.At
+			}
 		}
+	}
+	if len(missing) > 0 {
+		operator.Report(pass, at, rule.Warning("this is applied in %s, before %s, which it needs, so a first sync cannot get past it", own, rule.InWords(missing)),
+			pass.Object.Annotation(argosync.WaveAnnotation))
 	}
 }
 

@@ -21,7 +21,7 @@ var targetPort = &rule.Rule{
 	ID:      "references/target-port",
 	Summary: "Warns of a Service's named targetPort that no container of its Pods has.",
 	Reason: "A Pod without a port of that name and protocol is left out of the endpoints for that port, and nothing says so. " +
-		"The rule is silent when the Service selects no workload of the input, and for Pods that ask for a sidecar to be injected.",
+		"The rule is silent when the Service selects no workload of the input, for Pods that ask for a sidecar to be injected, and for a spare port of a headless Service.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     kubernetesSource + "staging/src/k8s.io/endpointslice/utils.go",
 	WayOut:   "Give a container's port that name and protocol, use the port's number, or remove the port from the Service.",
@@ -47,20 +47,28 @@ type podPorts struct {
 var meshPorts = []string{"http-envoy-prom", "linkerd-admin", "linkerd-proxy"}
 
 func checkTargetPorts(pass *rule.Pass) {
-	for _, port := range pass.Get("spec", "ports").Items() {
-		if name, _ := port.Map()["targetPort"].(string); !isPortName(name) || slices.Contains(meshPorts, name) {
-			continue
-		}
-		selector := selectorOf(pass.Object)
-		if len(selector) == 0 {
-			return
-		}
-		ports := inventory.Memo(pass.Objects, podQuery{pass.Object.LiveNamespace(), selector.String()}, func() podPorts { return portsBehind(pass, selector) })
-		target := port.Get("targetPort")
-		if wanted := portNamed(target, port); ports.workload != nil && !ports.has[wanted] {
-			operator.Report(pass, target, rule.Warning("no container of %s has a %s port named %q, so this port has no endpoints; %s",
-				ports.workload.Ref(), wanted.protocol, wanted.name, describePorts(inventory.RunningContainersOf(ports.workload)...)), wanted.protocol)
-		}
+	all := pass.Get("spec", "ports").Items()
+	dead := slices.DeleteFunc(slices.Clone(all), func(port manifest.Field) bool {
+		name, _ := port.Map()["targetPort"].(string)
+		return !isPortName(name) || slices.Contains(meshPorts, name)
+	})
+	if len(dead) == 0 {
+		return
+	}
+	selector := selectorOf(pass.Object)
+	if len(selector) == 0 {
+		return
+	}
+	ports := inventory.Memo(pass.Objects, podQuery{pass.Object.LiveNamespace(), selector.String()}, func() podPorts { return portsBehind(pass, selector) })
+	dead = slices.DeleteFunc(dead, func(port manifest.Field) bool { return ports.has[portNamed(port.Get("targetPort"), port)] })
+	// One port is enough for a headless Service to give its Pods' addresses, and clients then choose their own.
+	if ports.workload == nil || (pass.Get("spec", "clusterIP").Text() == "None" && len(dead) < len(all)) {
+		return
+	}
+	for _, port := range dead {
+		wanted := portNamed(port.Get("targetPort"), port)
+		operator.Report(pass, port.Get("targetPort"), rule.Warning("no container of %s has a %s port named %q, so this port has no endpoints; %s",
+			ports.workload.Ref(), wanted.protocol, wanted.name, describePorts(inventory.RunningContainersOf(ports.workload)...)), wanted.protocol)
 	}
 }
 
