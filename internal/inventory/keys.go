@@ -54,9 +54,12 @@ func keysIn(fields ...manifest.Field) []string {
 	return slices.Compact(keys)
 }
 
+// openShiftCAKey is what OpenShift adds to a service account token.
+const openShiftCAKey = "service-ca.crt"
+
 // HoldsKey reports whether a Secret or ConfigMap has a key, or is certain to be given it.
 func HoldsKey(o *manifest.Object, key string) bool {
-	if isServiceAccountToken(o) && slices.Contains([]string{corev1.ServiceAccountTokenKey, corev1.ServiceAccountRootCAKey, corev1.ServiceAccountNamespaceKey}, key) {
+	if isServiceAccountToken(o) && slices.Contains([]string{corev1.ServiceAccountTokenKey, corev1.ServiceAccountRootCAKey, corev1.ServiceAccountNamespaceKey, openShiftCAKey}, key) {
 		return true
 	}
 	return o.Get("data", key).Exists || o.Get("stringData", key).Exists || o.Get("binaryData", key).Exists

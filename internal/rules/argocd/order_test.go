@@ -1,0 +1,94 @@
+package argocd_test
+
+import (
+	"testing"
+
+	"github.com/preadmit/preadmit/internal/config"
+	. "github.com/preadmit/preadmit/internal/rules/ruletest"
+)
+
+func annotated(apiVersion, kind, id, annotations string, lines ...string) string {
+	return Document(apiVersion, kind, id, append([]string{"  annotations: {" + annotations + "}"}, lines...)...)
+}
+
+func inWave(number string) string { return "argocd.argoproj.io/sync-wave: '" + number + "'" }
+
+func jobWith(annotations, pod string) string {
+	return annotated("batch/v1", "Job", "shop/job", annotations, "spec: {template: {spec: {"+pod+"}}}")
+}
+
+const preSync = "helm.sh/hook: pre-install"
+
+func TestSyncOrder(t *testing.T) {
+	account := func(annotations string) string { return annotated("v1", "ServiceAccount", "shop/a", annotations) }
+	job := func(annotations string) string { return jobWith(annotations, "serviceAccountName: a") }
+	RunCases(t, "argocd/sync-order", []Case{
+		{Name: "a hook", Input: job(preSync) + account(""), Want: []string{"warning ... in PreSync, before ServiceAccount shop/a (wave 0)"}},
+		{Name: "a wave", Input: job(inWave("-1")) + account(""), Want: []string{"in wave -1"}},
+		{Name: "a weight", Input: job(preSync) + account(preSync+", helm.sh/hook-weight: '1'"), Want: []string{"(PreSync wave 1)"}},
+		{Name: "the wave beats the weight", Input: job("") + account(inWave("0")+", helm.sh/hook-weight: '1'")},
+		{Name: "the phase beats the wave", Input: job("helm.sh/hook: post-install, "+inWave("-9")) + account(inWave("9"))},
+		{Name: "Argo CD's hook beats Helm's", Input: job(preSync+", argocd.argoproj.io/hook: Sync") + account("")},
+		{Name: "together", Input: job(preSync) + account(preSync)},
+		{Name: "an early copy", Input: job(preSync) + account("") + account(preSync)},
+		{Name: "a test", Input: job("helm.sh/hook: test") + account(inWave("1"))},
+		{Name: "absent", Input: job(preSync)},
+		{Name: "a placeholder", Input: job(inWave("${WAVE}")) + account(inWave("1"))},
+		{Name: "live", Input: job(preSync) + account(""), Settings: Holding(t, account(""))},
+		{Name: "kubectl", Input: job(preSync) + account(""), Settings: config.Config{Apply: config.ServerSide}},
+		{
+			Name: "an autoscaler", Want: []string{"before Deployment web (wave 1)"},
+			Input: annotated("apps/v1", "Deployment", "web", inWave("1")) + Document("autoscaling/v2", "HorizontalPodAutoscaler", "h", "spec: {scaleTargetRef: {kind: Deployment, name: web}}"),
+		},
+	})
+	later := Document("v1", "Service", "shop/db") + Document("v1", "ConfigMap", "shop/c") + Document("external-secrets.io/v1", "ExternalSecret", "shop/s")
+	RunCases(t, "argocd/sync-order", Findings(func(container string) string { return jobWith(preSync, "containers: [{"+container+"}]") + later },
+		"envFrom: [{configMapRef: {name: c}}, {secretRef: {name: s}}]", "before ConfigMap shop/c (wave 0) and ExternalSecret shop/s (wave 0)",
+		"envFrom: [{configMapRef: {name: c, optional: true}}]", "",
+		"env: [{name: PGHOST, value: db}]", "env[0].value ... Service shop/db",
+		"env: [{name: DATABASE_URL, value: 'postgres://u:p@db.shop.svc:5432/x'}]", "Service shop/db",
+		"env: [{name: DB_NAME, value: db}, {name: DB_HOST, value: db.example.com}]", "",
+		`args: ['curl "http://db"']`, "args[0] ... Service shop/db",
+	))
+	JudgeTogether(t, "argocd/sync-order", []string{job(preSync), account("")})
+	JudgeTogether(t, "argocd/sync-order", []string{job(preSync) + account(""), account("")})
+	JudgeTogether(t, "argocd/sync-order", []string{job(preSync) + account(""), later}, "ServiceAccount")
+}
+
+func TestWaitingClaim(t *testing.T) {
+	claim := func(spec string) string { return Document("v1", "PersistentVolumeClaim", "shop/c", "spec: {"+spec+"}") }
+	consumer := func(number string) string {
+		return jobWith(inWave(number), "volumes: [{persistentVolumeClaim: {claimName: c}}]")
+	}
+	class := func(name, mode string) string {
+		return annotated("storage.k8s.io/v1", "StorageClass", name, "storageclass.kubernetes.io/is-default-class: 'true'", "volumeBindingMode: "+mode)
+	}
+	local, waiting := claim("storageClassName: local-path"), class("zonal", "WaitForFirstConsumer")
+	RunCases(t, "argocd/waiting-claim", []Case{
+		{Name: "a well-known class", Input: local + consumer("1"), Want: []string{`warning ... "local-path" ... Job shop/job comes only in wave 1`}},
+		{Name: "that class redefined", Input: local + consumer("1") + class("local-path", "Immediate")},
+		{Name: "one consumer in time", Input: local + consumer("1") + consumer("0")},
+		{Name: "no consumer", Input: local},
+		{Name: "an unknown class", Input: claim("") + consumer("1")},
+		{Name: "the default class", Input: claim("") + consumer("1") + waiting, Want: []string{`"zonal"`}},
+		{Name: "the cluster's class", Input: claim("") + consumer("1"), Settings: Holding(t, waiting), Want: []string{`"zonal"`}},
+		{Name: "no class", Input: claim("storageClassName: ''") + consumer("1") + waiting},
+		{Name: "a volume of its own", Input: claim("volumeName: v") + consumer("1") + waiting},
+	})
+	JudgeTogether(t, "argocd/waiting-claim", []string{local, consumer("1")})
+	JudgeTogether(t, "argocd/waiting-claim", []string{claim("") + consumer("1"), waiting}, "zonal")
+}
+
+func TestSyncAnnotations(t *testing.T) {
+	RunCases(t, "argocd/sync-annotations", Findings(func(annotations string) string { return annotated("v1", "ConfigMap", "c", annotations) },
+		inWave("-5")+", argocd.argoproj.io/hook: 'PreSync, PostDelete', helm.sh/hook: test-success", "",
+		inWave("1.5"), `warning ... "1.5" is no integer ... wave 0`,
+		inWave("x")+", helm.sh/hook-weight: '3'", "wave 3",
+		inWave("${WAVE}"), "",
+		"argocd.argoproj.io/hook: presync", `never applies the object; did you mean "PreSync"?`,
+		"helm.sh/hook: 'pre-install,pre-update'", `"pre-update", and passes over it`,
+		"helm.sh/hook-delete-policy: HookSucceeded", `did you mean "hook-succeeded"?`,
+		"argocd.argoproj.io/sync-waves: '1'", `did you mean "argocd.argoproj.io/sync-wave"?`,
+		"argocd.argoproj.io/compare-options: IgnoreExtraneous", "",
+	))
+}

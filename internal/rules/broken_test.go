@@ -1,0 +1,32 @@
+package rules_test
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/manifest"
+	. "github.com/preadmit/preadmit/internal/rules/ruletest"
+	"github.com/preadmit/preadmit/internal/testenv"
+)
+
+// Each file is admitted and does not work. Its first line gives the severity of the one finding.
+func TestReportedSilentFailures(t *testing.T) {
+	files, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "cases", "broken"), "*.yaml"))
+	if len(files) == 0 {
+		t.Fatal("there are no cases")
+	}
+	for _, file := range files {
+		text := textOf(t, file)
+		want, _, _ := strings.Cut(strings.ToLower(strings.TrimPrefix(text, "# ")), ":")
+		for _, namespace := range []string{"", "demo"} {
+			got := Normalize(t, config.Config{Namespace: namespace}, text)
+			got.Records = slices.DeleteFunc(got.Records, func(r manifest.Record) bool { return r.Severity == manifest.Info })
+			if len(got.Records) != 1 || string(got.Records[0].Severity) != want {
+				t.Errorf("%s in %q wants one %s, and gives:\n%s", filepath.Base(file), namespace, want, got)
+			}
+		}
+	}
+}
