@@ -19,7 +19,9 @@ var unknownTag = &rule.Rule{
 	Phase: rule.Repair,
 	Run: func(pass *rule.Pass) {
 		for _, tagged := range pass.Object.UnknownTags() {
-			if manifest.MayBePlaceholder(tagged.Tag + " " + tagged.Rest) {
+			// A misspelled type, as in !!string 1, leaves the text that was meant.
+			isType := strings.HasPrefix(tagged.Tag, "!!") && tagged.Rest != ""
+			if isType || manifest.MayBePlaceholder(tagged.Tag+" "+tagged.Rest) {
 				continue
 			}
 			// Any other word may be a password.
