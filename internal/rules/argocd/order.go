@@ -49,10 +49,12 @@ func checkSyncOrder(pass *rule.Pass) {
 			continue
 		}
 		seen[reference.Target] = true
-		if late, step := appliedOnlyAfter(pass, reference.Target, own); late != nil && !manifest.MayBePlaceholder(late.Annotation(argosync.WaveAnnotation)) {
-			if missing = append(missing, fmt.Sprintf("%s (%s)", late.Ref(), step)); len(missing) == 1 {
-				at = reference.At
-			}
+		first := arrivalOf(pass, reference.Target)
+		if first.source == nil || !own.IsBefore(first.step) || !pass.InSameApp(first.source) || isLive(pass, reference.Target, first.source) {
+			continue
+		}
+		if missing = append(missing, fmt.Sprintf("%s (%s)", first.source.Ref(), first.step)); len(missing) == 1 {
+			at = reference.At
 		}
 	}
 	if len(missing) > 0 {
@@ -61,29 +63,33 @@ func checkSyncOrder(pass *rule.Pass) {
 	}
 }
 
-// appliedOnlyAfter returns the first object to bring a target about, if all that do are the app's own and come after a step.
-func appliedOnlyAfter(pass *rule.Pass, target inventory.Target, step argosync.Step) (first *manifest.Object, at argosync.Step) {
-	sources := pass.Objects.Copies(target.Kind, target.Key)
-	if target.Kind == inventory.Secret {
-		sources = slices.Concat(sources, pass.Objects.SecretMakers()[target.Key])
-	}
-	for _, source := range sources {
-		other, isApplied := argosync.FirstStep(source)
-		if !isApplied || !step.IsBefore(other) || !pass.InSameApp(source) || isLive(pass, source) {
-			return nil, at
-		}
-		if first == nil || other.IsBefore(at) {
-			first, at = source, other
-		}
-	}
-	if first != nil && operator.Held(pass, target.Kind).MayHold(target) {
-		return nil, at
-	}
-	return first, at
+// arrival is the first object to bring a target about. It has none unless one app's sync is the only way.
+type arrival struct {
+	source *manifest.Object
+	step   argosync.Step
 }
 
-// isLive reports whether the revision that a change is judged from has applied an object.
-func isLive(pass *rule.Pass, o *manifest.Object) bool {
+func arrivalOf(pass *rule.Pass, target inventory.Target) arrival {
+	return inventory.Memo(pass.Objects, target, func() (first arrival) {
+		sources := pass.Objects.Copies(target.Kind, target.Key)
+		if target.Kind == inventory.Secret {
+			sources = slices.Concat(sources, pass.Objects.SecretMakers()[target.Key])
+		}
+		for _, source := range sources {
+			step, isApplied := argosync.FirstStep(source)
+			if !isApplied || pass.ScopeOf(source) != pass.ScopeOf(sources[0]) || manifest.MayBePlaceholder(source.Annotation(argosync.WaveAnnotation)) {
+				return arrival{}
+			}
+			if first.source == nil || step.IsBefore(first.step) {
+				first = arrival{source, step}
+			}
+		}
+		return first
+	})
+}
+
+// isLive reports whether the cluster holds a target, or the revision that a change is judged from has applied its source.
+func isLive(pass *rule.Pass, target inventory.Target, source *manifest.Object) bool {
 	plan := pass.Host.Plan
-	return plan != nil && plan.Before != nil && plan.Before(o) != nil
+	return (plan != nil && plan.Before != nil && plan.Before(source) != nil) || operator.Held(pass, target.Kind).MayHold(target)
 }
