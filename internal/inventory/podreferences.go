@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -8,12 +10,14 @@ import (
 
 func podReferences(workload *manifest.Object) []Reference {
 	spec := PodTemplateOf(workload).Get("spec")
+	account := spec.Get("serviceAccountName")
+	if account.IsBlankText() {
+		account = spec.Get("serviceAccount")
+	}
 	var found []Reference
-	if account := spec.Get("serviceAccountName"); account.Text() != "default" {
-		if account.IsBlankText() {
-			account = spec.Get("serviceAccount")
-		}
-		found = append(found, Reference{Target: Target{Kind: ServiceAccount}, At: account, IsOptional: account.Text() == "default"})
+	// Every namespace has this one.
+	if account.Text() != "default" {
+		found = append(found, referenceTo(ServiceAccount, account))
 	}
 	for _, name := range spec.Select("imagePullSecrets[].name") {
 		found = append(found, Reference{Target: Target{Kind: Secret}, At: name, IsOptional: true})
@@ -34,9 +38,10 @@ func podReferences(workload *manifest.Object) []Reference {
 }
 
 func volumeReferences(volume manifest.Field, mounts []manifest.Field) []Reference {
-	found := append(
+	found := slices.Concat(
 		dataReferences(ConfigMap, volume.Select("configMap", "projected.sources[].configMap")),
-		dataReferences(Secret, volume.Select("secret", "projected.sources[].secret"))...)
+		dataReferences(Secret, volume.Select("secret", "projected.sources[].secret")),
+	)
 	for i := range found {
 		// The kubelet does not set up a volume that no container mounts.
 		found[i].IsOptional = found[i].IsOptional || len(mounts) == 0

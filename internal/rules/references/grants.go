@@ -40,7 +40,7 @@ func checkGrants(pass *rule.Pass) {
 		}
 		hasGrant := slices.ContainsFunc(pass.Objects.MayBeIn(kindReferenceGrant, reference.Namespace), func(grant *manifest.Object) bool { return grant.LiveNamespace() != "" })
 		hasTarget := pass.Objects.Find(reference.Target) != nil || (reference.Kind == inventory.Secret && len(pass.Objects.SecretMakers()[reference.Key]) > 0)
-		finding := rule.Warning("no ReferenceGrant in %q lets a %s of %q use the %s %q", reference.Namespace, pass.Object.Kind().Kind, home, reference.Kind.Kind, reference.Name)
+		finding := rule.Warning("no ReferenceGrant in %q lets this %s of %q use the %s %q", reference.Namespace, pass.Object.Kind().Kind, home, reference.Kind.Kind, reference.Name)
 		if home == "" {
 			finding = rule.Warning("no ReferenceGrant in %q is known to let this %s, which names no namespace, use the %s %q", reference.Namespace, pass.Object.Kind().Kind, reference.Kind.Kind, reference.Name).
 				WayOut("Give the destination with --namespace. If no grant lists it, add it to one.")

@@ -53,7 +53,7 @@ func checkParent(pass *rule.Pass, parent manifest.Field, gateway *manifest.Objec
 	for _, test := range []listenerTest{
 		{func(l manifest.Field) bool { return section == "" || l.Get("name").Text() == section }, fmt.Sprintf("is named %q", section)},
 		{func(l manifest.Field) bool { return !hasPort || l.Get("port").Value == port }, fmt.Sprintf("has the port %d", port)},
-		{func(l manifest.Field) bool { return allowsKind(l, pass.Object.Kind().Kind) }, "takes a " + pass.Object.Kind().Kind},
+		{func(l manifest.Field) bool { return allowsKind(l, pass.Object.Kind().Kind) }, "takes the kind " + pass.Object.Kind().Kind},
 		{func(l manifest.Field) bool { return allowsNamespace(pass, l, gateway) }, fmt.Sprintf("allows routes from the namespace %q", namespace)},
 		{func(l manifest.Field) bool { return sharesHostname(l.Get("hostname").Text(), hostnames.Texts()) }, "shares a hostname with the route"},
 	} {

@@ -99,6 +99,7 @@ func TestServiceSelector(t *testing.T) {
 		"", "",
 		back, "warning ... spec.selector.tier ... Deployment shop/web have tier: back",
 		back+service("shop/back", "selector: {tier: back}"), "",
+		pods("shop/web", "app: web, tier: frnot")+service("shop/all", "selector: {app: web}"), "have tier: frnot",
 		back+pods("other", "app: web, tier: front"), "",
 		pods("shop/front", "app: web, tier: back")+service("shop/back", "selector: {tier: back}"), "have tier: back",
 		pods("shop/web", "app: web"), "",
@@ -188,8 +189,8 @@ func TestRouteParent(t *testing.T) {
 		route("shop/r", "sectionName: all, port: 80", ""), "(all), none has the port 80",
 		route("shop/r", "sectionName: own", ""), `none allows routes from the namespace "shop"`,
 		route("r", "sectionName: own", ""), "",
-		route("edge/r", "sectionName: tcp", ""), "none takes a HTTPRoute",
-		route("edge/r", "sectionName: grpc", ""), "none takes a HTTPRoute",
+		route("edge/r", "sectionName: tcp", ""), "none takes the kind HTTPRoute",
+		route("edge/r", "sectionName: grpc", ""), "none takes the kind HTTPRoute",
 		route("shop/r", "sectionName: some", ""), "",
 		route("shop/r", "sectionName: some", "")+Document("v1", "Namespace", "shop"), "none allows",
 		route("shop/r", "sectionName: x, kind: ListenerSet", ""), "",
@@ -206,7 +207,7 @@ func TestReferenceGrant(t *testing.T) {
 	api := service("bar/api", "")
 	RunCases(t, "references/reference-grant", Findings(func(others string) string { return route + others },
 		"", "",
-		api, `warning ... no ReferenceGrant in "bar" lets a HTTPRoute of "shop" use the Service "api"`,
+		api, `warning ... no ReferenceGrant in "bar" lets this HTTPRoute of "shop" use the Service "api"`,
 		api+grant(fromShop, "kind: Service"), "",
 		grant(fromShop, "kind: Service, name: api"), "",
 		grant(fromShop, "kind: Service, name: other"), "no ReferenceGrant",
@@ -218,7 +219,7 @@ func TestReferenceGrant(t *testing.T) {
 		{Name: "the cluster has one", Input: route + api, Settings: Holding(t, grant(fromShop, "kind: Service"))},
 		{Name: "perhaps the same namespace", Input: strings.Replace(route, "  namespace: shop\n", "", 1) + api},
 		{
-			Name: "a certificate", Want: []string{`lets a Gateway of "edge" use the Secret "tls"`},
+			Name: "a certificate", Want: []string{`lets this Gateway of "edge" use the Secret "tls"`},
 			Input: gatewayObject("Gateway", "edge/g", "listeners: [{tls: {certificateRefs: [{name: tls, namespace: bar}]}}]") + SecretWith("bar/tls"),
 		},
 	})

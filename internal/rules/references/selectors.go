@@ -20,7 +20,7 @@ var serviceSelector = &rule.Rule{
 	ID:      "references/service-selector",
 	Summary: "Warns of a Service that selects no Pod of the input, and misses a workload of its app by one label.",
 	Reason: "The Service is admitted and Healthy, and has no endpoints. Pods often come from an operator or get labels at run time, so the rule needs a near miss: " +
-		"a workload that gives one label another value or misspells its key, and that has the Service's name or is selected by no Service.",
+		"a workload that gives one label another value or misspells its key, and that has the Service's name, has nearly that value, or is selected by no Service.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     kubernetesSource + "staging/src/k8s.io/endpointslice/reconciler.go",
 	WayOut:   "Make the selector agree with the labels of the Pod template. A workload's own selector cannot be changed.",
@@ -55,7 +55,7 @@ func checkSelector(pass *rule.Pass) {
 	for _, workload := range candidatesFor(pass, selector) {
 		podLabels := inventory.PodTemplateOf(workload).Get("metadata", "labels")
 		key, difference := oneDifference(selector, podLabels.TextMap())
-		if key != "" && (workload.Name() == pass.Object.Name() || (len(selector) > 1 && !isSelected(pass, workload))) {
+		if key != "" && (workload.Name() == pass.Object.Name() || inventory.IsNear(selector[key], podLabels.Get(key).Text()) || !isSelected(pass, workload)) {
 			at := pass.Get("spec", "selector")
 			operator.Report(pass, at.Get(key), rule.Warning("the Service selects no Pod of the input, so it has no endpoints; those of %s have %s", workload.Ref(), difference),
 				operator.TextsBelow(at, podLabels)...)
