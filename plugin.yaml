@@ -177,7 +177,7 @@ spec:
         collectionType: string
       - name: schemas
         title: "Every source: schemas"
-        tooltip: "CRD files, folders of them, or a snapshot."
+        tooltip: "CRD files, folders of them, a snapshot, or JSON Schemas as GROUP/kind_version.json."
         collectionType: array
       - name: cluster
         title: "Every source: cluster"
