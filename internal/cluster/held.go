@@ -12,8 +12,9 @@ import (
 
 // Held is the objects that a cluster is known to hold. Each kind is read when it is first asked for.
 type Held struct {
-	files *schema.Files
-	kinds parallel.Memo[kschema.GroupKind, heldKind]
+	files  *schema.Files
+	kinds  parallel.Memo[kschema.GroupKind, heldKind]
+	served parallel.Memo[kschema.GroupVersionKind, bool]
 }
 
 type heldKind struct {
@@ -46,3 +47,11 @@ func (h *Held) Named(kind kschema.GroupKind, name string) ([]*manifest.Object, e
 
 // IsWhole reports whether a snapshot says that it saved every object of a kind. Only then does absence prove anything.
 func (h *Held) IsWhole(kind kschema.GroupKind) bool { return slices.Contains(h.files.WholeKinds, kind) }
+
+// HasAll reports whether a snapshot says that it saved every object that a binding asks for as parameters.
+func (h *Held) HasAll(query schema.ParameterQuery) bool {
+	return h.IsWhole(query.Kind) || slices.Contains(h.files.Parameters, query)
+}
+
+// CRDs returns the definitions of a kind that the cluster holds.
+func (h *Held) CRDs(kind kschema.GroupKind) ([]*schema.CRD, error) { return h.files.Find(kind) }

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"fmt"
+	"maps"
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -22,9 +23,17 @@ type SnapshotHeader struct {
 	WholeKinds []kschema.GroupKind
 	// APIs is empty unless all that the cluster serves is known.
 	APIs []API
+	// Parameters are the queries of policy bindings whose every answer was saved.
+	Parameters []ParameterQuery
 }
 
-// API is one kind in one version that a cluster serves.
+// ParameterQuery is what a policy's binding asks for: a name or a label selector, in one namespace or in any.
+type ParameterQuery struct {
+	Kind                      kschema.GroupKind
+	Namespace, Name, Selector string
+}
+
+// API is one kind in one version that a cluster serves. With no kind, it is a version whose kinds could not be read.
 type API struct {
 	Kind     kschema.GroupVersionKind
 	Resource string
@@ -46,10 +55,21 @@ func (h SnapshotHeader) Encode() []byte {
 		if apis[version] == nil {
 			apis[version] = map[string]any{}
 		}
-		apis[version].(map[string]any)[api.Kind.Kind] = api.Resource
+		if api.Kind.Kind != "" {
+			apis[version].(map[string]any)[api.Kind.Kind] = api.Resource
+		}
 	}
 	if len(apis) > 0 {
 		spec["apis"] = apis
+	}
+	var queries []any
+	for _, query := range h.Parameters {
+		fields := map[string]any{"kind": query.Kind.String(), "namespace": query.Namespace, "name": query.Name, "selector": query.Selector}
+		maps.DeleteFunc(fields, func(_ string, value any) bool { return value == "" })
+		queries = append(queries, fields)
+	}
+	if len(queries) > 0 {
+		spec["parameters"] = queries
 	}
 	return manifest.YAML(map[string]any{
 		"apiVersion": config.APIVersion,
@@ -61,7 +81,7 @@ func (h SnapshotHeader) Encode() []byte {
 
 // ReadSnapshotHeader reads a [SnapshotFile]. It ignores fields that it does not know, so that the format can grow.
 func ReadSnapshotHeader(path string) (SnapshotHeader, error) {
-	source, err := manifest.ReadFile(path, 1<<20)
+	source, err := manifest.ReadFile(path, 8<<20)
 	if err != nil {
 		return SnapshotHeader{}, manifest.InSetup(err)
 	}
@@ -82,9 +102,16 @@ func ReadSnapshotHeader(path string) (SnapshotHeader, error) {
 		header.WholeKinds = append(header.WholeKinds, kschema.ParseGroupKind(kind))
 	}
 	for _, version := range o.Get("spec", "apis").Entries() {
+		if version.Len() == 0 {
+			header.APIs = append(header.APIs, API{Kind: kschema.FromAPIVersionAndKind(version.Key(), "")})
+		}
 		for _, kind := range version.Entries() {
 			header.APIs = append(header.APIs, API{kschema.FromAPIVersionAndKind(version.Key(), kind.Key()), kind.Text()})
 		}
+	}
+	for _, query := range o.Get("spec", "parameters").Items() {
+		fields := query.TextMap()
+		header.Parameters = append(header.Parameters, ParameterQuery{kschema.ParseGroupKind(fields["kind"]), fields["namespace"], fields["name"], fields["selector"]})
 	}
 	return header, nil
 }
