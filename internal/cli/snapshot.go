@@ -18,12 +18,14 @@ import (
 var snapshotCommand = &command{
 	name:      "snapshot",
 	arguments: "DIR [flags]",
-	summary:   "Save a cluster's version and CRDs for --schemas.",
-	details: `The cluster is found as kubectl finds it, or through the Pod's service account. The account needs
-only to list customresourcedefinitions. The files hold no descriptions, status or certificates, so
-they change only when a schema does. A run that fails leaves the old snapshot whole.`,
+	summary:   "Save a cluster's version, APIs, CRDs and guards for --cluster.",
+	details: `The cluster is found as kubectl finds it, or through the Pod's service account. The guards are its
+Namespaces, quotas, limit ranges, classes, admission policies with their parameters, and what its
+webhooks match. The account must be able to list customresourcedefinitions; whatever else it may
+not list is named and left out. The files hold no Secret, status or certificate, so they can be
+committed. A run that fails leaves the old snapshot whole.`,
 	examples: `  preadmit snapshot clusters/prod --context prod
-  preadmit check --schemas clusters/prod apps/`,
+  preadmit check --cluster clusters/prod apps/`,
 	define: defineSnapshot,
 }
 
@@ -64,7 +66,11 @@ func defineSnapshot(flags *pflag.FlagSet) func(context.Context, invocation) erro
 		if err := taken.Save(ctx, dir); err != nil {
 			return err
 		}
-		_, err = fmt.Fprintln(call.Out, report.Plain(fmt.Sprintf("Saved Kubernetes %s and %d CRDs in %s", taken.KubeVersion, len(taken.CRDs), dir)))
+		for _, missing := range taken.NotSaved {
+			fmt.Fprintln(call.Err, report.Plain("warning: not saved: "+missing))
+		}
+		saved := fmt.Sprintf("Saved Kubernetes %s, %d CRDs and %d other objects in %s", taken.KubeVersion, len(taken.CRDs), taken.GuardCount, dir)
+		_, err = fmt.Fprintln(call.Out, report.Plain(saved))
 		return err
 	}
 }

@@ -27,12 +27,22 @@ func (h *Held) APIs() []schema.API { return h.files.APIs }
 
 // Serves reports whether a snapshot lists a kind, or could not read the kinds of its apiVersion.
 func (h *Held) Serves(kind kschema.GroupVersionKind) bool {
-	served, _ := h.served.Get(kind, func() (bool, error) {
-		return slices.ContainsFunc(h.APIs(), func(api schema.API) bool {
-			return api.Kind == kind || api.Kind == kind.GroupVersion().WithKind("")
-		}), nil
+	_, isListed := h.resources()[kind]
+	_, isUnread := h.resources()[kind.GroupVersion().WithKind("")]
+	return isListed || isUnread
+}
+
+// ResourceOf returns the name in a URL of a kind that a snapshot lists, or "".
+func (h *Held) ResourceOf(kind kschema.GroupVersionKind) string { return h.resources()[kind] }
+
+func (h *Held) resources() map[kschema.GroupVersionKind]string {
+	h.index.Do(func() {
+		h.served = map[kschema.GroupVersionKind]string{}
+		for _, api := range h.APIs() {
+			h.served[api.Kind] = api.Resource
+		}
 	})
-	return served
+	return h.served
 }
 
 // KubeVersion returns the version of the snapshot's cluster, or "".

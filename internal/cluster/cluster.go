@@ -45,7 +45,7 @@ func (c *Cluster) Kind(kind kschema.GroupVersionKind) (*server.Kind, error) {
 	return c.kinds.Get(kind, func() (*server.Kind, error) {
 		switch {
 		case server.IsBuiltin(kind):
-			return c.Server.Kind(kind, nil)
+			return c.builtinKind(kind)
 		case c.before != nil:
 			return c.appliedKind(kind)
 		}
@@ -67,4 +67,13 @@ func (c *Cluster) appliedKind(kind kschema.GroupVersionKind) (*server.Kind, erro
 		}
 	}
 	return c.Server.Kind(kind, crds)
+}
+
+// builtinKind drops the doubt that a cluster turns an API on, if the snapshot shows that it does.
+func (c *Cluster) builtinKind(kind kschema.GroupVersionKind) (*server.Kind, error) {
+	known, err := c.Server.Kind(kind, nil)
+	if err == nil && known.Unserved != nil && known.Unserved.Doubtful && c.Held.ResourceOf(kind) != "" {
+		known.Unserved = nil
+	}
+	return known, err
 }

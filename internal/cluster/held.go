@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"sync"
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -12,9 +13,11 @@ import (
 
 // Held is the objects that a cluster is known to hold. Each kind is read when it is first asked for.
 type Held struct {
-	files  *schema.Files
-	kinds  parallel.Memo[kschema.GroupKind, heldKind]
-	served parallel.Memo[kschema.GroupVersionKind, bool]
+	files *schema.Files
+	kinds parallel.Memo[kschema.GroupKind, heldKind]
+
+	index  sync.Once
+	served map[kschema.GroupVersionKind]string
 }
 
 type heldKind struct {

@@ -7,6 +7,7 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/rules/admission"
 	"github.com/preadmit/preadmit/internal/rules/argocd"
 	"github.com/preadmit/preadmit/internal/rules/externalsecrets"
 	"github.com/preadmit/preadmit/internal/rules/gatewayapi"
@@ -27,6 +28,7 @@ var Groups = []*rule.Group{
 	repair.Group,
 	serverrules.Group,
 	update.Group,
+	admission.Group,
 	prometheus.Group,
 	otel.Group,
 	grafanaagent.Group,

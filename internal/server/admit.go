@@ -29,6 +29,8 @@ type objections struct {
 	onCreate field.ErrorList
 	// tolerated are those of onCreate that the server does not raise when a live object is applied unchanged.
 	tolerated map[*field.Error]bool
+	// warnings are given only for a valid object.
+	warnings []string
 }
 
 // admit does what the server's generic store does between decoding and writing, and changes the object likewise.
@@ -66,10 +68,14 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 		validated = withServiceAccount(*typed)
 	}
 	invalid := rest.ValidateCreate(ctx, validated, withFewErrors(strategy))
+	if len(invalid) == 0 {
+		invalid = tooNewExpressions(validated)
+	}
 	if len(invalid) > 0 && len(invalid) < mostErrors && canBeLive {
 		found.tolerated = toleratedWhenUnchanged(requestContext("update", kind, namespace), strategy, validated, invalid)
 	}
 	if found.onCreate = append(found.onCreate, invalid...); len(found.onCreate) == 0 {
+		found.warnings = warningsOnCreate(ctx, strategy, validated)
 		strategy.Canonicalize(object)
 	}
 	return found

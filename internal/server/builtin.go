@@ -38,8 +38,12 @@ func (s *Server) builtinKind(kind kschema.GroupVersionKind) *Kind {
 		return result
 	}
 	allowPrivileged()
+	if kind.Group == "admissionregistration.k8s.io" {
+		fixSharedCompiler()
+	}
 	b.shape = builtinShape(b.scheme.AllKnownTypes()[kind])
 	result.Shape, result.ClusterScoped, result.judge = b.shape, !b.strategy.NamespaceScoped(), b.judge
+	result.Deprecation, result.Steps = s.deprecationOf(kind), b.steps()
 	updates := newUpdater(kind, b.shape, builtinStorage{b})
 	result.judgeUpdate = func(request Request) (Verdict, error) { return b.judgeUpdate(updates, request) }
 	return result
@@ -114,12 +118,13 @@ func (b *builtin) forNewerCluster(v Verdict, object map[string]any) Verdict {
 // confirm asks for the edits to be tried: they are given up unless the edited object is stored as the original is.
 func (b *builtin) judgeAt(minor uint, object map[string]any, namespace string, confirm bool) (v Verdict) {
 	emulating(minor, func() {
-		stored, refusals, err := b.create(object, namespace)
+		stored, found, err := b.create(object, namespace)
 		if err != nil {
 			v.Refusals = []Refusal{{Message: "the API server cannot read this object: " + err.Error()}}
 			return
 		}
-		v = Verdict{Refusals: refusals, Edits: storedEdits(b.shape, object, stored, hasGoTypeInArgoCD(b.kind))}
+		v = Verdict{Refusals: found.refusals(object, b.kind), Edits: storedEdits(b.shape, object, stored, hasGoTypeInArgoCD(b.kind))}
+		v.Warnings = placed(found.warnings, object)
 		b.explainLosses(&v, object)
 		needsTrial := slices.ContainsFunc(v.Edits, func(e Edit) bool { return e.Cause != Enforced })
 		if confirm && needsTrial && !b.isStoredAlike(edited(object, v.Edits), object, stored, namespace) {
@@ -141,14 +146,14 @@ func (b *builtin) isStoredAlike(edited, original, stored map[string]any, namespa
 }
 
 // create takes an object through the steps of a create request, and returns it as a read would.
-func (b *builtin) create(object map[string]any, namespace string) (stored map[string]any, refusals []Refusal, err error) {
+func (b *builtin) create(object map[string]any, namespace string) (stored map[string]any, found objections, err error) {
 	internal, err := b.toInternal(object)
 	if err != nil {
-		return nil, nil, err
+		return nil, found, err
 	}
-	refusals = admit(b.strategy, b.kind, internal, namespace).refusals(object, b.kind)
+	found = admit(b.strategy, b.kind, internal, namespace)
 	stored, err = b.readBack(internal)
-	return stored, refusals, err
+	return stored, found, err
 }
 
 func (b *builtin) toExternal(object map[string]any) (runtime.Object, error) {

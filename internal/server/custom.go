@@ -58,11 +58,13 @@ func (s *Server) customKind(kind kschema.GroupVersionKind, crds []*schema.CRD) (
 	resource := &custom{
 		kind: kind, version: version, shape: version.Shape(metadata), webhook: s.assumed.Webhooks[kind.GroupKind()],
 		metadataOnly: &schema.Shape{Type: schema.Struct, Fields: map[string]*schema.Shape{"metadata": metadata}},
-		strategy:     sync.OnceValue(func() rest.RESTCreateStrategy { return newStrategy(kind, crd, version) }),
+		strategy:     sync.OnceValue(func() rest.RESTCreateStrategy { return s.newStrategy(kind, crd, version) }),
 	}
 	updates := newUpdater(kind, resource.shape, customStorage{resource})
 	updates.hasConversionWebhook = crd.HasConversionWebhook
-	return &Kind{Shape: resource.shape, ClusterScoped: !crd.Namespaced, judge: resource.judge, judgeUpdate: updates.judge}, nil
+	result := &Kind{Shape: resource.shape, ClusterScoped: !crd.Namespaced, judge: resource.judge, judgeUpdate: updates.judge}
+	result.Deprecation, result.Steps = crd.Deprecation(kind.Version), resource.steps(crd)
+	return result, nil
 }
 
 func (s *Server) kindWithoutSchema(kind kschema.GroupVersionKind, crds []*schema.CRD) *Kind {
@@ -84,8 +86,9 @@ func (s *Server) kindWithoutSchema(kind kschema.GroupVersionKind, crds []*schema
 	return result
 }
 
-func newStrategy(kind kschema.GroupVersionKind, crd *schema.CRD, version *schema.Version) rest.RESTCreateStrategy {
-	validator, openAPI, err := validation.NewSchemaValidator(version.Props)
+func (s *Server) newStrategy(kind kschema.GroupVersionKind, crd *schema.CRD, version *schema.Version) rest.RESTCreateStrategy {
+	oldest, _ := s.emulated()
+	validator, openAPI, err := validation.NewSchemaValidatorForVersion(version.Props, celVersion(oldest))
 	if err != nil {
 		panic(err) // A structural schema always converts.
 	}
@@ -115,12 +118,13 @@ func (c *custom) judge(request Request) Verdict {
 	if c.webhook != nil {
 		c.webhook(stored)
 	}
-	refusals = append(refusals, admit(c.strategy(), c.kind, &unstructured.Unstructured{Object: stored}, namespace).refusals(object, c.kind)...)
+	found := admit(c.strategy(), c.kind, &unstructured.Unstructured{Object: stored}, namespace)
+	refusals = append(refusals, found.refusals(object, c.kind)...)
 
 	if len(undecodable) > 0 {
 		edits = nil
 	}
-	return Verdict{Refusals: append(malformed, unrelatedTo(undecodable, refusals)...), Edits: edits}
+	return Verdict{Refusals: append(malformed, unrelatedTo(undecodable, refusals)...), Warnings: placed(found.warnings, object), Edits: edits}
 }
 
 // schemaEdits finds the defaults that are missing inside atomic values, and the fields that are accepted and then pruned.

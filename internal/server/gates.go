@@ -34,6 +34,7 @@ func enterVersion(minor uint) {
 		if err := gate.SetEmulationVersionWithLogger(logr.Discard(), version.MajorMinor(1, minor)); err != nil {
 			panic(err) // Only gates that were set by hand can make it fail.
 		}
+		setCELVersion(minor)
 		gates.minor = minor
 	}
 	gates.inside.Add(1)

@@ -17,6 +17,10 @@ type Kind struct {
 	Builtin bool
 	// ClusterScoped is false when the scope is not known.
 	ClusterScoped bool
+	// Deprecation is the server's warning for every object of the kind, or "".
+	Deprecation string
+	// Steps is nil for a kind with no full schema.
+	Steps *Steps
 
 	judge func(Request) Verdict
 	// judgeUpdate returns an error for a request that can only be judged as a create.
@@ -106,6 +110,8 @@ func (k *Kind) judgeMetadata(v *Verdict, metadata manifest.Field) {
 // Verdict says why the server refuses an object, and how the stored object differs from it.
 type Verdict struct {
 	Refusals []Refusal
+	// Warnings are those of a create.
+	Warnings []Warning
 	// Edits never move list items, so any of them can be made without the others.
 	// A request with an old object has none, so that what is written never depends on an old object.
 	Edits []Edit

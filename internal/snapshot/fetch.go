@@ -1,15 +1,14 @@
-// Package snapshot saves a cluster's version and CRDs for use offline.
+// Package snapshot saves a cluster's version, APIs, CRDs and guards for use offline.
 package snapshot
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
@@ -20,17 +19,22 @@ import (
 	"github.com/preadmit/preadmit/internal/schema"
 )
 
-// pageSize is small because one CRD may run to megabytes.
-const pageSize = 20
+// crdPageSize is small because one CRD may run to megabytes.
+const crdPageSize = 20
 
 // Snapshot is what was read from a cluster.
 type Snapshot struct {
 	schema.SnapshotHeader
 	// CRDs holds each definition's YAML by its name.
 	CRDs map[string][]byte
+	// Guards holds the YAML of what admission reads, by kind, and GuardCount is the number of objects in it.
+	Guards     map[string][]byte
+	GuardCount int
+	// NotSaved says what is missing, and why.
+	NotSaved []string
 }
 
-// Fetch reads a cluster. It calls progress after each page, with a total of 0 where the server gives none.
+// Fetch reads a cluster. It calls progress after each page of CRDs, with a total of 0 where the server gives none.
 func Fetch(ctx context.Context, cluster *rest.Config, progress func(done, total int)) (*Snapshot, error) {
 	cluster = rest.CopyConfig(cluster)
 	cluster.QPS, cluster.WarningHandler = -1, rest.NoWarnings{}
@@ -39,41 +43,47 @@ func Fetch(ctx context.Context, cluster *rest.Config, progress func(done, total 
 		return nil, err
 	}
 	client := discoverer.RESTClient()
-	s := &Snapshot{CRDs: map[string][]byte{}}
+	s := &Snapshot{CRDs: map[string][]byte{}, Guards: map[string][]byte{}}
 	if s.KubeVersion, err = fetchVersion(ctx, client); err != nil {
 		return nil, fmt.Errorf("reading the version of %s: %w", cluster.Host, err)
 	}
-	for token, first := "", true; first || token != ""; first = false {
-		var page unstructured.UnstructuredList
-		request := client.Get().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").
-			Param("limit", strconv.Itoa(pageSize)).Param("continue", token)
-		if err := decode(ctx, request, &page); err != nil {
-			return nil, fmt.Errorf("listing the CRDs of %s: %w", cluster.Host, err)
+	if err := s.fetchCRDs(ctx, client, progress); err != nil {
+		return nil, fmt.Errorf("listing the CRDs of %s: %w", cluster.Host, err)
+	}
+	served, err := s.discover(ctx, client)
+	if err != nil {
+		return nil, fmt.Errorf("reading the APIs of %s: %w", cluster.Host, err)
+	}
+	guards := guardReader{s, client, served, map[kschema.GroupKind][]*unstructured.Unstructured{}}
+	if err := guards.read(ctx); err != nil {
+		return nil, fmt.Errorf("reading from %s: %w", cluster.Host, err)
+	}
+	// The names become those of files.
+	for name := range s.Guards {
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return nil, fmt.Errorf("%s serves a kind with the impossible name %q", cluster.Host, name)
 		}
-		for _, crd := range page.Items {
-			// The name becomes a file's.
-			if len(validation.IsDNS1123Subdomain(crd.GetName())) > 0 {
-				return nil, fmt.Errorf("%s lists a CRD with the impossible name %q", cluster.Host, crd.GetName())
-			}
-			s.CRDs[crd.GetName()] = manifest.YAML(essentials(crd))
-		}
-		total := 0
-		if remaining := page.GetRemainingItemCount(); remaining != nil {
-			total = len(s.CRDs) + int(*remaining)
-		}
-		progress(len(s.CRDs), total)
-		token = page.GetContinue()
 	}
 	return s, nil
 }
 
-func decode[T version.Info | unstructured.UnstructuredList](ctx context.Context, request *rest.Request, into *T) error {
-	result := request.SetHeader("Accept", "application/json").Do(ctx)
-	if err := result.Error(); err != nil {
-		return err
+func (s *Snapshot) fetchCRDs(ctx context.Context, client rest.Interface, progress func(done, total int)) error {
+	type file struct {
+		name string
+		text []byte
 	}
-	body, _ := result.Raw()
-	return json.Unmarshal(body, into)
+	request := func() *rest.Request {
+		return client.Get().AbsPath(pathOf(schema.CRDKind.GroupVersion()), "customresourcedefinitions")
+	}
+	files, err := list(ctx, request, crdPageSize, func(crd unstructured.Unstructured) file { return file{crd.GetName(), manifest.YAML(essentials(crd))} }, progress)
+	for _, crd := range files {
+		if len(validation.IsDNS1123Subdomain(crd.name)) > 0 {
+			return fmt.Errorf("one has the impossible name %q", crd.name)
+		}
+		s.CRDs[crd.name] = crd.text
+	}
+	s.WholeKinds = append(s.WholeKinds, schema.CRDKind.GroupKind())
+	return err
 }
 
 func fetchVersion(ctx context.Context, client rest.Interface) (string, error) {
@@ -89,22 +99,4 @@ func fetchVersion(ctx context.Context, client rest.Interface) (string, error) {
 		return "", errors.New("the answer names no version")
 	}
 	return info.GitVersion, config.Config{KubeVersion: info.GitVersion}.Validate()
-}
-
-// essentials leaves out whatever changes without the schema changing, such as status and a webhook's certificate.
-func essentials(crd unstructured.Unstructured) map[string]any {
-	spec := manifest.Field{Value: crd.Object}.Get("spec")
-	delete(spec.Map(), "conversion")
-	for _, version := range spec.Get("versions").Items() {
-		delete(version.Map(), "additionalPrinterColumns")
-		if root := version.Get("schema", "openAPIV3Schema"); root.IsSet() {
-			version.Get("schema").Map()["openAPIV3Schema"] = schema.WithoutDescriptions(root.Value)
-		}
-	}
-	return map[string]any{
-		"apiVersion": schema.CRDKind.GroupVersion().String(),
-		"kind":       schema.CRDKind.Kind,
-		"metadata":   map[string]any{"name": crd.GetName()},
-		"spec":       spec.Value,
-	}
 }

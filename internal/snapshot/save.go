@@ -13,22 +13,36 @@ import (
 	"github.com/preadmit/preadmit/internal/schema"
 )
 
-// crdFolder is the part of a snapshot that each run replaces. Other files in the snapshot's folder are the user's.
-const crdFolder = "crds"
+// These are the parts of a snapshot that each run replaces. Other files in the snapshot's folder are the user's.
+const (
+	crdFolder   = "crds"
+	guardFolder = "guards"
+)
 
 // CheckDestination refuses a folder in which Save would replace something that no snapshot wrote.
 func CheckDestination(dir string) error {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is a file, and a snapshot is a folder", dir)
 	}
-	if _, err := os.Lstat(filepath.Join(dir, crdFolder)); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	_, err := schema.ReadSnapshotHeader(filepath.Join(dir, schema.SnapshotFile))
-	if err != nil {
-		return fmt.Errorf("%s has a %s folder but is not a snapshot, so nothing was written: %w", dir, crdFolder, err)
+	for _, folder := range []string{crdFolder, guardFolder} {
+		if !exists(filepath.Join(dir, folder)) {
+			continue
+		}
+		header, err := schema.ReadSnapshotHeader(filepath.Join(dir, schema.SnapshotFile))
+		if err != nil {
+			return fmt.Errorf("%s has a %s folder but is not a snapshot, so nothing was written: %w", dir, folder, err)
+		}
+		// A snapshot that names no whole kinds is from before there was this folder.
+		if folder == guardFolder && len(header.WholeKinds) == 0 {
+			return fmt.Errorf("%s has a %s folder that no snapshot wrote, so nothing was written; give it another name", dir, folder)
+		}
 	}
 	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // Save writes the snapshot beside the old one and then swaps them, so that a failure leaves the old one whole.
@@ -49,18 +63,23 @@ func (s *Snapshot) Save(ctx context.Context, dir string) error {
 	}
 	undone, err := swap(dir, staging)
 	if err != nil && !undone {
-		return fmt.Errorf("%w; the old CRDs are in %s", err, staging)
+		return fmt.Errorf("%w; the old files are in %s", err, staging)
 	}
 	return errors.Join(err, os.RemoveAll(staging))
 }
 
 func (s *Snapshot) write(ctx context.Context, dir string) error {
-	if err := os.Mkdir(filepath.Join(dir, crdFolder), 0o755); err != nil {
-		return err
-	}
-	for name, text := range s.CRDs {
-		if err := errors.Join(context.Cause(ctx), atomicfile.Write(filepath.Join(dir, crdFolder, name+".yaml"), text)); err != nil {
+	for folder, files := range map[string]map[string][]byte{crdFolder: s.CRDs, guardFolder: s.Guards} {
+		if folder == guardFolder && len(files) == 0 {
+			continue
+		}
+		if err := os.Mkdir(filepath.Join(dir, folder), 0o755); err != nil {
 			return err
+		}
+		for name, text := range files {
+			if err := errors.Join(context.Cause(ctx), atomicfile.Write(filepath.Join(dir, folder, name+".yaml"), text)); err != nil {
+				return err
+			}
 		}
 	}
 	return atomicfile.Write(filepath.Join(dir, schema.SnapshotFile), s.Encode())
@@ -69,15 +88,13 @@ func (s *Snapshot) write(ctx context.Context, dir string) error {
 // swap moves the staged snapshot into place. If a move fails, it takes back the earlier ones.
 func swap(dir, staging string) (undone bool, err error) {
 	type move struct{ from, to string }
-	current := filepath.Join(dir, crdFolder)
-	moves := []move{
-		{current, filepath.Join(staging, "old")},
-		{filepath.Join(staging, crdFolder), current},
-		{filepath.Join(staging, schema.SnapshotFile), filepath.Join(dir, schema.SnapshotFile)},
+	var moves []move
+	for _, folder := range []string{crdFolder, guardFolder} {
+		current := filepath.Join(dir, folder)
+		moves = append(moves, move{current, filepath.Join(staging, "old-"+folder)}, move{filepath.Join(staging, folder), current})
 	}
-	if _, err := os.Lstat(current); errors.Is(err, fs.ErrNotExist) {
-		moves = moves[1:]
-	}
+	moves = slices.DeleteFunc(moves, func(m move) bool { return !exists(m.from) })
+	moves = append(moves, move{filepath.Join(staging, schema.SnapshotFile), filepath.Join(dir, schema.SnapshotFile)})
 	for i, next := range moves {
 		if err := os.Rename(next.from, next.to); err != nil {
 			undone = true

@@ -16,12 +16,13 @@ import (
 var apiVersions = &rule.Rule{
 	ID:       "server/api-version",
 	Summary:  "The cluster must serve the object's apiVersion and kind.",
-	Reason:   "An apply to a removed or misspelled API fails. An alpha or beta API that is off by default gets a warning.",
+	Reason:   "An apply to a removed or misspelled API fails. An alpha or beta API that is off by default gets a warning. A snapshot given as cluster shows all that is served, custom kinds too.",
 	Upstream: rule.KubernetesUpstream,
 	WayOut:   "Move the object to a served version, minding the fields that changed, or set kubeVersion to the cluster's version.",
 	Phase:    rule.Judge,
+	Reads:    servingKinds,
 	Run: func(pass *rule.Pass) {
-		if refusal := pass.Kind().Unserved; refusal != nil {
+		if refusal := pass.Kind().Unserved; !reportAbsentKind(pass) && refusal != nil {
 			reportRefusal(pass, *refusal)
 		}
 	},

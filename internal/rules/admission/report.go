@@ -1,0 +1,95 @@
+package admission
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/server/admission"
+)
+
+func reporting(plugin admission.Plugin) func(*rule.Pass) {
+	return func(pass *rule.Pass) { report(pass, plugin) }
+}
+
+func report(pass *rule.Pass, plugin admission.Plugin) {
+	for _, f := range findingsOf(pass) {
+		switch {
+		case f.Plugin != plugin:
+		case f.Effect == admission.Warned:
+			pass.Report(at(f.Path), rule.Warning("%s", f.Message))
+		case f.Effect == admission.Refused:
+			pass.Report(at(f.Path), ofRefusal(pass, f))
+		}
+	}
+}
+
+func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
+	message := map[admission.Target]string{admission.Pods: "its Pods are refused: ", admission.Claims: "its claims are refused: "}[f.Target] + f.Message
+	if f.Doubt == "" && !pass.IsUpdate() && pass.MayBePartial() {
+		f.Doubt = rule.MayBePartial
+	}
+	switch {
+	case f.Doubt != "":
+		return rule.Warning("%s (not certain, since %s)", message, f.Doubt)
+	case len(pass.Settings.Cluster) == 0 && pass.Settings.PodSecurity == "" && pass.Host.Plan == nil:
+		return rule.Warning("%s", message).WayOut("%s With cluster or podSecurity set, and in plan, this is an error.", pass.Rule.WayOut)
+	}
+	return rule.Error("%s", message).OfMerged().Except(exceptionTo(pass, f))
+}
+
+// exceptionTo returns the circumstance in which an app syncs and works in spite of a refusal, or "".
+func exceptionTo(pass *rule.Pass, f admission.Finding) string {
+	_, isHook := argosync.Phases(pass.Object)
+	switch {
+	case f.OfAbsence:
+		return "the cluster may have gained it since the snapshot"
+	case f.Target == admission.Pods && startsNoPod(pass.Object):
+		return "the workload starts no Pod for now"
+	case !isHook && !pass.Old().IsAbsent && !isChanged(pass, f):
+		return "it may be live and running already"
+	case chainOf(pass).HasApplied():
+		return "what the app itself brings may not be in force yet"
+	}
+	return ""
+}
+
+func startsNoPod(workload *manifest.Object) bool {
+	return workload.Get("spec", "replicas").Value == int64(0) || workload.Get("spec", "suspend").IsTrue() || workload.Get("spec", "paused").IsTrue()
+}
+
+// isChanged reports whether the sync is known to send the refused object, or to replace the refused Pods.
+func isChanged(pass *rule.Pass, f admission.Finding) bool {
+	if !pass.IsUpdate() {
+		return false
+	}
+	var compared manifest.Path
+	if f.Target != admission.Itself {
+		compared = inventory.PodTemplateOf(pass.Object).Path
+	}
+	before, _ := compared.In(pass.Update().Old)
+	after, _ := compared.In(pass.Update().Stored)
+	return !reflect.DeepEqual(before, after)
+}
+
+func isNeverApplied(o *manifest.Object) bool {
+	phases, _ := argosync.Phases(o)
+	return len(phases) == 0
+}
+
+// reportNotEvaluated gives one record for an object, so that they can be counted.
+func reportNotEvaluated(pass *rule.Pass) {
+	var guards []string
+	for _, f := range findingsOf(pass) {
+		if f.Effect == admission.NotEvaluated && !slices.Contains(guards, f.Message) {
+			guards = append(guards, f.Message)
+		}
+	}
+	if len(guards) > 0 {
+		pass.Report(manifest.Field{}, rule.Info("not evaluated: %s", strings.Join(guards, "; ")))
+	}
+}

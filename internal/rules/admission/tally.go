@@ -1,0 +1,74 @@
+package admission
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/server/admission"
+)
+
+// talliedKinds are those that quotas usually count and that stay. The Pods of a Job come and go.
+var talliedKinds = append(
+	slices.DeleteFunc(slices.Clone(inventory.WorkloadKinds), func(kind schema.GroupKind) bool { return kind.Group == "batch" }),
+	schema.GroupKind{Kind: "PersistentVolumeClaim"}, inventory.Service, inventory.ConfigMap, inventory.Secret,
+)
+
+type tallyKey struct {
+	chain     *admission.Chain
+	namespace string
+}
+
+// reportTally warns at the object with which a namespace passes a quota.
+func reportTally(pass *rule.Pass) {
+	chain, o := chainOf(pass), pass.Object
+	if chain == nil || !slices.Contains(talliedKinds, o.Kind().GroupKind()) || !chain.HasQuota(outline(o, pass.Kind(), pass.Scope)) {
+		return
+	}
+	passed := inventory.Memo(pass.Objects, tallyKey{chain, o.LiveNamespace()}, func() map[*manifest.Object][]string { return tally(pass, chain) })
+	for _, quota := range passed[o] {
+		var place manifest.Field
+		if replicas := o.Get("spec", "replicas"); replicas.Exists {
+			place = replicas
+		}
+		pass.Report(place, rule.Warning("not all of it fits %s", quota).WayOut("Lower the replicas or the amounts, or raise the quota. A rolling update needs room for more Pods still."))
+	}
+}
+
+func tally(pass *rule.Pass, chain *admission.Chain) map[*manifest.Object][]string {
+	sum, passed := chain.NewTally(), map[*manifest.Object][]string{}
+	for _, o := range talliedByNamespace(pass.Objects)[pass.Object.LiveNamespace()] {
+		scope := pass.ScopeOf(o)
+		known, err := scope.Cluster.Kind(o.Kind())
+		if err != nil {
+			continue // The object's own verdict ends the run.
+		}
+		if request := outline(o, known, scope); chain.MayGuard(request) {
+			request.Object = o.Value()
+			replicas, isStated := o.Get("spec", "replicas").Int()
+			if !isStated {
+				replicas = 1
+			}
+			passed[o] = sum.Add(request, max(replicas, 0))
+		}
+	}
+	return passed
+}
+
+func talliedByNamespace(objects inventory.Inventory) map[string][]*manifest.Object {
+	return inventory.Memo(objects, tallyKey{}, func() map[string][]*manifest.Object {
+		grouped := map[string][]*manifest.Object{}
+		for _, kind := range talliedKinds {
+			for _, o := range objects.OfKind(kind) {
+				if _, isHook := argosync.Phases(o); !isHook && objects.LookUp(kind, o.LiveNamespace(), o.Name()) == o {
+					grouped[o.LiveNamespace()] = append(grouped[o.LiveNamespace()], o)
+				}
+			}
+		}
+		return grouped
+	})
+}

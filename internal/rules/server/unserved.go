@@ -1,0 +1,90 @@
+package server
+
+import (
+	"slices"
+
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/server"
+	"github.com/preadmit/preadmit/internal/suggest"
+)
+
+const skipDryRun = "SkipDryRunOnMissingResource=true"
+
+var apiService = kschema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
+
+// servingKinds are those that add to what a cluster serves.
+var servingKinds = []kschema.GroupKind{schema.CRDKind.GroupKind(), apiService}
+
+// reportAbsentKind reports a kind that a snapshot shows not to be served, and whether it did.
+func reportAbsentKind(pass *rule.Pass) bool {
+	held, kind := pass.Cluster.Held, pass.Object.Kind()
+	if len(held.APIs()) == 0 || held.Serves(kind) {
+		return false
+	}
+	// The libraries know better why a built-in kind is gone, and what another version than the snapshot's serves.
+	if unserved := pass.Kind().Unserved; (unserved != nil && !unserved.Doubtful) || (server.IsBuiltin(kind) && pass.Cluster.KubeVersion != held.KubeVersion()) {
+		return false
+	}
+	coming := inventory.Memo(pass.Objects, apiService, func() []schema.API { return comingAPIs(pass.Objects) })
+	crds, err := held.CRDs(kind.GroupKind())
+	if err != nil {
+		pass.Abort(err)
+	}
+	isComing := slices.ContainsFunc(coming, func(api schema.API) bool { return api.Kind == kind || api.Kind == kind.GroupVersion().WithKind("") })
+	if isComing || server.Serving(crds, kind.Version) != nil {
+		return false
+	}
+	field, hint := whatKindWasMeant(kind, slices.Concat(held.APIs(), coming))
+	message := "the cluster does not serve " + kind.GroupVersion().String() + " " + kind.Kind + hint
+	finding := rule.Error("%s", message).OfMerged().Except("the cluster may have gained it since the snapshot").
+		WayOut("Correct the name, install the CRD, or take a new snapshot. If an operator adds the CRD during the sync, set the sync option %s.", skipDryRun)
+	if argosync.HasOption(pass.Object, skipDryRun) || slices.Contains(pass.Sync().AppOptions, skipDryRun) {
+		finding = rule.Warning("%s (passed on, since it has %s)", message, skipDryRun).WayOut("See to it that the CRD is added before this object's wave.")
+	}
+	pass.Report(manifest.Field{Path: manifest.Keys(field)}, finding)
+	return true
+}
+
+// comingAPIs returns what the objects that are judged together add. An APIService may serve any kind of its version.
+func comingAPIs(objects inventory.Inventory) []schema.API {
+	var apis []schema.API
+	for _, o := range objects.OfKind(schema.CRDKind.GroupKind()) {
+		if crd := schema.NewCRD(o); crd != nil {
+			for _, version := range crd.Served {
+				apis = append(apis, schema.API{Kind: crd.Kind.WithVersion(version)})
+			}
+		}
+	}
+	for _, o := range objects.OfKind(apiService) {
+		apis = append(apis, schema.API{Kind: kschema.GroupVersionKind{Group: o.Get("spec", "group").Text(), Version: o.Get("spec", "version").Text()}})
+	}
+	return apis
+}
+
+// whatKindWasMeant looks for another version, a misspelled kind and a misspelled group, in that order.
+func whatKindWasMeant(kind kschema.GroupVersionKind, served []schema.API) (field, hint string) {
+	var kindsOfVersion, versionsOfKind []string
+	for _, api := range served {
+		switch version := api.Kind.GroupVersion(); {
+		case api.Kind.GroupKind() == kind.GroupKind():
+			hint = "; did you mean \"" + version.String() + "\"?"
+		case version == kind.GroupVersion():
+			kindsOfVersion = append(kindsOfVersion, api.Kind.Kind)
+		case api.Kind.Kind == kind.Kind:
+			versionsOfKind = append(versionsOfKind, version.String())
+		}
+	}
+	switch {
+	case hint != "":
+		return "apiVersion", hint
+	case len(kindsOfVersion) > 0:
+		return "kind", suggest.Hint(kind.Kind, kindsOfVersion)
+	}
+	return "apiVersion", suggest.Hint(kind.GroupVersion().String(), versionsOfKind)
+}
