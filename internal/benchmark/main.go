@@ -84,6 +84,7 @@ func (b *bench) run(manifests string) error {
 		}},
 		{"charts", func() error { return b.charts(b.chartFolder) }},
 		{"apps", func() error { return b.manyApps(samples) }},
+		{"policies", b.policies},
 	} {
 		if b.only != "" && !slices.Contains(strings.Split(b.only, ","), part.name) {
 			continue

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"reflect"
 	"slices"
 	"sync"
 
@@ -13,8 +14,9 @@ import (
 
 // Held is the objects that a cluster is known to hold. Each kind is read when it is first asked for.
 type Held struct {
-	files *schema.Files
-	kinds parallel.Memo[kschema.GroupKind, heldKind]
+	files   *schema.Files
+	kinds   parallel.Memo[kschema.GroupKind, heldKind]
+	derived parallel.Memo[derivedKey, reflect.Value]
 
 	index  sync.Once
 	served map[kschema.GroupVersionKind]string
@@ -58,3 +60,15 @@ func (h *Held) HasAll(query schema.ParameterQuery) bool {
 
 // CRDs returns the definitions of a kind that the cluster holds.
 func (h *Held) CRDs(kind kschema.GroupKind) ([]*schema.CRD, error) { return h.files.Find(kind) }
+
+// Derived works something out of a held object once, for all the apps that ask for that type.
+func Derived[T any](h *Held, o *manifest.Object, build func() T) T {
+	built, _ := h.derived.Get(derivedKey{o, reflect.TypeFor[T]()}, func() (reflect.Value, error) { return reflect.ValueOf(build()), nil })
+	value, _ := reflect.TypeAssert[T](built)
+	return value
+}
+
+type derivedKey struct {
+	object *manifest.Object
+	as     reflect.Type
+}

@@ -26,6 +26,8 @@ func serve(t *testing.T, version string, names ...string) *rest.Config {
 		switch {
 		case r.URL.Path == "/version":
 			fmt.Fprint(w, version)
+		case r.URL.Path == "/apis":
+			http.Error(w, "no", http.StatusForbidden)
 		case names[page] == "fail":
 			http.Error(w, "no", http.StatusForbidden)
 		default:

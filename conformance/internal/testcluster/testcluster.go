@@ -53,6 +53,11 @@ type Cluster struct {
 // Start runs the servers from PATH until the test ends.
 func Start(t *testing.T) *Cluster {
 	t.Helper()
+	return start(t, "--disable-admission-plugins", strings.Join(disabledPlugins, ","))
+}
+
+func start(t *testing.T, flags ...string) *Cluster {
+	t.Helper()
 	etcd, apiserver := testenv.Program(t, "etcd"), testenv.Program(t, "kube-apiserver")
 	dir, token := t.TempDir(), rand.Text()
 	addresses := freeAddresses(t, 3)
@@ -62,11 +67,10 @@ func Start(t *testing.T) *Cluster {
 	check(t, os.WriteFile(filepath.Join(dir, "users.csv"), []byte(token+",tester,tester,system:masters\n"), 0o600))
 	spawn(t, dir, etcd, "--unsafe-no-fsync", "--listen-client-urls", store, "--advertise-client-urls", store,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
-	spawn(t, dir, apiserver, "--etcd-servers", store, "--secure-port", port, "--cert-dir", dir,
+	spawn(t, dir, apiserver, append(flags, "--etcd-servers", store, "--secure-port", port, "--cert-dir", dir,
 		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--endpoint-reconciler-type", "none",
 		"--token-auth-file", "users.csv", "--service-account-issuer", "tests", "--service-account-key-file", "signing.pem",
-		"--service-account-signing-key-file", "signing.pem", "--service-cluster-ip-range", "10.96.0.0/12", "--allow-privileged",
-		"--disable-admission-plugins", strings.Join(disabledPlugins, ","))
+		"--service-account-signing-key-file", "signing.pem", "--service-cluster-ip-range", "10.96.0.0/12", "--allow-privileged")...)
 
 	access := &rest.Config{Host: "https://" + addresses[2], BearerToken: token, QPS: -1, WarningHandler: rest.NoWarnings{}}
 	access.Insecure = true // The server makes up its own certificate.

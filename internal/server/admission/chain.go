@@ -39,7 +39,7 @@ func New(guards Guards) (*Chain, error) {
 	c := &Chain{guards: guards, parameters: map[parameterKind]*parameters{}}
 	c.namespaces = loadNamespaces(c)
 	c.limitRanges = byNamespace(load[corev1.LimitRange](c, limitRangeKind))
-	c.quotas = loadQuotas(c)
+	c.quotas = byNamespace(load[corev1.ResourceQuota](c, quotaKind))
 	c.classes = loadClasses(c)
 	c.mutating, c.validating = loadMutatingPolicies(c), loadValidatingPolicies(c)
 	c.mutatingWebhooks, c.validatingWebhooks = loadWebhooks(c)

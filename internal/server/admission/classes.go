@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +14,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/client-go/informers"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/pkg/apis/networking"
 	schedulinghelpers "k8s.io/kubernetes/pkg/apis/scheduling/v1"
@@ -66,26 +67,22 @@ func loadClasses(c *Chain) classes {
 	return all
 }
 
-// newClassPlugins fills the caches that the plugins read. The informers have no client, and are never started.
 func newClassPlugins(priorities []guard[*schedulingv1.PriorityClass], runtimes []guard[*nodev1.RuntimeClass]) classPlugins {
-	factory := informers.NewSharedInformerFactory(nil, 0)
+	factory := classListers{priorities: cache.NewIndexer(cache.MetaNamespaceKeyFunc, nil), runtimes: cache.NewIndexer(cache.MetaNamespaceKeyFunc, nil)}
 	plugins := classPlugins{priority.NewPlugin(), runtimeclass.NewRuntimeClass()}
 	plugins.priority.SetExternalKubeInformerFactory(factory)
 	plugins.runtime.SetExternalKubeInformerFactory(factory)
 	// Adding fails only for an object with no metadata.
-	priorityStore := factory.Scheduling().V1().PriorityClasses().Informer().GetStore()
 	for _, class := range schedulinghelpers.SystemPriorityClasses() {
 		class = class.DeepCopy()
 		schedulinghelpers.SetObjectDefaults_PriorityClass(class)
-		_ = priorityStore.Add(class)
+		_ = factory.priorities.Add(class)
 	}
 	for _, class := range priorities {
-		class.value.Namespace = ""
-		_ = priorityStore.Add(class.value)
+		_ = factory.priorities.Add(class.value)
 	}
 	for _, class := range runtimes {
-		class.value.Namespace = ""
-		_ = factory.Node().V1().RuntimeClasses().Informer().GetStore().Add(class.value)
+		_ = factory.runtimes.Add(class.value)
 	}
 	return plugins
 }
@@ -138,6 +135,7 @@ func (r *review) setRuntimeClass(pod *core.Pod) {
 		r.refuseMissing(RuntimeClass, known, "RuntimeClass", "runtimeClassName", *name)
 	default:
 		r.askRuntimeClass(r.chain.classes.plugins().runtime.Admit)
+		pod.Spec.NodeSelector = maps.Clone(pod.Spec.NodeSelector) // It may be the class's own, which a second turn would write to.
 	}
 }
 

@@ -59,6 +59,7 @@ type place struct{ namespace, name string }
 type guard[T any] struct {
 	place
 	value     T
+	source    *manifest.Object
 	isApplied bool
 }
 
@@ -71,7 +72,7 @@ func (g Guards) objectsOf(kind schema.GroupKind, isNamespaced bool) ([]guard[*ma
 		if isNamespaced {
 			at.namespace = o.LiveNamespace()
 		}
-		byPlace[at] = guard[*manifest.Object]{at, o, isApplied}
+		byPlace[at] = guard[*manifest.Object]{at, o, o, isApplied}
 	}
 	// Of two that are held, the first path has the say.
 	for _, o := range slices.Backward(held) {
@@ -98,15 +99,38 @@ func load[T any, P typed[T]](c *Chain, kind schema.GroupKind) []guard[P] {
 	c.err = cmp.Or(c.err, err)
 	var loaded []guard[P]
 	for _, o := range objects {
-		value := P(new(T))
-		if err := server.DecodeInto(o.value.Value(), value); err == nil && !o.value.IsEncrypted() {
-			loaded = append(loaded, guard[P]{o.place, value, o.isApplied})
+		if value := derived(c, o, func() P { return decodeGuard[T, P](o.source) }); value != nil {
+			loaded = append(loaded, guard[P]{o.place, value, o.source, o.isApplied})
 			c.hasApplied = c.hasApplied || o.isApplied
 		} else if !o.isApplied { // What is applied has a verdict of its own.
 			c.unreadable = append(c.unreadable, guard[string]{place: o.place, value: fmt.Sprintf("%s %s, which cannot be read (%s)", kind.Kind, o.name, o.value.Position(nil))})
 		}
 	}
 	return loaded
+}
+
+// derived shares what is made of a held guard among all chains, since check makes one for each app. None may change it.
+func derived[T, V any](c *Chain, g guard[V], build func() T) T {
+	if g.isApplied {
+		return build()
+	}
+	return cluster.Derived(c.guards.Cluster.Held, g.source, build)
+}
+
+// decodeGuard returns an object as the plugins find it in their caches, or nil.
+func decodeGuard[T any, P typed[T]](o *manifest.Object) P {
+	value := P(new(T))
+	if o.IsEncrypted() || server.DecodeInto(o.Value(), value) != nil {
+		return nil
+	}
+	value.SetNamespace("") // A guard's place has it, and a class must be found without one.
+	switch decoded := runtime.Object(value).(type) {
+	case *corev1.Namespace:
+		decoded.Status.Phase = cmp.Or(decoded.Status.Phase, corev1.NamespaceActive)
+	case *corev1.ResourceQuota:
+		decoded.Status = unused(decoded.Spec.Hard)
+	}
+	return value
 }
 
 // namespaced is guards by their namespace.

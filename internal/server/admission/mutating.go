@@ -20,7 +20,13 @@ import (
 
 type mutatingPolicy struct {
 	boundPolicy
+	*mutatingProgram
+}
+
+// mutatingProgram is what a policy does, wherever it is bound.
+type mutatingProgram struct {
 	spec registrationv1.MutatingAdmissionPolicySpec
+	once func() (conditions, error)
 
 	// These are set once the policy is compiled.
 	compiler *plugincel.CompositedCompiler
@@ -37,9 +43,13 @@ func loadMutatingPolicies(c *Chain) []*mutatingPolicy {
 	var policies []*mutatingPolicy
 	for _, g := range load[registrationv1.MutatingAdmissionPolicy](c, mutatingPolicyKind) {
 		if spec := g.value.Spec; len(bindings[g.name]) > 0 && spec.MatchConstraints != nil && len(spec.MatchConstraints.ResourceRules) > 0 {
-			p := &mutatingPolicy{spec: spec}
+			p := &mutatingPolicy{mutatingProgram: derived(c, g, func() *mutatingProgram {
+				program := &mutatingProgram{spec: spec}
+				program.once = sync.OnceValues(program.compile)
+				return program
+			})}
 			p.boundPolicy = boundPolicy{
-				MutatingPolicy, g.name, newScope(spec.MatchConstraints), isIgnore(spec.FailurePolicy), c.parametersOf(spec.ParamKind), bindings[g.name], sync.OnceValues(p.compile),
+				MutatingPolicy, g.name, newScope(spec.MatchConstraints), isIgnore(spec.FailurePolicy), c.parametersOf(spec.ParamKind), bindings[g.name], p.once,
 			}
 			policies = append(policies, p)
 		}
@@ -47,7 +57,7 @@ func loadMutatingPolicies(c *Chain) []*mutatingPolicy {
 	return policies
 }
 
-func (p *mutatingPolicy) compile() (matchConditions conditions, err error) {
+func (p *mutatingProgram) compile() (matchConditions conditions, err error) {
 	declared := plugincel.OptionalVariableDeclarations{HasParams: p.spec.ParamKind != nil, HasAuthorizer: true}
 	if p.compiler, err = compilerWith(p.spec.Variables, declared); err != nil {
 		return conditions{}, err

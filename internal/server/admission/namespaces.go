@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"cmp"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,7 +25,6 @@ func loadNamespaces(c *Chain) namespaces {
 	all := namespaces{known: map[string]knownNamespace{}}
 	appliedCount := 0
 	for _, g := range load[corev1.Namespace](c, namespaceKind) {
-		g.value.Status.Phase = cmp.Or(g.value.Status.Phase, corev1.NamespaceActive)
 		known := knownNamespace{merged: g.value}
 		if g.isApplied {
 			appliedCount++

@@ -27,12 +27,8 @@ type parameters struct {
 	mayBeNamespaced bool
 }
 
-// parameter is read when a binding first selects it.
-type parameter struct {
-	source *manifest.Object
-	// value is nil for an object that cannot be read.
-	value func() runtime.Object
-}
+// parameter reads an object when a binding first selects it. It returns nil for one that cannot be read.
+type parameter func() runtime.Object
 
 // ParameterQuery returns what a binding asks for, as a snapshot records it.
 func ParameterQuery(kind kschema.GroupKind, ref *registrationv1.ParamRef) schema.ParameterQuery {
@@ -54,7 +50,7 @@ func (c *Chain) parametersOf(stated *parameterKind) *parameters {
 	var all []guard[parameter]
 	for _, o := range objects {
 		p.mayBeNamespaced = p.mayBeNamespaced || (p.known.Steps == nil && o.value.Namespace() != "")
-		all = append(all, guard[parameter]{o.place, parameter{o.value, sync.OnceValue(func() runtime.Object { return p.read(o) })}, o.isApplied})
+		all = append(all, guard[parameter]{o.place, sync.OnceValue(func() runtime.Object { return p.read(o) }), o.source, o.isApplied})
 	}
 	if p.objects = byNamespace(all); !p.mayBeNamespaced {
 		p.objects = namespaced[parameter]{"": all}
@@ -101,10 +97,10 @@ func (p *parameters) find(r *review, ref *registrationv1.ParamRef) (found []runt
 	}
 	selector := selectorOf(ref.Selector)
 	for _, candidate := range p.objects.in(namespace, r.Destination) {
-		if (ref.Name != "" && candidate.name != ref.Name) || (!selector.Empty() && !selector.Matches(labels.Set(candidate.value.source.Get("metadata", "labels").TextMap()))) {
+		if (ref.Name != "" && candidate.name != ref.Name) || (!selector.Empty() && !selector.Matches(labels.Set(candidate.source.Get("metadata", "labels").TextMap()))) {
 			continue
 		}
-		value := candidate.value.value()
+		value := candidate.value()
 		if value == nil {
 			return nil, "has a parameter that cannot be read", nil
 		}

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/apis/core"
 	psa "k8s.io/pod-security-admission/api"
@@ -45,7 +46,10 @@ func (c *Chain) levelsOf(name string, namespace *corev1.Namespace) (levels psa.P
 	privileged := psa.LevelVersion{Level: psa.LevelPrivileged, Version: psa.LatestVersion()}
 	defaults := psa.Policy{Enforce: privileged, Audit: privileged, Warn: privileged}
 	defaults.Enforce.Level = cmp.Or(psa.Level(c.guards.PodSecurity), psa.LevelPrivileged)
-	levels, _ = psa.PolicyToEvaluate(labels, defaults) // A label that does not parse means restricted, as in the server.
+	levels, invalid := psa.PolicyToEvaluate(labels, defaults)
+	if slices.ContainsFunc(invalid, func(e *field.Error) bool { return strings.Contains(e.Field, psa.EnforceLevelLabel) }) {
+		doubt = "the level is that for a Namespace with an invalid label"
+	}
 	return levels, doubt
 }
 

@@ -19,16 +19,13 @@ import (
 	"github.com/preadmit/preadmit/internal/server"
 )
 
-// loadQuotas takes every namespace to be empty. What is in use changes by the minute, and so makes no refusal sure.
-func loadQuotas(c *Chain) namespaced[*corev1.ResourceQuota] {
-	quotas := load[corev1.ResourceQuota](c, quotaKind)
-	for _, q := range quotas {
-		q.value.Status = corev1.ResourceQuotaStatus{Hard: q.value.Spec.Hard, Used: corev1.ResourceList{}}
-		for name := range q.value.Spec.Hard {
-			q.value.Status.Used[name] = resource.Quantity{}
-		}
+// unused takes a namespace to be empty. What is in use changes by the minute, and so makes no refusal sure.
+func unused(hard corev1.ResourceList) corev1.ResourceQuotaStatus {
+	status := corev1.ResourceQuotaStatus{Hard: hard, Used: corev1.ResourceList{}}
+	for name := range hard {
+		status.Used[name] = resource.Quantity{}
 	}
-	return byNamespace(quotas)
+	return status
 }
 
 // counterOf returns what measures a resource. None of them lists anything here.

@@ -80,6 +80,8 @@ func (all reads) doubtIn(r *review) string {
 		return "the defaults of its CRD are not known"
 	case r.old == nil && r.Kind.Kind == "Service" && slices.ContainsFunc([]string{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"}, spec):
 		return "the server fills in the Service's addresses first"
+	case r.Kind == podKind && !r.chain.classes.priority.isWhole && slices.ContainsFunc([]string{"priority", "preemptionPolicy"}, spec) && r.stated("spec", "priorityClassName").IsSet():
+		return "its PriorityClass may give it other values"
 	}
 	return ""
 }

@@ -15,7 +15,13 @@ import (
 
 type validatingPolicy struct {
 	boundPolicy
+	*validatingProgram
+}
+
+// validatingProgram is what a policy does, wherever it is bound.
+type validatingProgram struct {
 	spec registrationv1.ValidatingAdmissionPolicySpec
+	once func() (conditions, error)
 
 	// These are set once the policy is compiled.
 	validator                        validating.Validator
@@ -32,9 +38,13 @@ func loadValidatingPolicies(c *Chain) []*validatingPolicy {
 	var policies []*validatingPolicy
 	for _, g := range load[registrationv1.ValidatingAdmissionPolicy](c, validatingPolicyKind) {
 		if spec := g.value.Spec; len(bindings[g.name]) > 0 && spec.MatchConstraints != nil && len(spec.MatchConstraints.ResourceRules) > 0 {
-			p := &validatingPolicy{spec: spec}
+			p := &validatingPolicy{validatingProgram: derived(c, g, func() *validatingProgram {
+				program := &validatingProgram{spec: spec}
+				program.once = sync.OnceValues(program.compile)
+				return program
+			})}
 			p.boundPolicy = boundPolicy{
-				ValidatingPolicy, g.name, newScope(spec.MatchConstraints), isIgnore(spec.FailurePolicy), c.parametersOf(spec.ParamKind), bindings[g.name], sync.OnceValues(p.compile),
+				ValidatingPolicy, g.name, newScope(spec.MatchConstraints), isIgnore(spec.FailurePolicy), c.parametersOf(spec.ParamKind), bindings[g.name], p.once,
 			}
 			policies = append(policies, p)
 		}
@@ -43,7 +53,7 @@ func loadValidatingPolicies(c *Chain) []*validatingPolicy {
 }
 
 // compile puts the server's validator together as its plugin does.
-func (p *validatingPolicy) compile() (conditions, error) {
+func (p *validatingProgram) compile() (conditions, error) {
 	declared := plugincel.OptionalVariableDeclarations{HasParams: p.spec.ParamKind != nil, HasAuthorizer: true}
 	compiler, variables := sharedCompiler(), readsOfVariables(p.spec.Variables)
 	if len(p.spec.Variables) > 0 {

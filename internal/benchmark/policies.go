@@ -1,0 +1,104 @@
+//go:build unix
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+const policyCount, guardedApps = 60, 84
+
+// containerChecks are what policy libraries ask of each container. The workload's objects pass them all, and
+// %d makes each policy's expression its own.
+var containerChecks = []string{
+	`!c.image.startsWith('banned-%d.example/') && !c.image.endsWith(':latest')`,
+	`has(c.resources.limits) && quantity(c.resources.limits.memory).isLessThan(quantity('%dGi'))`,
+	`c.?securityContext.?runAsUser.orValue(1000) > %d && !c.?securityContext.?privileged.orValue(false)`,
+	`!has(c.env) || c.env.all(e, !e.name.matches('(?i)password|token|key%d') || has(e.valueFrom))`,
+	`!has(c.ports) || c.ports.all(p, !has(p.hostPort) && p.containerPort != %d)`,
+	`!has(c.securityContext.capabilities.add) || !('CAP_%d' in c.securityContext.capabilities.add)`,
+}
+
+const policyText = `---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: policy-%[1]d}
+spec:
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
+    - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, statefulsets, daemonsets]}
+  variables:
+  - {name: pod, expression: "object.kind == 'Pod' ? object.spec : object.spec.template.spec"}
+  - {name: containers, expression: "variables.pod.containers + variables.pod.?initContainers.orValue([])"}
+  validations:
+  - expression: "variables.containers.all(c, %[2]s)"
+    messageExpression: "object.kind + ' ' + object.metadata.name + ' breaks policy %[1]d'"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: policy-%[1]d}
+spec: {policyName: policy-%[1]d, validationActions: [Deny]}
+`
+
+const guardedAppText = `---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app-%[1]d, namespace: shop}
+spec:
+  selector: {matchLabels: {app: app-%[1]d}}
+  template:
+    metadata: {labels: {app: app-%[1]d}}
+    spec:
+      containers:
+      - name: main
+        image: registry.example/app:1.%[1]d
+        env: [{name: PORT, value: "8080"}, {name: TOKEN, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}}]
+        ports: [{name: http, containerPort: 8080}]
+        resources: {limits: {cpu: 500m, memory: 256Mi}}
+        securityContext: {runAsUser: 1000, capabilities: {drop: [ALL]}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: app-%[1]d, namespace: shop}
+spec: {selector: {app: app-%[1]d}, ports: [{name: http, port: 80, targetPort: http}]}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: app-%[1]d, namespace: shop}
+data: {level: info}
+`
+
+// policies measures ValidatingAdmissionPolicies against the Kyverno CLI, which judges no workload's Pod besides.
+func (b *bench) policies() error {
+	if _, err := exec.LookPath("kyverno"); err != nil {
+		log.Print("policies are not measured, since kyverno is not on PATH")
+		return nil //nolint:nilerr // This part is optional.
+	}
+	var policies, objects strings.Builder
+	for i := 1; i <= policyCount; i++ {
+		fmt.Fprintf(&policies, policyText, i, fmt.Sprintf(containerChecks[i%len(containerChecks)], i))
+	}
+	for i := range guardedApps {
+		fmt.Fprintf(&objects, guardedAppText, i)
+	}
+	guards := filepath.Join(b.dir, "policies.yaml")
+	w := &workload{name: fmt.Sprintf("%d objects, %d policies", 3*guardedApps, policyCount), path: filepath.Join(b.dir, "guarded.yaml"), size: int64(objects.Len())}
+	if err := errors.Join(os.WriteFile(guards, []byte(policies.String()), 0o644), os.WriteFile(w.path, []byte(objects.String()), 0o644)); err != nil {
+		return err
+	}
+	preadmit := &trial{tool: "preadmit --cluster", command: []string{filepath.Join(b.dir, "preadmit"), "--cluster", guards}, workload: w}
+	kyverno := &trial{tool: "kyverno apply", command: []string{"kyverno", "apply", guards, "--resource", w.path}, workload: w}
+	// One run of Kyverno takes minutes.
+	if err := errors.Join(b.measure(b.rounds, preadmit), b.measure(1, kyverno)); err != nil {
+		return err
+	}
+	b.ratio("CPU, "+w.name+": preadmit to the Kyverno CLI", median(preadmit.cpu)/median(kyverno.cpu))
+	return nil
+}
