@@ -45,7 +45,7 @@ func New(guards Guards) (*Chain, error) {
 	c.mutatingWebhooks, c.validatingWebhooks = loadWebhooks(c)
 	c.unreadMutators = c.findUnreadMutators()
 	hasPolicies := len(c.mutating)+len(c.validating)+len(c.mutatingWebhooks)+len(c.validatingWebhooks)+len(c.unreadable) > 0
-	if hasPolicies || guards.PodSecurity != "" || len(c.namespaces.known)+len(c.limitRanges)+len(c.quotas) > 0 || c.classes.guardPods() {
+	if hasPolicies || guards.PodSecurity != "" || len(c.namespaces.known)+len(c.limitRanges)+len(c.quotas) > 0 || c.classes.guardPods {
 		c.pod, c.claim = c.kind(podKind), c.kind(claimKind)
 	}
 	return c, c.err
@@ -87,7 +87,7 @@ func (c *Chain) MayGuard(request Request) bool {
 	switch {
 	case len(c.unreadable) > 0, request.Kind.GroupKind() == namespaceKind, hasRanges && (isPod || request.Kind == claimKind):
 		return true
-	case isPod && (c.classes.guardPods() || c.mayEnforcePodSecurity(request) || c.mayMatch(schema.GroupResource{Resource: "pods"})):
+	case isPod && (c.classes.guardPods || c.mayEnforcePodSecurity(request) || c.mayMatch(schema.GroupResource{Resource: "pods"})):
 		return true
 	}
 	resource := c.resourceOf(request).GroupResource()

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/kubernetes/pkg/apis/core"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -75,13 +76,14 @@ func (all reads) doubtIn(r *review) string {
 	isBeyondMetadata := slices.ContainsFunc(all, func(chain []string) bool {
 		return chain[0] == "object" && (len(chain) == 1 || !slices.Contains([]string{"metadata", "kind", "apiVersion"}, chain[1]))
 	})
+	pod, isPod := r.object.(*core.Pod)
 	switch spec := func(key string) bool { return all.has("object", "spec", key) && !r.stated("spec", key).IsSet() }; {
 	case r.Known.Steps == nil && isBeyondMetadata:
 		return "the defaults of its CRD are not known"
 	case r.old == nil && r.Kind.Kind == "Service" && slices.ContainsFunc([]string{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"}, spec):
 		return "the server fills in the Service's addresses first"
-	case r.Kind == podKind && !r.chain.classes.priority.isWhole && slices.ContainsFunc([]string{"priority", "preemptionPolicy"}, spec) && r.stated("spec", "priorityClassName").IsSet():
-		return "its PriorityClass may give it other values"
+	case isPod && pod.Spec.Priority == nil && slices.ContainsFunc([]string{"priority", "preemptionPolicy"}, spec):
+		return "its PriorityClass is not known"
 	}
 	return ""
 }
