@@ -37,6 +37,12 @@ var guardedPods = []string{
 	`containers: [{` + plainContainer + `}], priorityClassName: batch-low, priority: 7`,
 	`containers: [{` + plainContainer + `}], priorityClassName: batch-lwo`,
 	`containers: [{` + plainContainer + `}], runtimeClassName: missing`,
+	`containers: [{` + plainContainer + `}], preemptionPolicy: Never`,
+	`containers: [{` + plainContainer + `}], overhead: {cpu: 100m}`,
+	`containers: [{` + plainContainer + `}], runtimeClassName: sandboxed, overhead: {cpu: "0.1"}`,
+	`containers: [{` + plainContainer + `}], runtimeClassName: sandboxed, overhead: {cpu: 200m}`,
+	`containers: [{` + plainContainer + `}], runtimeClassName: pooled, nodeSelector: {pool: general}`,
+	`containers: [{` + plainContainer + `}], runtimeClassName: pooled, nodeSelector: {zone: north}`,
 }
 
 // podHolders make an object of a Pod's spec.

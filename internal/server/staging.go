@@ -24,6 +24,5 @@ import (
 	_ "k8s.io/kubelet/pkg/types"
 	_ "k8s.io/metrics/pkg/apis/metrics"
 	_ "k8s.io/mount-utils"
-	_ "k8s.io/pod-security-admission/api"
 	_ "k8s.io/sample-apiserver/pkg/apis/wardle"
 )

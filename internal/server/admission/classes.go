@@ -2,44 +2,42 @@ package admission
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/client-go/tools/cache"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/pkg/apis/networking"
+	"k8s.io/kubernetes/pkg/apis/node"
 	schedulinghelpers "k8s.io/kubernetes/pkg/apis/scheduling/v1"
-	"k8s.io/kubernetes/plugin/pkg/admission/runtimeclass"
+	tolerationutil "k8s.io/kubernetes/pkg/util/tolerations"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/suggest"
 )
 
-// classes is the cluster-scoped objects that Pods, claims and Ingresses name.
+// classes is the cluster-scoped objects that Pods, claims and Ingresses name. Their plugins are followed here and
+// not called: those take an informer factory, for which the linker would keep 10 MB of client-go.
 type classes struct {
 	priority                       map[string]*schedulingv1.PriorityClass
 	defaultPriority                *schedulingv1.PriorityClass
-	runtime                        cache.Indexer
-	admitRuntime, validateRuntime  pluginStep
+	runtime                        map[string]*nodev1.RuntimeClass
 	defaultStorage, defaultIngress string
 	// guardPods says that some class of Pods is known to exist, or known not to.
 	guardPods bool
 }
 
-type pluginStep func(context.Context, admission.Attributes, admission.ObjectInterfaces) error
-
 func loadClasses(c *Chain) classes {
-	all := classes{priority: map[string]*schedulingv1.PriorityClass{}, runtime: cache.NewIndexer(cache.MetaNamespaceKeyFunc, nil)}
+	all := classes{priority: map[string]*schedulingv1.PriorityClass{}, runtime: map[string]*nodev1.RuntimeClass{}}
 	all.guardPods = c.isWhole(priorityClassKind) || c.isWhole(runtimeClassKind)
 	for _, class := range schedulinghelpers.SystemPriorityClasses() {
 		all.priority[class.Name] = class
@@ -51,12 +49,8 @@ func loadClasses(c *Chain) classes {
 		}
 	}
 	for _, class := range load[nodev1.RuntimeClass](c, runtimeClassKind) {
-		_ = all.runtime.Add(class.value) // It fails only for an object with no metadata.
-		all.guardPods = true
+		all.runtime[class.name], all.guardPods = class.value, true
 	}
-	plugin := runtimeclass.NewRuntimeClass()
-	plugin.SetExternalKubeInformerFactory(runtimeClassFactory{classes: all.runtime})
-	all.admitRuntime, all.validateRuntime = plugin.Admit, plugin.Validate
 	for _, class := range load[storagev1.StorageClass](c, storageClassKind) {
 		if marks := class.value.Annotations; marks["storageclass.kubernetes.io/is-default-class"] == "true" || marks["storageclass.beta.kubernetes.io/is-default-class"] == "true" {
 			all.defaultStorage = class.name
@@ -86,7 +80,6 @@ func (c classes) setDefault(object runtime.Object) {
 	}
 }
 
-// setPriority does the work of the Priority plugin, whose type would make the linker keep 10 MB of client-go.
 func (r *review) setPriority(pod *core.Pod) {
 	known, spec := r.chain.classes, &pod.Spec
 	class := known.priority[spec.PriorityClassName]
@@ -121,33 +114,49 @@ func (r *review) refuseMissing(plugin Plugin, kind schema.GroupKind, field, name
 	}
 }
 
-// hasKnownRuntime must hold before the plugin is asked, which would look for another class in a cluster.
-func (r *review) hasKnownRuntime(pod *core.Pod) bool {
-	return pod.Spec.RuntimeClassName == nil || slices.Contains(r.chain.classes.runtime.ListKeys(), *pod.Spec.RuntimeClassName)
-}
-
 func (r *review) setRuntimeClass(pod *core.Pod) {
-	if !r.hasKnownRuntime(pod) {
-		r.refuseMissing(RuntimeClass, runtimeClassKind, "runtimeClassName", *pod.Spec.RuntimeClassName, r.chain.classes.runtime.ListKeys())
+	spec := &pod.Spec
+	if spec.RuntimeClassName == nil {
 		return
 	}
-	r.askRuntimeClass(r.chain.classes.admitRuntime)
-	pod.Spec.NodeSelector = maps.Clone(pod.Spec.NodeSelector) // It may be the class's own, which a second turn would write to.
+	stated := r.chain.classes.runtime[*spec.RuntimeClassName]
+	var class node.RuntimeClass
+	if stated == nil || legacyscheme.Scheme.Convert(stated.DeepCopy(), &class, nil) != nil {
+		r.refuseMissing(RuntimeClass, runtimeClassKind, "runtimeClassName", *spec.RuntimeClassName, slices.Collect(maps.Keys(r.chain.classes.runtime)))
+		return
+	}
+	if class.Overhead != nil && len(spec.Overhead) == 0 {
+		spec.Overhead = class.Overhead.PodFixed
+	}
+	if class.Scheduling == nil {
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(class.Scheduling.NodeSelector)) {
+		wanted := class.Scheduling.NodeSelector[key]
+		if own, isSet := spec.NodeSelector[key]; isSet && own != wanted {
+			r.refuse(RuntimeClass, manifest.Keys("spec", "nodeSelector", key), "%q conflicts with the %q of RuntimeClass %s", own, wanted, class.Name)
+		}
+	}
+	spec.NodeSelector = labels.Merge(spec.NodeSelector, class.Scheduling.NodeSelector)
+	spec.Tolerations = tolerationutil.MergeTolerations(spec.Tolerations, class.Scheduling.Tolerations)
 }
 
 func (r *review) checkOverhead() {
 	pod, isPod := r.object.(*core.Pod)
-	if isPod && r.old == nil && r.hasKnownRuntime(pod) && !slices.ContainsFunc(r.findings, func(f Finding) bool { return f.Plugin == RuntimeClass }) {
-		r.askRuntimeClass(r.chain.classes.validateRuntime)
+	if !isPod || r.old != nil || len(pod.Spec.Overhead) == 0 {
+		return
 	}
-}
-
-func (r *review) askRuntimeClass(ask pluginStep) {
-	if err := ask(context.Background(), r.attributes(), nil); err != nil {
-		field := "overhead"
-		if strings.Contains(err.Error(), "nodeSelector") {
-			field = "nodeSelector"
+	allowed := core.ResourceList{}
+	if name := pod.Spec.RuntimeClassName; name != nil {
+		class := r.chain.classes.runtime[*name]
+		if class == nil {
+			return
 		}
-		r.refuse(RuntimeClass, manifest.Keys("spec", field), "%s", strings.TrimPrefix(reasonOf(err), "pod rejected: "))
+		for resource, amount := range cmp.Or(class.Overhead, &nodev1.Overhead{}).PodFixed {
+			allowed[core.ResourceName(resource)] = amount.DeepCopy()
+		}
+	}
+	if !equality.Semantic.DeepEqual(pod.Spec.Overhead, allowed) {
+		r.refuse(RuntimeClass, manifest.Keys("spec", "overhead"), "the overhead is not that of the Pod's RuntimeClass")
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -90,7 +89,6 @@ func (g Guards) objectsOf(kind schema.GroupKind, isNamespaced bool) ([]guard[*ma
 type typed[T any] interface {
 	*T
 	runtime.Object
-	metav1.Object
 }
 
 // load decodes the guards of a kind. One that cannot be decoded is named to the requests that it might have guarded.
@@ -123,7 +121,6 @@ func decodeGuard[T any, P typed[T]](o *manifest.Object) P {
 	if o.IsEncrypted() || server.DecodeInto(o.Value(), value) != nil {
 		return nil
 	}
-	value.SetNamespace("") // A guard's place has it, and a class must be found without one.
 	switch decoded := runtime.Object(value).(type) {
 	case *corev1.Namespace:
 		decoded.Status.Phase = cmp.Or(decoded.Status.Phase, corev1.NamespaceActive)

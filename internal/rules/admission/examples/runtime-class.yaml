@@ -22,4 +22,4 @@ spec:
       containers:
       - name: main
         image: registry.example/ledger:1.0
-# want: warning spec.template.spec.nodeSelector
+# want: warning spec.template.spec.nodeSelector.pool
