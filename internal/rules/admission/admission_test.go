@@ -49,6 +49,14 @@ func snapshot(t *testing.T, fields string, objects ...string) config.Config {
 	return config.Config{Cluster: []string{testenv.Tree{"preadmit-snapshot.yaml": header, "held.yaml": strings.Join(objects, "")}.Write(t)}}
 }
 
+// managing returns the host of an app whose Namespace Argo CD labels with a level.
+func managing(level string) rule.Host {
+	plan := &rule.Plan{SyncOptions: []string{"CreateNamespace=true"}}
+	metadata := map[string]any{"labels": map[string]any{"pod-security.kubernetes.io/enforce": level}}
+	plan.Application.Value = map[string]any{"spec": map[string]any{"syncPolicy": map[string]any{"managedNamespaceMetadata": metadata}}}
+	return rule.Host{Plan: plan}
+}
+
 func want(records ...string) []string { return records }
 
 func TestSeverityFollowsWhatIsKnown(t *testing.T) {
@@ -61,6 +69,8 @@ func TestSeverityFollowsWhatIsKnown(t *testing.T) {
 		{Name: "plan", Host: rule.Host{Plan: &rule.Plan{}}, Input: guard + app, Want: want("error ... " + refused)},
 		{Name: "a default level", Settings: config.Config{PodSecurity: "baseline"}, Input: app, Want: want("error ... " + refused)},
 		{Name: "a label over it", Settings: config.Config{PodSecurity: "baseline"}, Input: namespace("shop", "pod-security.kubernetes.io/enforce: privileged") + app},
+		{Name: "a label that Argo CD sets", Host: managing("privileged"), Settings: config.Config{PodSecurity: "baseline", Namespace: "shop"}, Input: app},
+		{Name: "a stricter one", Host: managing("baseline"), Settings: config.Config{Namespace: "shop"}, Input: app, Want: want("error ... " + refused)},
 		{Name: "kube-system", Settings: config.Config{PodSecurity: "baseline"}, Input: deployment("kube-system/web", 1, onHost), Want: want("warning ... exempt kube-system")},
 		{Name: "another namespace", Settings: holding(t, guard), Input: deployment("other/web", 1, onHost)},
 		{Name: "no namespace", Settings: config.Config{PodSecurity: "privileged"}, Input: guard + deployment("web", 1, onHost), Want: want("warning ... may not go to shop")},

@@ -26,7 +26,11 @@ func chainOf(pass *rule.Pass) *admission.Chain {
 			Cluster: pass.Cluster, PodSecurity: pass.Settings.PodSecurity,
 			// The parameters of a policy may be of any kind.
 			Applied: func(kind schema.GroupKind) []*manifest.Object {
-				return slices.DeleteFunc(slices.Clone(pass.Objects.Only(kind, nil).OfKind(kind)), isNeverApplied)
+				applied := slices.DeleteFunc(slices.Clone(pass.Objects.Only(kind, nil).OfKind(kind)), isNeverApplied)
+				if kind == inventory.Namespace {
+					return append(managedNamespaces(pass), applied...)
+				}
+				return applied
 			},
 		})
 		if err != nil {
