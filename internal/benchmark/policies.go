@@ -25,6 +25,7 @@ var containerChecks = []string{
 	`!has(c.securityContext.capabilities.add) || !('CAP_%d' in c.securityContext.capabilities.add)`,
 }
 
+// policyText passes an object with no Pod, since Kyverno also evaluates it for kinds that it does not match.
 const policyText = `---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -35,8 +36,8 @@ spec:
     - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
     - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, statefulsets, daemonsets]}
   variables:
-  - {name: pod, expression: "object.kind == 'Pod' ? object.spec : object.spec.template.spec"}
-  - {name: containers, expression: "variables.pod.containers + variables.pod.?initContainers.orValue([])"}
+  - {name: pod, expression: "object.kind == 'Pod' ? object.spec : object.?spec.?template.?spec.orValue({})"}
+  - {name: containers, expression: "variables.pod.?containers.orValue([]) + variables.pod.?initContainers.orValue([])"}
   validations:
   - expression: "variables.containers.all(c, %[2]s)"
     messageExpression: "object.kind + ' ' + object.metadata.name + ' breaks policy %[1]d'"

@@ -73,6 +73,8 @@ func TestValidatingPolicies(t *testing.T) {
 	growing := policy("configmaps", requiring("oldObject == null || object.data.size >= oldObject.data.size"), "")
 	RunCases(t, only, append(cases,
 		Case{Name: "a snapshot shows no parameter", Settings: snapshot(t, "parameters: [{kind: ConfigMap, name: limits}]", needsLimits), Input: settings, Want: want("error ... no params found")},
+		Case{Name: "a placeholder", Settings: holding(t, policy("configmaps", requiring("int(object.data.size) < 3"), "")).Merge(config.Config{Placeholders: config.On}),
+			Input: flow("v1", "ConfigMap", "a", "data: {size: '1', other: '${OTHER}'}") + flow("v1", "ConfigMap", "b", "data: {size: '5', other: '${OTHER}'}"), Want: want("warning ConfigMap b ... placeholder")},
 		Case{Name: "a create", Settings: holding(t, growing), Input: settings},
 		Case{Name: "an update", Settings: holding(t, growing, strings.Replace(settings, "5", "7", 1)), Input: settings, Want: want("error")},
 		Case{Name: "a workload's Pod", Settings: holding(t, policy("pods", requiring("object.spec.containers.all(c, c.image != 'app')"), "")), Input: deployment("shop/a", 1, plain), Want: want("error ... spec.template.spec.containers: its Pods")},

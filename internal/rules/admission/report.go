@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
@@ -30,8 +31,12 @@ func report(pass *rule.Pass, plugin admission.Plugin) {
 
 func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	message := map[admission.Target]string{admission.Pods: "its Pods are refused: ", admission.Claims: "its claims are refused: "}[f.Target] + f.Message
-	if f.Doubt == "" && !pass.IsUpdate() && pass.MayBePartial() {
+	switch isOfPolicy := f.Plugin == admission.ValidatingPolicy || f.Plugin == admission.MutatingPolicy; {
+	case f.Doubt != "":
+	case !pass.IsUpdate() && pass.MayBePartial():
 		f.Doubt = rule.MayBePartial
+	case isOfPolicy && pass.Settings.Placeholders == config.On && manifest.MayBePlaceholder(string(manifest.YAML(pass.Object.Value()))):
+		f.Doubt = "the policy may have read a placeholder"
 	}
 	switch {
 	case f.Doubt != "":
