@@ -126,6 +126,7 @@ func TestLimitsAndQuotas(t *testing.T) {
 			Input: flow("apps/v1", "StatefulSet", "shop/a", "spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {"+plain+"}}, volumeClaimTemplates: [{metadata: {name: data}, "+claim+"}]}")},
 		{Name: "defaults in no fixed order", Input: deployment("shop/a", 1, plain), Want: want("warning ... no fixed order"),
 			Settings: holding(t, budget, limits("shop/a", "type: Container, default: {memory: 4Gi}"), limits("shop/b", "type: Container, default: {memory: 1Gi}"))},
+		{Name: "defaults that cannot be read", Settings: holding(t, budget, limits("shop/a", "type: Container, default: {memory: '${MEMORY}'}")), Input: deployment("shop/a", 1, plain), Want: want("warning ... may change it first", "info")},
 		{Name: "a guard that cannot be read", Settings: holding(t, quota("shop/q", "pods: many")), Input: service("shop/a") + service("other/a"), Want: want("info Service shop/a ... ResourceQuota q, which cannot be read")},
 	})
 }

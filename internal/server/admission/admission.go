@@ -3,6 +3,7 @@
 package admission
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -98,7 +99,7 @@ func (c *Chain) Review(request Request) []Finding {
 			break
 		}
 	}
-	doubt(findings, c.unreadMutators)
+	doubt(findings, cmp.Or(c.unreadMutators[request.Namespace], c.unreadMutators[""]))
 	return findings
 }
 

@@ -28,22 +28,22 @@ type Chain struct {
 	// pod and claim are nil unless something guards them.
 	pod, claim *server.Kind
 	unreadable []guard[string]
-	// unreadMutators is the doubt that comes of a snapshot which has guards, and lacks what may satisfy them.
-	unreadMutators string
+	// unreadMutators has the doubts that come of not knowing what may change a request, by namespace, or "" for any.
+	unreadMutators map[string]string
 	hasApplied     bool
 	err            error
 }
 
 // New reads the guards. The error is that of a file of the cluster that cannot be used.
 func New(guards Guards) (*Chain, error) {
-	c := &Chain{guards: guards, parameters: map[parameterKind]*parameters{}}
+	c := &Chain{guards: guards, parameters: map[parameterKind]*parameters{}, unreadMutators: map[string]string{}}
 	c.namespaces = loadNamespaces(c)
 	c.limitRanges = byNamespace(load[corev1.LimitRange](c, limitRangeKind))
 	c.quotas = byNamespace(load[corev1.ResourceQuota](c, quotaKind))
 	c.classes = loadClasses(c)
 	c.mutating, c.validating = loadMutatingPolicies(c), loadValidatingPolicies(c)
 	c.mutatingWebhooks, c.validatingWebhooks = loadWebhooks(c)
-	c.unreadMutators = c.findUnreadMutators()
+	c.unreadMutators[""] = cmp.Or(c.unreadMutators[""], c.findUnsavedMutators())
 	hasPolicies := len(c.mutating)+len(c.validating)+len(c.mutatingWebhooks)+len(c.validatingWebhooks)+len(c.unreadable) > 0
 	if hasPolicies || guards.PodSecurity != "" || len(c.namespaces.known)+len(c.limitRanges)+len(c.quotas) > 0 || c.classes.guardPods {
 		c.pod, c.claim = c.kind(podKind), c.kind(claimKind)
@@ -57,14 +57,15 @@ func (c *Chain) kind(kind schema.GroupVersionKind) *server.Kind {
 	return cmp.Or(known, &server.Kind{})
 }
 
-func (c *Chain) findUnreadMutators() string {
+// findUnsavedMutators doubts a snapshot that has guards, and lacks what may satisfy them.
+func (c *Chain) findUnsavedMutators() string {
 	held := c.guards.Cluster.Held
 	if !slices.ContainsFunc([]schema.GroupKind{namespaceKind, limitRangeKind, quotaKind, validatingPolicyKind}, held.IsWhole) {
 		return ""
 	}
 	for _, api := range held.APIs() {
 		kind := api.Kind.GroupKind()
-		if slices.Contains([]schema.GroupKind{limitRangeKind, mutatingPolicyKind, mutatingBindingKind, mutatingWebhooksKind}, kind) && !held.IsWhole(kind) {
+		if slices.Contains(mutatingKinds, kind) && !held.IsWhole(kind) {
 			return "the snapshot could not read the kind " + kind.Kind + ", which may change the request"
 		}
 	}

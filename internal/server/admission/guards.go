@@ -42,6 +42,9 @@ var GuardKinds = []schema.GroupKind{
 	mutatingPolicyKind, mutatingBindingKind, mutatingWebhooksKind, validatingPolicyKind, validatingBindingKind, validatingWebhooksKind,
 }
 
+// mutatingKinds are those whose changes may satisfy another guard.
+var mutatingKinds = []schema.GroupKind{limitRangeKind, mutatingPolicyKind, mutatingBindingKind, mutatingWebhooksKind}
+
 // Guards is where a chain finds what guards a cluster.
 type Guards struct {
 	Cluster *cluster.Cluster
@@ -100,7 +103,12 @@ func load[T any, P typed[T]](c *Chain, kind schema.GroupKind) []guard[P] {
 		if value := derived(c, o, func() P { return decodeGuard[T, P](o.source) }); value != nil {
 			loaded = append(loaded, guard[P]{o.place, value, o.source, o.isApplied})
 			c.hasApplied = c.hasApplied || o.isApplied
-		} else if !o.isApplied { // What is applied has a verdict of its own.
+			continue
+		}
+		if slices.Contains(mutatingKinds, kind) {
+			c.unreadMutators[o.namespace] = fmt.Sprintf("%s %s cannot be read, and may change it first", kind.Kind, o.name)
+		}
+		if !o.isApplied { // What is applied has a verdict of its own.
 			c.unreadable = append(c.unreadable, guard[string]{place: o.place, value: fmt.Sprintf("%s %s, which cannot be read (%s)", kind.Kind, o.name, o.value.Position(nil))})
 		}
 	}
