@@ -20,7 +20,7 @@ spec:
         collectionType: array
       - name: ignoreMissingValueFiles
         title: "Helm: ignoreMissingValueFiles"
-        tooltip: "Pass over value files that do not exist."
+        tooltip: "Skip value files that do not exist."
         collectionType: string
         itemType: boolean
       - name: values
@@ -144,7 +144,7 @@ spec:
         collectionType: string
       - name: exclude
         title: "Directory: exclude"
-        tooltip: "Pass over the files that match this glob."
+        tooltip: "Skip the files that match this glob."
         collectionType: string
       - name: disableExtensionFilter
         title: "Directory: disableExtensionFilter"

@@ -119,7 +119,7 @@ func TestMarkdownFitsACommentAndKeepsTextText(t *testing.T) {
 		case fence != "":
 		case strings.HasSuffix(line, "`diff\n") || strings.HasSuffix(line, "`text\n"):
 			fence = line[:len(line)-len("diff\n")]
-		case strings.Contains(line, "@everyone") && !(strings.HasPrefix(line, "  - ```` ") && strings.HasSuffix(line, " ````\n")):
+		case strings.Contains(line, "@everyone") && (!strings.HasPrefix(line, "  - ```` ") || !strings.HasSuffix(line, " ````\n")):
 			t.Fatalf("text stands outside code: %s", line)
 		}
 	}

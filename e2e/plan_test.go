@@ -120,6 +120,18 @@ func TestPlanVerdicts(t *testing.T) {
 			"", 1, []string{`web/w.yaml:5: error: Widget w: spec.sise: unknown field; did you mean "size"? (in web)`}},
 		"another cluster's CRD": {testenv.Tree{"apps/a.yaml": europe + web + application("crds", "crds", "in-cluster", "europe"), "crds/a.yaml": widgetCRD, "web/w.yaml": widget + "spec: {sise: 1}"},
 			"", 0, []string{"on 2 clusters"}},
+		"another app's Namespace": {testenv.Tree{
+			"apps/a.yaml": web + application("guards", "guards"), "guards/a.yaml": object("Namespace", "web, labels: {pod-security.kubernetes.io/enforce: baseline}", ""),
+			"web/p.yaml": object("Pod", "p", "spec: {hostPID: true, containers: [{name: a, image: a}]}"),
+		}, "", 1, []string{"web/p.yaml:5: error: Pod web/p: spec.hostPID", "[admission/pod-security]"}},
+		"a managed Namespace": {testenv.Tree{
+			"apps/a.yaml": web + "  syncPolicy: {syncOptions: [CreateNamespace=true], managedNamespaceMetadata: {labels: {pod-security.kubernetes.io/enforce: baseline}}}",
+			"web/p.yaml":  object("Pod", "p", "spec: {hostPID: true, containers: [{name: a, image: a}]}"),
+		}, "", 1, []string{"[admission/pod-security]"}},
+		"another app's Secret": {testenv.Tree{
+			"apps/a.yaml": web + application("keys", "keys", "namespace: keys", "namespace: web"), "keys/a.yaml": object("Secret", "login", "stringData: {user: a}"),
+			"web/p.yaml": object("Pod", "p", "spec: {containers: [{name: a, image: a, env: [{name: A, valueFrom: {secretKeyRef: {name: login, key: usr}}}]}]}"),
+		}, "", 0, []string{"(in web) [references/missing-key]"}},
 		"an unknown destination":    {testenv.Tree{"apps/a.yaml": europe + application("web", "web", "in-cluster", "eruope")}, "", 1, []string{`did you mean "europe"? (in web) [argocd/destination]`}},
 		"an undeclared destination": {testenv.Tree{"apps/a.yaml": application("web", "web", "in-cluster", "europe")}, "", 0, []string{"warning:", "[argocd/destination]"}},
 		"a permitted app":           {testenv.Tree{"apps/a.yaml": teamProject + application("web", "web", ofTeam...)}, "", 0, []string{"0 errors, 0 warnings"}},

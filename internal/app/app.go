@@ -10,11 +10,11 @@ import (
 	"github.com/preadmit/preadmit/internal/rule"
 )
 
-// Stdin is the kind, and StdinPath the path, of an app that is read from a stream.
-const (
-	Stdin     render.Kind = "stdin"
-	StdinPath             = "-"
-)
+// Stdin is the kind of an app that is read from a stream.
+const Stdin render.Kind = "stdin"
+
+// StdinPath is the path of such an app.
+const StdinPath = "-"
 
 // App is a source of manifests, with how to render it and the settings for its destination.
 type App struct {

@@ -40,7 +40,7 @@ func IsApplied(o *manifest.Object) bool {
 	return len(phases) > 0
 }
 
-// Wave passes over an annotation that is no integer, as Argo CD does.
+// Wave skips an annotation that is no integer, as Argo CD does.
 // See https://github.com/argoproj/argo-cd/blob/v3.5.1/gitops-engine/pkg/sync/syncwaves/waves.go.
 func Wave(o *manifest.Object) int {
 	for _, key := range []string{WaveAnnotation, HelmWeightAnnotation} {

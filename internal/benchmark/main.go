@@ -33,6 +33,7 @@ func main() {
 	schemas := flag.String("schemas", "conformance/testdata/crds", "a folder of CRDs")
 	charts := flag.String("charts", "examples/argocd/charts", "a folder of charts that render with their own values")
 	only := flag.String("only", "", "the parts to measure, comma-separated: filter, charts, apps, policies")
+	binary := flag.String("binary", "", "a program to measure in place of a fresh static build")
 	rounds := flag.Int("rounds", 5, "runs of each trial; the median counts")
 	keep := flag.String("keep", "", "a folder in which to leave the programs and workloads")
 	flag.Parse()
@@ -40,15 +41,15 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	b := &bench{dir: *keep, schemas: *schemas, rounds: *rounds, chartFolder: *charts, only: *only}
+	b := &bench{dir: *keep, schemas: *schemas, rounds: *rounds, chartFolder: *charts, only: *only, binary: *binary}
 	if err := b.run(*manifests); err != nil {
 		log.Fatal(err)
 	}
 }
 
 type bench struct {
-	dir, schemas, chartFolder, only string
-	rounds                          int
+	dir, schemas, chartFolder, only, binary string
+	rounds                                  int
 	// ratios are the rows of the second table.
 	ratios []string
 	// failure is the first error in writing a workload.
@@ -69,9 +70,7 @@ func (b *bench) run(manifests string) error {
 		}
 		defer os.RemoveAll(b.dir)
 	}
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.dir+"/", ".", "./internal/benchmark/kyamlcopy")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	if err := build.Run(); err != nil {
+	if err := b.build(); err != nil {
 		return err
 	}
 	fmt.Println("| Input | Program | CPU s | Wall s | Peak MB |\n|---|---|--:|--:|--:|")
@@ -98,6 +97,16 @@ func (b *bench) run(manifests string) error {
 		fmt.Println(row)
 	}
 	return nil
+}
+
+func (b *bench) build() error {
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.dir+"/", ".", "./internal/benchmark/kyamlcopy")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if b.binary != "" {
+		build = exec.Command("sh", "-ec", `cp "$0" "$1/preadmit"; go build -ldflags='-s -w' -o "$1/" ./internal/benchmark/kyamlcopy`, b.binary, b.dir)
+	}
+	build.Stderr = os.Stderr
+	return build.Run()
 }
 
 func (b *bench) workload(samples []*manifest.Object, count int, form string) *workload {
@@ -136,11 +145,11 @@ func (b *bench) startUp(samples []*manifest.Object) error {
 	w := b.workload(ofKinds(samples, "ServiceMonitor"), 1, "ServiceMonitor")
 	bare, withSchemas := b.preadmit(w), b.preadmit(w)
 	bare.tool, bare.command = "preadmit", bare.command[:1]
-	yq, _, kyaml := b.peers(w)
+	_, yq, kyaml := b.peers(w)
 	if err := b.measure(20*b.rounds, bare, withSchemas, yq, kyaml); err != nil {
 		return err
 	}
-	b.ratio("CPU, one ServiceMonitor: preadmit to yq", median(bare.cpu)/median(yq.cpu))
+	b.ratio("CPU, one ServiceMonitor: preadmit to yq with a fixed path", median(bare.cpu)/median(yq.cpu))
 	b.ratio("CPU, one ServiceMonitor: with `--schemas` to without", median(withSchemas.cpu)/median(bare.cpu))
 	return nil
 }

@@ -91,7 +91,7 @@ func explainRule(ctx context.Context, call invocation, r *rule.Rule, style repor
 	if err := report.Diff(&text, outcome, style); err != nil {
 		return err
 	}
-	if err := report.Problems(&text, outcome, style); err != nil {
+	if err := report.Findings(&text, outcome, style); err != nil {
 		return err
 	}
 	_, err = io.WriteString(call.Out, text.String())

@@ -21,9 +21,9 @@ type Options struct {
 	// MaxSize bounds each file that is read.
 	MaxSize int64
 	// With Recurse, all plain manifests below a named folder are one app. Include selects among
-	// the plain manifests of a walk. Exclude passes over files and folders of any kind.
+	// the plain manifests of a walk. Exclude skips files and folders of any kind.
 	render.DirectoryOptions
-	// SkipOtherFiles passes over a named file that a walk would pass over.
+	// SkipOtherFiles skips a named file that a walk would skip.
 	SkipOtherFiles bool
 	// Top, if set, is the real path of the repository, for a copy that has no .git.
 	Top string

@@ -42,6 +42,9 @@ func (c *comparison) changesOf(old, current *argocd.App) (changes []report.Chang
 				continue
 			}
 		case sync.Recreates() || slices.ContainsFunc(now.object.Records, func(r manifest.Record) bool { return r.Rule == "update/forced-recreation" }):
+			if _, isHook := argosync.Phases(now.object); !isHook {
+				change.Note = argosync.CostOfRecreating(now.object)
+			}
 			change.Action, removals = report.Recreated, append(removals, removal{before, "it is deleted and created anew"})
 		}
 		changes = append(changes, c.withDiff(change, now, at, before, after))

@@ -43,7 +43,7 @@ func compare(ctx context.Context, before, after *judged, outcomes []report.Outco
 		}
 		changes, removals := c.changesOf(old, a)
 		outcomes[i].Changes = changes
-		if err := c.warnOfLoss(ctx, &outcomes[i], removals, a.Settings, a.Definition.Position(ctx, nil)); err != nil {
+		if err := c.warnOfLoss(ctx, &outcomes[i], removals, a.Settings, a.Position(ctx, nil)); err != nil {
 			return nil, err
 		}
 	}
@@ -56,7 +56,7 @@ func compare(ctx context.Context, before, after *judged, outcomes []report.Outco
 		if c.isDeleted(old) && old.Application.Cascades() {
 			removals = slices.Insert(removals, 0, removal{value: old.Application.Map()})
 		}
-		at := old.Definition.Position(ctx, nil)
+		at := old.Position(ctx, nil)
 		outcome.Changes, outcome.Path, outcome.Notes, at.File = changes, respell(outcome.Path), nil, respell(at.File)
 		if err := c.warnOfLoss(ctx, &outcome, removals, after.settings(), at); err != nil {
 			return nil, err

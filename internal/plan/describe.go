@@ -69,7 +69,7 @@ func (j *judged) describeApp(ctx context.Context, a *argocd.App) report.Outcome 
 		}
 		for _, unknown := range s.UnknownFields {
 			message := fmt.Sprintf("the source has an %v, and was rendered without it", unknown)
-			outcome.Notes = append(outcome.Notes, render.Note{Kind: render.Incomplete, File: a.Definition.Position(ctx, s.Field).String(), Message: message})
+			outcome.Notes = append(outcome.Notes, render.Note{Kind: render.Incomplete, File: a.Position(ctx, s.Field).String(), Message: message})
 		}
 		for _, note := range s.Notes {
 			note.File = s.Respell(note.File)
@@ -77,7 +77,7 @@ func (j *judged) describeApp(ctx context.Context, a *argocd.App) report.Outcome 
 		}
 	}
 	if definition := j.definitions[a]; definition != nil && len(definition.Records) > 0 {
-		described := check.DescribeObject(definition, func(i int) manifest.Position { return a.Definition.Position(ctx, definition.RecordPath(i)) })
+		described := check.DescribeObject(definition, func(i int) manifest.Position { return a.Position(ctx, definition.RecordPath(i)) })
 		described.IsAside = true
 		outcome.Objects = append(outcome.Objects, described)
 	}
@@ -118,7 +118,7 @@ func describeFailure(ctx context.Context, a *argocd.App, failure argocd.Failure)
 	if a.Definition == nil {
 		described.Position = manifest.Position{File: a.Name}
 	} else {
-		described.Position = a.Definition.Position(ctx, failure.Field)
+		described.Position = a.Position(ctx, failure.Field)
 	}
 	return described
 }

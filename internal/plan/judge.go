@@ -16,6 +16,7 @@ import (
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules"
+	"github.com/preadmit/preadmit/internal/rules/admission"
 	kinds "github.com/preadmit/preadmit/internal/schema"
 )
 
@@ -117,15 +118,19 @@ func (j *judged) applied(server string, o *manifest.Object) *manifest.Object {
 	for _, namespace := range []string{o.LiveNamespace(), ""} {
 		if copies := j.holders[place{server, o.Kind().GroupKind(), namespace, o.Name()}]; len(copies) > 0 {
 			old := copies[len(copies)-1].object
-			if slices.ContainsFunc(old.Records, func(r manifest.Record) bool {
-				return r.Severity == manifest.Error && strings.HasPrefix(r.Rule, "server/")
-			}) {
+			if slices.ContainsFunc(old.Records, isRefusal) {
 				return nil
 			}
 			return old
 		}
 	}
 	return nil
+}
+
+// isRefusal leaves out the refusal of a workload's Pods, since the workload itself is stored.
+func isRefusal(r manifest.Record) bool {
+	isOfItself := strings.HasPrefix(r.Rule, "admission/") && !strings.HasPrefix(r.Message, admission.PodsRefused)
+	return r.Severity == manifest.Error && (strings.HasPrefix(r.Rule, "server/") || isOfItself)
 }
 
 func (j *judged) settings() config.Config {

@@ -33,7 +33,7 @@ func eachSchema(chart string, visit func(manifest.Source) error) error {
 	return (&schemaSearch{visit: visit, seen: map[string]bool{}}).folder(chart, "")
 }
 
-// folder passes over what it cannot read, since Helm cannot either.
+// folder skips what it cannot read, since Helm cannot either.
 func (s *schemaSearch) folder(dir, name string) error {
 	resolved, err := realPath(dir)
 	if err != nil || s.seen[resolved] {

@@ -105,7 +105,7 @@ func (o DirectoryOptions) Excluder() (func(path string) bool, error) {
 	}, nil
 }
 
-// readManifest reads a file of a directory. It finds nothing in one that Argo CD passes over.
+// readManifest reads a file of a directory. It finds nothing in one that Argo CD skips.
 func readManifest(path string, options Options) (source manifest.Source, found bool, err error) {
 	resolved, err := options.Root.Resolve(path)
 	if err != nil {

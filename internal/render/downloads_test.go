@@ -168,7 +168,7 @@ func TestDownloadsKeepToTheirLimits(t *testing.T) {
 			"remote/base/kustomization.yaml": "resources: [../../repo/other]", "remote/link": "-> ../repo/other",
 		}.Write(t)
 		downloads := fakeDownloads{
-			"ssh://localhost/a/b ":        filepath.Join(top, "remote"),
+			"ssh://localhost/a/b ":        filepath.Join(top, "remote"), //nolint:gocritic // An empty revision follows the space.
 			"https://localhost/bomb.yaml": fileWith(t, aliasBomb()), "https://localhost/large.yaml": fileWith(t, strings.Repeat("#", 9000)),
 		}
 		dir := filepath.Join(top, "repo")

@@ -47,7 +47,7 @@ type Change struct {
 }
 
 func (c Change) title() string {
-	return Plain(strings.TrimSuffix(string(c.Action)+" "+shorten(c.Ref.String())+": "+c.Note, ": "))
+	return Plain(strings.TrimSuffix(string(c.Action)+" "+shorten(c.String())+": "+c.Note, ": "))
 }
 
 // diff returns the hunks of a unified diff.

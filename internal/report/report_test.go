@@ -182,7 +182,7 @@ func TestJUnitKeepsFailedBrokenAndUncheckedApart(t *testing.T) {
 	if err := xml.Unmarshal([]byte(printed(t, "junit", sample())), &got); err != nil {
 		t.Fatal(err)
 	}
-	if want := (junitCounts{"preadmit", 5, 1, 1, nil}); got.junitCounts != want || *got.Suites[1].Skipped != 2 {
+	if want := (junitCounts{"preadmit", 5, 1, 1, nil}); got.junitCounts != want || *got.Suites[1].Skipped != 1 {
 		t.Errorf("got %v, want %v", got.junitCounts, want)
 	}
 	if failure := got.Suites[1].Cases[3].Failure; failure == nil || failure.Type != "server/validation" || !strings.Contains(failure.Text, "Add a port.") {

@@ -149,6 +149,19 @@ func Problems(w io.Writer, r Report, style Style) error {
 	return err
 }
 
+// Findings is [Problems] with the info records that are no change, which a diff does not show.
+func Findings(w io.Writer, r Report, style Style) error {
+	var text strings.Builder
+	r.writeFindings(&text, style, manifest.Error, manifest.Warning)
+	for f := range r.findings() {
+		if f.Severity == manifest.Info && !f.IsChange() {
+			text.WriteString(f.line(style) + "\n")
+		}
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
 // Fixed prints each changed file with its changes, then what was left alone, then a count.
 // verb says what happened to the files.
 func Fixed(w io.Writer, r Report, style Style, verb string) error {

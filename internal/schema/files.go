@@ -53,7 +53,7 @@ type file struct {
 }
 
 // OpenFiles lists the YAML and JSON files at or below the paths. Folders whose names start with a dot
-// are passed over, which also spares the copies in a mounted ConfigMap.
+// are skipped, which also spares the copies in a mounted ConfigMap.
 func OpenFiles(setting string, paths []string, maxSize int64) (*Files, error) {
 	f := &Files{setting: setting, maxSize: maxSize}
 	for _, path := range paths {

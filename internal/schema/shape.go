@@ -115,7 +115,7 @@ func ComparePaths(a, b manifest.Path) int {
 
 type finder struct {
 	test func(*Site) bool
-	// path and site are reused for every value, since most are passed over.
+	// path and site are reused for every value, since most are skipped.
 	path  manifest.Path
 	site  Site
 	found []Site

@@ -12,7 +12,7 @@ import (
 // gates guards the libraries' process-wide feature gates. Any number of goroutines may work under
 // one emulated version together; one that wants another version waits until they have left.
 var gates struct {
-	// entrance is held while waiting, so that a waiter is not overtaken for ever.
+	// entrance is held while waiting, so that a waiter is not overtaken forever.
 	entrance sync.Mutex
 	inside   sync.WaitGroup
 	minor    uint

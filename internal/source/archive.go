@@ -42,7 +42,7 @@ func eachInArchive(archive, what string, limit int64, visit func(header *tar.Hea
 	return refused("%s is not a valid archive: %v", what, err)
 }
 
-// checkChart keeps a login page or a cut-off download from being cached for good.
+// checkChart keeps a login page or a cut-off download from being cached forever.
 func checkChart(archive, what string, limit int64) error {
 	hasMetadata := false
 	err := eachInArchive(archive, what, limit, func(header *tar.Header, _ io.Reader) error {

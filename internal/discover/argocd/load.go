@@ -84,7 +84,7 @@ func (w *walk) loadInput(ctx context.Context, input app.App, local argoapi.Clust
 			err = s.AddConfigOf(s.Dir())
 		}
 		if err != nil {
-			return failed(Failure{Err: err, Source: s}), nil
+			return failed(Failure{Err: err, Source: s}), nil //nolint:nilerr // One root's failure hides no other.
 		}
 		return w.render(ctx, []*Source{s}, apis, w.hostFor(&rule.Plan{Role: rule.Installed}, local)), nil
 	})

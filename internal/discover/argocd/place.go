@@ -24,7 +24,7 @@ func (a *App) Place(ctx context.Context, s *Source, at manifest.Position) manife
 	if s.IsLocal {
 		return at
 	}
-	position := a.Definition.Position(ctx, s.Field)
+	position := a.Position(ctx, s.Field)
 	position.Template = cmp.Or(at.Template, s.Respell(manifest.Position{File: at.File, Line: at.Line}.String()))
 	return position
 }

@@ -29,8 +29,11 @@ func report(pass *rule.Pass, plugin admission.Plugin) {
 	}
 }
 
+// PodsRefused opens the message about a workload that is itself admitted.
+const PodsRefused = "its Pods are refused: "
+
 func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
-	message := map[admission.Target]string{admission.Pods: "its Pods are refused: ", admission.Claims: "its claims are refused: "}[f.Target] + f.Message
+	message := map[admission.Target]string{admission.Pods: PodsRefused, admission.Claims: "its claims are refused: "}[f.Target] + f.Message
 	switch isOfPolicy := f.Plugin == admission.ValidatingPolicy || f.Plugin == admission.MutatingPolicy; {
 	case f.Doubt != "":
 	case !pass.IsUpdate() && pass.MayBePartial():

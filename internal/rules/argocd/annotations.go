@@ -17,7 +17,7 @@ import (
 var syncAnnotations = &rule.Rule{
 	ID:      "argocd/sync-annotations",
 	Summary: "Warns of a hook, deletion policy or wave that Argo CD cannot read.",
-	Reason: "Argo CD says nothing of them. An object whose only hook type is unknown is never applied, an unknown deletion policy is passed over, " +
+	Reason: "Argo CD says nothing of them. An object whose only hook type is unknown is never applied, an unknown deletion policy is skipped, " +
 		"and a wave that is no integer counts as 0. The names are case-sensitive. A misspelled key of these annotations is reported too.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "gitops-engine/pkg/sync/hook/hook.go",
@@ -71,7 +71,7 @@ func checkWords(pass *rule.Pass, at manifest.Field, known []string) {
 		if slices.Contains(known, word) {
 			continue
 		}
-		outcome := "passes over it"
+		outcome := "skips it"
 		if strings.HasSuffix(at.Key(), "/hook") && !argosync.IsApplied(pass.Object) {
 			outcome = "never applies the object"
 		}

@@ -86,7 +86,7 @@ func TestSyncAnnotations(t *testing.T) {
 		inWave("x")+", helm.sh/hook-weight: '3'", "wave 3",
 		inWave("${WAVE}"), "",
 		"argocd.argoproj.io/hook: presync", `never applies the object; did you mean "PreSync"?`,
-		"helm.sh/hook: 'pre-install,pre-update'", `"pre-update", and passes over it`,
+		"helm.sh/hook: 'pre-install,pre-update'", `"pre-update", and skips it`,
 		"helm.sh/hook-delete-policy: HookSucceeded", `did you mean "hook-succeeded"?`,
 		"argocd.argoproj.io/sync-waves: '1'", `did you mean "argocd.argoproj.io/sync-wave"?`,
 		"argocd.argoproj.io/compare-options: IgnoreExtraneous", "",

@@ -52,5 +52,8 @@ func applyLargeObjectServerSide(pass *rule.Pass) {
 		return
 	}
 	pass.Set(at, value, rule.Info("added the sync option ServerSideApply=true: "+cause, size>>10))
-	pass.ForgetVerdict()
+	// The annotation has room, so what was admitted still is. Judging a large CRD twice would double its cost.
+	if len(pass.Verdict().Refusals) > 0 {
+		pass.ForgetVerdict()
+	}
 }

@@ -42,7 +42,7 @@ var (
 	}
 )
 
-// byWebhook passes over the API versions before v1, whose fields differ.
+// byWebhook skips the API versions before v1, whose fields differ.
 func byWebhook(check func(operator.Webhook)) func(*rule.Pass) {
 	return func(pass *rule.Pass) {
 		if pass.Object.Kind().Version == "v1" && pass.Get("spec").Map() != nil && !pass.MayBePartial() {

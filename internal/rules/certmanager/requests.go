@@ -45,7 +45,7 @@ var issuerRef = &rule.Rule{
 	ID:      "cert-manager/issuer-ref",
 	Summary: "Warns of an issuer that the input has only as the other kind, or under nearly that name.",
 	Reason: "An issuerRef with no kind, and the annotation cert-manager.io/issuer, mean an Issuer of the same namespace and never a ClusterIssuer. " +
-		"The request then waits for good. An issuer that is merely absent is not reported.",
+		"The request then waits forever. An issuer that is merely absent is not reported.",
 	Upstream: upstream,
 	Link:     source + "pkg/issuer/helper.go",
 	WayOut:   "Correct the issuer's name or kind.",
@@ -79,7 +79,7 @@ var sharedSecret = &rule.Rule{
 
 var ingressTLS = &rule.Rule{
 	ID:      "cert-manager/ingress",
-	Summary: "Warns of an Ingress that asks for a certificate in a way that cert-manager passes over.",
+	Summary: "Warns of an Ingress that asks for a certificate in a way that cert-manager skips.",
 	Reason: "With only an Event, cert-manager skips a tls entry that has no hosts or no secretName. It skips the whole Ingress if two entries have one secretName, " +
 		"or if cert-manager.io/cluster-issuer stands beside another annotation that chooses the issuer.",
 	Upstream: upstream,

@@ -47,7 +47,7 @@ var (
 	}
 )
 
-// withSpec passes over v1alpha1, whose fields differ.
+// withSpec skips v1alpha1, whose fields differ.
 func withSpec(check func(pass *rule.Pass, spec manifest.Field)) func(*rule.Pass) {
 	return func(pass *rule.Pass) {
 		spec := pass.Get("spec")

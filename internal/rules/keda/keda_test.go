@@ -39,7 +39,7 @@ func TestTriggers(t *testing.T) {
 	RunCases(t, "keda/triggers", Findings(func(list string) string { return object("ScaledJob", "j", "triggers: ["+list+"]") },
 		"", "no triggers",
 		"{type: kafka}, {type: a-later-one}", "",
-		"{type: promethues}", `warning ... did you mean "prometheus"?`,
+		"{type: promtheus}", `warning ... did you mean "prometheus"?`,
 		"{type: kafka, name: a}, {type: redis, name: a}", "error ... two triggers",
 		"{type: cpu, metricType: Utilization, metadata: {value: '60'}, useCachedMetrics: true}", "error ... useCachedMetrics",
 		"{type: cpu, metadata: {type: Utilization, value: '60'}}", "removed metadata.type",

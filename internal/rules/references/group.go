@@ -34,7 +34,7 @@ const (
 	gatewaySource    = "https://github.com/kubernetes-sigs/gateway-api/blob/v1.6.1/"
 )
 
-// whenWhole passes over test hooks, and over objects that may be only a patch to a live one.
+// whenWhole skips test hooks, and over objects that may be only a patch to a live one.
 func whenWhole(check func(*rule.Pass)) func(*rule.Pass) {
 	return func(pass *rule.Pass) {
 		if argosync.IsApplied(pass.Object) && !argosync.IsPartial(pass.Object) {

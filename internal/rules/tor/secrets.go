@@ -80,7 +80,7 @@ var onionAuthorizedClients = &rule.Rule{
 	Kinds:    onionKinds,
 	Reads:    []schema.GroupKind{inventory.Secret},
 	Run: forOnionSpec(func(pass *rule.Pass, spec manifest.Field) {
-		const skipped = "the client is skipped for good, and with no client left the service is open to all"
+		const skipped = "the client is skipped forever, and with no client left the service is open to all"
 		for _, client := range spec.Get("authorizedClients").Items() {
 			name, key := client.Get("name"), client.Get("key")
 			switch secret := pass.Objects.LookUp(inventory.Secret, pass.Object.LiveNamespace(), name.Text()); {

@@ -6,11 +6,11 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/schema"
-	"github.com/preadmit/preadmit/internal/testenv"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
+	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 func annotated(entries string) string { return "  annotations: {" + entries + "}" }

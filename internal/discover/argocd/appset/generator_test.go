@@ -154,7 +154,10 @@ metadata:
   annotations: {owner: otters, kubectl.kubernetes.io/last-applied-configuration: token}
 data: {name: b2xk, server: aHR0cHM6Ly9ub3J0aA==}
 stringData: {name: north, config: token}`)
-	want := argoapi.Cluster{"north", "https://north", "", map[string]string{argoapi.SecretTypeLabel: "cluster"}, map[string]string{"owner": "otters"}, true}
+	want := argoapi.Cluster{
+		Name: "north", Server: "https://north", HasSecret: true,
+		Labels: map[string]string{argoapi.SecretTypeLabel: "cluster"}, Annotations: map[string]string{"owner": "otters"},
+	}
 	if got, isCluster := argoapi.ClusterOf(secret); !isCluster || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
