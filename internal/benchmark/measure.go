@@ -68,8 +68,11 @@ func inTurns(rounds int, trials ...*trial) error {
 		}
 	}
 	for _, t := range trials {
-		fmt.Printf("| %s (%.1f MB) | %s | %.3f | %.3f | %.0f |\n", t.workload.name, float64(t.workload.size)/1e6, t.tool,
-			median(t.cpu)/1e9, median(t.wall)/1e9, median(t.peak)/1e6)
+		name := t.workload.name
+		if t.workload.size >= 1e5 {
+			name += fmt.Sprintf(" (%.1f MB)", float64(t.workload.size)/1e6)
+		}
+		fmt.Printf("| %s | %s | %.3f | %.3f | %.0f |\n", name, t.tool, median(t.cpu)/1e9, median(t.wall)/1e9, median(t.peak)/1e6)
 	}
 	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/server"
 )
 
 const (
@@ -28,7 +27,7 @@ spec:
   destination: {name: in-cluster, namespace: %[1]s}
 `
 	eachChart = `for chart in apps/*; do name=${chart#apps/}; ` +
-		`helm template "$name" "$chart" --namespace "$name" --include-crds --kube-version ` + server.OldestVersion + ` >/dev/null; done`
+		`helm template "$name" "$chart" --namespace "$name" --include-crds --kube-version 1.34 >/dev/null; done`
 )
 
 // repository commits an Application for each name, whose folder fill writes.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/baseline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/memory"
 	"github.com/preadmit/preadmit/internal/paths"
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/plan"
@@ -63,6 +64,7 @@ func (f *planFlags) addRepository(pair string) error {
 }
 
 func (f *planFlags) run(ctx context.Context, call invocation) error {
+	memory.ExpectManyApps()
 	p := &f.planner
 	var home string
 	f.store.Dir, home = plan.Locate(call.args)

@@ -1,8 +1,10 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"reflect"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -143,10 +145,30 @@ func (o *Object) Finish() {
 	if o.finished {
 		return
 	}
-	o.namespaceWhenFinished, o.nameWhenFinished, o.namedWhenFinished = o.Namespace(), o.Name(), o.IsNamed()
-	o.annotationsWhenFinished, o.encryptedWhenFinished, o.finished = o.annotations(), o.IsEncrypted(), true
+	o.endEditing()
 	if o.fragment.holdsOnly(o) {
 		o.fragment.write()
 		o.value, o.fragment.root, o.fragment.nodes, o.fragment.nodesParsed = nil, nil, nil, false
 	}
+}
+
+// Shelve is [Object.Finish] for a run that may never print the object. An edited one keeps its value, and is written only by [Join].
+func (o *Object) Shelve() {
+	if o.finished || !o.Changed() || !o.fragment.holdsOnly(o) {
+		o.Finish()
+		return
+	}
+	o.endEditing()
+	o.fragment.nodes, o.fragment.nodesParsed = nil, false
+}
+
+func (o *Object) endEditing() {
+	o.namespaceWhenFinished, o.nameWhenFinished, o.namedWhenFinished = o.Namespace(), o.Name(), o.IsNamed()
+	o.annotationsWhenFinished, o.encryptedWhenFinished, o.finished = o.annotations(), o.IsEncrypted(), true
+}
+
+// IsCopyOf reports whether two objects were read from the same text, and have been edited alike.
+func (o *Object) IsCopyOf(other *Object) bool {
+	return o.fragment.holdsOnly(o) && bytes.Equal(o.fragment.text, other.fragment.text) &&
+		(!o.Changed() && !other.Changed() || reflect.DeepEqual(o.Value(), other.Value()))
 }

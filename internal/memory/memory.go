@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 const (
@@ -14,6 +15,8 @@ const (
 	headroom = 40 << 20
 	// roomyHeap is the size up to which the heap may double between cycles, as it does by default.
 	roomyHeap = 256 << 20
+	// manyAppsRoom is added to it, and a quarter of that to the headroom, for a run that keeps a whole repository.
+	manyAppsRoom = 512 << 20
 	// leastPercent is the garbage allowed beyond that, where doubling would cost a second copy of the input.
 	leastPercent = 35
 	// firstCycleAt is the heap size at which Go first collects when GOGC is 100.
@@ -34,6 +37,11 @@ func init() {
 	}
 }
 
+var extraRoom atomic.Int64
+
+// ExpectManyApps trades memory for fewer collections.
+func ExpectManyApps() { extraRoom.Store(manyAppsRoom) }
+
 func afterNextCycle(run func()) {
 	runtime.AddCleanup(new([64]byte), func(struct{}) { run() }, struct{}{})
 }
@@ -42,7 +50,7 @@ func pace() {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := max(int64(sample[0].Value.Uint64()), firstCycleAt)
-	garbage := max(headroom, min(live, roomyHeap-live))
+	garbage := max(headroom+extraRoom.Load()/4, min(live, roomyHeap+extraRoom.Load()-live))
 	debug.SetGCPercent(max(leastPercent, int(garbage*100/live)))
 	afterNextCycle(pace)
 }

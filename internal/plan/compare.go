@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"context"
 	"regexp"
 	"slices"
@@ -28,7 +27,7 @@ type comparison struct {
 func compare(ctx context.Context, before, after *judged, outcomes []report.Outcome, respell func(path string) string) ([]report.Outcome, error) {
 	c := &comparison{before: before, after: after, oldApps: byName(before.Apps), newApps: byName(after.Apps)}
 	c.secrets = sync.OnceValue(c.secretMasker)
-	oldOutcomes, _ := before.describe(ctx)
+	oldOutcomes, _ := before.describe(ctx, false)
 	setApart(outcomes, oldOutcomes)
 	for i, a := range after.Apps {
 		old := c.oldApps[a.Name]
@@ -143,11 +142,6 @@ func (c *comparison) warnOfLoss(ctx context.Context, outcome *report.Outcome, re
 
 // rendersTheSame spares the parsing of an app that the change does not touch.
 func rendersTheSame(old, current *argocd.App) bool {
-	if old == nil || current == nil || old.Result == nil || current.Result == nil {
-		return false
-	}
-	before, errBefore := manifest.Join(old.Result.Streams)
-	after, errAfter := manifest.Join(current.Result.Streams)
-	return errBefore == nil && errAfter == nil && old.Cluster.Server == current.Cluster.Server &&
-		old.Settings.Namespace == current.Settings.Namespace && bytes.Equal(before.Bytes(), after.Bytes())
+	return old != nil && current != nil && old.Cluster.Server == current.Cluster.Server && old.Settings.Namespace == current.Settings.Namespace &&
+		slices.EqualFunc(old.Objects(), current.Objects(), (*manifest.Object).IsCopyOf)
 }

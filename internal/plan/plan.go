@@ -148,7 +148,7 @@ func (p *Planner) runEnvironment(ctx context.Context, env argocd.Environment, ba
 	if err != nil {
 		return err
 	}
-	outcomes, coverage := after.describe(ctx)
+	outcomes, coverage := after.describe(ctx, p.Out != "")
 	if p.Out != "" {
 		if err := after.write(ctx, filepath.Join(p.Out, env.Name), outcomes, isWanted); err != nil {
 			return err

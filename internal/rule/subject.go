@@ -112,5 +112,9 @@ func (s *Subject) Free() {
 			s.verdict = &admitted
 		}
 	}
-	s.Object.Finish()
+	if s.Host.Plan != nil {
+		s.Object.Shelve()
+	} else {
+		s.Object.Finish()
+	}
 }

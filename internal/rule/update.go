@@ -129,6 +129,15 @@ func (s *Subject) IsUpdate() bool {
 	return v != nil && v.NotAnUpdate == nil && !s.Old().IsGuess && !s.IsForcedAnew()
 }
 
+// IsUntouched reports whether the object is valid, and just as the base revision applied it. The change cannot then be blamed for its update.
+func (s *Subject) IsUntouched() bool {
+	if s.Host.Plan == nil || s.Host.Plan.Before == nil || !s.Object.IsNamed() {
+		return false
+	}
+	before := s.Host.Plan.Before(s.Object)
+	return before != nil && s.Object.IsCopyOf(before) && len(s.Verdict().Refusals) == 0
+}
+
 // IsForcedAnew reports whether Force=true makes Argo CD delete and create the object, since its update is refused.
 // A server-side apply never does that.
 func (s *Subject) IsForcedAnew() bool {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"reflect"
 	"slices"
 	"strings"
@@ -81,7 +82,7 @@ func (b *builtin) judge(request Request) Verdict {
 	oldest, newest := b.server.emulated()
 	v := b.judgeAt(newest, object, namespace, true)
 	if oldest != newest && (len(v.Refusals) > 0 || slices.ContainsFunc(v.Edits, func(e Edit) bool { return !e.isZeroLost() })) {
-		v = agreed(v, b.judgeAt(oldest, object, namespace, false))
+		v = agreed(v, b.trusting(v).judgeAt(oldest, object, namespace, false))
 	}
 	if b.kind.Kind == "Service" {
 		v.Edits = withAllocations(v.Edits, object)
@@ -133,12 +134,27 @@ func (b *builtin) judgeAt(minor uint, object map[string]any, namespace string, c
 		v.Warnings = placed(found.warnings, object)
 		b.explainLosses(&v, object)
 		needsTrial := slices.ContainsFunc(v.Edits, func(e Edit) bool { return e.Cause != Enforced })
-		if confirm && needsTrial && !b.isStoredAlike(edited(object, v.Edits), object, stored, namespace) {
+		if confirm && needsTrial && !b.trusting(v).isStoredAlike(edited(object, v.Edits), object, stored, namespace) {
 			v.Edits = nil
 		}
 	})
 	return v
 }
+
+// trusting spares a further try the validation, if the first has admitted the object and only the stored form is wanted.
+func (b *builtin) trusting(first Verdict) *builtin {
+	if len(first.Refusals) > 0 {
+		return b
+	}
+	trusting := *b
+	trusting.strategy = unvalidated{b.strategy}
+	return &trusting
+}
+
+type unvalidated struct{ rest.RESTCreateStrategy }
+
+func (unvalidated) Validate(context.Context, runtime.Object) field.ErrorList  { return nil }
+func (unvalidated) WarningsOnCreate(context.Context, runtime.Object) []string { return nil }
 
 // isStoredAlike also checks that the edits made no two list items the same.
 func (b *builtin) isStoredAlike(edited, original, stored map[string]any, namespace string) bool {

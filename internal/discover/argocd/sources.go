@@ -36,6 +36,8 @@ type Source struct {
 	// IsLocal says that its files are the user's own. Otherwise Label stands for the top of its repository or chart.
 	IsLocal bool
 	Label   string
+	// IsPlugin says that Argo CD would have preadmit render it.
+	IsPlugin bool
 	// UnknownFields names those of the source that the cluster drops, unless its Argo CD is newer.
 	UnknownFields []error
 
@@ -194,7 +196,7 @@ func (s *Source) becomePlugin(merged render.Source, build render.Build, dir stri
 	request.Render.Root, request.Render.Downloads, request.Render.KubeVersion = build.Root, build.Downloads, build.KubeVersion
 	sidecar, err := app.OfPlugin(s.Path, request, s.Defaults)
 	s.Options, s.Defaults, s.Overrides = sidecar.Options, sidecar.Defaults, sidecar.Overrides.Merge(s.Overrides)
-	s.hasOwnAPIs, s.needsObjects = len(s.Options.APIVersions) > 0, !request.AllowEmpty
+	s.IsPlugin, s.hasOwnAPIs, s.needsObjects = true, len(s.Options.APIVersions) > 0, !request.AllowEmpty
 	return blame(err, true)
 }
 

@@ -88,7 +88,7 @@ var serverValidation = &rule.Rule{
 	WayOut:   "Correct the value. If a mutating webhook completes the object, exempt it with preadmit.dev/disable: server/validation.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {
-		if pass.IsUpdate() {
+		if !pass.IsUntouched() && pass.IsUpdate() {
 			reportUpdateRefusals(pass)
 		} else {
 			for _, refusal := range pass.Verdict().Refusals {

@@ -27,7 +27,7 @@ var claimExpansion = &rule.Rule{
 }
 
 func checkExpansion(pass *rule.Pass) {
-	if !pass.IsUpdate() || pass.Update().IsRefused() {
+	if pass.IsUntouched() || !pass.IsUpdate() || pass.Update().IsRefused() {
 		return
 	}
 	old, stored := manifest.Field{Value: pass.Update().Old}, manifest.Field{Value: pass.Update().Stored}

@@ -53,7 +53,7 @@ const migrateFirst = "Keep the version, with storage: false, until every object 
 
 func reportConflicts(cause server.ConflictCause, wayOut string) func(*rule.Pass) {
 	return func(pass *rule.Pass) {
-		if pass.Update() == nil || pass.IsForcedAnew() {
+		if pass.IsUntouched() || pass.Update() == nil || pass.IsForcedAnew() {
 			return
 		}
 		for _, refusal := range pass.Update().Refusals {
@@ -96,6 +96,9 @@ var notJudged = &rule.Rule{
 	WayOut:   "Give cluster the live object in this version, from kubectl get -o yaml --show-managed-fields.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {
+		if pass.IsUntouched() {
+			return
+		}
 		// An object that is refused as a create has its own findings.
 		if v := pass.Update(); v != nil && v.NotAnUpdate != nil && !v.IsRefused() {
 			pass.Report(manifest.Field{}, rule.Warning("judged as a create, since %v", v.NotAnUpdate))

@@ -18,7 +18,7 @@ var forcedRecreation = &rule.Rule{
 	WayOut:   "Nothing is needed if that is meant.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {
-		if !pass.IsForcedAnew() {
+		if pass.IsUntouched() || !pass.IsForcedAnew() {
 			return
 		}
 		refusals := pass.Update().Refusals
