@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
@@ -128,11 +129,11 @@ func TestBadArchives(t *testing.T) {
 
 func TestFile(t *testing.T) {
 	cache := t.TempDir()
-	var s *server
-	s = serve(t, func(w http.ResponseWriter, r *http.Request) {
+	var downloads atomic.Int32
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/values.yaml":
-			fmt.Fprint(w, s.count("values"))
+			fmt.Fprint(w, downloads.Add(1))
 		case "/large":
 			fmt.Fprint(w, strings.Repeat("x", 1<<16))
 		default:
@@ -186,12 +187,12 @@ func TestProcessesShareTheCache(t *testing.T) {
 	root, cache := t.TempDir(), t.TempDir()
 	upstream(t, root)
 	backend, halfSent := gitBackend(t, root), make(chan struct{})
-	var s *server
-	s = serve(t, func(w http.ResponseWriter, r *http.Request) {
+	var downloads atomic.Int32
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case strings.HasPrefix(r.URL.Path, "/deploy"):
 			backend(w, r)
-		case strings.HasSuffix(r.URL.Path, ".tgz") && s.count(".tgz") == 1:
+		case strings.HasSuffix(r.URL.Path, ".tgz") && downloads.Add(1) == 1:
 			_, _ = w.Write(chartArchive("1.2.0")[:50])
 			_ = http.NewResponseController(w).Flush()
 			close(halfSent)
