@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/schema"
@@ -37,7 +38,7 @@ var duplicateKeys = &rule.Rule{
 var duplicateEnv = &rule.Rule{
 	ID:      "repair/duplicate-env",
 	Summary: "Keep only the last of two env entries with one name.",
-	Reason: "The kubelet takes the last, but a server-side apply refuses the object. " +
+	Reason: "The kubelet takes the last, but a server-side apply refuses the object. With apply set to client, both stay. " +
 		"The risk is to a live object that a client-side apply gave both entries, since a patch names them by the name that they share. " +
 		"The first such apply without the earlier entry can remove the variable until a second sync, and a later one that brings the entry back can leave the earlier value in force. " +
 		"It is an error where a $(NAME) reference reads the earlier entry, since removing that would change a value.",
@@ -46,6 +47,9 @@ var duplicateEnv = &rule.Rule{
 	WayOut:   "State the variable once. If the live object has both entries, sync that change server-side or with Replace=true.",
 	Phase:    rule.Repair,
 	Run: func(pass *rule.Pass) {
+		if pass.Settings.Apply == config.ClientSide && !argosync.HasOption(pass.Object, "ServerSideApply=true") {
+			return
+		}
 		for _, site := range pass.FindInSchema(isKeyedEnv) {
 			keepLastEnv(pass, site.Items())
 		}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/config"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
@@ -95,6 +96,11 @@ func TestDuplicateRepairs(t *testing.T) {
 			Input: PodWith(", env: [{name: A, value: one}, {name: A, value: two}, {name: B, value: $(A)}, {name: A, value: two}, {name: B, value: $(A)}]"),
 			Want:  []string{"remove ... env[2]", "remove ... env[1]", "remove ... env[0]"},
 			Edits: []string{"{name: A, value: one}, {name: A, value: two}, {name: B, value: $(A)}, ", ""},
+		},
+		{
+			Name:     "a client-side apply keeps both env entries",
+			Settings: config.Config{Apply: config.ClientSide},
+			Input:    PodWith(", env: [{name: A, value: one}, {name: A, value: two}]"),
 		},
 		{
 			Name:  "a reference to the earlier entry is an error",
