@@ -92,6 +92,7 @@ func TestRandomFieldsAreNamedAndAreNoChange(t *testing.T) {
 	c.change(testenv.Tree{"apps/a.yaml": application("web", values("new-hunter2"))})
 	c.hasChanges("root(): changed web", "web(): changed given")
 	c.run("plan --base main").lacks(t, "hunter2")
+	c.run("plan --base main --disable argocd/unstable-render").lacks(t, "/drawn")
 	c.change(testenv.Tree{"apps/a.yaml": application("web", "chart") + "  ignoreDifferences: [{kind: Secret, jsonPointers: [/data/token]}]"})
 	c.run("plan").lacks(t, "unstable-render")
 }

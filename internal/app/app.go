@@ -36,6 +36,8 @@ type App struct {
 	// The app's own config overrides Defaults, and is overridden by Overrides.
 	Defaults, Overrides config.Config
 	Host                rule.Host
+	// IsCompared says that the app is compared with another revision, in which what it draws at random is no change.
+	IsCompared bool
 
 	// Notes are set by [App.Read].
 	Notes []render.Note

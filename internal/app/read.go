@@ -50,6 +50,7 @@ func (a *App) RenderOptions() render.Options {
 	settings, options := a.Settings(), a.Options
 	options.Kind, options.MaxSize = cmp.Or(a.Kind, options.Kind), settings.SizeLimit()
 	options.Namespace, options.KubeVersion = cmp.Or(options.Namespace, settings.Namespace), cmp.Or(settings.KubeVersion, options.KubeVersion)
+	options.Twice = options.Twice && (a.IsCompared || pipeline.Selects(settings, "argocd/unstable-render"))
 	repository, helm, kustomize := settings.Repository, &options.Helm, &options.Kustomize
 	kustomize.EnableHelm = kustomize.EnableHelm || repository.EnableHelm == config.On
 	kustomize.LoadRestrictor = cmp.Or(kustomize.LoadRestrictor, repository.LoadRestrictor)

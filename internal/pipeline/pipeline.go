@@ -51,6 +51,12 @@ func (p *Pipeline) CheckSettings(settings config.Config) error {
 	return err
 }
 
+// Selects reports whether the settings turn a rule on.
+func Selects(settings config.Config, id string) bool {
+	selected, _ := rules.All.Select(settings) // A job reports a wrong ID.
+	return slices.ContainsFunc(selected, func(r *rule.Rule) bool { return r.ID == id })
+}
+
 func (p *Pipeline) start(job Job) (*engine.Run, error) {
 	if err := job.Settings.Validate(); err != nil {
 		return nil, err

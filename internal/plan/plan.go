@@ -34,6 +34,7 @@ type Planner struct {
 // Run plans the roots at the paths, or with none those that are configured or found.
 func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error) {
 	result := report.Report{Plan: &report.Plan{Base: p.Base}}
+	p.Common.IsCompared = p.Base != ""
 	isWanted, err := argocd.Globs("--app", p.Apps)
 	if len(p.Apps) == 0 {
 		isWanted = func(string) bool { return true }

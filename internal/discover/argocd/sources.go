@@ -203,6 +203,7 @@ func (s *Source) becomePlugin(merged render.Source, build render.Build, dir stri
 // inspect reads what is needed before a render: what a chart may depend on, and what a kustomization is made of.
 func (w *walk) inspect(ctx context.Context, s *Source) {
 	s.Options.Cache, s.Options.Twice, s.Host.Plan = w.Cache, !w.isProbe, &rule.Plan{Role: rule.Deployed}
+	s.IsCompared = w.Common.IsCompared
 	switch {
 	case s.Kind == render.Kustomization:
 		built := discover.Kustomization(ctx, s.Path, s.Options.Root, s.Settings().SizeLimit())
