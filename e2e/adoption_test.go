@@ -28,6 +28,20 @@ func TestABaselineAcceptsOnlyWhatItLists(t *testing.T) {
 	}
 }
 
+func TestABaselineOutlastsAHashAndAPartialRun(t *testing.T) {
+	generator := func(value string) string {
+		return "configMapGenerator: [{name: settings, literals: [a=" + value + "], options: {labels: {'bad key': x}}}]"
+	}
+	c := newCheckout(t, testenv.Tree{"web/kustomization.yaml": generator("1"), "other/a.yaml": object("ConfigMap", "a", "")})
+	c.run("check . --write-baseline").shows(t, 0, "accepts 1 finding")
+	c.change(testenv.Tree{"web/kustomization.yaml": generator("2")})
+	c.run("check .").shows(t, 0, "1 known before", "!stale")
+	c.run("check . --exclude ./web --write-baseline").shows(t, 0, "accepts 1 finding", "1 object in 1 app")
+	c.run("check . --exclude /web").shows(t, 0, "1 object in 1 app", "!stale")
+	c.run("check -").shows(t, 2, "--allow-empty accepts that")
+	c.run("check - --allow-empty").shows(t, 0)
+}
+
 func TestTheConfigDescribesTheRepository(t *testing.T) {
 	testenv.Program(t, "helm")
 	broken := object("ConfigMap", "broken", "date: {}")

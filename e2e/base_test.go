@@ -51,6 +51,7 @@ func TestBaseShowsWhatAChangeDoes(t *testing.T) {
 	if c.git("status", "--porcelain") != status {
 		t.Error("the working tree was touched")
 	}
+	c.run("plan --base=").shows(t, 2, "it takes a revision")
 	c.run("plan --base nowhere").shows(t, 2, `the revision "nowhere" is not in the checkout`)
 }
 

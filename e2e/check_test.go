@@ -36,11 +36,7 @@ func (got outcome) shows(t *testing.T, code int, texts ...string) {
 	if got.code != code {
 		t.Fatalf("exit %d, want %d\n%s", got.code, code, all)
 	}
-	for _, text := range texts {
-		if !strings.Contains(all, text) {
-			t.Errorf("%q is missing from\n%s", text, all)
-		}
-	}
+	expectParts(t, all, texts...)
 }
 
 func runLine(t *testing.T, dir, args string) outcome {
@@ -165,7 +161,11 @@ func TestCheckReadsStandardInputAndCapsItsText(t *testing.T) {
 
 func TestNoViewShowsASecretValue(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: %s\ndata:\n  old: aHVudGVyMw==\n%s:\n  password: hunter2 # hunter4\n  pin: 987654\n"
-	dir := repositoryOf(t, testenv.Tree{"a.yaml": fmt.Sprintf(secret, "a", "stringData"), "b.yaml": fmt.Sprintf(secret, "b", "stringDta")})
+	dir := repositoryOf(t, testenv.Tree{
+		"a.yaml": fmt.Sprintf(secret, "a", "stringData"), "b.yaml": fmt.Sprintf(secret, "b", "stringDta"),
+		"c.yaml": "apiVersion: v1\nkind: Secret\nmetadata:\n  name: c\n  labels:\n    stringData:\n    password: hunter2!\n    pin: 987654\n",
+		"d.yaml": fmt.Sprintf(secret, "d", "stringData") + "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: d, labels: {a: 1}}\n",
+	})
 	runLine(t, dir, "diff a.yaml --enable server/secret-data").shows(t, 0, `-  password: "(secret)"`, `+  password: "(secret, changed)"`, `   old: "(secret)"`, "# server/secret-data:")
 	for _, args := range []string{"diff .", "diff . --unknown-fields drop", "check .", "check . -o json", "check . -o sarif", "check . -o junit", "check . -o github", "fix .", "fix a.yaml"} {
 		got := runLine(t, dir, args)

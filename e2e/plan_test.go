@@ -107,7 +107,7 @@ func TestPlanVerdicts(t *testing.T) {
 		"a path that leaves":   {testenv.Tree{"apps/a.yaml": application("web", "../..")}, "", 1, []string{"leads outside the repository"}},
 		"a link that leaves":   {testenv.Tree{"apps/a.yaml": application("web", "link"), "link": "-> /etc"}, "", 1, []string{"leads outside the repository"}},
 		"a mistyped source":    {testenv.Tree{"apps/a.yaml": application("web", "web, targetRevision: 1.5")}, "", 1, []string{"targetRevision: a number is the wrong type"}},
-		"a misspelled option":  {testenv.Tree{"apps/a.yaml": application("web", "web, directory: {recursive: true}")}, "", 0, []string{`note: apps/a.yaml:7: the source has an unknown field "directory.recursive"`}},
+		"a misspelled option":  {testenv.Tree{"apps/a.yaml": application("web", "web, directory: {recursive: true}")}, "", 0, []string{"apps/a.yaml:7: warning: Application argocd/web: spec.source.directory.recursive"}},
 		"a misspelled version": {testenv.Tree{"apps/a.yaml": application("web", "web", "v1alpha1", "v1")}, "", 1, []string{"apps/a.yaml:2: error: this is neither an Application"}},
 		"a broken sibling":     {testenv.Tree{"apps/a.yaml": web, "apps/b.yaml": "apiVersion: v1\nkind: [\nmetadata:"}, "", 1, []string{"apps/b.yaml:", "judged 1 app"}},
 		"another plugin":       {testenv.Tree{"apps/a.yaml": application("web", "web, plugin: {name: cue}")}, "", 1, []string{`it needs the plugin "cue"`}},
@@ -142,8 +142,19 @@ func TestPlanVerdicts(t *testing.T) {
 		"a misspelled sync option":  {testenv.Tree{"apps/a.yaml": web + "  syncPolicy: {syncOptions: [ServerSideApply=True]}"}, "", 0, []string{`apps/a.yaml:9: warning`, `did you mean "ServerSideApply=true"?`, "1 warning"}},
 		"a live generator":          {testenv.Tree{"apps/a.yaml": applicationSet("previews", "{pullRequest: {}}", "pr-{{number}}", "{name: in-cluster}")}, "--fail-on warning", 1, []string{"not judged: the ApplicationSet previews at apps/a.yaml:6"}},
 		"an invalid generated name": {testenv.Tree{"apps/a.yaml": applicationSet("set", "{list: {elements: [{n: ../A}]}}", "{{n}}", "{name: in-cluster}")}, "", 1, []string{"apps/a.yaml:8: error", "is not a valid name"}},
-		"no app that matches":       {testenv.Tree{"apps/a.yaml": web}, "--app shop", 2, []string{"no Application matches shop"}},
-		"another app's error":       {testenv.Tree{"apps/a.yaml": web + application("gone", "gone")}, "--app web", 0, []string{"1 app outside --app"}},
+		"no namespace":              {testenv.Tree{"apps/a.yaml": application("web", "web", ", namespace: web}", "}")}, "", 1, []string{"web/a.yaml:2: error", "[argocd/missing-namespace]"}},
+		"an invalid namespace":      {testenv.Tree{"apps/a.yaml": application("web", "web", "namespace: web", "namespace: Web_Prod")}, "", 1, []string{`"Web_Prod", which is not a valid name`}},
+		"no project":                {testenv.Tree{"apps/a.yaml": application("web", "web", "  project: default\n", "")}, "", 1, []string{"with no project"}},
+		"a set that yields nothing": {testenv.Tree{"apps/a.yaml": applicationSet("set", "{list: {elements: []}}", "a", "{name: in-cluster}")}, "--fail-on warning", 0, []string{"its generators match nothing"}},
+		"an excluded kind": {testenv.Tree{
+			"apps/a.yaml": web + object("ConfigMap", "argocd-cm", "data: {resource.exclusions: '[{kinds: [Endpoints]}]'}"), "web/e.yaml": object("Endpoints", "e", "subsets: [{addresses: [{ip: bad}]}]"),
+		}, "", 0, []string{"passed on, since argocd-cm excludes this kind", "[argocd/excluded-object]"}},
+		"a submodule that is not checked out": {testenv.Tree{
+			"apps/a.yaml": application("web", "vendor"), ".gitmodules": "[submodule \"v\"]\npath = vendor\nurl = ../v.git", "vendor/": "",
+		}, "", 2, []string{`the submodule "vendor" is not checked out`}},
+		"a gap in JUnit":      {testenv.Tree{"apps/a.yaml": web}, "--skip-app web --output junit", 0, []string{`<skipped message="web: skipApps names it"`}},
+		"no app that matches": {testenv.Tree{"apps/a.yaml": web}, "--app shop", 2, []string{"no Application matches shop"}},
+		"another app's error": {testenv.Tree{"apps/a.yaml": web + application("gone", "gone")}, "--app web", 0, []string{"1 app outside --app"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -172,9 +183,18 @@ func TestPlanFindsEnvironments(t *testing.T) {
 	c.hasApps("plan", "blue/crds blue/root blue/web green/crds green/root green/web")
 	c.run("plan").shows(t, 0, "0 errors, 0 warnings")
 	c.hasApps("plan --environment green --app w*", "green/web")
+	c.hasApps("plan --app green/w*", "green/web")
 	c.hasApps("plan clusters/blue", "root web")
 	c.run("plan --environment gren").shows(t, 2, `did you mean "green"?`)
 	c.run("plan web").shows(t, 2, "found no Application")
+}
+
+func TestFoldersOfClustersAreEnvironments(t *testing.T) {
+	files := testenv.Tree{"web/a.yaml": object("ConfigMap", "a", "")}
+	for _, name := range []string{"eu", "us"} {
+		files["clusters/"+name+"/web.yaml"] = application("web", "web", "namespace: web", "namespace: web-"+name)
+	}
+	newCheckout(t, files).hasApps("plan", "eu/web us/web")
 }
 
 func TestPlanTakesEnvironmentsFromTheConfig(t *testing.T) {

@@ -68,6 +68,11 @@ func (a Application) PrunesByItself() bool {
 	return automated.Get("prune").IsTrue() && automated.Get("enabled").Value != false
 }
 
+// MayBecomeEmpty reports whether an automated sync may prune the app's last objects.
+func (a Application) MayBecomeEmpty() bool {
+	return a.Get("spec", "syncPolicy", "automated", "allowEmpty").IsTrue()
+}
+
 // Cascades reports whether deleting the Application deletes its objects.
 func (a Application) Cascades() bool {
 	return slices.ContainsFunc(a.Get("metadata", "finalizers").Texts(), func(name string) bool { return strings.HasPrefix(name, ResourcesFinalizer) })

@@ -70,8 +70,9 @@ type Installation struct {
 	// BuildOptions is kustomize.buildOptions.
 	BuildOptions string
 
-	hasGlobalProjects bool
-	projects          map[string]manifest.Field
+	hasGlobalProjects      bool
+	exclusions, inclusions []kindFilter
+	projects               map[string]manifest.Field
 	// scopedRepositories has the URLs that repository Secrets add to each project.
 	scopedRepositories map[string][]string
 }
@@ -87,6 +88,7 @@ func (i *Installation) Add(o *manifest.Object, mentionsSecretType bool) {
 	case kind == schema.GroupKind{Kind: "ConfigMap"} && o.Name() == "argocd-cm":
 		i.BuildOptions = cmp.Or(o.Get("data", "kustomize.buildOptions").Text(), i.BuildOptions)
 		i.hasGlobalProjects = o.Get("data", "globalProjects").Text() != ""
+		i.exclusions, i.inclusions = kindFilters(o.Get("data", "resource.exclusions")), kindFilters(o.Get("data", "resource.inclusions"))
 	case kind == schema.GroupKind{Group: Group, Kind: "ArgoCD"}:
 		// The operator makes argocd-cm of it. It may not be this Argo CD's, so it only ever adds.
 		i.BuildOptions = cmp.Or(i.BuildOptions, o.Get("spec", "kustomizeBuildOptions").Text())

@@ -39,7 +39,7 @@ type entry struct {
 // Baseline is the content of a baseline file.
 type Baseline map[Command]map[key]entry
 
-func objectOf(ref manifest.Ref) object { return object{ref.Kind, ref.Namespace, ref.Name} }
+func objectOf(ref manifest.Ref) object { return object{ref.Kind, ref.Namespace, ref.LastingName()} }
 
 // keyOf leaves out list positions, which shift with any item that is added before.
 func keyOf(r manifest.Record) key {

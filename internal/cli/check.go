@@ -26,6 +26,7 @@ The exit code is 1 for errors or as --fail-on says, and 2 if the call or the env
 	define: func(flags *pflag.FlagSet) func(context.Context, invocation) error {
 		ending := defineVerdictFlags(flags, baseline.Check)
 		s := defineCheckFlags(flags)
+		allowEmpty := flags.Bool("allow-empty", false, "succeed even if no object is checked")
 		s.settings.defineMore(flags, "failOn", "baseline", "hideInfo", "cache", "cacheSize")
 		return func(ctx context.Context, call invocation) error {
 			file, err := s.settings.fromFile()
@@ -43,7 +44,8 @@ The exit code is 1 for errors or as --fail-on says, and 2 if the call or the env
 			if err != nil {
 				return err
 			}
-			verdict.isWhole, verdict.mayBeEmpty = slices.ContainsFunc(call.args, paths.IsWorkingDirectory), s.skipOtherFiles
+			verdict.isWhole = slices.ContainsFunc(call.args, paths.IsWorkingDirectory) && !flags.Changed("exclude")
+			verdict.mayBeEmpty = s.skipOtherFiles || *allowEmpty
 			return verdict.conclude(call, result)
 		}
 	},

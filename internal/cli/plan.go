@@ -32,7 +32,7 @@ or the environment is at fault.`,
 	define: func(flags *pflag.FlagSet) func(context.Context, invocation) error {
 		f := &planFlags{store: source.Options{Repos: map[string]string{}}}
 		p, helm := &f.planner, &f.planner.Common.Options.Helm
-		flags.StringVar(&p.Base, "base", "", "judge the working tree as a change from the revision `REV`")
+		flags.Func("base", "judge the working tree as a change from the revision `REV`", f.setBase)
 		flags.StringVar(&p.Out, "out", "", "write each app's normalized objects to `DIR`/[ENVIRONMENT/]APP.yaml")
 		flags.StringSliceVar(&p.Environments, "environment", nil, "plan only the environment of this `NAME`; repeatable")
 		flags.StringArrayVar(&p.Apps, "app", nil, "report and write only the apps whose name matches `GLOB`; repeatable")
@@ -52,6 +52,15 @@ type planFlags struct {
 	store    source.Options
 	settings *settingFlags
 	ending   *verdictFlags
+}
+
+// setBase refuses what a failed "git merge-base" leaves, since judging no change would look like a pass.
+func (f *planFlags) setBase(revision string) error {
+	if revision == "" {
+		return errors.New("it takes a revision")
+	}
+	f.planner.Base, f.store.Base = revision, revision
+	return nil
 }
 
 func (f *planFlags) addRepository(pair string) error {
@@ -95,6 +104,7 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 	if shown.end(); err != nil {
 		return err
 	}
-	verdict.isWhole = len(call.args)+len(p.Apps)+len(p.Environments) == 0
+	leftOut := f.settings.given.Repository
+	verdict.isWhole = len(call.args)+len(p.Apps)+len(p.Environments)+len(leftOut.Exclude)+len(leftOut.SkipApps) == 0
 	return verdict.conclude(call, result)
 }

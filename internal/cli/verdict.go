@@ -82,7 +82,9 @@ func (v *verdict) conclude(call invocation, result report.Report) error {
 	isStrict := cmp.Or(v.settings.FailOn, "error") != "error"
 	exit := exitFor(result, result.Refused() || (isStrict && (result.Has(v.fails) || result.HasGaps())))
 	if exit == nil && result.JudgedNothing() && !v.mayBeEmpty {
-		exit = errors.New("nothing was checked, so this is no pass")
+		if exit = errors.New("nothing was checked, so this is no pass"); v.command == baseline.Check {
+			exit = fmt.Errorf("%w; --allow-empty accepts that", exit)
+		}
 	}
 	if err := v.print(call.Out, result, call.style(call.Out, *v.color), exit != nil); err != nil {
 		return incomplete(err)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -40,6 +41,10 @@ func Load(path string) (Config, error) {
 
 // LoadIfPresent is [Load], with an empty Config for a file that does not exist.
 func LoadIfPresent(path string) (Config, error) {
+	// Nobody named this file, so it must not be a pipe that never ends.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return Config{}, &manifest.SetupError{Position: manifest.Position{File: path}, Reason: "it is not a regular file"}
+	}
 	c, err := Load(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Config{}, nil

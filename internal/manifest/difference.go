@@ -64,18 +64,19 @@ func CompareRenders(ctx context.Context, first, second Source) Unstable {
 	return unstable
 }
 
-// Showable returns two values of the object as YAML, or no text for a nil one. A Secret's values are masked.
+// Showable returns two values of the object as YAML to be diffed by line, or no text for a nil one. A Secret's values are masked.
 func (o *Object) Showable(old, current map[string]any) (before, after []byte) {
 	show := func(value, other map[string]any) []byte {
+		var shown any = value
 		switch {
 		case value == nil:
 			return nil
-		case !o.HoldsSecrets():
-			return YAML(value)
-		case other == nil:
-			other = value
+		case o.HoldsSecrets() && other == nil:
+			shown = masked(nil, value, value)
+		case o.HoldsSecrets():
+			shown = masked(nil, value, other)
 		}
-		return YAML(masked(nil, value, other))
+		return []byte(emitter{lineEnd: "\n", showsLines: true}.block(shown, 0))
 	}
 	return show(old, old), show(current, old)
 }

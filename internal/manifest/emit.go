@@ -16,6 +16,8 @@ import (
 type emitter struct {
 	lineEnd string
 	isJSON  bool
+	// showsLines writes a text of several lines as such. That is for people: it may not read back as it was.
+	showsLines bool
 }
 
 // inline writes a value on one line.
@@ -90,7 +92,7 @@ func (e emitter) writeBlock(lines *strings.Builder, value any, indent int, lead 
 		if spansLines(item) {
 			e.writeBlock(lines, item, indent+2, lead+"- ")
 		} else {
-			lines.WriteString(lead + "- " + e.inline(item) + e.lineEnd)
+			lines.WriteString(lead + "- " + e.scalar(item, margin) + e.lineEnd)
 		}
 		lead = margin
 	}
@@ -102,10 +104,22 @@ func (e emitter) writeBlock(lines *strings.Builder, value any, indent int, lead 
 			below := indentBelow(field, indent)
 			e.writeBlock(lines, field, below, strings.Repeat(" ", below))
 		} else {
-			lines.WriteString(" " + e.inline(field) + e.lineEnd)
+			lines.WriteString(" " + e.scalar(field, margin) + e.lineEnd)
 		}
 		lead = margin
 	}
+}
+
+func (e emitter) scalar(value any, margin string) string {
+	text, _ := value.(string)
+	if !e.showsLines || !strings.Contains(text, "\n") {
+		return e.inline(value)
+	}
+	header := "|-"
+	if whole, endsLine := strings.CutSuffix(text, "\n"); endsLine {
+		header, text = "|", whole
+	}
+	return header + strings.ReplaceAll("\n"+text, "\n", e.lineEnd+margin+"  ")
 }
 
 // indentBelow puts a list's dashes under its key, as kubectl does.

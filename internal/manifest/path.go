@@ -87,3 +87,45 @@ func (s Step) in(parent any) (any, bool) {
 	value, found := fields[s.Key]
 	return value, found
 }
+
+// ParsePath parses a path as the server spells it. The server does not mark the dots
+// inside the keys of a custom resource, so the object's own keys decide where a step ends.
+func ParsePath(spelled string, object map[string]any) Path {
+	var path Path
+	if spelled == "<nil>" {
+		return nil
+	}
+	for spelled = strings.TrimPrefix(spelled, "."); spelled != ""; spelled = strings.TrimPrefix(spelled, ".") {
+		current, _ := path.In(object)
+		fields, isMap := current.(map[string]any)
+		var step string
+		if inside, bracketed := strings.CutPrefix(spelled, "["); bracketed {
+			step, spelled, _ = strings.Cut(inside, "]")
+			if index, err := strconv.Atoi(step); err == nil && !isMap {
+				path = path.Index(index)
+				continue
+			}
+		} else {
+			end := endOfKey(spelled, fields)
+			step, spelled = spelled[:end], spelled[end:]
+		}
+		if step != "" {
+			path = path.Key(step)
+		}
+	}
+	return path
+}
+
+func endOfKey(spelled string, fields map[string]any) int {
+	first := len(spelled)
+	for end := 1; end <= len(spelled); end++ {
+		if end < len(spelled) && spelled[end] != '.' && spelled[end] != '[' {
+			continue
+		}
+		if _, exists := fields[spelled[:end]]; exists {
+			return end
+		}
+		first = min(first, end)
+	}
+	return first
+}

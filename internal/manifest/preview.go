@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"bytes"
-	"slices"
 )
 
 // Preview returns the text of a finished object before and after its edits, for a diff.
@@ -12,9 +11,7 @@ import (
 func (o *Object) Preview() (before, after []byte, line int) {
 	f := o.fragment
 	isSecret := o.HoldsSecrets()
-	// Where two objects have run together, the text may hold a Secret that the value does not.
-	hidesObject := f.repeatsKeys && slices.ContainsFunc(o.DuplicateKeys(), func(p Path) bool { return p.Under("kind") })
-	if f.holdsOnly(o) && !isSecret && !hidesObject {
+	if f.holdsOnly(o) && !isSecret {
 		before, after, line = bytes.Clone(f.text), bytes.Clone(f.result()), f.line
 	} else {
 		old, current := f.original(o), o.Value()
@@ -50,9 +47,12 @@ func masked(path Path, value, old any) any {
 		hidden := make(map[string]any, len(v))
 		for key, field := range v {
 			was, _ := Step{Key: key}.in(old)
-			if isHiddenKey(path.Key(key)) {
+			switch {
+			case isHiddenKey(path.Key(key)):
 				hidden[maskedKey] = Masked
-			} else {
+			case field != nil && holdsStrayData(Field{Path: path, Value: v, Exists: true}):
+				hidden[key] = Masked
+			default:
 				hidden[key] = masked(path.Key(key), field, was)
 			}
 		}
@@ -71,5 +71,5 @@ func masked(path Path, value, old any) any {
 	case value == old:
 		return Masked
 	}
-	return "(secret, changed)"
+	return MaskedChange
 }

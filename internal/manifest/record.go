@@ -1,5 +1,7 @@
 package manifest
 
+import "strings"
+
 // Severity says how much a record matters. The values are those of the KRM function specification.
 type Severity string
 
@@ -30,6 +32,9 @@ const (
 
 // Masked stands in for a Secret's value in records and previews.
 const Masked = "(secret)"
+
+// MaskedChange stands in a diff for a new value of a Secret.
+const MaskedChange = "(secret, changed)"
 
 // Record is one change or finding. Results, reports and diffs are views of records.
 type Record struct {
@@ -66,11 +71,22 @@ func (r Ref) String() string {
 	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
 
+// LastingName returns the name without the hash that kustomize appends to a generated one, which changes with the content.
+func (r Ref) LastingName() string {
+	const hashLength, hashLetters = 10, "2456789bcdfghkmt"
+	at := len(r.Name) - hashLength - 1
+	if (r.Kind == "ConfigMap" || r.Kind == "Secret") && at > 0 && r.Name[at] == '-' && strings.Trim(r.Name[at+1:], hashLetters) == "" {
+		return r.Name[:at]
+	}
+	return r.Name
+}
+
 // Report adds a record about the value at path. Call it before the edit that it describes,
 // while the path still leads to the text that the user wrote.
 func (o *Object) Report(path Path, record Record) {
 	record.Object, record.Field, record.Position = o.Ref(), o.showablePath(path).String(), o.Position(path)
 	record.Old, record.New = o.showable(path, record.Old), o.showable(path, record.New)
+	record.Message = o.showableMessage(record.Message)
 	o.Records, o.recordPaths = append(o.Records, record), append(o.recordPaths, path)
 }
 

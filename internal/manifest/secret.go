@@ -2,8 +2,10 @@ package manifest
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -19,10 +21,41 @@ const maskedKey = "(hidden key)"
 // HoldsSecrets reports whether the object is a Secret, or is meant to be one and misspells its kind.
 func (o *Object) HoldsSecrets() bool {
 	kind := strings.ToLower(o.kind.Kind)
-	if kind == "secret" {
+	// Where two objects have run together, the last one's kind hides the first one's.
+	if kind == "secret" || (o.fragment.repeatsKeys && secretKind().Match(o.fragment.text)) {
 		return true
 	}
 	return o.kind.Group == "" && kind != "configmap" && (o.Get("data").Exists || o.Get("stringData").Exists)
+}
+
+var secretKind = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ -]*kind: *["']?Secret\b`) })
+
+// holdsStrayData reports whether a Secret's labels or annotations have its data among them, by a slip of indentation.
+func holdsStrayData(f Field) bool {
+	return len(f.Path) == 2 && f.Path.Under("metadata") && (f.Get("data").Exists || f.Get("stringData").Exists)
+}
+
+// strayValues returns the values of such a map.
+func (o *Object) strayValues() (values []string) {
+	for _, key := range []string{"labels", "annotations"} {
+		if f := o.Get("metadata", key); holdsStrayData(f) {
+			for _, entry := range f.Entries() {
+				if entry.IsSet() && entry.Value != "" {
+					values = append(values, fmt.Sprint(entry.Value), o.Typed(entry.Path))
+				}
+			}
+		}
+	}
+	return values
+}
+
+func (o *Object) showableMessage(message string) string {
+	if o.HoldsSecrets() {
+		for _, value := range o.strayValues() {
+			message = strings.ReplaceAll(message, strconv.Quote(value), Masked)
+		}
+	}
+	return message
 }
 
 // isPublic reports whether a scalar at path in a Secret is known not to be one of its values.
@@ -64,7 +97,7 @@ func (o *Object) showablePath(path Path) Path {
 }
 
 func (o *Object) showable(path Path, value any) any {
-	if value != nil && o.HoldsSecrets() && !isAllPublic(Field{Path: path, Value: value}) {
+	if value != nil && o.HoldsSecrets() && (!isAllPublic(Field{Path: path, Value: value}) || len(o.strayValues()) > 0) {
 		return Masked
 	}
 	return runtime.DeepCopyJSONValue(value)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/discover/argocd"
 	"github.com/preadmit/preadmit/internal/paths"
 	"github.com/preadmit/preadmit/internal/source"
@@ -35,8 +36,50 @@ func (p *Planner) openBase(ctx context.Context, given []string) (*baseRevision, 
 	base.options.Store = store
 	common.Options.Helm.ValueFiles = p.inBase(store, common.Options.Helm.ValueFiles)
 	common.Defaults.Repository.Values = p.inBase(store, common.Defaults.Repository.Values)
-	base.environments, _, err = p.search(ctx, base.options, given)
-	return base, err
+	if base.environments, _, err = p.search(ctx, base.options, given); err != nil {
+		return nil, err
+	}
+	return base, p.addGoneRoots(ctx, base, given)
+}
+
+// addGoneRoots finds the base's roots that today's paths or config cannot name, since the change renames or removes them.
+func (p *Planner) addGoneRoots(ctx context.Context, base *baseRevision, given []string) error {
+	var candidates []config.Environment
+	if len(given) > len(p.inBase(base.options.Store, given)) {
+		candidates = []config.Environment{{Name: "base"}}
+	} else if len(given) == 0 && !p.IgnoreOwnConfig && len(p.Common.Settings().Repository.Environments) > 0 {
+		// A config that was broken described nothing.
+		old, _ := config.LoadIfPresent(filepath.Join(base.options.Store.Root(), p.Home, config.DefaultFile))
+		candidates = old.Repository.Environments
+	}
+	isStillThere := func(path string) bool {
+		_, err := os.Stat(base.respell(path))
+		return err == nil
+	}
+	for _, old := range candidates {
+		roots := slices.DeleteFunc(slices.Clone(old.Roots), func(root string) bool { return isStillThere(root) || (!paths.IsFile(root) && !paths.IsDir(root)) })
+		if len(given) > 0 {
+			roots = []string{base.options.Store.Root()}
+		} else if len(roots) == 0 {
+			continue
+		}
+		found, _, err := argocd.Search(ctx, base.options, config.Environment{Name: old.Name, Roots: roots}, len(given) > 0)
+		if err != nil {
+			return err
+		}
+		gone := found[0]
+		if len(given) > 0 {
+			gone.Inputs = slices.DeleteFunc(gone.Inputs, func(input app.App) bool { return isStillThere(input.Path) })
+			gone.Name = base.environments[0].Name
+		}
+		gone.Settings.Repository.Values = old.Settings.Repository.Values
+		if i := slices.IndexFunc(base.environments, func(env argocd.Environment) bool { return env.Name == gone.Name }); i >= 0 {
+			base.environments[i].Inputs = append(base.environments[i].Inputs, gone.Inputs...)
+		} else {
+			base.environments = append(base.environments, gone)
+		}
+	}
+	return nil
 }
 
 // inBase returns the base's copy of each path of the checkout, and leaves out those that are new.
@@ -61,6 +104,7 @@ func (b *baseRevision) pair(environments []argocd.Environment) []argocd.Environm
 	if b == nil {
 		return environments
 	}
+	b.followRename(environments)
 	for i := range b.environments {
 		old := &b.environments[i]
 		same := slices.IndexFunc(environments, func(env argocd.Environment) bool { return env.Name == old.Name })
@@ -74,6 +118,23 @@ func (b *baseRevision) pair(environments []argocd.Environment) []argocd.Environm
 		}
 	}
 	return environments
+}
+
+// followRename takes one environment that goes and one that comes to be the same.
+func (b *baseRevision) followRename(environments []argocd.Environment) {
+	b.environments = slices.DeleteFunc(b.environments, func(old argocd.Environment) bool { return len(old.Inputs) == 0 })
+	onlyIn := func(these, others []argocd.Environment) (indexes []int) {
+		for i, env := range these {
+			if env.Name != "" && !slices.ContainsFunc(others, func(other argocd.Environment) bool { return other.Name == env.Name || other.Name == "" }) {
+				indexes = append(indexes, i)
+			}
+		}
+		return indexes
+	}
+	if gone, added := onlyIn(b.environments, environments), onlyIn(environments, b.environments); len(gone) == 1 && len(added) == 1 {
+		// It keeps today's clusters and settings, as every other does.
+		b.environments[gone[0]].Environment = environments[added[0]].Environment
+	}
 }
 
 // nearest returns the index of the environment that has all of old's roots or only those, or -1.

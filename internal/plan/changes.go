@@ -1,12 +1,7 @@
 package plan
 
 import (
-	"cmp"
-	"encoding/base64"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -132,69 +127,8 @@ func (c *comparison) withDiff(change report.Change, h held, at place, before, af
 	change.Ref = h.object.Ref()
 	change.Namespace = at.namespace
 	if at.kind.Group == argoapi.Group {
-		// An Application's values are where its app's Secrets come from.
-		before, after = masked(before, c.secrets()), masked(after, c.secrets())
+		maskValues(before, after, c.descendants()[definerOf(h.object)])
 	}
 	change.Before, change.After = h.object.Showable(before, after)
 	return change
-}
-
-// secretMasker replaces every value of every Secret of both revisions.
-func (c *comparison) secretMasker() *strings.Replacer {
-	const shortest = 4
-	values := map[string]bool{}
-	for _, a := range slices.Concat(c.before.Apps, c.after.Apps) {
-		for _, o := range a.Objects() {
-			// A cluster's name and address are in every Application that goes there.
-			if o.Kind().Kind != "Secret" || o.Get("metadata", "labels", argoapi.SecretTypeLabel).Exists {
-				continue
-			}
-			for _, value := range o.Get("stringData").TextMap() {
-				values[strings.TrimSpace(value)] = true
-			}
-			for _, encoded := range o.Get("data").TextMap() {
-				value, _ := base64.StdEncoding.DecodeString(encoded)
-				values[encoded], values[strings.TrimSpace(string(value))] = true, true
-			}
-		}
-	}
-	// Within a block of values, the lines of a longer text are indented.
-	for value := range maps.Clone(values) {
-		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= 16 {
-				values[line] = true
-			}
-		}
-	}
-	var pairs []string
-	for _, value := range slices.SortedFunc(maps.Keys(values), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }) {
-		if len(value) >= shortest {
-			pairs = append(pairs, value, manifest.Masked)
-		}
-	}
-	return strings.NewReplacer(pairs...)
-}
-
-// masked hides Secrets' values in the parts of a spec that carry values to a chart or plugin. It changes the object.
-func masked(object map[string]any, secrets *strings.Replacer) map[string]any {
-	var mask func(value any, carriesValues bool) any
-	mask = func(value any, carriesValues bool) any {
-		switch v := value.(type) {
-		case map[string]any:
-			for key, field := range v {
-				v[key] = mask(field, carriesValues || slices.Contains([]string{"helm", "kustomize", "plugin", "jsonnet", "generators", "templatePatch"}, key))
-			}
-		case []any:
-			for i, item := range v {
-				v[i] = mask(item, carriesValues)
-			}
-		case string, int64:
-			if text := fmt.Sprint(v); carriesValues && secrets.Replace(text) != text {
-				return secrets.Replace(text)
-			}
-		}
-		return value
-	}
-	mask(object, false)
-	return object
 }

@@ -20,28 +20,33 @@ type comparison struct {
 	before, after *judged
 	// oldApps and newApps are by name.
 	oldApps, newApps map[string]*argocd.App
-	secrets          func() *strings.Replacer
+	descendants      func() map[definer][]*argocd.App
 }
 
 // compare adds the changes to the outcomes of after, sets apart what before had too, and adds the apps that go.
-func compare(ctx context.Context, before, after *judged, outcomes []report.Outcome, respell func(path string) string) ([]report.Outcome, error) {
+func compare(ctx context.Context, before, after *judged, outcomes []report.Outcome, coverage *report.Environment, respell func(path string) string) ([]report.Outcome, error) {
 	c := &comparison{before: before, after: after, oldApps: byName(before.Apps), newApps: byName(after.Apps)}
-	c.secrets = sync.OnceValue(c.secretMasker)
+	c.descendants = sync.OnceValue(c.findDescendants)
 	oldOutcomes, _ := before.describe(ctx, false)
 	setApart(outcomes, oldOutcomes)
 	for i, a := range after.Apps {
 		old := c.oldApps[a.Name]
-		switch {
-		case a.IsSkipped || len(a.Failures) > 0:
+		if a.IsSkipped || len(a.Failures) > 0 {
 			continue
-		case old == nil:
-			outcomes[i].Fate = report.AppAdded
-		case len(old.Failures) > 0:
-			outcomes[i].Fate = report.AppNotCompared
+		}
+		if failure, hasFailed := c.failureInBase(a, oldOutcomes); hasFailed {
+			// A change that mends the input is not to blame for it.
+			reason := "as a change, since the base does not render: " + failure.Message
+			outcomes[i].Fate, coverage.Gaps = report.AppNotCompared, append(coverage.Gaps, report.Gap{Name: a.Name, Reason: reason, IsAccepted: failure.OfInput})
 			continue
 		}
 		changes, removals := c.changesOf(old, a)
-		outcomes[i].Changes = changes
+		if outcomes[i].Changes = changes; old == nil {
+			outcomes[i].Fate = report.AppAdded
+		} else {
+			setDrawnApart(&outcomes[i], a)
+			removals = append(removals, c.removalsByOldOwner(old, a)...)
+		}
 		if err := c.warnOfLoss(ctx, &outcomes[i], removals, a.Settings, a.Position(ctx, nil)); err != nil {
 			return nil, err
 		}
@@ -53,7 +58,7 @@ func compare(ctx context.Context, before, after *judged, outcomes []report.Outco
 		outcome := report.Outcome{App: oldOutcomes[i].App, Application: old.Name, Environment: after.env.Name, Cluster: oldOutcomes[i].Cluster, Fate: report.AppRemoved}
 		changes, removals := c.changesOf(old, nil)
 		if c.isDeleted(old) && old.Application.Cascades() {
-			removals = slices.Insert(removals, 0, removal{value: old.Application.Map()})
+			removals = slices.Insert(removals, 0, removal{old.Application.Map(), "the Application goes"})
 		}
 		at := old.Position(ctx, nil)
 		outcome.Changes, outcome.Path, outcome.Notes, at.File = changes, respell(outcome.Path), nil, respell(at.File)
@@ -89,6 +94,39 @@ func (c *comparison) isHidden(old *argocd.App) bool {
 	return false
 }
 
+// failureInBase returns why the base does not show what an app was: it failed there, or what might have defined it did.
+func (c *comparison) failureInBase(a *argocd.App, old []report.Outcome) (report.Failure, bool) {
+	failureOf := func(name string) (report.Failure, bool) {
+		i := slices.IndexFunc(old, func(o report.Outcome) bool { return o.Application == name && len(o.Failures) > 0 })
+		if i < 0 {
+			return report.Failure{}, false
+		}
+		return old[i].Failures[0], true
+	}
+	for depth := 0; a.Definition != nil && depth <= argocd.MaxDepth; a, depth = a.Owner, depth+1 {
+		if was := c.oldApps[a.Name]; was != nil && len(was.Failures) == 0 {
+			return report.Failure{}, false
+		} else if was != nil {
+			return failureOf(a.Name)
+		}
+		if failure, hasFailed := failureOf(a.Object.Name()); hasFailed && a.IsGenerated() {
+			return failure, true
+		}
+	}
+	return failureOf("")
+}
+
+// setDrawnApart takes what follows from a random value of an unchanged object to be as old as the object.
+func setDrawnApart(outcome *report.Outcome, a *argocd.App) {
+	if len(a.Host.Unstable) == 0 {
+		return
+	}
+	outcome.SetApart(report.InBase, func(r manifest.Record) bool {
+		isChanged := slices.ContainsFunc(outcome.Changes, func(c report.Change) bool { return c.Kind == r.Object.Kind && c.Name == r.Object.Name })
+		return !isChanged && (strings.HasPrefix(r.Rule, "update/") || r.Rule == "argocd/unstable-render")
+	})
+}
+
 // findingKey leaves out lines and list positions, which move when something else changes.
 type findingKey struct {
 	app, rule, kind, namespace, name, text string
@@ -99,7 +137,7 @@ var movable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 
 func setApart(outcomes, old []report.Outcome) {
 	keyOf := func(outcome *report.Outcome, r manifest.Record) findingKey {
-		return findingKey{outcome.Application, r.Rule, r.Object.Kind, r.Object.Namespace, r.Object.Name, movable().ReplaceAllString(r.Field+" "+r.Message, ""), r.Severity}
+		return findingKey{outcome.Application, r.Rule, r.Object.Kind, r.Object.Namespace, r.Object.LastingName(), movable().ReplaceAllString(r.Field+" "+r.Message, ""), r.Severity}
 	}
 	had := map[findingKey]int{}
 	for i := range old {

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -31,19 +30,23 @@ func (j *judged) describe(ctx context.Context, isWritten bool) ([]report.Outcome
 		if a.Definition == nil {
 			coverage.Roots = append(coverage.Roots, a.Name)
 		} else if a.IsSkipped {
-			coverage.Gaps = append(coverage.Gaps, report.Gap{Name: a.Name, Reason: "skipApps names it", IsChosen: true})
+			coverage.Gaps = append(coverage.Gaps, report.Gap{Name: a.Name, Reason: "skipApps names it", IsAccepted: true})
 		}
 	}
 	for _, set := range j.Sets {
 		for _, gap := range set.Gaps {
 			coverage.Gaps = append(coverage.Gaps, report.Gap{Name: set.Name, IsSet: true, Position: set.Position(ctx, gap.Field), Reason: gap.Reason})
 		}
+		if set.IsEmpty && len(set.Gaps) == 0 && set.Failure == nil {
+			at := set.Position(ctx, manifest.Keys("spec", "generators"))
+			coverage.Gaps = append(coverage.Gaps, report.Gap{Name: set.Name, IsSet: true, Position: at, Reason: "its generators match nothing", IsAccepted: true})
+		}
 		if set.Failure == nil {
 			continue
 		}
 		failure := report.FailureOf(set.Failure.Err)
 		if failure.Position = set.Position(ctx, set.Failure.Field); j.skips(set.Name) {
-			coverage.Gaps = append(coverage.Gaps, report.Gap{Name: set.Name, IsSet: true, Position: failure.Position, Reason: "skipApps names it", IsChosen: true})
+			coverage.Gaps = append(coverage.Gaps, report.Gap{Name: set.Name, IsSet: true, Position: failure.Position, Reason: "skipApps names it", IsAccepted: true})
 			continue
 		}
 		outcomes = append(outcomes, report.Outcome{
@@ -66,10 +69,6 @@ func (j *judged) describeApp(ctx context.Context, a *argocd.App, isWritten bool)
 	for i, s := range a.Sources {
 		if i == 0 {
 			outcome.Path, outcome.Kind = s.Respell(s.Path), s.Kind
-		}
-		for _, unknown := range s.UnknownFields {
-			message := fmt.Sprintf("the source has an %v, and was rendered without it", unknown)
-			outcome.Notes = append(outcome.Notes, render.Note{Kind: render.Incomplete, File: a.Position(ctx, s.Field).String(), Message: message})
 		}
 		for _, note := range s.Notes {
 			note.File = s.Respell(note.File)

@@ -29,7 +29,7 @@ func (c *comparison) fateOf(was held, current *argocd.App) (how string, isDelete
 		return "a hook is not pruned", false
 	case has(current, "Prune=false"):
 		return "Prune=false keeps it, and the app stays OutOfSync", false
-	case current.Application.PrunesByItself() && !has(current, "Prune=confirm"):
+	case current.Application.PrunesByItself() && !has(current, "Prune=confirm") && (len(current.Objects()) > 0 || current.Application.MayBecomeEmpty()):
 		return "the next automated sync prunes it", true
 	}
 	return "the next sync that is told to prune deletes it", true
@@ -49,4 +49,26 @@ func (c *comparison) isDeleted(old *argocd.App) bool {
 	}
 	_, isDeleted := c.fateOf(held{old.Owner, old.Object}, c.newApps[old.Owner.Name])
 	return isDeleted
+}
+
+// removalsByOldOwner is about an app that stays, but is now defined by another ApplicationSet or app. Its old owner deletes it.
+func (c *comparison) removalsByOldOwner(old, current *argocd.App) []removal {
+	isSameObject, isDeleted := definerOf(old.Object) == definerOf(current.Object), false
+	switch {
+	case !old.Application.Cascades() || c.isHidden(old):
+	case !isSameObject && old.IsGenerated():
+		isDeleted = c.isDeleted(old)
+	// An app that adopts a root deletes nothing.
+	case old.Owner.Definition == nil:
+	case !slices.ContainsFunc(c.after.holders[placeOf(old.Owner, old.Object)], func(h held) bool { return h.app.Name == old.Owner.Name }):
+		_, isDeleted = c.fateOf(held{old.Owner, old.Object}, c.newApps[old.Owner.Name])
+	}
+	if !isDeleted {
+		return nil
+	}
+	_, removals := c.changesOf(old, nil)
+	for i := range removals {
+		removals[i].how = "it is deleted if its Application's old owner deletes that"
+	}
+	return slices.Insert(removals, 0, removal{old.Application.Map(), "the Application has a new owner; unless that takes it over first, the old one deletes it"})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/discover/argocd"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/paths"
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules"
@@ -146,10 +147,10 @@ func (j *judged) judgeDefinitions(ctx context.Context) error {
 	for home, apps := range byHome {
 		sources := make([]manifest.Source, len(apps))
 		for i, a := range apps {
-			sources[i] = manifest.Source{Name: originName(a), Data: manifest.YAML(a.Application.Value)}
+			sources[i] = manifest.Source{Name: j.originName(a), Data: manifest.YAML(a.Application.Value)}
 		}
 		plan := &rule.Plan{Role: rule.Definitions, ArgoCD: j.ArgoCDs[home]}
-		objects, err := j.judgeOnly(ctx, sources, j.settings(), plan, "argocd/sync-options", "argocd/destination", "argocd/project", "argocd/duplicate-app")
+		objects, err := j.judgeOnly(ctx, sources, j.settings(), plan, "argocd/sync-options", "argocd/unknown-fields", "argocd/destination", "argocd/project", "argocd/duplicate-app")
 		if err != nil {
 			return err
 		}
@@ -160,12 +161,15 @@ func (j *judged) judgeDefinitions(ctx context.Context) error {
 	return nil
 }
 
-func originName(a *argocd.App) string {
+func (j *judged) originName(a *argocd.App) string {
 	switch {
 	case a.IsGenerated():
 		return "the ApplicationSet " + a.Object.Name()
 	case a.Owner.Definition == nil:
-		return "the root " + filepath.Base(a.Owner.Name)
+		// From the top, so that it is the same in every revision.
+		real, _ := paths.Real(a.Owner.Sources[0].Path)
+		below, _ := filepath.Rel(j.options.Store.Root(), real)
+		return "the root " + filepath.ToSlash(below)
 	}
 	return "the app " + a.Owner.Name
 }

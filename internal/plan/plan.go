@@ -54,8 +54,13 @@ func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error
 		return result, err
 	}
 	result.Skipped = skipped
+	isQualified := strings.Contains(strings.Join(p.Apps, ""), "/")
 	for _, env := range environments {
-		if err := p.runEnvironment(ctx, env, base, isWanted, &result); err != nil {
+		// Reports name an app after its environment.
+		isWantedHere := func(name string) bool {
+			return isWanted(name) || (isQualified && isWanted(env.Name+"/"+name))
+		}
+		if err := p.runEnvironment(ctx, env, base, isWantedHere, &result); err != nil {
 			return result, err
 		}
 	}
@@ -156,7 +161,7 @@ func (p *Planner) runEnvironment(ctx context.Context, env argocd.Environment, ba
 		}
 	}
 	if base != nil {
-		if outcomes, err = compare(ctx, before, after, outcomes, base.respell); err != nil {
+		if outcomes, err = compare(ctx, before, after, outcomes, &coverage, base.respell); err != nil {
 			return err
 		}
 	}
@@ -171,7 +176,7 @@ func (p *Planner) runEnvironment(ctx context.Context, env argocd.Environment, ba
 		}
 	}
 	if coverage.Gaps = slices.DeleteFunc(coverage.Gaps, func(gap report.Gap) bool { return !isWanted(gap.Name) }); hidden > 0 {
-		coverage.Gaps = append(coverage.Gaps, report.Gap{Name: report.Count(hidden, "app") + " outside --app", Reason: "not rendered, so what they install is not known", IsChosen: true})
+		coverage.Gaps = append(coverage.Gaps, report.Gap{Name: report.Count(hidden, "app") + " outside --app", Reason: "not rendered, so what they install is not known", IsAccepted: true})
 	}
 	into.Plan.Environments = append(into.Plan.Environments, coverage)
 	return nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gobwas/glob"
 
@@ -91,7 +92,12 @@ func (o DirectoryOptions) selector() (func(relative string) bool, error) {
 // Excluder returns the test for Exclude and MoreExcludes.
 func (o DirectoryOptions) Excluder() (func(path string) bool, error) {
 	var globs []glob.Glob
-	for _, pattern := range append([]string{o.Exclude}, o.MoreExcludes...) {
+	patterns := []string{o.Exclude}
+	for _, pattern := range o.MoreExcludes {
+		// People anchor a pattern as in a shell or a .gitignore.
+		patterns = append(patterns, pattern, strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"))
+	}
+	for _, pattern := range patterns {
 		compiled, err := glob.Compile(pattern)
 		if err != nil {
 			return nil, badOption("exclude: %q is not a glob: %v", pattern, err)

@@ -65,10 +65,36 @@ func (c Change) shortDiff(most int) []string {
 	if len(lines) > most {
 		lines = append(lines[:most], fmt.Sprintf("… %s more", Count(len(lines)-most, "line")))
 	}
+	skipToDifferences(lines)
 	for i, line := range lines {
 		lines[i] = plainWithTabs(shorten(line))
 	}
 	return lines
+}
+
+// skipToDifferences cuts out most of what a long line and its replacement start with, so that shortening keeps their difference.
+func skipToDifferences(lines []string) {
+	const kept = 100
+	var removed []int
+	for i, line := range lines {
+		switch {
+		case line[0] == '-':
+			removed = append(removed, i)
+		case line[0] == '+' && len(removed) > 0:
+			old, same := lines[removed[0]], 1
+			for same < min(len(old), len(line)) && old[same] == line[same] {
+				same++
+			}
+			if same > 3*kept {
+				for _, at := range []int{removed[0], i} {
+					lines[at] = strings.ToValidUTF8(lines[at][:kept]+"…"+lines[at][same-kept:], "")
+				}
+			}
+			removed = removed[1:]
+		default:
+			removed = nil
+		}
+	}
 }
 
 // tally returns "2 changed, 1 created".

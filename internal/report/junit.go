@@ -56,18 +56,29 @@ func JUnit(w io.Writer, r Report, fails func(manifest.Record) bool) error {
 		for _, o := range outcome.Objects {
 			suite.Cases = append(suite.Cases, objectAsJUnit(outcome, o, fails))
 		}
-		for j := range suite.Cases {
-			suite.Cases[j].ClassName = suite.Name
-			suite.add(suite.Cases[j])
-			document.add(suite.Cases[j])
+		document.addSuite(suite)
+	}
+	if gaps := r.gaps(); len(gaps) > 0 {
+		suite := junitSuite{junitCounts: junitCounts{Name: "not judged", Skipped: new(0)}}
+		for _, gap := range gaps {
+			suite.Cases = append(suite.Cases, junitCase{Name: Plain(shorten(gap.Name)), Skipped: &junitDetail{Message: gap.String()}})
 		}
-		document.Suites = append(document.Suites, suite)
+		document.addSuite(suite)
 	}
 	text, err := xml.MarshalIndent(document, "", "  ")
 	if err == nil {
 		_, err = io.WriteString(w, xml.Header+string(text)+"\n")
 	}
 	return err
+}
+
+func (r *junitReport) addSuite(suite junitSuite) {
+	for i := range suite.Cases {
+		suite.Cases[i].ClassName = suite.Name
+		suite.add(suite.Cases[i])
+		r.add(suite.Cases[i])
+	}
+	r.Suites = append(r.Suites, suite)
 }
 
 func objectAsJUnit(outcome *Outcome, o Object, fails func(manifest.Record) bool) junitCase {

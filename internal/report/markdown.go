@@ -45,7 +45,7 @@ func (c *comment) verdict(r Report, fails bool) {
 		fmt.Fprintf(c, "Against %s, %s.\n\n", code(r.Plan.Base), r.changeSummary())
 	}
 	if r.HasGaps() {
-		c.WriteString("Some ApplicationSets were not expanded; see the coverage below.\n\n")
+		c.WriteString("Some apps or ApplicationSets were not judged; see the coverage below.\n\n")
 	}
 }
 

@@ -23,14 +23,14 @@ type Environment struct {
 	Gaps  []Gap
 }
 
-// Gap is an app that was skipped, or a generator that was not expanded.
+// Gap is an app that was skipped or not compared, or a generator that gave nothing.
 type Gap struct {
 	Name     string
 	IsSet    bool
 	Position manifest.Position
 	Reason   string
-	// IsChosen says that the user asked for it.
-	IsChosen bool
+	// IsAccepted says that it fails no run, as when the user asked for it.
+	IsAccepted bool
 }
 
 func (g Gap) String() string {
@@ -41,11 +41,18 @@ func (g Gap) String() string {
 	return Plain(shorten(name) + ": " + oneLine(shorten(g.Reason)))
 }
 
-// HasGaps reports whether something was left out that the user did not ask to.
+// HasGaps reports whether something was left out that fails a strict run.
 func (r Report) HasGaps() bool {
-	return r.Plan != nil && slices.ContainsFunc(r.Plan.Environments, func(e Environment) bool {
-		return slices.ContainsFunc(e.Gaps, func(g Gap) bool { return !g.IsChosen })
-	})
+	return slices.ContainsFunc(r.gaps(), func(g Gap) bool { return !g.IsAccepted })
+}
+
+func (r Report) gaps() (all []Gap) {
+	if r.Plan != nil {
+		for _, env := range r.Plan.Environments {
+			all = append(all, env.Gaps...)
+		}
+	}
+	return all
 }
 
 // Coverage counts what was judged in an environment, and what was not.

@@ -70,6 +70,7 @@ const (
 	ClientSideTakesIt = "a client-side apply takes it"
 	MayBePartial      = "with Validate=false this may be a partial apply to a live object"
 	neverApplied      = "no sync applies a hook of this type"
+	excluded          = "argocd-cm excludes this kind"
 )
 
 // Violation is something wrong with a field, before it is known how much that matters.

@@ -113,6 +113,8 @@ func (p *Pass) weigh(f Finding, path manifest.Path) Finding {
 	switch phases, _ := argosync.Phases(p.Object); {
 	case len(phases) == 0:
 		f.exception = neverApplied
+	case p.IsExcluded():
+		f.exception = excluded
 	case !f.isOfMerged && p.MayBePartial() && !p.Object.At(path).Exists:
 		f.exception = MayBePartial
 	case f.exception == ClientSideTakesIt && p.Way() == server.ServerSideApply:
@@ -133,7 +135,7 @@ func (p *Pass) isPassedOn(circumstance string) bool {
 	switch circumstance {
 	case ClientSideTakesIt:
 		return p.Host.InArgoCD || p.Host.Plan != nil || p.Settings.Apply == config.ClientSide
-	case MayBePartial, neverApplied:
+	case MayBePartial, neverApplied, excluded:
 		return p.Host.InArgoCD || p.Host.Plan != nil
 	}
 	return p.Host.InArgoCD

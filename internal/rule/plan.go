@@ -49,3 +49,9 @@ func (h Host) Role() Role {
 func (s *Subject) Rejudge() {
 	s.kind, s.verdict, s.IsReadOnly = nil, nil, true
 }
+
+// IsExcluded reports whether Argo CD is set to leave the object's kind alone. That is known from the phase Judge on.
+func (s *Subject) IsExcluded() bool {
+	plan := s.Host.Plan
+	return s.Host.Role() == Deployed && plan.ArgoCD != nil && plan.ArgoCD.Excludes(s.Object.Kind().GroupKind(), plan.Application.Destination())
+}

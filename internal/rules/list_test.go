@@ -98,7 +98,7 @@ func TestEveryExampleHasARule(t *testing.T) {
 // The operator rules are about what the API server admits, so their examples must be that.
 func TestRealCRDsAdmitTheOperatorExamples(t *testing.T) {
 	settings := config.Config{Schemas: []string{testenv.Shared(t, "crds")}, Only: []string{"server/*"}}
-	refusedBySchemaToo := []string{"otel/collector-spec", "prometheus/rule-labels"}
+	refusedBySchemaToo := []string{"argocd/unknown-fields", "otel/collector-spec", "prometheus/rule-labels"}
 	var input strings.Builder
 	for _, r := range rules.All {
 		if !isOperatorRule(r) {

@@ -3,9 +3,10 @@ package server
 import (
 	"cmp"
 	"reflect"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -22,7 +23,8 @@ func (f objections) refusals(object map[string]any, kind kschema.GroupVersionKin
 			continue
 		}
 		shown := *invalid
-		path := resolvePath(invalid.Field, object)
+		// The server leaves out a step of the way to a claim's size.
+		path := manifest.ParsePath(strings.Replace(invalid.Field, "spec.resources[storage]", "spec.resources.requests[storage]", 1), object)
 		if !isShortScalar(invalid.BadValue) {
 			shown.BadValue = field.OmitValueType{}
 		}
@@ -67,8 +69,14 @@ func dependsOnOtherFields(invalid *field.Error, path manifest.Path, object map[s
 	case nil, map[string]any, []any:
 		return true
 	}
-	return invalid.Type == field.ErrorTypeNotFound || invalid.Type == field.ErrorTypeForbidden
+	return invalid.Type == field.ErrorTypeNotFound || invalid.Type == field.ErrorTypeForbidden ||
+		(invalid.Type == field.ErrorTypeInvalid && namesCondition().MatchString(invalid.Detail))
 }
+
+// namesCondition knows the words in which the server blames a value for what another field is or lacks.
+var namesCondition = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(when|unless|if|only be|may only|must be spec\.|must match (the )?(spec|annotation)|cannot be (defined|set|used))`)
+})
 
 func isNotFound(r Refusal) bool {
 	return strings.HasPrefix(r.Message, field.ErrorTypeNotFound.String())
@@ -78,46 +86,4 @@ func isNotFound(r Refusal) bool {
 func isShortScalar(value any) bool {
 	v := reflect.Indirect(reflect.ValueOf(value))
 	return v.IsValid() && (v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.Bool || (v.Kind() == reflect.String && v.Len() <= 200))
-}
-
-// resolvePath parses a path as the server spells it. The server does not mark the dots
-// inside the keys of a custom resource, so the object's own keys decide where a step ends.
-func resolvePath(spelled string, object map[string]any) manifest.Path {
-	var path manifest.Path
-	if spelled == "<nil>" {
-		return nil
-	}
-	for spelled = strings.TrimPrefix(spelled, "."); spelled != ""; spelled = strings.TrimPrefix(spelled, ".") {
-		current, _ := path.In(object)
-		fields, isMap := current.(map[string]any)
-		var step string
-		if inside, bracketed := strings.CutPrefix(spelled, "["); bracketed {
-			step, spelled, _ = strings.Cut(inside, "]")
-			if index, err := strconv.Atoi(step); err == nil && !isMap {
-				path = path.Index(index)
-				continue
-			}
-		} else {
-			end := endOfKey(spelled, fields)
-			step, spelled = spelled[:end], spelled[end:]
-		}
-		if step != "" {
-			path = path.Key(step)
-		}
-	}
-	return path
-}
-
-func endOfKey(spelled string, fields map[string]any) int {
-	first := len(spelled)
-	for end := 1; end <= len(spelled); end++ {
-		if end < len(spelled) && spelled[end] != '.' && spelled[end] != '[' {
-			continue
-		}
-		if _, exists := fields[spelled[:end]]; exists {
-			return end
-		}
-		first = min(first, end)
-	}
-	return first
 }

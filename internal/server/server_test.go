@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/util/compatibility"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
+
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 func TestTheRangeIsThatOfTheLibraries(t *testing.T) {
@@ -63,7 +65,7 @@ func TestServerPathsAreResolvedAgainstTheObject(t *testing.T) {
 		"spec.data[0]":                 "spec.data.0",
 		"<nil>":                        "",
 	} {
-		if got := resolvePath(spelled, object).String(); got != want {
+		if got := manifest.ParsePath(spelled, object).String(); got != want {
 			t.Errorf("%s resolves to %s, want %s", spelled, got, want)
 		}
 	}

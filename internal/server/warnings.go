@@ -50,7 +50,7 @@ func placed(texts []string, object map[string]any) []Warning {
 	for _, text := range texts {
 		warning := Warning{Message: text}
 		if match := leadingField().FindStringSubmatch(text); match != nil {
-			if path := resolvePath(match[1], object); object[path[0].Key] != nil {
+			if path := manifest.ParsePath(match[1], object); object[path[0].Key] != nil {
 				warning = Warning{path, match[2]}
 			}
 		}

@@ -21,6 +21,8 @@ type checkout struct {
 	// remotes has origin first.
 	remotes []remote
 	refs    references
+	// absentSubmodules has the folders of those that are not checked out.
+	absentSubmodules []string
 }
 
 // remote is a checkout's name for a repository.
@@ -57,7 +59,7 @@ func openCheckout(ctx context.Context, dir string) (*checkout, error) {
 	output, _ = c.run(ctx, "show-ref", "--head", "--dereference")
 	c.refs = parseReferences(output)
 	c.head = c.refs.commits["HEAD"]
-	c.remotes = c.readRemotes(ctx)
+	c.remotes, c.absentSubmodules = c.readRemotes(ctx), c.findAbsentSubmodules(ctx)
 	return c, context.Cause(ctx)
 }
 

@@ -17,10 +17,29 @@ func (s *shared) meansWorkingTree(ctx context.Context, l *local, revision string
 	if isTag || isCommit(revision) || isAbbreviatedCommit(revision) || isRange(revision) {
 		return false
 	}
+	if l.root == s.home.root && s.isTarget(l, strings.TrimPrefix(revision, "refs/heads/")) {
+		return true
+	}
 	branches, _ := s.defaultBranches.get(ctx, keyOf(l.root, l.remote.url), func() ([]string, error) {
 		return s.findDefaultBranch(ctx, l), nil
 	})
 	return slices.Contains(branches, strings.TrimPrefix(revision, "refs/heads/"))
+}
+
+// isTarget reports whether the change that is judged is to be merged into a branch.
+func (s *shared) isTarget(l *local, branch string) bool {
+	if s.options.Base == "" || branch == "" {
+		return false
+	}
+	spellings := []string{branch, "refs/heads/" + branch, l.remote.name + "/" + branch, l.trackingPrefix() + branch}
+	return slices.Contains(spellings, s.options.Base) ||
+		(isJobCheckout("CI_PROJECT_DIR", l.root) && os.Getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME") == branch) ||
+		(isJobCheckout("GITHUB_WORKSPACE", l.root) && os.Getenv("GITHUB_BASE_REF") == branch)
+}
+
+func isJobCheckout(variable, root string) bool {
+	dir, err := realDir(os.Getenv(variable))
+	return os.Getenv(variable) != "" && err == nil && dir == root
 }
 
 // findDefaultBranch returns the default branch or, if nothing tells, the likely ones.
@@ -67,14 +86,10 @@ func (s *shared) defaultBranchFromRemote(ctx context.Context, from origin) strin
 
 // defaultBranchFromCI asks GitLab CI or GitHub Actions, if root is the job's own checkout.
 func defaultBranchFromCI(root string) string {
-	isRoot := func(variable string) bool {
-		dir, err := realDir(os.Getenv(variable))
-		return os.Getenv(variable) != "" && err == nil && dir == root
-	}
-	if isRoot("CI_PROJECT_DIR") {
+	if isJobCheckout("CI_PROJECT_DIR", root) {
 		return os.Getenv("CI_DEFAULT_BRANCH")
 	}
-	if !isRoot("GITHUB_WORKSPACE") {
+	if !isJobCheckout("GITHUB_WORKSPACE", root) {
 		return ""
 	}
 	var event struct {

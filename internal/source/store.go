@@ -34,6 +34,8 @@ type Options struct {
 	Repos map[string]string
 	// Aliases are URLs that mean the checkout besides its remotes.
 	Aliases []string
+	// Base is the revision that the working tree is a change from, if any. A branch that it names means the working tree.
+	Base string
 	// Offline forbids every connection.
 	Offline bool
 	// CacheDir is "preadmit" in the user's cache folder if empty. It is made when first needed.

@@ -6,12 +6,39 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/paths"
 )
 
 const (
 	maxSubmodules     = 100
 	maxSubmoduleDepth = 5
 )
+
+func (c *checkout) findAbsentSubmodules(ctx context.Context) (dirs []string) {
+	file := filepath.Join(c.root, ".gitmodules")
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	for _, entry := range c.config(ctx, `^submodule\..*\.path$`, "--no-includes", "--file", file) {
+		dir := filepath.Join(c.root, filepath.FromSlash(entry.value))
+		if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// CheckSubmodules fails if a folder of the working tree would look empty, or lack some of what is below it, for want of a submodule.
+func (s *Store) CheckSubmodules(dir string, withSubfolders bool) error {
+	for _, absent := range s.home.absentSubmodules {
+		if paths.Within(absent, dir) || (withSubfolders && paths.Within(dir, absent)) {
+			name, _ := filepath.Rel(s.home.root, absent)
+			return fmt.Errorf("the submodule %q is not checked out; run git submodule update --init --recursive", filepath.ToSlash(name))
+		}
+	}
+	return nil
+}
 
 // exportSubmodules fills them in as `git submodule update --init --recursive` does for Argo CD.
 func (s *shared) exportSubmodules(ctx context.Context, repo repository, parent origin, commit string, submodules []treeEntry, w *treeWriter, depth int) error {

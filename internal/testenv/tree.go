@@ -8,7 +8,7 @@ import (
 )
 
 // Tree maps slash-separated paths to file contents. A content of "-> TARGET" makes a symlink,
-// and one that starts with "#!" an executable.
+// and one that starts with "#!" an executable. A path that ends in a slash is an empty folder.
 type Tree map[string]string
 
 // Write puts the tree into a new temporary folder and returns that.
@@ -16,7 +16,7 @@ func (tree Tree) Write(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range tree {
-		if err := writeEntry(filepath.Join(dir, name), content); err != nil {
+		if err := writeEntry(dir+string(filepath.Separator)+filepath.FromSlash(name), content); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -24,7 +24,7 @@ func (tree Tree) Write(t testing.TB) string {
 }
 
 func writeEntry(path, content string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil || os.IsPathSeparator(path[len(path)-1]) {
 		return err
 	}
 	if target, ok := strings.CutPrefix(content, "-> "); ok {

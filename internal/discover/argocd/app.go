@@ -113,6 +113,8 @@ type Set struct {
 	Failure *Failure
 	// Gaps are the generators that gave nothing for want of a live service or a cluster.
 	Gaps []Gap
+	// IsEmpty says that it generates no Application.
+	IsEmpty bool
 }
 
 // Gap is a generator that was not expanded.

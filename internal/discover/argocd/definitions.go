@@ -107,7 +107,7 @@ func (w *walk) expand(ctx context.Context, origin Origin) (Set, []*Definition) {
 			},
 		})
 	})
-	set := Set{Origin: origin, Name: o.Name()}
+	set := Set{Origin: origin, Name: o.Name(), IsEmpty: len(expansion.Applications) == 0}
 	if failed, isFailed := errors.AsType[*appset.Error](err); isFailed {
 		set.Failure = &Failure{Err: blame(err, !isOfEnvironment(err)), Field: failed.Path}
 	}

@@ -31,7 +31,8 @@ func split(env config.Environment, roots []*root, top string) []Environment {
 		}
 		// One name twice among plain apps is more likely a mistake, which is then reported.
 		bothLeadOn := len(pair[0].leadsTo.Apps) > 1 && len(pair[1].leadsTo.Apps) > 1
-		if a[at] != b[at] && (rivalry.names > 1 || (rivalry.names == 1 && bothLeadOn && rivalry.isOfRoots) || (namesStage(a[at]) && namesStage(b[at]))) {
+		areInListOfEnvironments := at > 0 && slices.Contains([]string{"clusters", "environments", "envs", "regions", "sites", "stages"}, a[at-1])
+		if a[at] != b[at] && (rivalry.names > 1 || (rivalry.names == 1 && bothLeadOn && rivalry.isOfRoots) || (namesStage(a[at]) && namesStage(b[at])) || (rivalry.names > 0 && areInListOfEnvironments)) {
 			names[a[at]], names[b[at]] = true, true
 		}
 	}

@@ -38,8 +38,6 @@ type Source struct {
 	Label   string
 	// IsPlugin says that Argo CD would have preadmit render it.
 	IsPlugin bool
-	// UnknownFields names those of the source that the cluster drops, unless its Argo CD is newer.
-	UnknownFields []error
 
 	top    string
 	traits render.Traits
@@ -55,9 +53,8 @@ type Source struct {
 // stated is a source as an Application states it, with its files.
 type stated struct {
 	render.Source
-	field   manifest.Field
-	tree    source.Tree
-	unknown []error
+	field manifest.Field
+	tree  source.Tree
 }
 
 // prepare fetches and resolves the sources of an app. The content has only Sources or Failures.
@@ -102,8 +99,7 @@ func failed(failure Failure) *Content { return &Content{Failures: []Failure{fail
 func (w *walk) fetch(ctx context.Context, field manifest.Field) (s stated, failure *Failure) {
 	s.field = field
 	text, _ := json.Marshal(field.Value) // It was read from YAML.
-	unknown, err := kjson.UnmarshalStrict(text, &s.Source, kjson.DisallowUnknownFields)
-	s.unknown = unknown
+	err := kjson.UnmarshalCaseSensitivePreserveInts(text, &s.Source)
 	if mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err); isMistyped {
 		kind, _, _ := strings.Cut(mistyped.Value, " ")
 		return s, new(failureAt(slices.Concat(field.Path, manifest.Keys(strings.Split(mistyped.Field, ".")...)), "%s: %s: a %s is the wrong type here", field.Path, mistyped.Field, kind))
@@ -146,7 +142,6 @@ func (w *walk) tree(ctx context.Context, repoURL, revision string) (source.Tree,
 func (w *walk) resolve(ctx context.Context, from stated, settings app.App, build render.Build) (*Source, error) {
 	s := &Source{App: settings, Field: from.field.Path, IsLocal: from.tree.IsWorkingTree, top: from.tree.Dir, Label: cmp.Or(from.Chart, source.Redact(from.RepoURL))}
 	dir := from.tree.Dir
-	s.UnknownFields = from.unknown
 	if from.Chart == "" {
 		if dir = filepath.Join(dir, from.Path); !filepath.IsLocal(from.Path) {
 			return s, &manifest.InputError{Reason: fmt.Sprintf("the path %q leads outside the repository", from.Path)}
@@ -154,6 +149,9 @@ func (w *walk) resolve(ctx context.Context, from stated, settings app.App, build
 	}
 	if s.Path = dir; s.IsLocal {
 		s.Path = paths.Display(dir)
+	}
+	if err := w.Store.CheckSubmodules(dir, from.Directory != nil && from.Directory.Recurse); err != nil {
+		return s, err
 	}
 	build.Root, build.Revision = render.Root(from.tree.Dir), from.tree.Revision
 	merged, options, err := from.Resolve(s.Path, build)

@@ -21,7 +21,7 @@ var dataLoss = &rule.Rule{
 		}
 		if pass.Object.Kind().GroupKind() == argoapi.ApplicationKind {
 			if (argoapi.Application{Field: pass.Get()}).Cascades() {
-				pass.Report(manifest.Field{}, rule.Warning("the Application goes, and its finalizer deletes all that it deployed").
+				pass.Report(manifest.Field{}, rule.Warning("%s, and its finalizer deletes all that it deployed", pass.Host.Plan.Removal).
 					WayOut("If its objects are to stay, first merge a change that removes the finalizer, or that sets preserveResourcesOnDeletion in its ApplicationSet."))
 			}
 		} else if lost := whatIsLost(pass); lost != "" {

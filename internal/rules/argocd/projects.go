@@ -28,6 +28,10 @@ var project = &rule.Rule{
 }
 
 func judgeProject(pass *rule.Pass, a argoapi.Application) {
+	if at := a.Get("spec", "project"); !at.IsSet() {
+		pass.Report(at, rule.Error("the cluster refuses an Application with no project").WayOut("Name its project, such as default."))
+		return
+	}
 	argoCD := pass.Host.Plan.ArgoCD
 	p, found := argoCD.Project(a.Project())
 	if !found {

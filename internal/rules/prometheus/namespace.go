@@ -54,6 +54,10 @@ func bringMonitorToTargets(pass *rule.Pass) {
 	if !misses || !isNamespaceSelector(namespaceSelector) || pass.Get("metadata").Map() == nil {
 		return
 	}
+	// A target whose namespace is filled in later may be in reach after all.
+	if slices.ContainsFunc(missed.namespaces, manifest.MayBePlaceholder) {
+		return
+	}
 	matchNames := namespaceSelector.Get("matchNames")
 	if len(missed.namespaces) > mostAddedNamespaces {
 		pass.Report(namespaceSelector, rule.Warning("the monitor finds no target: its selector matches in more than %d namespaces, and it looks in none of them", mostAddedNamespaces).

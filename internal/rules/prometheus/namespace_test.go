@@ -9,6 +9,10 @@ import (
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
+func TestNoMonitorIsMovedToAPlaceholder(t *testing.T) {
+	RunCases(t, "prometheus/monitor-namespace", []Case{{Input: strings.Replace(WebService("shop/web"), "shop", `"${NAMESPACE}"`, 1) + WebMonitor("watch/m")}})
+}
+
 func TestMonitorNamespace(t *testing.T) {
 	service, monitor := WebService("shop/web"), WebMonitor("watch/m")
 	moved := []string{"namespace: watch", "namespace: shop\n  annotations:\n    preadmit.dev/moved-from: watch"}

@@ -15,6 +15,7 @@ func TestPlaceholdersAreNeitherJudgedNorEdited(t *testing.T) {
 		"a host":           Document("networking.k8s.io/v1", "Ingress", "i", `spec: {rules: [{host: "shop.${DOMAIN}"}]}`),
 		"a number":         ServiceWith(`{ports: [{port: "${PORT}"}]}`),
 		"a quantity":       PodWith(`, resources: {limits: {cpu: "${CPU}"}}`),
+		"a claim's size":   Document("v1", "PersistentVolumeClaim", "c", `spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: "${SIZE}"}}}`),
 		"a Secret's value": SecretWith("s", `data: {token: "<path:team/db#token>"}`),
 		"a key":            Document("v1", "ConfigMap", "c", `  labels: {"${TEAM}": a}`, `data: {"${FILE}": a}`),
 		"a name":           Document("batch/v1", "Job", "${APP}", job),
@@ -39,6 +40,10 @@ func TestPlaceholdersAreNeitherJudgedNorEdited(t *testing.T) {
 		{
 			Name: "a fault that may follow from one", Settings: on, Input: ServiceWith(`{type: "${TYPE}", loadBalancerSourceRanges: [10.0.0.0/8], ports: [{port: 80}]}`),
 			Want: []string{"warning ... may only be used when", "not judged"},
+		},
+		{
+			Name: "a name that may be the one sought", Settings: on, Input: PodWith(`, volumeMounts: [{name: data, mountPath: /data}]`, `volumes: [{name: "${VOLUME}", emptyDir: {}}]`),
+			Want: []string{"warning ... Not found", "not judged"},
 		},
 		{Name: "a misspelled key that holds one", Settings: on, Input: Document("v1", "ConfigMap", "c", `dta: "${A}"`), Want: []string{"error ... unknown field"}},
 		{Name: "a default that follows from one", Settings: on, Input: strings.Replace(PodWith(`, imagePullPolicy: ""`), "image: app", `image: "${IMAGE}"`, 1)},

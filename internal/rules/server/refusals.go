@@ -30,13 +30,15 @@ func reportRefusal(pass *rule.Pass, refusal server.Refusal) {
 
 // mayFollowFromPlaceholder is true of a field that is missing or forbidden beside a value that the server cannot make sense of yet.
 func mayFollowFromPlaceholder(pass *rule.Pass, refusal server.Refusal) bool {
-	if pass.Settings.Placeholders != config.On || refusal.Unless&server.Completed == 0 || strings.HasPrefix(refusal.Message, `Invalid value: "`) {
+	isOfEntry := strings.HasPrefix(refusal.Message, `Invalid value: "`) && pass.Object.At(refusal.Path).Text() == ""
+	if pass.Settings.Placeholders != config.On || refusal.Unless&server.Completed == 0 || isOfEntry {
 		return false
 	}
 	return slices.ContainsFunc(pass.Verdict().Refusals, func(other server.Refusal) bool {
 		depth := len(other.Path) - 1
-		return depth >= 0 && depth < len(refusal.Path) && slices.Equal(other.Path[:depth], refusal.Path[:depth]) &&
-			manifest.MayBePlaceholder(pass.Object.At(other.Path).Text())
+		isBeside := depth >= 0 && depth < len(refusal.Path) && slices.Equal(other.Path[:depth], refusal.Path[:depth])
+		mayBeWhatIsSought := strings.HasPrefix(refusal.Message, "Not found") && other.Path.Last().Key == "name"
+		return (isBeside || mayBeWhatIsSought) && manifest.MayBePlaceholder(pass.Object.At(other.Path).Text())
 	})
 }
 

@@ -1,0 +1,9 @@
+# scene: definitions
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop, namespace: argocd}
+spec:
+  project: default
+  source: {repoURL: "https://git.example.com/shop.git", path: deploy, helm: {valueFiles: [prod.yaml]}}
+  destination: {name: in-cluster, namespace: shop}
+  syncPolicy: {automated: {selfHeal: true}}
