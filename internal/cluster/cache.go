@@ -38,7 +38,7 @@ func (c *Cache) Open(settings config.Config) (*Cluster, error) {
 	return c.clusters.Get(clusterKey{schemas, held, settings.KubeVersion}, func() (*Cluster, error) {
 		kubeVersion := cmp.Or(settings.KubeVersion, schemas.KubeVersion, held.KubeVersion)
 		apiServer, err := server.New(kubeVersion, c.Assumed)
-		return &Cluster{KubeVersion: kubeVersion, Server: apiServer, schemas: schemas, Held: &Held{files: held}}, err
+		return &Cluster{KubeVersion: kubeVersion, Server: apiServer, schemas: schemas, Held: &Held{files: held, paths: settings.Cluster}}, err
 	})
 }
 

@@ -1,6 +1,11 @@
 package pipeline
 
-import "github.com/preadmit/preadmit/internal/manifest"
+import (
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/server/admission"
+)
 
 // caveatRule stands for a rule in a record that is about no object.
 const caveatRule = "settings"
@@ -8,10 +13,25 @@ const caveatRule = "settings"
 // Caveats returns what the settings mean for every verdict of the job.
 func (r *Result) Caveats() []string { return r.run.Cluster().Caveats() }
 
+// Notes returns what the verdicts leave out through no fault of the settings. Unlike a caveat, a note fails nothing.
+func (r *Result) Notes() []string {
+	var kinds []string
+	for _, kind := range r.run.Cluster().Held.Unsaved(admission.GuardKinds) {
+		kinds = append(kinds, kind.Kind)
+	}
+	if len(kinds) == 0 {
+		return nil
+	}
+	return []string{"the snapshot did not save these guards, which may yet refuse an object: " + strings.Join(kinds, ", ")}
+}
+
 func (r *Result) caveatRecords() []manifest.Record {
 	var records []manifest.Record
 	for _, caveat := range r.Caveats() {
 		records = append(records, manifest.Record{Rule: caveatRule, Severity: manifest.Warning, Message: caveat})
+	}
+	for _, note := range r.Notes() {
+		records = append(records, manifest.Record{Rule: caveatRule, Severity: manifest.Info, Message: note})
 	}
 	return records
 }
