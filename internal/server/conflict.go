@@ -59,7 +59,7 @@ func (u *update) explain(way Way, invalid field.ErrorList, old, stored map[strin
 		case slices.ContainsFunc(ofMerged, isSame):
 			r.Conflict = u.conflict(Merged, path, old, stored)
 		default:
-			path = search.narrow(path, one)
+			path = search.find(path, one)
 			r.Path, r.Conflict = u.inRequest(path, stored), u.conflict(Changed, path, old, stored)
 			r.Message = withoutValues(one)
 		}
@@ -163,6 +163,21 @@ type blame struct {
 	way         Way
 	old, stored map[string]any
 	trials      int
+}
+
+// find starts further up if the server names a field that neither object has, as it does with a misspelled or inlined one.
+func (b *blame) find(named manifest.Path, invalid *field.Error) manifest.Path {
+	start := named
+	for ; len(start) > 0; start = start[:len(start)-1] {
+		_, wasSet := start.In(b.old)
+		if _, isSet := start.In(b.stored); wasSet || isSet {
+			break
+		}
+	}
+	if found := b.narrow(start, invalid); len(found) > len(start) {
+		return found
+	}
+	return named
 }
 
 func (b *blame) narrow(path manifest.Path, invalid *field.Error) manifest.Path {
