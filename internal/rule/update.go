@@ -97,36 +97,43 @@ func (s *Subject) IsPlainApply() bool {
 
 // Update returns what the server makes of the edited object over the old one, and so is for the phase Judge.
 // It is nil for a create, which includes an object that is deleted first. See also [server.Verdict.NotAnUpdate].
-func (s *Subject) Update() *server.Verdict {
-	if !s.isUpdateJudged {
-		s.isUpdateJudged = true // Should a library panic, the later rules see a create.
-		s.update = s.judgeUpdate()
+func (p *Pass) Update() *server.Verdict {
+	if !p.isUpdateJudged {
+		p.isUpdateJudged = true // Should a library panic, the later rules see a create.
+		p.update = p.judgeUpdate()
 	}
-	return s.update
+	return p.update
 }
 
-func (s *Subject) judgeUpdate() *server.Verdict {
-	old := s.Old()
-	if old.Object == nil || old.Object.IsEncrypted() || !s.Kind().IsChecked() {
+func (p *Pass) judgeUpdate() *server.Verdict {
+	old := p.Old()
+	if old.Object == nil || old.Object.IsEncrypted() || !p.Kind().IsChecked() {
 		return nil
 	}
-	sync := s.Sync()
-	phases, _ := argosync.Phases(s.Object)
-	isPlainObject := s.IsPlainApply() && argosync.IsHelmHookOnly(s.Object) && !sync.Forces()
+	sync := p.Sync()
+	phases, _ := argosync.Phases(p.Object)
+	isPlainObject := p.IsPlainApply() && argosync.IsHelmHookOnly(p.Object) && !sync.Forces()
 	if (len(phases) == 0 || sync.Recreates()) && !isPlainObject {
 		return nil
 	}
-	v := s.Kind().Judge(server.Request{
-		Object: s.Object.Value(), Namespace: s.Settings.Namespace,
-		Old: old.Object.Value(), Way: s.Way(), MayBeForeign: sync.IsPartial() && !old.isFromBase,
+	kept := p.KeptLive()
+	v := p.Kind().Judge(server.Request{
+		Object: p.Object.Value(), Namespace: p.Settings.Namespace,
+		Old: old.Object.Value(), Way: p.Way(), MayBeForeign: sync.IsPartial() && !old.isFromBase,
+		KeepLive: kept.Restore, Mutate: p.mutator(),
 	})
+	for i, refusal := range v.Refusals {
+		if refusal.Conflict != nil && kept.MayCover(refusal.Path) {
+			v.Refusals[i].Doubtful, v.Refusals[i].Doubt = true, MayBeIgnored
+		}
+	}
 	return &v
 }
 
-// IsUpdate reports whether the verdict of [Subject.Update] takes the place of that of a create.
-func (s *Subject) IsUpdate() bool {
-	v := s.Update()
-	return v != nil && v.NotAnUpdate == nil && !s.Old().IsGuess && !s.IsForcedAnew()
+// IsUpdate reports whether the verdict of [Pass.Update] takes the place of that of a create.
+func (p *Pass) IsUpdate() bool {
+	v := p.Update()
+	return v != nil && v.NotAnUpdate == nil && !p.Old().IsGuess && !p.IsForcedAnew()
 }
 
 // IsUntouched reports whether the object is valid, and just as the base revision applied it. The change cannot then be blamed for its update.
@@ -140,15 +147,18 @@ func (s *Subject) IsUntouched() bool {
 
 // IsForcedAnew reports whether Force=true makes Argo CD delete and create the object, since its update is refused.
 // A server-side apply never does that.
-func (s *Subject) IsForcedAnew() bool {
-	v := s.Update()
-	return v != nil && v.NotAnUpdate == nil && v.IsRefused() && s.Sync().Forces() && !s.Sync().IsNeverDeleted() && s.Way() != server.ServerSideApply
+func (p *Pass) IsForcedAnew() bool {
+	v := p.Update()
+	return v != nil && v.NotAnUpdate == nil && v.IsRefused() && p.Sync().Forces() && !p.Sync().IsNeverDeleted() && p.Way() != server.ServerSideApply
 }
 
 // OfRefusal returns the finding for one of an update's refusals.
 func OfRefusal(refusal server.Refusal, message string) Finding {
 	if refusal.Only != server.EitherApply {
 		message += " (with " + refusal.Only.String() + ")"
+	}
+	if refusal.Doubt != "" {
+		message += " (not certain, since " + refusal.Doubt + ")"
 	}
 	if refusal.Doubtful {
 		return Warning("%s", message)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -64,6 +65,10 @@ type Request struct {
 	// Way and MayBeForeign matter only to an update. The latter says that Object may be only some fields of another applier's object.
 	Way          Way
 	MayBeForeign bool
+	// KeepLive, if set, changes what is sent by the stored object before the two are merged.
+	KeepLive func(sent, live map[string]any)
+	// Mutate, if set, is asked about an update that would be refused as it is merged.
+	Mutate Mutator
 }
 
 // Judge returns the outcome of a request. It does not change the object.
@@ -125,7 +130,7 @@ type Verdict struct {
 	// Edits never move list items, so any of them can be made without the others.
 	// A request with an old object has none, so that what is written never depends on an old object.
 	Edits []Edit
-	// Old and Stored are the object before and after an update, merged and defaulted, and nil for a create.
+	// Old and Stored are the object before and after an update, merged and defaulted but not mutated, and nil for a create.
 	// Stored is also nil if the request cannot be merged. Both hold a Secret's values, and stand-ins for what the server chose.
 	Old, Stored map[string]any
 	// NotAnUpdate says why a request with an old object was judged as a create.
@@ -143,6 +148,8 @@ type Refusal struct {
 	Message string
 	// Doubtful says that the outcome depends on something that is not known about the cluster.
 	Doubtful bool
+	// Doubt, if set, says as a clause what that is.
+	Doubt string
 	// IsOfUnknownField is set only by a JSON Schema. Elsewhere such fields are found through the Shape.
 	IsOfUnknownField bool
 	// Unless has the ways in which an apply other than a first server-side one gets past the refusal.
@@ -155,6 +162,8 @@ type Refusal struct {
 	// field is the server's own spelling of the place of an update's refusal.
 	field string
 }
+
+func (r *Refusal) doubt(because string) { r.Doubtful, r.Doubt = true, cmp.Or(r.Doubt, because) }
 
 // Exception is a set of circumstances in which a [Refusal] does not hold.
 type Exception uint8

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -124,9 +125,30 @@ func (old oldObject) claims(way Way, mayBeForeign bool) []map[string]any {
 		claims, isKnown = append(claims, nothing), way == ClientSideApply && len(old.owners) > 0
 	}
 	if !isKnown || old.isOtherVersion {
-		claims = append(claims, addressed(old.stored[0], kindOf(old.stored[0]), namespaceOf(old.stored[0])))
+		claims = append(claims, mostThatWasApplied(old.stored[0]))
 	}
 	return claims
+}
+
+func (old oldObject) showsNoApplier() bool { return len(old.owners) == 0 && old.lastApplied == nil }
+
+// mostThatWasApplied leaves out of a stored object the immutable values that are plainly the cluster's own.
+func mostThatWasApplied(stored map[string]any) map[string]any {
+	claim, root := addressed(stored, kindOf(stored), namespaceOf(stored)), manifest.Field{Value: stored, Exists: true}
+	switch kindOf(stored).GroupKind().String() {
+	case "Job.batch":
+		if !root.Get("spec", "manualSelector").IsTrue() {
+			unstructured.RemoveNestedField(claim, "spec", "selector")
+			for _, label := range []string{"controller-uid", "job-name", batchv1.ControllerUidLabel, batchv1.JobNameLabel} {
+				unstructured.RemoveNestedField(claim, "spec", "template", "metadata", "labels", label)
+			}
+		}
+	case "PersistentVolumeClaim":
+		if root.Get("metadata", "annotations", "pv.kubernetes.io/bound-by-controller").IsSet() {
+			unstructured.RemoveNestedField(claim, "spec", "volumeName")
+		}
+	}
+	return claim
 }
 
 func kindOf(object map[string]any) kschema.GroupVersionKind {

@@ -70,6 +70,9 @@ func (u *updater) judge(request Request) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
+	if request.KeepLive != nil {
+		request.KeepLive(sent, old.stored[0])
+	}
 	one := &update{updater: u, request: request, sent: sent, old: old, namespace: namespace}
 	if request.Way != EitherApply {
 		return one.by(request.Way)
@@ -116,6 +119,8 @@ type update struct {
 	namespace string
 }
 
+const unknownOwners = "the live object does not show who owns its fields; get it with --show-managed-fields"
+
 // by judges the likeliest state of the old object, and doubts each refusal that another possible state escapes.
 func (u *update) by(way Way) (Verdict, error) {
 	if refusals := u.refusedUnmerged(way); len(refusals) > 0 {
@@ -129,10 +134,18 @@ func (u *update) by(way Way) (Verdict, error) {
 				continue
 			}
 			other, _ := u.attempt(way, stored, claim) // What cannot be merged confirms nothing.
-			for k, r := range v.Refusals {
-				v.Refusals[k].Doubtful = r.Doubtful || !slices.ContainsFunc(other.Refusals, func(o Refusal) bool { return o.field == r.field })
+			because := ""
+			if j > 0 && u.old.isLive && len(u.old.owners) == 0 {
+				because = unknownOwners
 			}
+			doubtOthers(v.Refusals, other.Refusals, because)
 		}
+	}
+	if way == ServerSideApply && len(v.Refusals) == 0 && len(claims) > 1 && u.old.showsNoApplier() {
+		// The apply removes any field that the applier turns out to own.
+		other, _ := u.attempt(way, u.old.stored[0], claims[1])
+		v.Refusals = other.Refusals
+		doubtOthers(v.Refusals, nil, unknownOwners)
 	}
 	return v, err
 }
@@ -164,7 +177,11 @@ func (u *update) attempt(way Way, old, claim map[string]any) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, errUnmergeable
 	}
-	return Verdict{Refusals: u.explain(way, invalid, old, stored), Old: old, Stored: stored}, nil
+	refusals := u.explain(way, invalid, old, stored)
+	if len(refusals) > 0 && u.request.Mutate != nil {
+		refusals = u.onceMutated(way, merged, old, refusals)
+	}
+	return Verdict{Refusals: refusals, Old: old, Stored: stored}, nil
 }
 
 func (u *update) merge(way Way, old, claim map[string]any) (map[string]any, error) {

@@ -21,6 +21,8 @@ func report(pass *rule.Pass, plugin admission.Plugin) {
 	for _, f := range findingsOf(pass) {
 		switch {
 		case f.Plugin != plugin:
+		case f.OfBrokenPolicy:
+			pass.Report(at(f.Path), rule.Warning("%s", f.Message).WayOut("Mend the policy or its binding. preadmit check on their files validates them."))
 		case f.Effect == admission.Warned:
 			pass.Report(at(f.Path), rule.Warning("%s", f.Message))
 		case f.Effect == admission.Refused:
@@ -38,6 +40,8 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	case f.Doubt != "":
 	case !pass.IsUpdate() && pass.MayBePartial():
 		f.Doubt = rule.MayBePartial
+	case pass.IsUpdate() && pass.KeptLive().IsOpen && isChanged(pass, f):
+		f.Doubt = rule.MayBeIgnored
 	case isOfPolicy && pass.Settings.Placeholders == config.On && manifest.MayBePlaceholder(string(manifest.YAML(pass.Object.Value()))):
 		f.Doubt = "the policy may have read a placeholder"
 	}
@@ -60,7 +64,7 @@ func exceptionTo(pass *rule.Pass, f admission.Finding) string {
 		return "the workload starts no Pod for now"
 	case !isHook && !pass.Old().IsAbsent && !isChanged(pass, f):
 		return "it may be live and running already"
-	case chainOf(pass).HasApplied():
+	case pass.Chain().HasApplied():
 		return "what the app itself brings may not be in force yet"
 	}
 	return ""
@@ -82,11 +86,6 @@ func isChanged(pass *rule.Pass, f admission.Finding) bool {
 	before, _ := compared.In(pass.Update().Old)
 	after, _ := compared.In(pass.Update().Stored)
 	return !reflect.DeepEqual(before, after)
-}
-
-func isNeverApplied(o *manifest.Object) bool {
-	phases, _ := argosync.Phases(o)
-	return len(phases) == 0
 }
 
 // reportNotEvaluated gives one record for an object, so that they can be counted.

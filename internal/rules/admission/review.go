@@ -3,9 +3,6 @@ package admission
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/preadmit/preadmit/internal/cluster"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
@@ -13,44 +10,14 @@ import (
 	"github.com/preadmit/preadmit/internal/server/admission"
 )
 
-// chainKey is all that differs between the chains of apps that are judged together.
-type chainKey struct {
-	held        *cluster.Held
-	podSecurity string
-}
-
-// chainOf returns nil if nothing guards the cluster.
-func chainOf(pass *rule.Pass) *admission.Chain {
-	return inventory.Memo(pass.Objects, chainKey{pass.Cluster.Held, pass.Settings.PodSecurity}, func() *admission.Chain {
-		chain, err := admission.New(admission.Guards{
-			Cluster: pass.Cluster, PodSecurity: pass.Settings.PodSecurity,
-			// The parameters of a policy may be of any kind.
-			Applied: func(kind schema.GroupKind) []*manifest.Object {
-				applied := slices.DeleteFunc(slices.Clone(pass.Objects.Only(kind, nil).OfKind(kind)), isNeverApplied)
-				if kind == inventory.Namespace {
-					return append(managedNamespaces(pass), applied...)
-				}
-				return applied
-			},
-		})
-		if err != nil {
-			pass.Abort(err)
-		}
-		if err != nil || chain.IsEmpty() {
-			return nil
-		}
-		return chain
-	})
-}
-
 // findingsOf takes the object through the chain once, for all the rules.
 func findingsOf(pass *rule.Pass) []admission.Finding {
-	chain := chainOf(pass)
+	chain := pass.Chain()
 	if chain == nil {
 		return nil
 	}
 	return inventory.Memo(pass.Objects, pass.Object, func() []admission.Finding {
-		request := outline(pass.Object, pass.Kind(), pass.Scope)
+		request := pass.Outline(pass.Object, pass.Kind())
 		if unserved := pass.Kind().Unserved; !chain.MayGuard(request) || (unserved != nil && !unserved.Doubtful) {
 			return nil
 		}
@@ -66,25 +33,13 @@ func findingsOf(pass *rule.Pass) []admission.Finding {
 		default:
 			request.Object = pass.Object.Value()
 		}
+		request.Sender = pass.Sender()
 		return chain.Review(request)
 	})
 }
 
 func isRefusedEveryWay(refusal server.Refusal) bool {
 	return !refusal.Doubtful && refusal.Unless&server.ClientSide == 0
-}
-
-// outline is a request with no content yet, for which the object need not be read again.
-func outline(o *manifest.Object, known *server.Kind, scope *rule.Scope) admission.Request {
-	request := admission.Request{Kind: o.Kind(), Known: known, Namespace: o.LiveNamespace(), Destination: scope.Settings.Namespace}
-	switch kind := o.Kind().Kind; {
-	case !inventory.IsWorkload(o) || kind == "Pod":
-	case kind == "CronJob":
-		request.Template = manifest.Keys("spec", "jobTemplate", "spec", "template")
-	default:
-		request.Template = manifest.Keys("spec", "template")
-	}
-	return request
 }
 
 // at is enough of a field to report on, and spares reading the object.

@@ -25,8 +25,8 @@ type tallyKey struct {
 
 // reportTally warns at the object with which a namespace passes a quota.
 func reportTally(pass *rule.Pass) {
-	chain, o := chainOf(pass), pass.Object
-	if chain == nil || !slices.Contains(talliedKinds, o.Kind().GroupKind()) || !chain.HasQuota(outline(o, pass.Kind(), pass.Scope)) {
+	chain, o := pass.Chain(), pass.Object
+	if chain == nil || !slices.Contains(talliedKinds, o.Kind().GroupKind()) || !chain.HasQuota(pass.Outline(o, pass.Kind())) {
 		return
 	}
 	passed := inventory.Memo(pass.Objects, tallyKey{chain, o.LiveNamespace()}, func() map[*manifest.Object][]string { return tally(pass, chain) })
@@ -47,7 +47,7 @@ func tally(pass *rule.Pass, chain *admission.Chain) map[*manifest.Object][]strin
 		if err != nil {
 			continue // The object's own verdict ends the run.
 		}
-		if request := outline(o, known, scope); chain.MayGuard(request) {
+		if request := scope.Outline(o, known); chain.MayGuard(request) {
 			request.Object = o.Value()
 			replicas, isStated := o.Get("spec", "replicas").Int()
 			if !isStated {

@@ -1,13 +1,7 @@
 package argocd
 
 import (
-	"path"
-	"slices"
-	"strconv"
-	"strings"
-
 	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 )
 
@@ -27,7 +21,7 @@ var unstableRender = &rule.Rule{
 		}
 		for _, field := range fields {
 			switch {
-			case isIgnored(pass, field):
+			case pass.Ignored().MayCover(field):
 			case field.Under("metadata", "name"):
 				pass.Report(pass.Object.At(field), rule.Warning("the name differs with each render, so each sync creates the object anew"))
 			case field.Under("spec", "template"):
@@ -37,32 +31,4 @@ var unstableRender = &rule.Rule{
 			}
 		}
 	},
-}
-
-// isIgnored takes any jq expression or manager to cover the field, since they are not evaluated.
-func isIgnored(pass *rule.Pass, field manifest.Path) bool {
-	if pass.Host.Role() != rule.Deployed {
-		return false
-	}
-	pointer := ""
-	for _, step := range field {
-		if step.IsIndex {
-			step.Key = strconv.Itoa(step.Index)
-		}
-		pointer += "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(step.Key)
-	}
-	// The live Secret has its stringData as data.
-	pointers, o := []string{pointer + "/", strings.Replace(pointer, "/stringData/", "/data/", 1) + "/"}, pass.Object
-	return slices.ContainsFunc(pass.Host.Plan.Application.Get("spec", "ignoreDifferences").Items(), func(entry manifest.Field) bool {
-		matches := func(key, value string, isOptional bool) bool {
-			matched, _ := path.Match(entry.Get(key).Text(), value)
-			return matched || (isOptional && entry.Get(key).Text() == "")
-		}
-		covers := entry.Get("jqPathExpressions").Len()+entry.Get("managedFieldsManagers").Len() > 0
-		for _, above := range entry.Get("jsonPointers").Texts() {
-			covers = covers || strings.HasPrefix(pointers[0], above+"/") || strings.HasPrefix(pointers[1], above+"/")
-		}
-		return covers && matches("group", o.Kind().Group, false) && matches("kind", o.Kind().Kind, false) &&
-			matches("name", o.Name(), true) && matches("namespace", o.LiveNamespace(), true)
-	})
 }

@@ -2,6 +2,7 @@ package update
 
 import (
 	"cmp"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -16,7 +17,7 @@ var storageClass = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass
 var claimExpansion = &rule.Rule{
 	ID:       "update/claim-expansion",
 	Summary:  "A claim can grow only if its StorageClass allows volume expansion.",
-	Reason:   "The default admission plugin PersistentVolumeClaimResize refuses a larger request otherwise. Nothing is said of a class that is neither in the input nor in cluster.",
+	Reason:   "The default admission plugin PersistentVolumeClaimResize refuses a larger request otherwise, and for a claim with no class, which is an error with a snapshot as cluster. Nothing is said of a class that is neither in the input nor in cluster.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "plugin/pkg/admission/storage/persistentvolume/resize/admission.go",
 	WayOut:   "Set allowVolumeExpansion: true in the StorageClass if its driver can do that, or copy the data to a new claim.",
@@ -37,10 +38,42 @@ func checkExpansion(pass *rule.Pass) {
 	if beforeErr != nil || afterErr != nil || after.Cmp(before) <= 0 {
 		return
 	}
-	name := cmp.Or(stored.Get("metadata", "annotations", corev1.BetaStorageClassAnnotation).Text(), stored.Get("spec", "storageClassName").Text())
-	if class := findClass(pass, name); class != nil && !class.Get("allowVolumeExpansion").IsTrue() {
-		pass.Report(pass.Get(size...), rule.Error("grows from %s to %s, but the StorageClass %s does not allow volume expansion", &before, &after, name).OfMerged())
+	obstacle, doubt := obstacleToGrowth(pass, stored)
+	if pass.KeptLive().MayCover(manifest.Keys(size...)) {
+		doubt = rule.MayBeIgnored
 	}
+	switch message := fmt.Sprintf("grows from %s to %s, but %s", &before, &after, obstacle); {
+	case obstacle == "":
+	case doubt != "":
+		pass.Report(pass.Get(size...), rule.Warning("%s (not certain, since %s)", message, doubt))
+	default:
+		pass.Report(pass.Get(size...), rule.Error("%s", message).OfMerged())
+	}
+}
+
+// obstacleToGrowth returns two clauses, either of which may be "": why a claim cannot grow, and why that is not certain.
+func obstacleToGrowth(pass *rule.Pass, claim manifest.Field) (obstacle, doubt string) {
+	annotated, stated := claim.Get("metadata", "annotations", corev1.BetaStorageClassAnnotation), claim.Get("spec", "storageClassName")
+	name := cmp.Or(annotated.Text(), stated.Text())
+	if !annotated.IsSet() && !stated.IsSet() && !pass.Old().Object.Get("metadata", "uid").IsSet() {
+		doubt = "the claim has whatever class was the default at its creation"
+		if chain := pass.Chain(); chain != nil {
+			name = chain.DefaultStorageClass()
+		}
+		if name == "" && !pass.Cluster.Held.IsWhole(storageClass) {
+			return "", ""
+		}
+	}
+	if name == "" {
+		if pass.Cluster.Held.KubeVersion() == "" {
+			doubt = cmp.Or(doubt, "there is no snapshot, and a cluster may turn off the plugin that checks this")
+		}
+		return "a claim with no StorageClass cannot be expanded", doubt
+	}
+	if class := findClass(pass, name); class != nil && !class.Get("allowVolumeExpansion").IsTrue() {
+		return "the StorageClass " + name + " does not allow volume expansion", doubt
+	}
+	return "", ""
 }
 
 // findClass prefers the input's class, which is applied before any claim.

@@ -66,7 +66,7 @@ func reportConflicts(cause server.ConflictCause, wayOut string) func(*rule.Pass)
 			}
 			if old := pass.Old(); old.IsGuess {
 				refusal.Doubtful, message = true, fmt.Sprintf("%s, if this is the cluster's %s; set namespace to be sure", message, old.Object.Ref())
-			} else if refusal.Doubtful && refusal.Only == server.EitherApply {
+			} else if refusal.Doubtful && refusal.Doubt == "" && refusal.Only == server.EitherApply {
 				message += " (depending on what is not known of the cluster or the live object)"
 			}
 			pass.Report(pass.Object.At(refusal.Path), rule.OfRefusal(refusal, message).WayOut("%s %s", wayOut, argosync.CostOfRecreating(pass.Object)))

@@ -105,7 +105,7 @@ func TestImmutableFields(t *testing.T) {
 			name: "a live Pod keeps what admission gave it",
 			old: Document("v1", "Pod", "app", "  uid: u", "spec: {priority: 0, containers: [{name: main, image: app}], tolerations: [{key: gpu, operator: Exists}, "+
 				"{key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 300}]}"),
-			now: PodWith(":2", "tolerations: [{key: gpu, operator: Exists}]"),
+			now: PodWith(":2", "tolerations: [{key: gpu, operator: Exists}]"), want: want("warning ... imagePullPolicy ... who owns its fields"),
 		},
 	})
 }

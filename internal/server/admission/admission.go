@@ -26,6 +26,7 @@ type Request struct {
 	Namespace, Destination string
 	// Template leads to the Pod template of a workload, and is otherwise nil.
 	Template manifest.Path
+	Sender
 }
 
 // Plugin names a step of admission.
@@ -79,6 +80,8 @@ type Finding struct {
 	Doubt string
 	// OfAbsence says that the refusal rests on something that a snapshot lacks.
 	OfAbsence bool
+	// OfBrokenPolicy says that a warning is about the policy and not the object.
+	OfBrokenPolicy bool
 
 	// policy is the name of the policy that spoke, if one did.
 	policy string
@@ -91,7 +94,7 @@ func (c *Chain) Review(request Request) []Finding {
 	likeliest := c.likeliest(request)
 	findings := c.reviewIn(likeliest, request)
 	if !slices.ContainsFunc(findings, Finding.isSure) {
-		return findings
+		return append(findings, c.refusedClientSide(likeliest, request, findings)...)
 	}
 	for _, other := range c.otherThan(likeliest, request) {
 		if !slices.ContainsFunc(c.reviewIn(other, request), Finding.isSure) {
@@ -100,6 +103,19 @@ func (c *Chain) Review(request Request) []Finding {
 		}
 	}
 	doubt(findings, cmp.Or(c.unreadMutators[request.Namespace], c.unreadMutators[""]))
+	return findings
+}
+
+// refusedClientSide returns what only the last-applied annotation brings about, if the way of applying is not known.
+func (c *Chain) refusedClientSide(assumed circumstances, request Request, known []Finding) []Finding {
+	if request.Way != server.EitherApply || !c.readsAnnotations {
+		return nil
+	}
+	assumed.marks.lastApplied = true
+	findings := slices.DeleteFunc(c.reviewIn(assumed, request), func(f Finding) bool {
+		return !f.isSure() || slices.ContainsFunc(known, func(other Finding) bool { return other.Message == f.Message })
+	})
+	doubt(findings, "only a client-side apply is refused, and apply is not set")
 	return findings
 }
 

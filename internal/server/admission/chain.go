@@ -31,7 +31,9 @@ type Chain struct {
 	// unreadMutators has the doubts that come of not knowing what may change a request, by namespace, or "" for any.
 	unreadMutators map[string]string
 	hasApplied     bool
-	err            error
+	// readsAnnotations is false if no policy can tell the ways of applying apart.
+	readsAnnotations bool
+	err              error
 }
 
 // New reads the guards. The error is that of a file of the cluster that cannot be used.
@@ -45,7 +47,7 @@ func New(guards Guards) (*Chain, error) {
 	c.mutatingWebhooks, c.validatingWebhooks = loadWebhooks(c)
 	c.unreadMutators[""] = cmp.Or(c.unreadMutators[""], c.findUnsavedMutators())
 	hasPolicies := len(c.mutating)+len(c.validating)+len(c.mutatingWebhooks)+len(c.validatingWebhooks)+len(c.unreadable) > 0
-	if hasPolicies || guards.PodSecurity != "" || len(c.namespaces.known)+len(c.limitRanges)+len(c.quotas) > 0 || c.classes.guardPods {
+	if hasPolicies || guards.PodSecurity != "" || len(c.namespaces.known)+len(c.limitRanges)+len(c.quotas) > 0 || c.classes.guardPods || c.classes.defaultStorage != "" {
 		c.pod, c.claim = c.kind(podKind), c.kind(claimKind)
 	}
 	return c, c.err
@@ -98,8 +100,8 @@ func (c *Chain) MayGuard(request Request) bool {
 
 func (c *Chain) mayMatch(resource schema.GroupResource) bool {
 	isWebhookFor := func(w *webhook) bool { return w.scope.mayMatch(resource) }
-	return slices.ContainsFunc(c.validating, func(p *validatingPolicy) bool { return p.scope.mayMatch(resource) }) ||
-		slices.ContainsFunc(c.mutating, func(p *mutatingPolicy) bool { return p.scope.mayMatch(resource) }) ||
+	return slices.ContainsFunc(c.validating, func(p *validatingPolicy) bool { return p.mayMatch(resource) }) ||
+		slices.ContainsFunc(c.mutating, func(p *mutatingPolicy) bool { return p.mayMatch(resource) }) ||
 		slices.ContainsFunc(c.mutatingWebhooks, isWebhookFor) || slices.ContainsFunc(c.validatingWebhooks, isWebhookFor)
 }
 

@@ -48,7 +48,9 @@ func (r *review) children() []*review {
 }
 
 func (r *review) child(children []*review, kind schema.GroupVersionKind, known *server.Kind, object map[string]any, target Target, base manifest.Path) []*review {
-	child := r.chain.start(r.assumed, Request{Kind: kind, Known: known, Object: object, Namespace: r.Namespace, Destination: r.Destination})
+	assumed := r.assumed
+	assumed.marks = marks{} // A controller adds none.
+	child := r.chain.start(assumed, Request{Kind: kind, Known: known, Object: object, Namespace: r.Namespace, Destination: r.Destination})
 	if child == nil {
 		return children
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/preadmit/preadmit/internal/server"
 )
 
 // circumstances is one answer to each question about the cluster that is open and that a verdict may turn on.
@@ -16,13 +18,17 @@ type circumstances struct {
 	withoutToken bool
 	// isReversed takes limit ranges and mutating policies from the last to the first.
 	isReversed bool
+	marks      marks
 	// because is the doubt, if these circumstances let the request through.
 	because string
 }
 
 func (c *Chain) likeliest(request Request) circumstances {
 	_, newest := c.guards.Cluster.Server.Releases()
-	return circumstances{minor: newest, namespace: c.namespaces.known[request.Namespace].merged}
+	return circumstances{
+		minor: newest, namespace: c.namespaces.known[request.Namespace].merged,
+		marks: marks{lastApplied: request.Way == server.ClientSideApply, trackingAnnotation: request.Tracking == Tracked},
+	}
 }
 
 // otherThan changes one answer at a time.
@@ -45,6 +51,20 @@ func (c *Chain) otherThan(likeliest circumstances, request Request) []circumstan
 	}
 	if len(c.mutating) > 1 || len(c.limitRanges.in(request.Namespace, request.Destination)) > 1 {
 		add("the server takes limit ranges and mutating policies in no fixed order", func(o *circumstances) { o.isReversed = true })
+	}
+	if len(c.mutating)+len(c.validating)+len(c.mutatingWebhooks) == 0 {
+		return others
+	}
+	if request.Way == server.EitherApply {
+		add("a client-side apply, which adds an annotation, is admitted, and apply is not set", func(o *circumstances) { o.marks.lastApplied = true })
+	}
+	switch request.Tracking {
+	case MayBeTracked:
+		add("Argo CD, if it deploys this, adds its tracking annotation", func(o *circumstances) { o.marks.trackingAnnotation = true })
+	case Tracked:
+		const byLabel = "Argo CD may be set to track by the label " + trackingLabel
+		add(byLabel, func(o *circumstances) { o.marks.trackingLabel = true })
+		add(byLabel, func(o *circumstances) { o.marks.trackingLabel, o.marks.trackingAnnotation = true, false })
 	}
 	return others
 }

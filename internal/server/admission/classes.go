@@ -66,6 +66,9 @@ func loadClasses(c *Chain) classes {
 
 func (c *Chain) isWhole(kind schema.GroupKind) bool { return c.guards.Cluster.Held.IsWhole(kind) }
 
+// DefaultStorageClass returns the class that a new claim gets if it names none, or "".
+func (c *Chain) DefaultStorageClass() string { return c.classes.defaultStorage }
+
 // setDefault does the work of the plugins DefaultStorageClass and DefaultIngressClass, for policies and quotas to see.
 func (c classes) setDefault(object runtime.Object) {
 	switch typed := object.(type) {

@@ -38,11 +38,14 @@ func loadMutatingPolicies(c *Chain) []*mutatingPolicy {
 	bindings := map[string][]binding{}
 	for _, b := range load[registrationv1.MutatingAdmissionPolicyBinding](c, mutatingBindingKind) {
 		spec := b.value.Spec
-		bindings[spec.PolicyName] = append(bindings[spec.PolicyName], binding{name: b.name, scope: newScope(spec.MatchResources), ref: spec.ParamRef})
+		bindings[spec.PolicyName] = append(bindings[spec.PolicyName], binding{name: b.name, scope: newScope(spec.MatchResources), ref: spec.ParamRef, flaw: misspelling(c, b)})
 	}
 	var policies []*mutatingPolicy
-	for _, g := range load[registrationv1.MutatingAdmissionPolicy](c, mutatingPolicyKind) {
-		if spec := g.value.Spec; len(bindings[g.name]) > 0 && spec.MatchConstraints != nil && len(spec.MatchConstraints.ResourceRules) > 0 {
+	loaded := load[registrationv1.MutatingAdmissionPolicy](c, mutatingPolicyKind)
+	adoptStrays(bindings, loaded)
+	for _, g := range loaded {
+		if spec := g.value.Spec; len(bindings[g.name]) > 0 && (hasRules(spec.MatchConstraints) || !g.isApplied) {
+			c.readsAnnotations = c.readsAnnotations || mentionsAnnotations(c, g, &spec)
 			p := &mutatingPolicy{mutatingProgram: derived(c, g, func() *mutatingProgram {
 				program := &mutatingProgram{spec: spec}
 				program.once = sync.OnceValues(program.compile)
@@ -50,6 +53,7 @@ func loadMutatingPolicies(c *Chain) []*mutatingPolicy {
 			})}
 			p.boundPolicy = boundPolicy{
 				MutatingPolicy, g.name, newScope(spec.MatchConstraints), isIgnore(spec.FailurePolicy), c.parametersOf(spec.ParamKind), bindings[g.name], p.once,
+				flawOfPolicy(c, g, spec.MatchConstraints, len(spec.Mutations)),
 			}
 			policies = append(policies, p)
 		}
@@ -114,7 +118,7 @@ func (p *mutatingPolicy) apply(r *review, call invocation) {
 		}
 	}
 	if failure != nil && !p.failsOpen {
-		r.add(Finding{Plugin: MutatingPolicy, policy: p.name, Doubt: p.reads.doubtIn(r), Message: p.with(call.binding) + ": " + p.describe(r, failure)})
+		r.add(Finding{Plugin: MutatingPolicy, policy: p.name, Doubt: slices.Concat(p.reads, call.reads).doubtIn(r), Message: p.with(call.binding) + ": " + p.describe(r, failure)})
 	}
 }
 
@@ -150,7 +154,7 @@ func (p *mutatingPolicy) patch(r *review, patcher patch.Patcher, call invocation
 		return errors.New("the patch changes the object's kind")
 	}
 	r.object, r.views, r.lastMutator = object, nil, Finding{Plugin: MutatingPolicy, Message: "once " + p.String() + " has changed it"}
-	r.hidesValues = r.hidesValues || p.seesSecret(r)
+	r.lastPolicy, r.hidesValues = p.String(), r.hidesValues || p.seesSecret(r)
 	return nil
 }
 

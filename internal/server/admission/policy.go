@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 )
 
@@ -22,6 +24,7 @@ type boundPolicy struct {
 	bindings   []binding
 	// compiled compiles the policy on its first call.
 	compiled func() (conditions, error)
+	flaw     flaw
 }
 
 type binding struct {
@@ -29,6 +32,7 @@ type binding struct {
 	scope   scope
 	ref     *registrationv1.ParamRef
 	actions []registrationv1.ValidationAction
+	flaw    flaw
 }
 
 // invocation is one policy with one binding and one parameter, whose conditions hold.
@@ -36,8 +40,9 @@ type invocation struct {
 	binding   binding
 	view      *admission.VersionedAttributes
 	parameter runtime.Object
-	// failure is the error of a match condition.
+	// failure is the error of a match condition, and reads is what those read.
 	failure error
+	reads   reads
 }
 
 func (p *boundPolicy) String() string {
@@ -45,6 +50,11 @@ func (p *boundPolicy) String() string {
 		return mutatingPolicyKind.Kind + " " + p.name
 	}
 	return validatingPolicyKind.Kind + " " + p.name
+}
+
+// mayMatch is true of a policy with no rules, whose flaw is told to all that its bindings select.
+func (p *boundPolicy) mayMatch(resource schema.GroupResource) bool {
+	return len(p.scope.rules) == 0 || p.scope.mayMatch(resource)
 }
 
 // with names the binding only where that adds something.
@@ -66,9 +76,13 @@ func (p *boundPolicy) each(r *review, invoke func(invocation)) {
 		if !matches {
 			continue
 		}
+		if broken := cmp.Or(p.flaw, b.flaw); broken != "" {
+			r.add(Finding{Plugin: p.plugin, Effect: Warned, OfBrokenPolicy: true, policy: p.name, Message: fmt.Sprintf("%s is not evaluated, since %s", p, broken)})
+			continue
+		}
 		matchConditions, err := p.compiled()
 		if err != nil {
-			r.add(Finding{Plugin: p.plugin, Effect: Warned, policy: p.name, Message: fmt.Sprintf("%s is not evaluated, and the server would not take it: %v", p, err)})
+			r.add(Finding{Plugin: p.plugin, Effect: Warned, OfBrokenPolicy: true, policy: p.name, Message: fmt.Sprintf("%s is not evaluated, and the server would not take it: %v", p, err)})
 			return
 		}
 		parameters, unknown, err := p.parameters.find(r, b.ref)
@@ -90,7 +104,7 @@ func (p *boundPolicy) each(r *review, invoke func(invocation)) {
 			case unknown != "":
 				p.skip(r, unknown)
 			default:
-				invoke(invocation{b, view, parameter, err})
+				invoke(invocation{b, view, parameter, err, slices.Concat(matchConditions.reads...)})
 			}
 		}
 	}

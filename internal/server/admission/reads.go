@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	serviceutil "k8s.io/kubernetes/pkg/api/service"
 	"k8s.io/kubernetes/pkg/apis/core"
 
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -19,6 +20,12 @@ var readPatterns = sync.OnceValues(func() (literal, chain *regexp.Regexp) {
 	return regexp.MustCompile(`(?s)\b[rR](?:"[^"]*"|'[^']*')|""".*?"""|'''.*?'''|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//[^\n]*`),
 		regexp.MustCompile(`(?:^|[^\w.?])((?:object|oldObject|request|namespaceObject|authorizer|variables)\b(?:\s*\.\??\s*\w+)*)`)
 })
+
+// mention opens a chain for one of telltales.
+const mention = "mentions"
+
+// telltales are looked for anywhere in an expression, since a chain does not follow a key in quotes or the variable of a macro.
+var telltales = []string{"nodePort", "healthCheckNodePort", TrackingAnnotation, trackingLabel}
 
 // variableReads has what each variable of a policy reads.
 type variableReads map[string]reads
@@ -34,6 +41,11 @@ func readsOfVariables(variables []registrationv1.Variable) variableReads {
 func (v variableReads) of(expression string) reads {
 	literal, chain := readPatterns()
 	var found reads
+	for _, word := range telltales {
+		if strings.Contains(expression, word) {
+			found = append(found, []string{mention, word})
+		}
+	}
 	for _, match := range chain.FindAllStringSubmatch(literal.ReplaceAllString(expression, "''"), -1) {
 		switch keys := strings.FieldsFunc(match[1], func(r rune) bool { return r == '.' || r == '?' || r <= ' ' }); {
 		case keys[0] != "variables":
@@ -77,15 +89,37 @@ func (all reads) doubtIn(r *review) string {
 		return chain[0] == "object" && (len(chain) == 1 || !slices.Contains([]string{"metadata", "kind", "apiVersion"}, chain[1]))
 	})
 	pod, isPod := r.object.(*core.Pod)
+	service, isService := r.object.(*core.Service)
+	either := func(keys ...string) bool {
+		return all.has(slices.Concat([]string{"object"}, keys)...) || (r.old != nil && all.has(slices.Concat([]string{"oldObject"}, keys)...))
+	}
+	metadata := func(key string) bool { return either("metadata", key) }
+	isNew := r.old == nil || r.OldIsWritten
 	switch spec := func(key string) bool { return all.has("object", "spec", key) && !r.stated("spec", key).IsSet() }; {
 	case r.Known.Steps == nil && isBeyondMetadata:
 		return "the defaults of its CRD are not known"
-	case r.old == nil && r.Kind.Kind == "Service" && slices.ContainsFunc([]string{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"}, spec):
+	case isService && r.old == nil && slices.ContainsFunc([]string{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"}, spec):
 		return "the server fills in the Service's addresses first"
+	case isService && all.readsUnallocatedPort(service):
+		return "the server allocates the Service's node ports first"
+	case metadata("managedFields") || metadata("resourceVersion") || (isNew && metadata("creationTimestamp")):
+		return "it reads metadata that the server fills in"
+	case r.old != nil && r.OldIsWritten && (either("status") || metadata("finalizers")):
+		return "the old object as written does not show what the cluster has added"
+	case r.Tracking == Tracked && (all.has(mention, TrackingAnnotation) || (r.App == "" && all.has(mention, trackingLabel))):
+		return "Argo CD adds its tracking mark first, whose value is not known"
 	case isPod && pod.Spec.Priority == nil && slices.ContainsFunc([]string{"priority", "preemptionPolicy"}, spec):
 		return "its PriorityClass is not known"
 	}
 	return ""
+}
+
+func (all reads) readsUnallocatedPort(service *core.Service) bool {
+	if service.Spec.Type != core.ServiceTypeNodePort && service.Spec.Type != core.ServiceTypeLoadBalancer {
+		return false
+	}
+	return (all.has(mention, "nodePort") && slices.ContainsFunc(service.Spec.Ports, func(port core.ServicePort) bool { return port.NodePort == 0 })) ||
+		(all.has(mention, "healthCheckNodePort") && serviceutil.NeedsHealthCheck(service) && service.Spec.HealthCheckNodePort == 0)
 }
 
 // field returns the deepest stated field below which the expression reads all that it reads of the object.

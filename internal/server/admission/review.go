@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/kubernetes/pkg/apis/core"
+	"k8s.io/kubernetes/pkg/apis/storage"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/server"
@@ -39,6 +40,8 @@ type review struct {
 	doubt string
 	// lastMutator answers for an object that is invalid only once it is changed.
 	lastMutator Finding
+	// lastPolicy names the last mutating policy that has changed the object.
+	lastPolicy string
 	// applied has the object as each mutating policy left it.
 	applied map[*mutatingPolicy]runtime.Object
 	// hidesValues says that the object may hold a Secret's values, in any field.
@@ -60,6 +63,7 @@ func (c *Chain) start(assumed circumstances, request Request) *review {
 		metadataOf(r.old).SetNamespace(r.requestNamespace())
 		metadataOf(r.old).SetResourceVersion("1") // A quota takes an update without one for a create.
 	}
+	r.mark()
 	return r
 }
 
@@ -135,6 +139,23 @@ func (r *review) runMutatingPlugins() {
 		r.setRuntimeClass(object)
 	default:
 		r.chain.classes.setDefault(object)
+		protectStorage(object)
+	}
+}
+
+// protectStorage does the work of the plugin StorageObjectInUseProtection.
+func protectStorage(object runtime.Object) {
+	var finalizer string
+	switch object.(type) {
+	case *core.PersistentVolumeClaim:
+		finalizer = "kubernetes.io/pvc-protection"
+	case *core.PersistentVolume:
+		finalizer = "kubernetes.io/pv-protection"
+	case *storage.VolumeAttributesClass:
+		finalizer = "kubernetes.io/vac-protection"
+	}
+	if metadata := metadataOf(object); finalizer != "" && !slices.Contains(metadata.GetFinalizers(), finalizer) {
+		metadata.SetFinalizers(append(metadata.GetFinalizers(), finalizer))
 	}
 }
 
@@ -148,7 +169,7 @@ func (r *review) validate() bool {
 	if len(refusals) == 0 {
 		return true
 	}
-	unchanged, _ := r.decode(r.Object) // start has decoded it.
+	unchanged := r.chain.start(r.assumed, r.Request).object
 	before := r.Known.Steps.Create(unchanged, r.Object, r.requestNamespace())
 	for _, refusal := range refusals {
 		isOld := slices.ContainsFunc(before, func(other server.Refusal) bool { return slices.Equal(other.Path, refusal.Path) })

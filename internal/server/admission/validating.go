@@ -33,11 +33,14 @@ func loadValidatingPolicies(c *Chain) []*validatingPolicy {
 	bindings := map[string][]binding{}
 	for _, b := range load[registrationv1.ValidatingAdmissionPolicyBinding](c, validatingBindingKind) {
 		spec := b.value.Spec
-		bindings[spec.PolicyName] = append(bindings[spec.PolicyName], binding{b.name, newScope(spec.MatchResources), spec.ParamRef, spec.ValidationActions})
+		bindings[spec.PolicyName] = append(bindings[spec.PolicyName], binding{b.name, newScope(spec.MatchResources), spec.ParamRef, spec.ValidationActions, cmp.Or(misspelling(c, b), flawOfActions(b))})
 	}
 	var policies []*validatingPolicy
-	for _, g := range load[registrationv1.ValidatingAdmissionPolicy](c, validatingPolicyKind) {
-		if spec := g.value.Spec; len(bindings[g.name]) > 0 && spec.MatchConstraints != nil && len(spec.MatchConstraints.ResourceRules) > 0 {
+	loaded := load[registrationv1.ValidatingAdmissionPolicy](c, validatingPolicyKind)
+	adoptStrays(bindings, loaded)
+	for _, g := range loaded {
+		if spec := g.value.Spec; len(bindings[g.name]) > 0 && (hasRules(spec.MatchConstraints) || !g.isApplied) {
+			c.readsAnnotations = c.readsAnnotations || mentionsAnnotations(c, g, &spec)
 			p := &validatingPolicy{validatingProgram: derived(c, g, func() *validatingProgram {
 				program := &validatingProgram{spec: spec}
 				program.once = sync.OnceValues(program.compile)
@@ -45,6 +48,7 @@ func loadValidatingPolicies(c *Chain) []*validatingPolicy {
 			})}
 			p.boundPolicy = boundPolicy{
 				ValidatingPolicy, g.name, newScope(spec.MatchConstraints), isIgnore(spec.FailurePolicy), c.parametersOf(spec.ParamKind), bindings[g.name], p.once,
+				flawOfPolicy(c, g, spec.MatchConstraints, len(spec.Validations)+len(spec.AuditAnnotations)),
 			}
 			policies = append(policies, p)
 		}
@@ -89,7 +93,7 @@ func (r *review) checkPolicies() {
 
 func (p *validatingPolicy) check(r *review, call invocation) {
 	if call.failure != nil {
-		p.deny(r, call.binding, nil, p.describe(r, call.failure))
+		p.deny(r, call.binding, call.reads, p.describe(r, call.failure))
 		return
 	}
 	resource := r.resource.GroupResource().WithVersion(call.view.VersionedKind.Version)

@@ -1,4 +1,4 @@
-package admission
+package rule
 
 import (
 	"context"
@@ -6,17 +6,16 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // managedNamespaces returns those that Argo CD itself applies, for the apps with managedNamespaceMetadata.
-func managedNamespaces(pass *rule.Pass) []*manifest.Object {
-	if pass.Host.Plan == nil {
+func (p *Pass) managedNamespaces() []*manifest.Object {
+	if p.Host.Plan == nil {
 		return nil
 	}
-	apps := map[string]*rule.Scope{}
-	for o := range pass.Objects.All() {
-		if scope := pass.ScopeOf(o); scope.Host.Plan != nil {
+	apps := map[string]*Scope{}
+	for o := range p.Objects.All() {
+		if scope := p.ScopeOf(o); scope.Host.Plan != nil {
 			apps[scope.Host.Plan.App] = scope
 		}
 	}
