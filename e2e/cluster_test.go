@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/fn"
+	"github.com/preadmit/preadmit/internal/schema"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -72,4 +73,13 @@ func TestWhatLimitsTheVerdictIsSaidOnce(t *testing.T) {
 		}
 	}
 	expectParts(t, checked, "Lantern (1); the given schemas do not have them", "server/validation is off for them: ConfigMap (1)")
+}
+
+func TestAPartialSnapshotNamesTheGuardsThatItLacks(t *testing.T) {
+	header := schema.SnapshotHeader{KubeVersion: "v1.34.3"}
+	dir := testenv.Tree{"old/" + schema.SnapshotFile: string(header.Encode()), "a.yaml": object("ConfigMap", "a", "")}.Write(t)
+	const note = "the snapshot did not save these guards"
+	runLine(t, dir, "check a.yaml --cluster old --fail-on warning").shows(t, 0, note, "ResourceQuota")
+	runLine(t, dir, "check a.yaml --schemas old").shows(t, 0, "!"+note)
+	call{dir: dir, args: []string{"--cluster", "old"}, stdin: object("ConfigMap", "a", "")}.run(t).shows(t, 0, note)
 }

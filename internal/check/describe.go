@@ -31,6 +31,7 @@ func Describe(ctx context.Context, a *app.App, result *pipeline.Result, errs []e
 	outcome, locator := report.Outcome{App: a}, a.Locator(a.Settings().SizeLimit())
 	if result != nil {
 		outcome.PassesErrors, outcome.Caveats = result.PassesErrors(), result.Caveats()
+		outcome.Omissions = result.Notes()
 		for _, o := range result.Objects {
 			described := DescribeObject(o, func(i int) manifest.Position { return locator.Record(ctx, o, i) })
 			if previews && described.Changed() {

@@ -83,6 +83,7 @@ func (j *judged) describeApp(ctx context.Context, a *argocd.App, isWritten bool)
 	failures := a.Failures
 	if a.Result != nil {
 		outcome.Caveats = a.Result.Caveats()
+		outcome.Omissions = a.Result.Notes()
 		for _, o := range a.Result.Objects {
 			s := a.SourceOf(o)
 			described := check.DescribeObject(o, func(i int) manifest.Position { return a.Place(ctx, s, s.Locator().Record(ctx, o, i)) })

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -164,7 +165,7 @@ func appAsJSON(outcome Outcome) jsonApp {
 	for _, note := range outcome.Notes {
 		entry.Notes = append(entry.Notes, jsonNote{filepath.ToSlash(note.File), note.Message})
 	}
-	for _, caveat := range outcome.Caveats {
+	for _, caveat := range slices.Concat(outcome.Caveats, outcome.Omissions) {
 		entry.Notes = append(entry.Notes, jsonNote{filepath.ToSlash(outcome.Path), caveat})
 	}
 	for _, change := range outcome.Changes {

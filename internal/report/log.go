@@ -11,13 +11,13 @@ import (
 // MaxPrinted is how many findings are printed as text.
 const MaxPrinted = 100
 
-// Log prints the errors and then the warnings, one to a line, as the filter commands do on standard error.
+// Log prints the errors, the warnings and the notes on the whole run, one to a line, as the filter commands do on standard error.
 func Log(w io.Writer, records []manifest.Record) {
 	var text strings.Builder
 	count := 0
-	for _, severity := range []manifest.Severity{manifest.Error, manifest.Warning} {
+	for _, severity := range []manifest.Severity{manifest.Error, manifest.Warning, manifest.Info} {
 		for _, record := range records {
-			if record.Severity != severity {
+			if record.Severity != severity || (severity == manifest.Info && record.Object != manifest.Ref{}) {
 				continue
 			}
 			if count++; count <= MaxPrinted {

@@ -36,6 +36,9 @@ type Outcome struct {
 	// Caveats say what its settings mean for every verdict.
 	Caveats []string
 
+	// Omissions say what its verdicts leave out.
+	Omissions []string
+
 	// The rest is set by plan. Application is "" for a root.
 	Application, Environment, Cluster string
 	IsSkipped                         bool

@@ -7,10 +7,10 @@ import (
 
 // writeUnchecked says each caveat once, and names what met no schema with the advice that fits.
 func (r Report) writeUnchecked(text *strings.Builder, style Style) {
-	var caveats []string
+	var caveats, omissions []string
 	advice := "--schemas adds CRDs"
 	for _, outcome := range r.Apps {
-		caveats = append(caveats, outcome.Caveats...)
+		caveats, omissions = append(caveats, outcome.Caveats...), append(omissions, outcome.Omissions...)
 		if slices.ContainsFunc(outcome.Objects, Object.lacksSchema) && len(outcome.Settings().Schemas) > 0 {
 			advice = "the given schemas do not have them"
 		}
@@ -18,6 +18,10 @@ func (r Report) writeUnchecked(text *strings.Builder, style Style) {
 	slices.Sort(caveats)
 	for _, caveat := range slices.Compact(caveats) {
 		text.WriteString(style.paint(yellow, "warning:") + " " + Plain(shorten(caveat)) + "\n")
+	}
+	slices.Sort(omissions)
+	for _, omission := range slices.Compact(omissions) {
+		text.WriteString(Plain("note: "+shorten(omission)) + "\n")
 	}
 	if kinds := r.kindsOf(Object.lacksSchema); kinds != "" {
 		text.WriteString(style.paint(faint, Plain("not checked against a schema: "+kinds+"; "+advice)) + "\n")
