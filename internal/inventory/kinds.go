@@ -1,6 +1,9 @@
 package inventory
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
 
 // GatewayGroup is the API group of Gateway API.
 const GatewayGroup = "gateway.networking.k8s.io"
@@ -26,6 +29,21 @@ var (
 	Certificate    = schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}
 	ExternalSecret = schema.GroupKind{Group: "external-secrets.io", Kind: "ExternalSecret"}
 )
+
+// The kinds that have a twin without a namespace.
+var (
+	Role               = schema.GroupKind{Group: rbacv1.GroupName, Kind: "Role"}
+	ClusterRole        = schema.GroupKind{Group: rbacv1.GroupName, Kind: "ClusterRole"}
+	Issuer             = schema.GroupKind{Group: Certificate.Group, Kind: "Issuer"}
+	ClusterIssuer      = schema.GroupKind{Group: Certificate.Group, Kind: "ClusterIssuer"}
+	SecretStore        = schema.GroupKind{Group: ExternalSecret.Group, Kind: "SecretStore"}
+	ClusterSecretStore = schema.GroupKind{Group: ExternalSecret.Group, Kind: "ClusterSecretStore"}
+)
+
+// isClusterWide knows the kinds without a namespace that a [Reference] leads to.
+func isClusterWide(kind schema.GroupKind) bool {
+	return kind == ClusterRole || kind == ClusterIssuer || kind == ClusterSecretStore
+}
 
 // RouteKinds are Gateway API's routes.
 var RouteKinds = []schema.GroupKind{

@@ -17,10 +17,26 @@ type Target struct {
 }
 
 // TargetOf returns what a reference to an object would name.
-func TargetOf(o *manifest.Object) Target { return Target{o.Kind().GroupKind(), KeyOf(o)} }
+func TargetOf(o *manifest.Object) Target { return TargetAt(o.Kind().GroupKind(), KeyOf(o)) }
+
+// TargetAt leaves out the namespace for a kind that has none.
+func TargetAt(kind schema.GroupKind, key Key) Target {
+	if isClusterWide(kind) {
+		key.Namespace = ""
+	}
+	return Target{kind, key}
+}
+
+// FindAll returns the objects at a target, in the order of the input.
+func (x Inventory) FindAll(t Target) []*manifest.Object {
+	if isClusterWide(t.Kind) {
+		return groupedBy(x, t.Kind, (*manifest.Object).Name)[t.Name]
+	}
+	return x.Copies(t.Kind, t.Key)
+}
 
 // Find returns the object at a target, or nil.
-func (x Inventory) Find(t Target) *manifest.Object { return last(x.Copies(t.Kind, t.Key)) }
+func (x Inventory) Find(t Target) *manifest.Object { return last(x.FindAll(t)) }
 
 // MayHold reports whether an object is at the target, or may be once the destination is known.
 func (x Inventory) MayHold(t Target) bool {
@@ -67,8 +83,13 @@ func ReferencesOf(o *manifest.Object) []Reference {
 	case kind == Autoscaler || kind == ScaledObject:
 		found = []Reference{ScaleTargetOf(o)}
 	}
-	for i := range found {
-		found[i].Name, found[i].Namespace = found[i].At.Text(), cmp.Or(found[i].Namespace, o.LiveNamespace())
+	return resolved(o, found)
+}
+
+// resolved gives an object's references their names and namespaces, and drops the blank ones.
+func resolved(o *manifest.Object, found []Reference) []Reference {
+	for i, r := range found {
+		found[i].Target = TargetAt(r.Kind, Key{cmp.Or(r.Namespace, o.LiveNamespace()), r.At.Text()})
 	}
 	return slices.DeleteFunc(found, func(r Reference) bool { return r.Name == "" })
 }

@@ -3,6 +3,7 @@ package argocd
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,7 +18,7 @@ var kindStorageClass = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageC
 
 var waitingClaim = &rule.Rule{
 	ID:      "argocd/waiting-claim",
-	Summary: "Warns of a claim that waits for its first consumer, when every consumer is in a later wave.",
+	Summary: "Warns of a claim that waits for its first consumer, when every consumer is in a later wave or is a rare CronJob.",
 	Reason: "With volumeBindingMode: WaitForFirstConsumer a claim stays Pending until a Pod uses it, and Argo CD waits for it to be bound before the next wave. " +
 		"The mode is read from a StorageClass of the input or the cluster, or is that of a well-known class such as local-path. With any other class the rule is silent.",
 	Upstream: argoCDUpstream,
@@ -37,25 +38,61 @@ func checkWaitingClaim(pass *rule.Pass) {
 	if !isApplied || pass.IsPlainApply() || !pass.Get("spec", "volumeName").IsBlankText() || pass.Old().Object != nil {
 		return
 	}
-	var first *manifest.Object
+	var first, rare *manifest.Object
 	var at argosync.Step
 	for _, consumer := range consumersOfClaims(pass.Objects)[inventory.KeyOf(pass.Object)] {
 		step, isApplied := argosync.FirstStep(consumer)
-		if isApplied && (!own.IsBefore(step) || !pass.InSameApp(consumer)) {
+		switch {
+		case !isApplied:
+		case !pass.InSameApp(consumer):
 			return
-		}
-		if isApplied && (first == nil || step.IsBefore(at)) {
+		case !own.IsBefore(step) && isRare(consumer):
+			rare = consumer
+		case !own.IsBefore(step):
+			return
+		case first == nil || step.IsBefore(at):
 			first, at = consumer, step
 		}
 	}
-	if first == nil {
+	if first == nil && rare == nil {
 		return
 	}
-	if class := waitingClassOf(pass); class != "" {
-		operator.Report(pass, pass.Get("metadata", "name"),
-			rule.Warning("the class %q binds a claim only once a Pod uses it, but this one is in %s and %s comes only in %s, so a first sync cannot get past it", class, own, first.Ref(), at),
-			pass.Object.Annotation(argosync.WaveAnnotation), first.Annotation(argosync.WaveAnnotation))
+	const waits = "the class %q binds a claim only once a Pod uses it, but this one is in %s and "
+	name, wave := pass.Get("metadata", "name"), pass.Object.Annotation(argosync.WaveAnnotation)
+	switch class := waitingClassOf(pass); {
+	case class == "":
+	case rare == nil:
+		operator.Report(pass, name, rule.Warning(waits+"%s comes only in %s, so a first sync cannot get past it", class, own, first.Ref(), at),
+			wave, first.Annotation(argosync.WaveAnnotation))
+	case own.IsBefore(lastStep(pass)):
+		operator.Report(pass, name, rule.Warning(waits+"only %s uses it by then, so a first sync stops until that runs", class, own, rare.Ref()).
+			WayOut("Put the claim into the app's last wave, or mount it in a Job of its own wave."), wave)
 	}
+}
+
+// isRare reports whether a workload is a CronJob that is suspended, or runs only at some hours or on some days.
+func isRare(workload *manifest.Object) bool {
+	if workload.Kind().Kind != "CronJob" {
+		return false
+	}
+	schedule := workload.Get("spec", "schedule").Text()
+	fields := strings.Fields(schedule)
+	return workload.Get("spec", "suspend").IsTrue() || slices.Contains([]string{"@daily", "@midnight", "@weekly", "@monthly", "@yearly", "@annually"}, schedule) ||
+		(len(fields) == 5 && slices.ContainsFunc(fields[1:], func(field string) bool { return field != "*" && field != "?" && field != "*/1" }))
+}
+
+// lastStep returns the last step of the app's successful sync. Argo CD does not wait for that one's objects to be healthy.
+func lastStep(pass *rule.Pass) argosync.Step {
+	return inventory.Memo(pass.Objects, "last steps", func() map[*rule.Scope]argosync.Step {
+		last := map[*rule.Scope]argosync.Step{}
+		for o := range pass.Objects.All() {
+			step, isApplied := argosync.FirstStep(o)
+			if known, isKnown := last[pass.ScopeOf(o)]; isApplied && step.Phase != "SyncFail" && (!isKnown || known.IsBefore(step)) {
+				last[pass.ScopeOf(o)] = step
+			}
+		}
+		return last
+	})[pass.Scope]
 }
 
 func consumersOfClaims(objects inventory.Inventory) map[inventory.Key][]*manifest.Object {

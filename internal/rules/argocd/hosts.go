@@ -1,49 +1,123 @@
 package argocd
 
 import (
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules/operator"
 )
 
-// hostsOfHook returns the Services that a hook may call. A hook that cannot reach one fails, where a server would retry.
-func hostsOfHook(o *manifest.Object) []inventory.Reference {
-	if _, isHook := argosync.Phases(o); !isHook || !inventory.IsWorkload(o) {
+// calledServices returns the Services that a workload seems to call from a container that Argo CD waits to see end.
+// A server is left out, since it may be ready without them.
+func calledServices(pass *rule.Pass) (found []inventory.Reference) {
+	o := pass.Object
+	if !inventory.IsWorkload(o) {
 		return nil
 	}
-	var found []inventory.Reference
-	add := func(at manifest.Field, address string) {
-		if name := serviceAt(address, o.LiveNamespace()); name != "" {
-			found = append(found, inventory.Reference{At: at, Target: inventory.Target{Kind: inventory.Service, Key: inventory.Key{Namespace: o.LiveNamespace(), Name: name}}})
-		}
+	_, isHook := argosync.Phases(o)
+	isTask := o.Kind().Kind == "Job" || (isHook && o.Kind().Kind == "Pod")
+	containers := inventory.PodTemplateOf(o).Select("spec.initContainers[]")
+	if isTask {
+		containers = inventory.ContainersOf(o)
 	}
-	for _, container := range inventory.ContainersOf(o) {
-		for _, entry := range container.Get("env").Items() {
-			if value := entry.Get("value"); isDatabaseAddress(entry.Get("name").Text()) {
-				add(value, value.Text())
+	for _, container := range containers {
+		if container.Get("restartPolicy").Text() == "Always" {
+			continue
+		}
+		variables := variablesOf(pass, container)
+		var addresses []word
+		// A server's init container often has the server's variables, and no use for them.
+		if isTask {
+			addresses = variables.addresses()
+		}
+		for _, command := range commandsOf(container, variables.expand) {
+			if addresses = append(addresses, addressesIn(command)...); isTask && !slices.ContainsFunc(command, handlesText) {
+				addresses = append(addresses, slices.DeleteFunc(command, func(w word) bool { return !databaseURL.MatchString(w.text) })...)
 			}
 		}
-		for _, argument := range container.Select("command[]", "args[]") {
-			for word := range strings.FieldsSeq(argument.Text()) {
-				if strings.Contains(word, "://") {
-					add(argument, word)
-				}
+		for _, address := range addresses {
+			if name := serviceAt(address.text, o.LiveNamespace()); name != "" {
+				found = append(found, inventory.Reference{At: address.at, Target: inventory.Target{Kind: inventory.Service, Key: inventory.Key{Namespace: o.LiveNamespace(), Name: name}}})
 			}
 		}
 	}
 	return found
 }
 
-// isDatabaseAddress goes by a variable's name. Other addresses are often handed to a hook that does not use them.
-func isDatabaseAddress(variable string) bool {
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToUpper(variable), word) })
+const addressWord = `(HOSTS?|HOSTNAME|URL|URI|DSN|ADDR|ADDRESS|SERVERS?|ENDPOINT)$`
+
+var (
+	databaseVariable = regexp.MustCompile(`(?i)(^|[_.-])(DB|DATABASE|DATASOURCE|SQL|MYSQL|MSSQL|MARIADB|POSTGRES|POSTGRESQL|PG|MONGO|MONGODB)([_.-](.*[_.-])?)?` + addressWord)
+	cacheVariable    = regexp.MustCompile(`(?i)(^|[_.-])(REDIS|VALKEY)([_.-](.*[_.-])?)?` + addressWord)
+	databaseURL      = regexp.MustCompile(`(^|[=:])(postgres|postgresql|mysql|mariadb|mongodb|sqlserver|redis)://`)
+	variableUse      = regexp.MustCompile(`\$(\w+|\{\w+\}|\(\w+\))`)
+)
+
+// environment has a container's variables by name. It leaves out Secrets, whose values no message may give away.
+type environment map[string]variable
+
+type variable struct {
+	word
+	// isShared says that it comes with all the keys of a ConfigMap.
+	isShared bool
+}
+
+func variablesOf(pass *rule.Pass, container manifest.Field) environment {
+	dataOf := func(name manifest.Field) map[string]string {
+		if o := pass.Objects.LookUp(inventory.ConfigMap, pass.Object.LiveNamespace(), name.Text()); o != nil {
+			return o.Get("data").TextMap()
+		}
+		return nil
 	}
-	return has("DB", "DATABASE", "SQL", "POSTGRES", "PG", "MONGO") && has("HOST", "URL", "URI", "DSN", "ADDR", "SERVER")
+	all := environment{}
+	for _, source := range container.Select("envFrom[]") {
+		at := source.Get("configMapRef", "name")
+		for key, value := range dataOf(at) {
+			all[source.Get("prefix").Text()+key] = variable{word{value, at}, true}
+		}
+	}
+	for _, entry := range container.Select("env[]") {
+		value := word{all.expand(entry.Get("value").Text()), entry.Get("value")}
+		if from := entry.Get("valueFrom", "configMapKeyRef"); from.IsSet() {
+			value = word{dataOf(from.Get("name"))[from.Get("key").Text()], from.Get("key")}
+		}
+		all[entry.Get("name").Text()] = variable{word: value}
+	}
+	return all
+}
+
+// expand fills in only values that can be a host or URL, which also keeps a chain of them from growing.
+func (e environment) expand(text string) string {
+	const longest = 512
+	return variableUse.ReplaceAllStringFunc(text, func(use string) string {
+		if value := e[strings.Trim(use, "${}()")].text; value != "" && len(value) <= longest && !strings.ContainsAny(value, " \n") {
+			return value
+		}
+		return use
+	})
+}
+
+// addresses goes by the variables' names. Other addresses are often handed to a task that does not use them,
+// and so is a cache's, when it comes with all of an app's settings.
+func (e environment) addresses() []word {
+	var databases, caches []word
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		if databaseVariable.MatchString(name) {
+			databases = append(databases, e[name].word)
+		} else if !e[name].isShared && cacheVariable.MatchString(name) {
+			caches = append(caches, e[name].word)
+		}
+	}
+	if len(databases) > 0 {
+		return databases
+	}
+	return caches
 }
 
 // serviceAt returns the name that a URL or host gives a Service of the namespace, or "".
@@ -53,6 +127,10 @@ func serviceAt(address, namespace string) string {
 	}
 	host := address[strings.LastIndexByte(address, '@')+1:]
 	if end := strings.IndexFunc(host, func(r rune) bool { return !operator.IsAlphanumeric(r) && r != '-' && r != '.' }); end >= 0 {
+		// Anything else, such as a variable, may continue the name.
+		if !strings.ContainsRune(":/?,;", rune(host[end])) {
+			return ""
+		}
 		host = host[:end]
 	}
 	name, domain, _ := strings.Cut(host, ".")

@@ -17,13 +17,14 @@ var syncOrder = &rule.Rule{
 	ID:      "argocd/sync-order",
 	Summary: "Warns of a hook or wave that cannot become healthy without an object that the app applies later.",
 	Reason: "Argo CD begins a phase or wave only when the one before is healthy. So a first sync never ends if a Pod needs a later ServiceAccount, ConfigMap, Secret or claim, " +
-		"a hook's command or database address names a later Service, a route or APIService leads to one, or an autoscaler comes before its workload. " +
+		"a route or APIService leads to a later Service, or an autoscaler, Certificate, CA Issuer or ExternalSecret comes before its workload, issuer, Secret or store. " +
+		"It probably never ends if a Job or init container points a client such as curl, nc or pg_isready at a later Service, or a Job has one as its database's address. " +
 		"Helm's pre-install and pre-upgrade both mean PreSync, on the first sync too. The rule is silent when the needed object is known to be live, or another app has it.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "gitops-engine/pkg/sync/sync_tasks.go",
 	WayOut:   "Move the needed object to the same phase and no later a wave, or move this one after it.",
 	Phase:    rule.Judge,
-	Kinds:    slices.Concat(waitedWorkloads, []schema.GroupKind{inventory.HTTPRoute, inventory.GRPCRoute, inventory.APIService, inventory.Autoscaler}),
+	Kinds:    slices.Concat(waitedWorkloads, inventory.SuppliedKinds, []schema.GroupKind{inventory.HTTPRoute, inventory.GRPCRoute, inventory.APIService, inventory.Autoscaler}),
 	Reads:    neededKinds,
 	Run:      checkSyncOrder,
 }
@@ -33,19 +34,34 @@ var (
 	waitedWorkloads = slices.DeleteFunc(slices.Clone(inventory.WorkloadKinds), func(kind schema.GroupKind) bool {
 		return kind.Kind == "CronJob" || kind.Kind == "ReplicationController"
 	})
-	neededKinds = slices.Concat(inventory.ReferredKinds, inventory.WorkloadKinds, inventory.SecretMakerKinds)
+	neededKinds = slices.Concat(inventory.ReferredKinds, inventory.WorkloadKinds, inventory.SecretMakerKinds, inventory.SupplierKinds)
 )
 
 func checkSyncOrder(pass *rule.Pass) {
 	own, isApplied := argosync.FirstStep(pass.Object)
-	if !isApplied || pass.IsPlainApply() || pass.Get("spec", "replicas").Value == int64(0) || pass.Get("spec", "suspend").IsTrue() {
+	if !isApplied || pass.IsPlainApply() || isHealthyWithoutPods(pass.Object) || manifest.MayBePlaceholder(pass.Object.Annotation(argosync.WaveAnnotation)) {
 		return
 	}
-	var at manifest.Field
-	var missing []string
+	if at, late := lateAmong(pass, own, append(inventory.ReferencesOf(pass.Object), inventory.SuppliersOf(pass.Object)...)); late != "" {
+		pass.Report(at, rule.Warning("this is applied in %s, before %s, which it needs, so a first sync cannot get past it", own, late))
+	} else if at, late := lateAmong(pass, own, calledServices(pass)); late != "" {
+		pass.Report(at, rule.Warning("this is applied in %s, before %s, which it seems to call; if it needs an answer, a first sync cannot get past it", own, late))
+	}
+}
+
+// isHealthyWithoutPods does not hold for a StatefulSet with OnDelete, whose Pods must be ready all the same.
+func isHealthyWithoutPods(o *manifest.Object) bool {
+	spec := o.Get("spec")
+	return spec.Get("replicas").Value == int64(0) || spec.Get("suspend").IsTrue() ||
+		(o.Kind().Kind == "DaemonSet" && spec.Get("updateStrategy", "type").Text() == "OnDelete")
+}
+
+// lateAmong names the objects that come only after a step, and returns the first reference to one.
+func lateAmong(pass *rule.Pass, own argosync.Step, references []inventory.Reference) (at manifest.Field, inWords string) {
+	var late []string
 	seen := map[inventory.Target]bool{}
-	for _, reference := range append(inventory.ReferencesOf(pass.Object), hostsOfHook(pass.Object)...) {
-		if reference.IsOptional || seen[reference.Target] || !slices.Contains(neededKinds, reference.Kind) {
+	for _, reference := range references {
+		if reference.IsOptional || seen[reference.Target] || !slices.Contains(neededKinds, reference.Kind) || manifest.MayBePlaceholder(reference.Name) {
 			continue
 		}
 		seen[reference.Target] = true
@@ -53,14 +69,14 @@ func checkSyncOrder(pass *rule.Pass) {
 		if first.source == nil || !own.IsBefore(first.step) || !pass.InSameApp(first.source) || isLive(pass, reference.Target, first.source) {
 			continue
 		}
-		if missing = append(missing, fmt.Sprintf("%s (%s)", first.source.Ref(), first.step)); len(missing) == 1 {
+		if late = append(late, fmt.Sprintf("%s (%s)", first.source.Ref(), first.step)); len(late) == 1 {
 			at = reference.At
 		}
 	}
-	if len(missing) > 0 {
-		operator.Report(pass, at, rule.Warning("this is applied in %s, before %s, which it needs, so a first sync cannot get past it", own, rule.InWords(missing)),
-			pass.Object.Annotation(argosync.WaveAnnotation))
+	if len(late) == 0 {
+		return at, ""
 	}
+	return at, rule.InWords(late)
 }
 
 // arrival is the first object to bring a target about. It has none unless one app's sync is the only way.
@@ -71,7 +87,7 @@ type arrival struct {
 
 func arrivalOf(pass *rule.Pass, target inventory.Target) arrival {
 	return inventory.Memo(pass.Objects, target, func() (first arrival) {
-		sources := pass.Objects.Copies(target.Kind, target.Key)
+		sources := pass.Objects.FindAll(target)
 		if target.Kind == inventory.Secret {
 			sources = slices.Concat(sources, pass.Objects.SecretMakers()[target.Key])
 		}

@@ -1,6 +1,8 @@
 package argocd_test
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
@@ -48,11 +50,81 @@ func TestSyncOrder(t *testing.T) {
 		"env: [{name: PGHOST, value: db}]", "env[0].value ... Service shop/db",
 		"env: [{name: DATABASE_URL, value: 'postgres://u:p@db.shop.svc:5432/x'}]", "Service shop/db",
 		"env: [{name: DB_NAME, value: db}, {name: DB_HOST, value: db.example.com}]", "",
+		"env: [{name: DB_SERVER_TYPE, value: db}, {name: UPGRADE_NOTICE_URL, value: 'http://db'}, {name: DB_GHOST, value: db}]", "",
+		"env: [{name: APP_DB_READ_HOST, value: db}]", "seems to call; if it needs an answer",
+		"env: [{name: DB_HOST, value: 'db.${DOMAIN}'}]", "",
+		"env: [{name: REDIS_HOST, value: db}]", "Service shop/db",
+		"env: [{name: REDIS_HOST, value: db}, {name: DB_HOST, value: elsewhere}]", "",
 		`args: ['curl "http://db"']`, "args[0] ... Service shop/db",
+		"command: [pg_isready, --host=db]", "command[1] ... Service shop/db",
+		"args: [migrate, '--url=jdbc:postgresql://db/x']", "Service shop/db",
+		"args: [setup, '--public-url=http://db']", "",
+		"command: [echo, 'run curl http://db']", "",
+		"env: [{name: TO, value: db}], args: ['nc -z ${TO} ${PORT}']", "Service shop/db",
+	))
+	RunCases(t, "argocd/sync-order", Findings(func(script string) string {
+		return annotated("apps/v1", "Deployment", "shop/web", inWave("-1"), "spec: {template: {spec: {initContainers: [{command: [sh, -c, "+strconv.Quote(script)+"]}]}}}") + later
+	},
+		"until pg_isready -h db; do sleep 1; done", "initContainers[0].command[2] ... in wave -1, before Service shop/db",
+		"pg_isready -h elsewhere -d db", "",
+		"echo waiting && until nc -z \\\n db.shop.svc.cluster.local 5432; do sleep 1; done", "Service shop/db",
+		"nc -z db.bar.svc 5432", "",
+		"nc -z elsewhere 5432; touch db", "",
+		"while ! /bin/wget -q db:80/ready; do :; done", "Service shop/db",
+		"curl -o db https://example.com", "",
+		"curl http://db || true", "",
+		`echo "later; curl http://db" # curl http://db`, "",
+		"cat <<END\nurl: postgres://db\nEND", "",
+	))
+	settings := func(data string) string {
+		return annotated("v1", "ConfigMap", "shop/early", preSync, "data: {"+data+"}") + later
+	}
+	reading := func(container string) string { return jobWith(preSync, "containers: [{"+container+"}]") }
+	const whole = "envFrom: [{configMapRef: {name: early}}]"
+	RunCases(t, "argocd/sync-order", []Case{
+		{Name: "from a ConfigMap", Input: reading(whole) + settings("DB_HOST: db"), Want: []string{"configMapRef.name ... Service shop/db"}},
+		{Name: "overridden", Input: reading(whole+", env: [{name: DB_HOST, value: elsewhere}]") + settings("DB_HOST: db")},
+		{Name: "a cache among all settings", Input: reading(whole) + settings("REDIS_HOST: db")},
+		{Name: "from a key", Input: reading("env: [{name: DB_HOST, valueFrom: {configMapKeyRef: {name: early, key: a}}}]") + settings("a: db"), Want: []string{"Service shop/db"}},
+		{Name: "a sidecar", Input: jobWith(preSync, "initContainers: [{restartPolicy: Always, args: [nc, db]}]") + later},
+		{
+			Name: "a server",
+			Input: annotated("apps/v1", "Deployment", "shop/web", inWave("-1"),
+				"spec: {template: {spec: {initContainers: [{env: [{name: DB_HOST, value: db}]}], containers: [{args: [nc, db]}]}}}") + later,
+		},
+	})
+	RunCases(t, "argocd/sync-order", Findings(func(variant string) string {
+		kind, strategy, _ := strings.Cut(variant, " ")
+		return annotated("apps/v1", kind, "shop/w", inWave("-1"), "spec: {updateStrategy: {type: "+strategy+"}, template: {spec: {serviceAccountName: a}}}") + account("")
+	},
+		"DaemonSet OnDelete", "",
+		"DaemonSet RollingUpdate", "which it needs",
+		"StatefulSet OnDelete", "which it needs",
 	))
 	JudgeTogether(t, "argocd/sync-order", []string{job(preSync), account("")})
 	JudgeTogether(t, "argocd/sync-order", []string{job(preSync) + account(""), account("")})
 	JudgeTogether(t, "argocd/sync-order", []string{job(preSync) + account(""), later}, "ServiceAccount")
+}
+
+func TestSyncOrderOfOperators(t *testing.T) {
+	const certManager, externalSecrets = "cert-manager.io/v1", "external-secrets.io/v1"
+	early := func(apiVersion, kind, spec string) string {
+		return annotated(apiVersion, kind, "shop/early", inWave("-1"), "spec: {"+spec+"}")
+	}
+	later := Document(certManager, "Issuer", "shop/own") + Document(certManager, "ClusterIssuer", "all") + Document(certManager, "Certificate", "shop/c", "spec: {secretName: ca}") +
+		Document(externalSecrets, "SecretStore", "shop/own") + Document(externalSecrets, "ClusterSecretStore", "all")
+	RunCases(t, "argocd/sync-order", Findings(func(first string) string { return first + later },
+		early(certManager, "Certificate", "issuerRef: {name: own}"), "issuerRef.name ... before Issuer shop/own (wave 0), which it needs",
+		early(certManager, "Certificate", "issuerRef: {name: all, kind: ClusterIssuer}"), "before ClusterIssuer all",
+		early(certManager, "Certificate", "issuerRef: {name: own, group: example.com}"), "",
+		Document(certManager, "Certificate", "shop/with", "spec: {issuerRef: {name: own}}"), "",
+		early(certManager, "Issuer", "ca: {secretName: ca}"), "before Certificate shop/c",
+		early(externalSecrets, "ExternalSecret", "secretStoreRef: {name: own}, data: [{}]"), "before SecretStore shop/own",
+		early(externalSecrets, "ExternalSecret", "data: [{sourceRef: {storeRef: {name: all, kind: ClusterSecretStore}}}]"), "before ClusterSecretStore all",
+		early(externalSecrets, "ExternalSecret", "secretStoreRef: {name: own}, dataFrom: [{sourceRef: {generatorRef: {name: own}}}]"), "",
+	))
+	asking := early(certManager, "Certificate", "issuerRef: {name: all, kind: ClusterIssuer}")
+	RunCases(t, "argocd/sync-order", []Case{{Name: "live", Input: asking + later, Settings: Holding(t, Document(certManager, "ClusterIssuer", "all"))}})
 }
 
 func TestWaitingClaim(t *testing.T) {
@@ -75,6 +147,20 @@ func TestWaitingClaim(t *testing.T) {
 		{Name: "no class", Input: claim("storageClassName: ''") + consumer("1") + waiting},
 		{Name: "a volume of its own", Input: claim("volumeName: v") + consumer("1") + waiting},
 	})
+	cron := func(schedule string) string {
+		return Document("batch/v1", "CronJob", "shop/backup",
+			"spec: {schedule: '"+schedule+"', jobTemplate: {spec: {template: {spec: {volumes: [{persistentVolumeClaim: {claimName: c}}]}}}}}")
+	}
+	next := annotated("v1", "ConfigMap", "shop/next", inWave("1"))
+	RunCases(t, "argocd/waiting-claim", Findings(func(others string) string { return local + others },
+		cron("@daily")+next, "only CronJob shop/backup uses it by then",
+		cron("0 3 * * *")+consumer("1"), "stops until that runs",
+		cron("*/5 * * * *")+next, "",
+		cron("@daily")+consumer("0")+next, "",
+		cron("@daily"), "",
+	))
+	JudgeTogether(t, "argocd/waiting-claim", []string{local + cron("@daily"), next})
+	JudgeTogether(t, "argocd/waiting-claim", []string{local + cron("@daily") + next, waiting}, "until that runs")
 	JudgeTogether(t, "argocd/waiting-claim", []string{local, consumer("1")})
 	JudgeTogether(t, "argocd/waiting-claim", []string{claim("") + consumer("1"), waiting}, "zonal")
 }

@@ -36,10 +36,7 @@ const (
 
 var (
 	certificates = []schema.GroupKind{inventory.Certificate}
-	issuers      = operator.KindPair{
-		Namespaced:  schema.GroupKind{Group: apiGroup, Kind: "Issuer"},
-		ClusterWide: schema.GroupKind{Group: apiGroup, Kind: "ClusterIssuer"},
-	}
+	issuers      = operator.KindPair{Namespaced: inventory.Issuer, ClusterWide: inventory.ClusterIssuer}
 )
 
 // byWebhook skips the API versions before v1, whose fields differ.

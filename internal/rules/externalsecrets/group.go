@@ -41,10 +41,7 @@ var (
 	externalSecrets = []schema.GroupKind{inventory.ExternalSecret}
 	// specKinds hold the spec of an ExternalSecret.
 	specKinds = []schema.GroupKind{inventory.ExternalSecret, {Group: apiGroup, Kind: "ClusterExternalSecret"}}
-	stores    = operator.KindPair{
-		Namespaced:  schema.GroupKind{Group: apiGroup, Kind: "SecretStore"},
-		ClusterWide: schema.GroupKind{Group: apiGroup, Kind: "ClusterSecretStore"},
-	}
+	stores    = operator.KindPair{Namespaced: inventory.SecretStore, ClusterWide: inventory.ClusterSecretStore}
 )
 
 // withSpec skips v1alpha1, whose fields differ.
