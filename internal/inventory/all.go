@@ -6,7 +6,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// All yields the objects of every kind, in no order. It is for what needs their apps, and reads none of them.
+// All yields the objects of every kind, in no order. Reading more than its annotations may parse an object again.
 func (x Inventory) All() iter.Seq[*manifest.Object] {
 	return func(yield func(*manifest.Object) bool) {
 		for _, objects := range x.byKind {

@@ -13,7 +13,7 @@ import (
 // NearlyNamed returns the objects in a target's namespace whose names differ from its name by one slip.
 // For a Secret they include what makes one.
 func (x Inventory) NearlyNamed(t Target) []*manifest.Object {
-	return x.nearlyNamed(t, false)
+	return x.nearlyNamed(t, isClusterWide(t.Kind))
 }
 
 // NearlyNamedInCluster is [Inventory.NearlyNamed] for a kind that has no namespace.
@@ -23,14 +23,21 @@ func (x Inventory) NearlyNamedInCluster(kind schema.GroupKind, name string) []*m
 
 func (x Inventory) nearlyNamed(t Target, isClusterScoped bool) []*manifest.Object {
 	type spellingsOf schema.GroupKind
-	index := Memo(x, spellingsOf(t.Kind), func() map[Key][]*manifest.Object {
-		index := map[Key][]*manifest.Object{}
+	type named struct {
+		object *manifest.Object
+		// letters is the first of the spellings of its name.
+		letters string
+	}
+	index := Memo(x, spellingsOf(t.Kind), func() map[Key][]named {
+		index := map[Key][]named{}
 		add := func(o *manifest.Object, key Key) {
 			if isClusterScoped {
 				key.Namespace = ""
 			}
-			for _, spelling := range append(spellings(key.Name), withoutHash(key.Name)...) {
-				index[Key{key.Namespace, spelling}] = append(index[Key{key.Namespace, spelling}], o)
+			for _, all := range [][]string{spellings(key.Name), withoutHash(key.Name)} {
+				for _, spelling := range all {
+					index[Key{key.Namespace, spelling}] = append(index[Key{key.Namespace, spelling}], named{o, all[0]})
+				}
 			}
 		}
 		for _, o := range x.OfKind(t.Kind) {
@@ -46,16 +53,32 @@ func (x Inventory) nearlyNamed(t Target, isClusterScoped bool) []*manifest.Objec
 		return index
 	})
 	var found []*manifest.Object
-	for _, spelling := range spellings(t.Name) {
-		found = append(found, index[Key{t.Namespace, spelling}]...)
+	wanted := spellings(t.Name)
+	for _, spelling := range wanted {
+		for _, candidate := range index[Key{t.Namespace, spelling}] {
+			if isWithinOneSlip(wanted[0], candidate.letters) {
+				found = append(found, candidate.object)
+			}
+		}
 	}
 	return found
 }
 
 // IsNear reports whether two different names are one slip apart.
 func IsNear(a, b string) bool {
-	others := spellings(b)
-	return a != b && slices.ContainsFunc(spellings(a), func(spelling string) bool { return slices.Contains(others, spelling) })
+	own, others := spellings(a), spellings(b)
+	return a != b && slices.ContainsFunc(own, func(spelling string) bool { return slices.Contains(others, spelling) }) && isWithinOneSlip(own[0], others[0])
+}
+
+// isWithinOneSlip rules out names that share a spelling by dropping letters in different places, as east and west do.
+func isWithinOneSlip(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return max(len(a), len(b)) <= 1 || (len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0])
 }
 
 // spellings returns a name without its separators, and that with each letter left out in turn. Two names share

@@ -65,8 +65,9 @@ func dataReferences(kind schema.GroupKind, sources []manifest.Field) []Reference
 		if source.Map()["secretName"] != nil {
 			name = source.Get("secretName")
 		}
+		isOptional := source.Get("optional").IsTrue()
 		found = append(found, Reference{
-			Target: Target{Kind: kind}, At: name, Keys: source.Select("key", "items[].key"), IsOptional: source.Get("optional").IsTrue(),
+			Target: Target{Kind: kind}, At: name, Keys: source.Select("key", "items[].key"), IsOptional: isOptional, MayBeAbsent: isOptional,
 		})
 	}
 	return found

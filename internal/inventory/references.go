@@ -55,12 +55,12 @@ type Reference struct {
 	Port manifest.Field
 	// Keys are those that a Secret or ConfigMap must have, and SubPaths those that are mounted one by one.
 	Keys, SubPaths []manifest.Field
-	// IsOptional says that the referring object works without the other.
-	IsOptional bool
+	// IsOptional says that the referring object works without the other, and MayBeAbsent that its author says so.
+	IsOptional, MayBeAbsent bool
 }
 
 // ReferrerKinds are the kinds in which [ReferencesOf] finds anything.
-var ReferrerKinds = slices.Concat(WorkloadKinds, RouteKinds, []schema.GroupKind{Ingress, Gateway, APIService, Autoscaler, ScaledObject})
+var ReferrerKinds = slices.Concat(WorkloadKinds, RouteKinds, BindingKinds, []schema.GroupKind{Ingress, Gateway, APIService, Autoscaler, ScaledObject})
 
 // ReferredKinds are the kinds, besides [ReferrerKinds], that references commonly lead to.
 var ReferredKinds = []schema.GroupKind{ConfigMap, Secret, ServiceAccount, Claim, Service}
@@ -69,8 +69,13 @@ var ReferredKinds = []schema.GroupKind{ConfigMap, Secret, ServiceAccount, Claim,
 func ReferencesOf(o *manifest.Object) []Reference {
 	var found []Reference
 	switch kind, spec := o.Kind().GroupKind(), o.Get("spec"); {
+	case kind == StatefulSet:
+		// Without the Service the Pods run, and have no DNS names.
+		found = append(podReferences(o), Reference{Target: Target{Kind: Service}, At: spec.Get("serviceName"), IsOptional: true})
 	case IsWorkload(o):
 		found = podReferences(o)
+	case slices.Contains(BindingKinds, kind):
+		found = bindingReferences(o)
 	case kind == Ingress:
 		found = ingressReferences(spec)
 	case kind == Gateway:
@@ -102,6 +107,14 @@ func ScaleTargetOf(scaler *manifest.Object) Reference {
 		kind.Group = apiVersion[:max(strings.Index(apiVersion, "/"), 0)]
 	}
 	return Reference{Target: Target{kind, Key{scaler.LiveNamespace(), at.Get("name").Text()}}, At: at.Get("name")}
+}
+
+// ScaledBy returns an autoscaler's target if that is a workload of the input, or nil.
+func (x Inventory) ScaledBy(scaler *manifest.Object) *manifest.Object {
+	if target := ScaleTargetOf(scaler); slices.Contains(WorkloadKinds, target.Kind) {
+		return x.Find(target.Target)
+	}
+	return nil
 }
 
 func referenceTo(kind schema.GroupKind, name manifest.Field) Reference {

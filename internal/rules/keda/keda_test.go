@@ -64,6 +64,11 @@ func TestScaleTarget(t *testing.T) {
 		{Name: "an exempt one", Input: scaled(target) + autoscaler("  annotations: {validations.keda.sh/hpa-ownership: 'false'}")},
 		{Name: "a transfer", Input: object("ScaledObject", "shop/s", target+"advanced: {horizontalPodAutoscalerConfig: {name: h}}", transfer) + autoscaler()},
 		{
+			Name: "no such container", Want: []string{`containerName ... has no container "app"`},
+			Input: scaled(target+"triggers: [{type: cpu, metadata: {containerName: app}}, {type: cpu, metadata: {containerName: main}}]") +
+				Document("apps/v1", "Deployment", "shop/web", "spec: {template: {spec: {containers: [{name: main, resources: {requests: {cpu: 1}}}]}}}"),
+		},
+		{
 			Name: "no request", Want: []string{"triggers[0].type ... no memory request for main"},
 			Input: scaled(target+"triggers: [{type: memory}]") + Document("apps/v1", "Deployment", "shop/web", "spec: {template: {spec: {containers: [{name: main}]}}}"),
 		},

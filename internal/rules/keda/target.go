@@ -3,6 +3,7 @@ package keda
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
@@ -11,7 +12,7 @@ import (
 
 var scaleTarget = &rule.Rule{
 	ID:      "keda/scale-target",
-	Summary: "Warns of a workload that something else scales too, or that lacks the request for a cpu or memory trigger.",
+	Summary: "Warns of a workload that something else scales too, or that lacks the container or request for a cpu or memory trigger.",
 	Reason: "KEDA's webhook refuses a ScaledObject whose workload has another ScaledObject or a HorizontalPodAutoscaler, or lacks that request. " +
 		"The webhook fails open, and without it the autoscalers work against each other or do nothing.",
 	Upstream: upstream,
@@ -35,10 +36,14 @@ func checkScaleTarget(pass *rule.Pass) {
 	if rival != nil {
 		operator.Report(pass, target.At, rule.Warning("%s scales this workload too, which KEDA's webhook refuses", rival.Ref()))
 	}
+	workload := pass.Objects.ScaledBy(pass.Object)
 	for _, trigger := range pass.Get("spec", "triggers").Items() {
-		if isResource(trigger) {
-			kind := trigger.Get("type")
-			operator.CheckRequests(pass, kind, kind.Text(), trigger.Get("metadata", "containerName").Text(), "KEDA's webhook refuses the trigger")
+		switch kind, container := trigger.Get("type"), trigger.Get("metadata", "containerName"); {
+		case !isResource(trigger):
+		case workload != nil && !argosync.IsPartial(workload) && inventory.LacksContainer(workload, container.Text()):
+			operator.Report(pass, container, rule.Warning("%s has no container %q, so the autoscaler cannot use this trigger", workload.Ref(), container.Text()).WayOut("Correct the container's name."))
+		default:
+			operator.CheckRequests(pass, kind, kind.Text(), container.Text(), "KEDA's webhook refuses the trigger")
 		}
 	}
 }

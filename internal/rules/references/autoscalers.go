@@ -3,6 +3,7 @@ package references
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules/operator"
@@ -10,7 +11,7 @@ import (
 
 var autoscalerRequests = &rule.Rule{
 	ID:      "references/autoscaler-requests",
-	Summary: "Warns of an autoscaler on the utilization of a resource that its workload does not request.",
+	Summary: "Warns of an autoscaler on the utilization of a resource that its workload does not request, or on a container that it lacks.",
 	Reason: "Utilization is usage over the request, so every container needs one. Without it the HorizontalPodAutoscaler cannot use the metric, and Argo CD shows it Degraded. " +
 		"A limit, a request of the whole Pod, or a known LimitRange's default counts as a request.",
 	Upstream: rule.KubernetesUpstream,
@@ -29,8 +30,11 @@ func checkAutoscaler(pass *rule.Pass) {
 	if spec.Get("metrics").IsBlankList() && (spec.Get("targetCPUUtilizationPercentage").IsSet() || pass.Object.Annotation("autoscaling.alpha.kubernetes.io/metrics") == "") {
 		operator.CheckRequests(pass, spec.Get("scaleTargetRef"), "cpu", "", consequence)
 	}
+	workload := pass.Objects.ScaledBy(pass.Object)
 	for _, metric := range spec.Select("metrics[].resource", "metrics[].containerResource") {
-		if metric.Get("target", "averageUtilization").IsSet() && !metric.Get("target", "averageValue").IsSet() {
+		if name := metric.Get("container"); workload != nil && !argosync.IsPartial(workload) && inventory.LacksContainer(workload, name.Text()) {
+			operator.Report(pass, name, rule.Warning("%s has no container %q, so the autoscaler cannot use this metric", workload.Ref(), name.Text()).WayOut("Correct the container's name."))
+		} else if metric.Get("target", "averageUtilization").IsSet() && !metric.Get("target", "averageValue").IsSet() {
 			operator.CheckRequests(pass, metric.Get("name"), metric.Get("name").Text(), metric.Get("container").Text(), consequence)
 		}
 	}

@@ -3,6 +3,8 @@ package references
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
@@ -11,10 +13,11 @@ import (
 
 var nearName = &rule.Rule{
 	ID:      "references/near-name",
-	Summary: "Warns of a reference to an absent object, when an unused one of the input has nearly that name.",
+	Summary: "Warns of a reference to an absent object, when an unused one of the input has nearly that name, or has it as a sibling kind.",
 	Reason: "An absent object is often managed elsewhere, so that alone is not reported. But one that nothing refers to, and whose name differs by a letter, " +
 		"a separator or the hash that kustomize adds, was probably meant. The rule follows a Pod's ConfigMaps, Secrets, claims and ServiceAccount, " +
-		"the backends and certificates of Ingresses, routes and Gateways, a route's parents, and an autoscaler's workload.",
+		"the backends and certificates of Ingresses, routes and Gateways, a route's parents, an autoscaler's workload, a StatefulSet's Service, and a binding's role and ServiceAccounts. " +
+		"It is silent for a reference that is marked optional, and when a custom resource names the other object.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     kubernetesSource + "pkg/kubelet/kubelet_pods.go",
 	WayOut:   "Correct the name. kustomize adds its hash to a reference only if the generator has the same namespace as the workload.",
@@ -24,42 +27,92 @@ var nearName = &rule.Rule{
 	Run:      whenWhole(checkNames),
 }
 
-var nameKinds = slices.Concat(inventory.ReferrerKinds, inventory.ReferredKinds, inventory.SecretMakerKinds)
+var nameKinds = slices.Concat(inventory.ReferrerKinds, inventory.ReferredKinds, inventory.SecretMakerKinds, roleKinds)
+
+// Within each of these lists one kind is easily written for another.
+var (
+	roleKinds   = []schema.GroupKind{inventory.Role, inventory.ClusterRole}
+	scaledKinds = []schema.GroupKind{inventory.Deployment, inventory.StatefulSet, {Group: "argoproj.io", Kind: "Rollout"}}
+)
 
 func checkNames(pass *rule.Pass) {
 	seen := map[inventory.Target]bool{}
 	for _, reference := range inventory.ReferencesOf(pass.Object) {
-		if seen[reference.Target] || !slices.Contains(nameKinds, reference.Kind) || operator.MayExist(pass, reference.Target) {
+		if reference.MayBeAbsent || seen[reference.Target] || !slices.Contains(nameKinds, reference.Kind) || operator.MayExist(pass, reference.Target) {
 			continue
 		}
 		seen[reference.Target] = true
-		for _, near := range pass.Objects.NearlyNamed(reference.Target) {
-			if meant := nameGivenBy(near, reference); !isReferredTo(pass, meant) {
-				operator.Report(pass, reference.At, rule.Warning("the input has no %s %q, but has %q, which nothing in it uses", reference.Kind.Kind, reference.Name, meant.Name), meant.Name)
-				break
+		for _, meant := range lookalikesOf(pass.Objects, reference.Target) {
+			if isInUse(pass, use{meant, purposeOf(pass.Object, reference)}) {
+				continue
 			}
+			const absent = "the input has no %s %q, but has "
+			finding := rule.Warning(absent+"%q; unless it exists elsewhere, the name is misspelled", reference.Kind.Kind, reference.Name, meant.Name)
+			if meant.Kind != reference.Kind {
+				finding = rule.Warning(absent+"a %s of that name", reference.Kind.Kind, reference.Name, meant.Kind.Kind).WayOut("Correct the kind.")
+			}
+			operator.Report(pass, reference.At, finding, meant.Name)
+			break
 		}
 	}
 }
 
-// nameGivenBy returns the object, or the Secret that it makes.
-func nameGivenBy(o *manifest.Object, reference inventory.Reference) inventory.Target {
-	if o.Kind().GroupKind() != reference.Kind {
-		return inventory.Target{Kind: reference.Kind, Key: inventory.SecretMadeBy(o)}
+// lookalikesOf returns what the input has with a target's name and a sibling kind, and then with nearly its name.
+func lookalikesOf(objects inventory.Inventory, target inventory.Target) []inventory.Target {
+	var found []inventory.Target
+	for _, siblings := range [][]schema.GroupKind{roleKinds, scaledKinds} {
+		for _, kind := range siblings {
+			if other := inventory.TargetAt(kind, target.Key); slices.Contains(siblings, target.Kind) && objects.Find(other) != nil {
+				found = append(found, other)
+			}
+		}
 	}
-	return inventory.TargetOf(o)
+	for _, near := range objects.NearlyNamed(target) {
+		if near.Kind().GroupKind() == target.Kind {
+			found = append(found, inventory.TargetOf(near))
+		} else {
+			found = append(found, inventory.Target{Kind: target.Kind, Key: inventory.SecretMadeBy(near)})
+		}
+	}
+	return found
 }
 
-func isReferredTo(pass *rule.Pass, target inventory.Target) bool {
-	return inventory.Memo(pass.Objects, "all references", func() map[inventory.Target]bool {
-		targets := map[inventory.Target]bool{}
+// purpose keeps apart the references that an object is expected to have one each of:
+// a ServiceAccount is both run as and bound, and a Service both governs a StatefulSet and is routed to.
+type purpose uint8
+
+const (
+	toConsume purpose = iota
+	toBind
+	toGovern
+)
+
+func purposeOf(o *manifest.Object, reference inventory.Reference) purpose {
+	switch kind := o.Kind().GroupKind(); {
+	case slices.Contains(inventory.BindingKinds, kind):
+		return toBind
+	case kind == inventory.StatefulSet && reference.Kind == inventory.Service:
+		return toGovern
+	}
+	return toConsume
+}
+
+type use struct {
+	target  inventory.Target
+	purpose purpose
+}
+
+func isInUse(pass *rule.Pass, wanted use) bool {
+	uses := inventory.Memo(pass.Objects, "all references", func() map[use]bool {
+		uses := map[use]bool{}
 		for _, kind := range inventory.ReferrerKinds {
 			for _, o := range pass.Objects.OfKind(kind) {
 				for _, reference := range inventory.ReferencesOf(o) {
-					targets[reference.Target] = true
+					uses[use{reference.Target, purposeOf(o, reference)}] = true
 				}
 			}
 		}
-		return targets
-	})[target]
+		return uses
+	})
+	return uses[wanted] || (wanted.purpose == toConsume && pass.Objects.IsMentioned(wanted.target.Name))
 }

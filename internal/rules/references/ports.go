@@ -78,7 +78,7 @@ func isPortName(text string) bool { return strings.Trim(text, "0123456789") != "
 func portsBehind(pass *rule.Pass, selector labels.Set) podPorts {
 	ports := podPorts{has: map[namedPort]bool{}}
 	for workload := range selectedBy(pass, pass.Object, selector) {
-		if argosync.IsPartial(workload) || asksForSidecar(workload) {
+		if argosync.IsPartial(workload) || inventory.AsksForSidecar(workload) {
 			return podPorts{}
 		}
 		if ports.workload == nil && serves(workload) && workload.LiveNamespace() == pass.Object.LiveNamespace() {
@@ -95,17 +95,6 @@ func portsBehind(pass *rule.Pass, selector labels.Set) podPorts {
 		}
 	}
 	return ports
-}
-
-func asksForSidecar(workload *manifest.Object) bool {
-	for _, marks := range inventory.PodTemplateOf(workload).Select("metadata.annotations", "metadata.labels") {
-		for key, value := range marks.TextMap() {
-			if (strings.Contains(key, "inject") || key == "dapr.io/enabled") && value != "false" && value != "disabled" {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func describePorts(containers ...manifest.Field) string {

@@ -75,11 +75,22 @@ func TestNearName(t *testing.T) {
 		"web-token web-token-production", "",
 		"db-ro db-rw", "",
 		"shard1 shard2", "",
+		"db-east db-west", "",
+		"db-wast db-west", "but has",
 		"${web}-token web-token", "",
 	))
 	typo, meant := reading("shop/web", "web-tokens"), SecretWith("shop/web-token")
 	RunCases(t, "references/near-name", []Case{
 		{Name: "the other is in use", Input: typo + meant + reading("shop/admin", "web-token")},
+		{Name: "a custom resource uses it", Input: typo + meant + Document("example.com/v1", "Database", "shop/d", "spec: {users: [{secret: web-token}]}")},
+		{
+			Name: "a custom resource has its name", Want: []string{"but has"},
+			Input: typo + meant + Document("example.com/v1", "Database", "shop/web-token", "spec: {selector: {app: web-token}}"),
+		},
+		{Name: "a flag names it", Input: typo + meant + deployment("shop/proxy", "", "args: [--tls-secret=shop/web-token]", "")},
+		{Name: "a ServiceAccount pulls with it", Input: typo + meant + Document("v1", "ServiceAccount", "shop/a", "imagePullSecrets: [{name: web-token}]")},
+		{Name: "optional", Input: strings.Replace(typo, "'web-tokens'", "web-tokens, optional: true", 1) + meant},
+		{Name: "a pull secret", Input: deployment("shop/web", "", "", "imagePullSecrets: [{name: web-tokens}]") + meant, Want: []string{"but has"}},
 		{Name: "another namespace", Input: typo + SecretWith("bar/web-token")},
 		{Name: "a controller makes it", Input: typo + meant + externalSecret("target: {name: web-tokens}")},
 		{Name: "a controller makes the other", Input: typo + externalSecret("target: {name: web-token}"), Want: []string{`but has "web-token"`}},
@@ -89,6 +100,40 @@ func TestNearName(t *testing.T) {
 			Input: deployment("workers", "", "", "") + Document("keda.sh/v1alpha1", "ScaledObject", "s", "spec: {scaleTargetRef: {name: worker}}"),
 		},
 	})
+}
+
+func TestNearNameOfWorkloads(t *testing.T) {
+	scaler := func(kind string) string {
+		return Document("autoscaling/v2", "HorizontalPodAutoscaler", "shop/"+strings.ToLower(kind), "spec: {scaleTargetRef: {apiVersion: apps/v1, kind: "+kind+", name: db}}")
+	}
+	governed := func(id, name string) string {
+		return Document("apps/v1", "StatefulSet", id, "spec: {serviceName: "+name+"}")
+	}
+	set := governed("shop/db", "db-pods")
+	RunCases(t, "references/near-name", Findings(func(others string) string { return set + others },
+		scaler("Deployment"), `no Deployment "db", but has a StatefulSet of that name`,
+		scaler("Deployment")+scaler("StatefulSet"), "",
+		service("shop/db-pods", ""), "",
+		service("shop/db-pod", ""), `spec.serviceName ... but has "db-pod"`,
+		service("shop/db-pod", "")+governed("shop/other", "db-pod"), "",
+	))
+}
+
+func TestNearNameOfBindings(t *testing.T) {
+	const rbac = "rbac.authorization.k8s.io/v1"
+	binding := func(role, subject string) string {
+		return Document(rbac, "RoleBinding", "shop/b", "roleRef: {"+role+"}", "subjects: [{"+subject+"}]")
+	}
+	known := Document(rbac, "Role", "shop/reader") + Document(rbac, "ClusterRole", "viewer") + Document(rbac, "ClusterRole", "admins") +
+		Document("v1", "ServiceAccount", "shop/deployer") + deployment("shop/web", "", "", "serviceAccountName: deployer")
+	RunCases(t, "references/near-name", Findings(func(bindings string) string { return known + bindings },
+		binding("kind: Role, name: reader", "kind: ServiceAccount, name: deployer"), "",
+		binding("kind: Role, name: raeder", "kind: ServiceAccount, name: deploier"), `but has "reader" AND but has "deployer"`,
+		binding("kind: Role, name: raeder", "")+binding("kind: Role, name: reader", ""), "",
+		binding("kind: ClusterRole, name: veiwer", "kind: User, name: deploier"), `but has "viewer"`,
+		binding("kind: Role, name: viewer", ""), "but has a ClusterRole of that name",
+		binding("kind: ClusterRole, name: admin", "kind: ServiceAccount, name: deploier, namespace: bar"), "",
+	))
 }
 
 func TestServiceSelector(t *testing.T) {
@@ -103,6 +148,9 @@ func TestServiceSelector(t *testing.T) {
 		back+pods("other", "app: web, tier: front"), "",
 		pods("shop/front", "app: web, tier: back")+service("shop/back", "selector: {tier: back}"), "have tier: back",
 		pods("shop/web", "app: web"), "",
+		pods("shop/front", "app: web"), "have no label tier",
+		strings.Replace(pods("shop/web", "app: web"), "\nspec:", "\n  labels: {tier: front}\nspec:", 1), "no label tier, which only the workload itself has",
+		pods("shop/db", "app: db, tier: front"), "",
 		pods("shop/web", "app: web, teir: front"), "have teir: front",
 		pods("shop/web", "app.kubernetes.io/name: web, tier: front"), "selector.app ... app.kubernetes.io/name: web",
 		pods("shop/web", "app: db, tier: back"), "",
@@ -113,6 +161,9 @@ func TestServiceSelector(t *testing.T) {
 	RunCases(t, "references/service-selector", []Case{
 		{Name: "one label and one name", Input: service("web", "selector: {app: a}") + pods("web", "app: b"), Want: []string{"have app: b"}},
 		{Name: "one label", Input: service("web", "selector: {app: a}") + pods("db", "app: b")},
+		{Name: "one label and one slip", Input: service("s", "selector: {app: fronted}") + pods("web", "app: frontend"), Want: []string{"have app: frontend"}},
+		{Name: "a leader", Input: service("db", "selector: {app: db, role: master}") + pods("db", "app: db")},
+		{Name: "only the release agrees", Input: service("db", "selector: {release: a, component: db}") + pods("worker", "release: a, component: worker")},
 		{Name: "one Pod of many", Input: service("web", "selector: {app: a, statefulset.kubernetes.io/pod-name: web-0}") + pods("web", "app: a")},
 	})
 	JudgeTogether(t, "references/*", []string{front, back})
@@ -245,6 +296,8 @@ func TestAutoscalerRequests(t *testing.T) {
 		"resource: {name: memory, target: {averageUtilization: 1}}", "no memory request for proxy and main",
 		"containerResource: {name: cpu, container: main, target: {averageUtilization: 1}}", "",
 		"containerResource: {name: cpu, container: proxy, target: {averageUtilization: 1}}", "for proxy",
+		"containerResource: {name: cpu, container: app, target: {averageValue: 1}}", `containerResource.container ... has no container "app"`,
+		"containerResource: {name: cpu, container: istio-proxy, target: {averageUtilization: 1}}", "",
 	))
 	RunCases(t, "references/autoscaler-requests", []Case{{Name: "the cluster's defaults", Input: autoscaler("") + bare, Settings: Holding(t, defaults)}})
 }

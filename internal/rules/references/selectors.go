@@ -1,13 +1,13 @@
 package references
 
 import (
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/inventory"
@@ -20,7 +20,8 @@ var serviceSelector = &rule.Rule{
 	ID:      "references/service-selector",
 	Summary: "Warns of a Service that selects no Pod of the input, and misses a workload of its app by one label.",
 	Reason: "The Service is admitted and Healthy, and has no endpoints. Pods often come from an operator or get labels at run time, so the rule needs a near miss: " +
-		"a workload that gives one label another value or misspells its key, and that has the Service's name, has nearly that value, or is selected by no Service.",
+		"a workload that gives one label another value or misspells its key, and that has the Service's name, has nearly that value, or is the same program and is selected by no Service. " +
+		"A label that the Pods lack counts if the workload itself has it, or if it is a conventional one such as tier and the workload has the Service's name.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     kubernetesSource + "staging/src/k8s.io/endpointslice/reconciler.go",
 	WayOut:   "Make the selector agree with the labels of the Pod template. A workload's own selector cannot be changed.",
@@ -54,8 +55,11 @@ func checkSelector(pass *rule.Pass) {
 	}
 	for _, workload := range candidatesFor(pass, selector) {
 		podLabels := inventory.PodTemplateOf(workload).Get("metadata", "labels")
-		key, difference := oneDifference(selector, podLabels.TextMap())
-		if key != "" && (workload.Name() == pass.Object.Name() || inventory.IsNear(selector[key], podLabels.Get(key).Text()) || !isSelected(pass, workload)) {
+		key := onlyMiss(selector, podLabels.TextMap())
+		if key == "" {
+			continue
+		}
+		if difference := nearMiss(pass, selector, key, workload); difference != "" {
 			at := pass.Get("spec", "selector")
 			operator.Report(pass, at.Get(key), rule.Warning("the Service selects no Pod of the input, so it has no endpoints; those of %s have %s", workload.Ref(), difference),
 				operator.TextsBelow(at, podLabels)...)
@@ -71,56 +75,42 @@ func candidatesFor(pass *rule.Pass, selector labels.Set) []*manifest.Object {
 	for _, kind := range inventory.WorkloadKinds {
 		found = append(found, pass.Objects.Copies(kind, inventory.KeyOf(pass.Object))...)
 	}
-	if len(selector) > 1 && len(selector) <= mostLabels {
+	if len(selector) <= mostLabels {
 		for _, key := range slices.Sorted(maps.Keys(selector)) {
-			rest := maps.Clone(selector)
-			delete(rest, key)
-			found = append(found, fewMatches(pass, rest)...)
+			found = append(found, fewMatches(pass, allBut(selector, key))...)
 		}
 	}
 	return slices.DeleteFunc(found, func(o *manifest.Object) bool { return !pass.InSameApp(o) || !serves(o) })
+}
+
+// allBut drops a label from a selector, or only its value if it is the one label.
+func allBut(selector labels.Set, key string) labels.Selector {
+	rest := maps.Clone(selector)
+	if delete(rest, key); len(rest) > 0 {
+		return rest.AsSelectorPreValidated()
+	}
+	exists, err := labels.NewRequirement(key, selection.Exists, nil)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return labels.NewSelector().Add(*exists)
 }
 
 // podQuery names what is worked out once for all the Services with one selector.
 type podQuery struct{ namespace, selector string }
 
 // fewMatches returns nothing for labels that so many workloads have that they point to none.
-func fewMatches(pass *rule.Pass, selector labels.Set) []*manifest.Object {
+func fewMatches(pass *rule.Pass, selector labels.Selector) []*manifest.Object {
 	const most = 32
 	namespace := pass.Object.LiveNamespace()
 	return inventory.Memo(pass.Objects, podQuery{namespace, selector.String()}, func() (found []*manifest.Object) {
-		for match := range pass.Objects.PodsByLabel().Matching(selector.AsSelectorPreValidated(), namespace) {
+		for match := range pass.Objects.PodsByLabel().Matching(selector, namespace) {
 			if found = append(found, match.Object); len(found) > most {
 				return nil
 			}
 		}
 		return found
 	})
-}
-
-// oneDifference returns the only key of the selector that the labels miss, if they have something in its place.
-func oneDifference(selector labels.Set, have map[string]string) (key, instead string) {
-	for one, value := range selector {
-		if actual, has := have[one]; !has || actual != value {
-			if key != "" {
-				return "", ""
-			}
-			key = one
-		}
-	}
-	if value, has := have[key]; has {
-		return key, fmt.Sprintf("%s: %s", key, value)
-	}
-	for _, other := range slices.Sorted(maps.Keys(have)) {
-		if have[other] == selector[key] && !selector.Has(other) && (inventory.IsNear(key, other) || isSameLabel(key, other) || isSameLabel(other, key)) {
-			return key, fmt.Sprintf("%s: %s", other, have[other])
-		}
-	}
-	return "", ""
-}
-
-func isSameLabel(short, recommended string) bool {
-	return recommended == "app.kubernetes.io/"+short || (short == "app" && recommended == "app.kubernetes.io/name")
 }
 
 func isSelected(pass *rule.Pass, workload *manifest.Object) bool {

@@ -1,0 +1,85 @@
+package inventory
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// IsMentioned reports whether a name stands where [ReferencesOf] does not look and a controller or program may:
+// in a custom resource, or in an annotation, flag or variable that is about Secrets or ConfigMaps.
+// The first call reads the objects of every kind, so it is for when a finding is otherwise due.
+func (x Inventory) IsMentioned(name string) bool {
+	return Memo(x, "mentions", func() mentions {
+		all := mentions{}
+		for o := range x.All() {
+			all.addObject(o)
+		}
+		return all
+	})[name]
+}
+
+type mentions map[string]bool
+
+var (
+	// plainKinds hold data or definitions, and name no other object.
+	plainKinds = []schema.GroupKind{ConfigMap, Secret, Service, {Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}}
+	aboutData  = regexp.MustCompile(`(?i)secret|config.?map|cert`)
+)
+
+func (m mentions) addObject(o *manifest.Object) {
+	switch kind := o.Kind().GroupKind(); {
+	case slices.Contains(plainKinds, kind):
+		return
+	case IsWorkload(o):
+		m.addPod(o)
+	case !slices.Contains(ReferrerKinds, kind):
+		made := ""
+		if slices.Contains(SecretMakerKinds, kind) {
+			made = SecretMadeBy(o).Name
+		}
+		m.addBelow(o.Get(), made)
+	}
+	for key, value := range o.Get("metadata", "annotations").TextMap() {
+		m.addSetting(key, value)
+	}
+}
+
+func (m mentions) addPod(workload *manifest.Object) {
+	for _, container := range ContainersOf(workload) {
+		for _, argument := range container.Select("command[]", "args[]") {
+			flag, value, _ := strings.Cut(argument.Text(), "=")
+			m.addSetting(flag, value)
+		}
+		for _, entry := range container.Select("env[]") {
+			m.addSetting(entry.Get("name").Text(), entry.Get("value").Text())
+		}
+	}
+	for _, name := range PodTemplateOf(workload).Select("spec.volumes[].csi.nodePublishSecretRef.name") {
+		m[name.Text()] = true
+	}
+}
+
+// addSetting takes a name with or without its namespace.
+func (m mentions) addSetting(key, value string) {
+	if aboutData.MatchString(key) {
+		m[value[strings.IndexByte(value, '/')+1:]] = true
+	}
+}
+
+// addBelow skips labels, whose values often repeat the name of an object without meaning it.
+func (m mentions) addBelow(at manifest.Field, except string) {
+	if slices.Contains([]string{"metadata", "labels", "matchLabels", "selector"}, at.Key()) {
+		return
+	}
+	if text := at.Text(); text != "" && text != except {
+		m[text[strings.IndexByte(text, '/')+1:]] = true
+	}
+	for _, child := range append(at.Entries(), at.Items()...) {
+		m.addBelow(child, except)
+	}
+}
