@@ -3,6 +3,7 @@ package prometheus
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,9 +62,17 @@ func expressionFault(text string) string {
 	for _, fault := range faults {
 		start := min(max(int(fault.PositionRange.Start), 0), len(text))
 		word, _, _ := strings.Cut(text[start:], "(")
-		if strings.Contains(fault.Err.Error(), "'|'") || slices.Contains(otherFunctions, strings.TrimSpace(word)) {
+		if (strings.Contains(fault.Err.Error(), "'|'") && isLogPipeline(text, start)) || slices.Contains(otherFunctions, strings.TrimSpace(word)) {
 			return ""
 		}
 	}
 	return fmt.Sprintf("at %s: %.160s", faults[0].PositionRange.StartPosInput(text, 0), faults[0].Err)
+}
+
+// streamSelector starts a LogQL query. Unlike most of PromQL's selectors it has no metric's name.
+var streamSelector = regexp.MustCompile(`(?m)(^|\()\s*\{`)
+
+// isLogPipeline reports whether the bar at an offset is LogQL's, and not an attempt at "or".
+func isLogPipeline(text string, bar int) bool {
+	return !strings.HasPrefix(text[bar:], "||") && streamSelector.MatchString(text[:bar])
 }

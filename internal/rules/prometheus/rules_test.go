@@ -22,6 +22,10 @@ func TestPromQL(t *testing.T) {
 		`sort_by_label(a, "b")`, "",
 		`1 + holt_winters(a[5m], 0.5, 0.5)`, "",
 		`count_over_time({app="a"} |= "error" [5m])`, "",
+		`sum(rate({app="a"} | json | a =~ "b||c" [5m]))`, "",
+		`up == 0 || a > 1`, "unexpected character: '|'",
+		`{a="b"} || {a="c"}`, "unexpected character: '|'",
+		`a{b="c"} | d`, "unexpected character: '|'",
 		`a > ${LIMIT}`, "",
 	))
 }
