@@ -38,6 +38,9 @@ func TestTemplate(t *testing.T) {
 		`{{ with .user | fromJson }}{{ .inner }}{{ end }}`, "",
 		`{{ if hasKey . "pass" }}{{ .pass }}{{ end }} {{ or .user .other }}`, "",
 		`{{ .usr }}`, `warning ... reads .usr ... did you mean "user"?`,
+		`{{ .user | b64encode }}`, `warning ... calls a function that ... did you mean "b64enc"?`,
+		`{{ if .user }}{{ env "HOME" }}{{ end }}`, "calls a function, env, that",
+		`{{ .user | pkcs12key | hexdec | toYaml | printf "%s" }}`, "",
 		`{{ .db-user }}`, "does not parse",
 		`{{ .${KEY} }}`, "",
 	))

@@ -12,7 +12,7 @@ import (
 
 var templates = &rule.Rule{
 	ID:      "external-secrets/template",
-	Summary: "Warns of a target template that does not parse, or reads a key that no data entry fetches.",
+	Summary: "Warns of a target template that does not parse, calls an unknown function, or reads a key that no data entry fetches.",
 	Reason: "The webhook does not look at templates, and the controller then fails on every try. A key with a dash cannot follow a dot. " +
 		"Keys are not checked beside dataFrom, which may bring any, and the rule takes the delimiters to be the usual ones.",
 	Upstream: upstream,
@@ -45,6 +45,9 @@ func checkTemplates(pass *rule.Pass, spec manifest.Field) {
 		// The parser's message is left out, since it can quote what becomes a Secret's value.
 		if err != nil && !operator.MayBeSubstituted(at.Text()) {
 			pass.Report(at, rule.Warning("the template does not parse, so "+neverWritten))
+		}
+		if name, hint := unknownFunction(parsed.Functions); name != "" && !operator.MayBeSubstituted(at.Text()) {
+			pass.Report(at, rule.Warning("the template calls %s that "+upstream+" lacks, so "+neverWritten+"%s", name, hint))
 		}
 		if i := slices.IndexFunc(parsed.Fields, func(field string) bool { return !slices.Contains(keys, field) }); knowsKeys && i >= 0 {
 			pass.Report(at, rule.Warning("the template reads .%s, which is no secretKey, so "+neverWritten+"%s", parsed.Fields[i], suggest.Hint(parsed.Fields[i], keys)))
