@@ -22,6 +22,7 @@ func TestScaledObject(t *testing.T) {
 		"triggers: [{type: cpu}, {type: cron}]", "",
 		"triggers: [{type: cpu}]", "warning ... cannot scale from zero",
 		"triggers: [{type: memory}], minReplicaCount: 1, fallback: {}", "a fallback",
+		"fallback: {failureThreshold: -1, replicas: 0}", "warning ... failureThreshold is negative",
 		"advanced: {scalingModifiers: {}}", "",
 		"advanced: {scalingModifiers: {target: '0'}}", "no formula AND no target",
 	))
@@ -47,6 +48,10 @@ func TestTriggers(t *testing.T) {
 		"{type: cpu, metricType: Utilization, metadata: {value: 60%}}", "no value for Utilization",
 		"{type: memory, metricType: AverageValue, metadata: {value: 1Gi}}", "",
 		cron("timezone: UTC, start: 0 8 * * 1-5, end: '${END}'"), "",
+		cron("timezone: Europe/Berlin, start: 0 8 * * *, end: 0 9 * * *"), "",
+		cron("timezone: Europe/Berln, start: 0 8 * * *, end: 0 9 * * *"), "not a time zone",
+		"{type: cron, metadata: {desiredReplicas: two, timezone: '${TZ}', start: 0 8 * * *, end: 0 9 * * *}}", "not a whole number",
+		"{type: cron, metadata: {desiredReplicas: '0', timezone: UTC, start: 0 8 * * *, end: 0 9 * * *}}", "take 0 for a missing",
 		cron("start: 0 8 * * *, end: 0 8 * * *"), "no timezone AND are the same",
 		cron("timezone: UTC, start: '@daily', end: 0 0 8 * * *"), "metadata.start AND metadata.end",
 	))

@@ -16,7 +16,7 @@ var scaledObjectSpec = &rule.Rule{
 	ID:      "keda/scaled-object",
 	Summary: "A ScaledObject must be one that KEDA's webhook admits.",
 	Reason: "The webhook and the controller both refuse replica counts that are out of order. The webhook, which fails open, also refuses a name too long for a label, " +
-		"scaling to zero or a fallback with only cpu and memory triggers, and scalingModifiers without a formula and a positive target; those are warnings. The formula is not compiled.",
+		"a negative count in fallback, scaling to zero or a fallback with only cpu and memory triggers, and scalingModifiers without a formula and a positive target; those are warnings. The formula is not compiled.",
 	Upstream: upstream,
 	Link:     source + "apis/keda/v1alpha1/scaledobject_webhook.go",
 	WayOut:   "Correct the field. The order is idleReplicaCount < minReplicaCount <= maxReplicaCount.",
@@ -26,6 +26,7 @@ var scaledObjectSpec = &rule.Rule{
 		if spec := pass.Get("spec"); spec.Map() != nil && !pass.MayBePartial() {
 			webhook := webhookOf(pass)
 			checkCounts(webhook, spec)
+			checkFallback(webhook, spec.Get("fallback"))
 			checkNames(webhook)
 			checkMetrics(webhook, spec)
 		}
@@ -50,6 +51,14 @@ func checkCounts(webhook operator.Webhook, spec manifest.Field) {
 	}
 	if idle, hasIdle := spec.Get("idleReplicaCount").Int(); hasIdle && idle >= least {
 		webhook.Refuses(spec.Get("idleReplicaCount"), "idleReplicaCount is not below the minimum of %d", least)
+	}
+}
+
+func checkFallback(webhook operator.Webhook, fallback manifest.Field) {
+	for _, at := range fallback.Select("failureThreshold", "replicas") {
+		if count, _ := at.Int(); count < 0 {
+			webhook.NowRefuses(at, "the fallback's %s is negative", at.Key())
+		}
 	}
 }
 

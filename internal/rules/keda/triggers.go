@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -89,6 +90,16 @@ func checkCronTrigger(pass *rule.Pass, metadata manifest.Field) {
 		if at := metadata.Get(key); at.IsBlankText() {
 			pass.Report(at, rule.Warning("the cron trigger has no %s"+noScaler, key))
 		}
+	}
+	zone, replicas := metadata.Get("timezone"), metadata.Get("desiredReplicas")
+	if _, err := time.LoadLocation(zone.Text()); err != nil {
+		operator.Report(pass, zone, rule.Warning("%q is not a time zone, so the trigger fails on every poll", zone.Text()))
+	}
+	if count, err := strconv.Atoi(strings.TrimSpace(replicas.Text())); replicas.Text() != "" && err != nil {
+		operator.Report(pass, replicas, rule.Warning("%q is not a whole number"+noScaler, replicas.Text()))
+	} else if err == nil && count == 0 {
+		pass.Report(replicas, rule.Warning("recent releases of KEDA take 0 for a missing desiredReplicas, and cannot build this scaler").
+			WayOut("Give the hours in which the workload runs, and set minReplicaCount to 0."))
 	}
 	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
 	for _, at := range metadata.Select("start", "end") {
