@@ -20,7 +20,8 @@ var certificateSpec = &rule.Rule{
 	Summary: "A Certificate must be one that cert-manager's webhook admits.",
 	Reason: "The CRD admits, and the webhook refuses: a commonName over 64 bytes, no name at all, an invalid address or secretName, a duration in days or under an hour, " +
 		"a renewBefore that does not fit the duration, a key size or signature that does not go with the algorithm, another issuer kind without its group, " +
-		"cert-manager's own annotations in secretTemplate, and a keystore without exactly one password.",
+		"cert-manager's own annotations in secretTemplate, a keystore without exactly one password, a literalSubject beside subject or with an unknown key, " +
+		"nameConstraints without isCA, an incomplete otherNames entry, an invalid renewal window, and a revisionHistoryLimit under 1.",
 	Upstream: upstream,
 	Link:     source + "internal/apis/certmanager/validation/certificate.go",
 	WayOut:   "Correct the field. A long name goes into dnsNames, and durations are in hours, such as 2160h.",
@@ -29,25 +30,31 @@ var certificateSpec = &rule.Rule{
 	Run: byWebhook(func(webhook operator.Webhook) {
 		spec := webhook.Get("spec")
 		checkNames(webhook, spec)
+		checkExtensions(webhook, spec)
 		checkLifetime(webhook, spec)
+		checkRenewal(webhook, spec.Get("renewal"))
 		checkPrivateKey(webhook, spec)
 		checkSecret(webhook, spec)
 		if kind := spec.Get("issuerRef", "kind"); isOwnIssuer(spec.Get("issuerRef", "group").Text()) && !slices.Contains([]string{"", "Issuer", "ClusterIssuer"}, kind.Text()) {
 			webhook.Refuses(kind, "%q is neither Issuer nor ClusterIssuer, and no other group is named", kind.Text())
 		}
 		webhook.Requires(spec.Get("issuerRef"), "name")
+		if limit, isInt := spec.Get("revisionHistoryLimit").Int(); isInt && limit < 1 {
+			webhook.Refuses(spec.Get("revisionHistoryLimit"), "revisionHistoryLimit is under 1")
+		}
 	}),
 }
 
 func isOwnIssuer(group string) bool { return group == "" || group == apiGroup }
 
 func checkNames(webhook operator.Webhook, spec manifest.Field) {
-	const longestCommonName = 64
 	commonName, isLiteral := spec.Get("commonName"), !spec.Get("literalSubject").IsBlankText()
 	hasOtherNames := slices.ContainsFunc([]string{"dnsNames", "uris", "emailAddresses", "ipAddresses", "otherNames"}, func(key string) bool { return !spec.Get(key).IsBlankList() })
 	switch {
 	case isLiteral && !commonName.IsBlankText():
 		webhook.Refuses(commonName, "commonName is set beside literalSubject")
+	case spec.Get("literalSubject").Text() != "":
+		checkLiteralSubject(webhook, spec, hasOtherNames)
 	case len(commonName.Text()) > longestCommonName:
 		webhook.Refuses(commonName, "the commonName has %d bytes, more than %d", len(commonName.Text()), longestCommonName)
 	case commonName.IsBlankText() && !isLiteral && !hasOtherNames:
@@ -82,10 +89,15 @@ func checkLifetime(webhook operator.Webhook, spec manifest.Field) {
 	if hasDuration && duration < shortest {
 		webhook.Refuses(spec.Get("duration"), "the duration is under an hour")
 	}
+	// The webhook looks at the percentage only beside a stated duration.
+	percentage := spec.Get("renewBeforePercentage")
+	if percent, isInt := percentage.Int(); isInt && hasDuration && spec.Get("duration").IsSet() && (percent <= 0 || duration.Minutes()*float64(100-percent)/100 < shortestLead.Minutes()) {
+		webhook.NowRefuses(percentage, "renewBeforePercentage is not above 0, or leaves under five minutes of the duration")
+	}
 	at := spec.Get("renewBefore")
 	switch lead, hasLead := read(at); {
 	case !hasLead:
-	case spec.Get("renewBeforePercentage").IsSet():
+	case percentage.IsSet():
 		webhook.Refuses(at, "renewBefore and renewBeforePercentage are set together")
 	case lead < shortestLead:
 		webhook.Refuses(at, "renewBefore is under five minutes")
@@ -117,6 +129,8 @@ func checkSecret(webhook operator.Webhook, spec manifest.Field) {
 	for _, annotation := range spec.Get("secretTemplate", "annotations").Entries() {
 		if name, isOwn := strings.CutPrefix(annotation.Key(), apiGroup+"/"); isOwn && name != "allow-direct-injection" {
 			webhook.Refuses(annotation, "secretTemplate has one of cert-manager's own annotations")
+		} else if !manifest.MayBePlaceholder(annotation.Key()) && len(validation.IsQualifiedName(strings.ToLower(annotation.Key()))) > 0 {
+			webhook.Refuses(annotation, "this is not a valid key for an annotation")
 		}
 	}
 	for _, label := range spec.Get("secretTemplate", "labels").Entries() {

@@ -1,6 +1,12 @@
 package certmanager
 
 import (
+	"bytes"
+	"encoding/base64"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules/operator"
@@ -10,7 +16,7 @@ var issuerSpec = &rule.Rule{
 	ID:      "cert-manager/issuer",
 	Summary: "An Issuer or ClusterIssuer must be one that cert-manager's webhook admits.",
 	Reason: "The CRD admits, and the webhook refuses: several types of issuer, solver or DNS provider in one place, or none; a blank server, name or key; " +
-		"and two sources for one credential. A selfSigned with no value is dropped, and leaves no type. " +
+		"two sources for one credential; a caBundle with no certificate; and an invalid nameserver, TSIG algorithm or ingress class. A selfSigned with no value is dropped, and leaves no type. " +
 		"What only recent releases refuse, or a later one may take, is a warning.",
 	Upstream: upstream,
 	Link:     source + "internal/apis/certmanager/validation/issuer.go",
@@ -21,10 +27,14 @@ var issuerSpec = &rule.Rule{
 		spec := webhook.Get("spec")
 		webhook.OneOf(spec, "acme", "ca", "selfSigned", "vault", "venafi")
 		webhook.Requires(spec.Get("ca"), "secretName")
+		for _, url := range spec.Select("ca.ocspServers[]", "ca.issuingCertificateURLs[]") {
+			if url.IsBlankText() {
+				webhook.Refuses(url, "the URL is empty")
+			}
+		}
 		checkACME(webhook, spec.Get("acme"))
 		checkVault(webhook, spec.Get("vault"))
-		webhook.Requires(spec.Get("venafi"), "zone")
-		webhook.OneOf(spec.Get("venafi"), "tpp", "cloud", "ngts")
+		checkVenafi(webhook, spec.Get("venafi"))
 	}),
 }
 
@@ -34,12 +44,19 @@ func checkACME(webhook operator.Webhook, acme manifest.Field) {
 	if acme.Get("skipTLSVerify").IsTrue() && !acme.Get("caBundle").IsBlankText() {
 		webhook.Refuses(acme.Get("skipTLSVerify"), "caBundle and skipTLSVerify are set together")
 	}
+	checkBundle(webhook, acme.Get("caBundle"))
 	for _, solver := range acme.Select("solvers[]") {
 		webhook.OneOf(solver, "http01", "dns01")
 		webhook.OneOf(solver.Get("http01"), "ingress", "gatewayHTTPRoute")
 		ingress := solver.Get("http01", "ingress")
 		if stated := operator.Stated(ingress, "class", "ingressClassName", "name"); len(stated) > 1 {
 			webhook.NowRefuses(ingress.Get(stated[1]), "%s are set together", rule.InWords(stated))
+		}
+		if class := ingress.Get("ingressClassName"); class.Text() != "" && len(validation.IsDNS1123Subdomain(class.Text())) > 0 {
+			webhook.Refuses(class, "%q is not a valid name for an IngressClass", class.Text())
+		}
+		if wait, err := time.ParseDuration(solver.Get("waitInsteadOfSelfCheck").Text()); err == nil && wait < 0 {
+			webhook.NowRefuses(solver.Get("waitInsteadOfSelfCheck"), "the wait is negative")
 		}
 		for _, kind := range solver.Select("http01.ingress.serviceType", "http01.gatewayHTTPRoute.serviceType") {
 			if text := kind.Text(); text != "" && text != "ClusterIP" && text != "NodePort" {
@@ -50,50 +67,20 @@ func checkACME(webhook operator.Webhook, acme manifest.Field) {
 	}
 }
 
-func checkDNS(webhook operator.Webhook, dns manifest.Field) {
-	providers := []string{"akamai", "azureDNS", "cloudDNS", "cloudflare", "route53", "digitalocean", "rfc2136", "webhook"}
-	// The webhook lets acmeDNS stand beside most others.
-	if !dns.Get("acmeDNS").IsSet() {
-		webhook.OneOf(dns, providers...)
-	}
-	for _, selector := range dns.Select(
-		"acmeDNS.accountSecretRef", "akamai.accessTokenSecretRef", "akamai.clientSecretSecretRef", "akamai.clientTokenSecretRef", "azureDNS.clientSecretSecretRef",
-		"cloudDNS.serviceAccountSecretRef", "cloudflare.apiKeySecretRef", "cloudflare.apiTokenSecretRef", "digitalocean.tokenSecretRef", "route53.accessKeyIDSecretRef",
-	) {
-		webhook.Requires(selector, "name", "key")
-	}
-	webhook.Requires(dns.Get("acmeDNS"), "host")
-	webhook.Requires(dns.Get("cloudDNS"), "project")
-	webhook.Requires(dns.Get("webhook"), "solverName")
-
-	cloudflare, azure, rfc2136 := dns.Get("cloudflare"), dns.Get("azureDNS"), dns.Get("rfc2136")
-	webhook.OneOf(cloudflare, "apiKeySecretRef", "apiTokenSecretRef")
-	if cloudflare.Get("apiKeySecretRef").IsSet() {
-		webhook.Requires(cloudflare, "email")
-	}
-	webhook.Requires(azure, "subscriptionID", "resourceGroupName")
-	if len(operator.Stated(azure, "clientID", "tenantID", "clientSecretSecretRef")) > 0 {
-		webhook.Requires(azure, "clientID", "tenantID", "clientSecretSecretRef")
-		refuseBoth(webhook, azure, "clientID", "managedIdentity")
-	}
-	webhook.Requires(rfc2136, "nameserver")
-	if !rfc2136.Get("tsigKeyName").IsBlankText() {
-		webhook.Requires(rfc2136, "tsigSecretSecretRef.name", "tsigSecretSecretRef.key")
-	}
-	refuseBoth(webhook, dns.Get("route53"), "accessKeyID", "accessKeyIDSecretRef")
+func checkVenafi(webhook operator.Webhook, venafi manifest.Field) {
+	webhook.Requires(venafi, "zone")
+	webhook.OneOf(venafi, "tpp", "cloud", "ngts")
+	webhook.Requires(venafi.Get("tpp"), "url")
+	refuseBoth(webhook, venafi.Get("tpp"), "caBundle", "caBundleSecretRef")
+	webhook.Requires(venafi.Get("ngts"), "tsgID", "credentialsRef.name")
 }
 
-func checkVault(webhook operator.Webhook, vault manifest.Field) {
-	webhook.Requires(vault, "server", "path")
-	refuseBoth(webhook, vault, "caBundle", "caBundleSecretRef")
-	if len(operator.Stated(vault, "clientCertSecretRef", "clientKeySecretRef")) > 0 {
-		webhook.Requires(vault, "clientCertSecretRef", "clientKeySecretRef")
+// checkBundle does not parse the certificates, since releases of Go differ in which they take.
+func checkBundle(webhook operator.Webhook, at manifest.Field) {
+	bundle, err := base64.StdEncoding.DecodeString(at.Text())
+	if err == nil && len(bundle) > 0 && !bytes.Contains(bundle, []byte("-----BEGIN CERTIFICATE-----")) && !manifest.MayBePlaceholder(string(bundle)) {
+		webhook.Refuses(at, "caBundle holds no PEM certificate")
 	}
-	auth := vault.Get("auth")
-	if auth.Map() != nil && auth.Len() == 0 {
-		webhook.NowRefuses(auth, "auth is empty")
-	}
-	webhook.Requires(auth.Get("kubernetes"), "role")
 }
 
 func refuseBoth(webhook operator.Webhook, holder manifest.Field, a, b string) {
