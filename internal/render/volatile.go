@@ -16,8 +16,22 @@ const (
 )
 
 // volatilityOf knows the functions of https://masterminds.github.io/sprig whose result is not fixed by their arguments.
-func volatilityOf(function string) volatility {
+// For some that depends on the other words of the action.
+func volatilityOf(function string, action []string) volatility {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(action, word) })
+	}
 	switch function {
+	case "keys", "values":
+		// Their order is random, which does not show once they are sorted, counted, tested or put into an error.
+		if !has("sortAlpha", "len", "has", "mustHas", "empty", "if", "fail") {
+			return drawsRandom
+		}
+	case "date", "dateInZone", "date_in_zone", "htmlDate", "htmlDateInZone":
+		// They take the present for anything but a time or an integer, which a chart's values never are.
+		if !has("toDate", "mustToDate", "int", "int64") {
+			return readsClock
+		}
 	case "now", "ago":
 		return readsClock
 	case "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes", "randInt", "uuidv4", "shuffle", "bcrypt", "htpasswd", "encryptAES",
@@ -81,7 +95,7 @@ func actionWords(action string) []string {
 
 func (u *templateUse) note(words []string) {
 	for i, word := range words {
-		u.volatility |= volatilityOf(word)
+		u.volatility |= volatilityOf(word, words)
 		if (word != "include" && word != "template") || i+1 == len(words) {
 			continue
 		}
