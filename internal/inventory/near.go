@@ -26,7 +26,7 @@ func (x Inventory) nearlyNamed(t Target, isClusterScoped bool) []*manifest.Objec
 	type named struct {
 		object *manifest.Object
 		// letters is the first of the spellings of its name.
-		letters string
+		name, letters string
 	}
 	index := Memo(x, spellingsOf(t.Kind), func() map[Key][]named {
 		index := map[Key][]named{}
@@ -36,7 +36,7 @@ func (x Inventory) nearlyNamed(t Target, isClusterScoped bool) []*manifest.Objec
 			}
 			for _, all := range [][]string{spellings(key.Name), withoutHash(key.Name)} {
 				for _, spelling := range all {
-					index[Key{key.Namespace, spelling}] = append(index[Key{key.Namespace, spelling}], named{o, all[0]})
+					index[Key{key.Namespace, spelling}] = append(index[Key{key.Namespace, spelling}], named{o, key.Name, all[0]})
 				}
 			}
 		}
@@ -56,7 +56,7 @@ func (x Inventory) nearlyNamed(t Target, isClusterScoped bool) []*manifest.Objec
 	wanted := spellings(t.Name)
 	for _, spelling := range wanted {
 		for _, candidate := range index[Key{t.Namespace, spelling}] {
-			if isWithinOneSlip(wanted[0], candidate.letters) {
+			if isWithinOneSlip(wanted[0], candidate.letters) && !areLettered(t.Name, candidate.name) {
 				found = append(found, candidate.object)
 			}
 		}
@@ -81,6 +81,19 @@ func isWithinOneSlip(a, b string) bool {
 	return max(len(a), len(b)) <= 1 || (len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0])
 }
 
+// areLettered reports whether two names differ only in the letter that ends a word, as siblings do: usera, userb.
+func areLettered(a, b string) bool {
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			rest := a[i+1:]
+			return rest == b[i+1:] && !isSeparator(rune(a[i])) && !isSeparator(rune(b[i])) && (rest == "" || isSeparator(rune(rest[0])))
+		}
+	}
+	return false
+}
+
+func isSeparator(r rune) bool { return r == '-' || r == '.' || r == '_' }
+
 // spellings returns a name without its separators, and that with each letter left out in turn. Two names share
 // one if a letter was added, dropped, changed or swapped. Digits and short words stay, since they tell siblings apart: db-ro, db-rw.
 func spellings(name string) []string {
@@ -88,7 +101,7 @@ func spellings(name string) []string {
 	if len(name) > validation.DNS1123SubdomainMaxLength {
 		return nil
 	}
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '-' || r == '.' || r == '_' })
+	words := strings.FieldsFunc(strings.ToLower(name), isSeparator)
 	whole := strings.Join(words, "")
 	found, start := []string{whole}, 0
 	for _, word := range words {

@@ -76,6 +76,8 @@ func TestNearName(t *testing.T) {
 		"db-ro db-rw", "",
 		"shard1 shard2", "",
 		"db-east db-west", "",
+		"usera-token userb-token", "",
+		"web.token web-token", "but has",
 		"db-wast db-west", "but has",
 		"${web}-token web-token", "",
 	))
