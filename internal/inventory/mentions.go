@@ -10,20 +10,26 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// IsMentioned reports whether a name stands where [ReferencesOf] does not look and a controller or program may:
+// IsMentioned reports whether a target's name stands where [ReferencesOf] does not look and a controller or program may:
 // in a custom resource, or in an annotation, flag or variable that is about Secrets or ConfigMaps.
 // The first call reads the objects of every kind, so it is for when a finding is otherwise due.
-func (x Inventory) IsMentioned(name string) bool {
+func (x Inventory) IsMentioned(t Target) bool {
 	return Memo(x, "mentions", func() mentions {
 		all := mentions{}
 		for o := range x.All() {
 			all.addObject(o)
 		}
 		return all
-	})[name]
+	})[mention{t.Name, t.Kind == ServiceAccount}]
 }
 
-type mentions map[string]bool
+type mentions map[mention]bool
+
+type mention struct {
+	name string
+	// isAccount keeps apart ServiceAccounts, which mostly share their name with a Service or Secret.
+	isAccount bool
+}
 
 var (
 	// plainKinds hold data or definitions, and name no other object.
@@ -42,7 +48,7 @@ func (m mentions) addObject(o *manifest.Object) {
 		if slices.Contains(SecretMakerKinds, kind) {
 			made = SecretMadeBy(o).Name
 		}
-		m.addBelow(o.Get(), made)
+		m.addBelow(o.Get(), made, false)
 	}
 	for key, value := range o.Get("metadata", "annotations").TextMap() {
 		m.addSetting(key, value)
@@ -60,26 +66,33 @@ func (m mentions) addPod(workload *manifest.Object) {
 		}
 	}
 	for _, name := range PodTemplateOf(workload).Select("spec.volumes[].csi.nodePublishSecretRef.name") {
-		m[name.Text()] = true
+		m.add(name.Text(), false)
 	}
 }
 
-// addSetting takes a name with or without its namespace.
+// add takes a name with or without its namespace.
+func (m mentions) add(text string, isAccount bool) {
+	m[mention{text[strings.IndexByte(text, '/')+1:], isAccount}] = true
+}
+
 func (m mentions) addSetting(key, value string) {
 	if aboutData.MatchString(key) {
-		m[value[strings.IndexByte(value, '/')+1:]] = true
+		m.add(value, false)
 	}
 }
 
 // addBelow skips labels, whose values often repeat the name of an object without meaning it.
-func (m mentions) addBelow(at manifest.Field, except string) {
+func (m mentions) addBelow(at manifest.Field, except string, isAccount bool) {
 	if slices.Contains([]string{"metadata", "labels", "matchLabels", "selector"}, at.Key()) {
 		return
 	}
+	isAccount = isAccount || strings.Contains(strings.ToLower(at.Key()), "serviceaccount")
 	if text := at.Text(); text != "" && text != except {
-		m[text[strings.IndexByte(text, '/')+1:]] = true
+		// A key such as serviceAccountSecretRef may lead to either.
+		m.add(text, false)
+		m.add(text, isAccount)
 	}
 	for _, child := range append(at.Entries(), at.Items()...) {
-		m.addBelow(child, except)
+		m.addBelow(child, except, isAccount)
 	}
 }

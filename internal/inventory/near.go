@@ -81,12 +81,12 @@ func isWithinOneSlip(a, b string) bool {
 	return max(len(a), len(b)) <= 1 || (len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0])
 }
 
-// areLettered reports whether two names differ only in the letter that ends a word, as siblings do: usera, userb.
+// areLettered reports whether two names differ only in an early letter of the alphabet that ends a word, as siblings do: usera, userb.
 func areLettered(a, b string) bool {
 	for i := range min(len(a), len(b)) {
 		if a[i] != b[i] {
 			rest := a[i+1:]
-			return rest == b[i+1:] && !isSeparator(rune(a[i])) && !isSeparator(rune(b[i])) && (rest == "" || isSeparator(rune(rest[0])))
+			return rest == b[i+1:] && 'a' <= min(a[i], b[i]) && max(a[i], b[i]) <= 'f' && (rest == "" || isSeparator(rune(rest[0])))
 		}
 	}
 	return false

@@ -11,7 +11,7 @@ import (
 
 var autoscalerRequests = &rule.Rule{
 	ID:      "references/autoscaler-requests",
-	Summary: "Warns of an autoscaler on the utilization of a resource that its workload does not request, or on a container that it lacks.",
+	Summary: "Warns of an autoscaler that measures by a request or container that its workload lacks.",
 	Reason: "Utilization is usage over the request, so every container needs one. Without it the HorizontalPodAutoscaler cannot use the metric, and Argo CD shows it Degraded. " +
 		"A limit, a request of the whole Pod, or a known LimitRange's default counts as a request.",
 	Upstream: rule.KubernetesUpstream,

@@ -13,7 +13,7 @@ import (
 
 var nearName = &rule.Rule{
 	ID:      "references/near-name",
-	Summary: "Warns of a reference to an absent object, when an unused one of the input has nearly that name, or has it as a sibling kind.",
+	Summary: "Warns of a reference to an absent object, when an unused one of the input is one slip off in name or kind.",
 	Reason: "An absent object is often managed elsewhere, so that alone is not reported. But one that nothing refers to, and whose name differs by a letter, " +
 		"a separator or the hash that kustomize adds, was probably meant. The rule follows a Pod's ConfigMaps, Secrets, claims and ServiceAccount, " +
 		"the backends and certificates of Ingresses, routes and Gateways, a route's parents, an autoscaler's workload, a StatefulSet's Service, and a binding's role and ServiceAccounts. " +
@@ -114,5 +114,5 @@ func isInUse(pass *rule.Pass, wanted use) bool {
 		}
 		return uses
 	})
-	return uses[wanted] || (wanted.purpose == toConsume && pass.Objects.IsMentioned(wanted.target.Name))
+	return uses[wanted] || (wanted.purpose == toConsume && pass.Objects.IsMentioned(wanted.target))
 }

@@ -77,6 +77,7 @@ func TestNearName(t *testing.T) {
 		"shard1 shard2", "",
 		"db-east db-west", "",
 		"usera-token userb-token", "",
+		"web-tokem web-token", "but has",
 		"web.token web-token", "but has",
 		"db-wast db-west", "but has",
 		"${web}-token web-token", "",
@@ -126,6 +127,7 @@ func TestNearNameOfBindings(t *testing.T) {
 	binding := func(role, subject string) string {
 		return Document(rbac, "RoleBinding", "shop/b", "roleRef: {"+role+"}", "subjects: [{"+subject+"}]")
 	}
+	runner := Document("v1", "ServiceAccount", "shop/runner") + binding("", "kind: ServiceAccount, name: runner")
 	known := Document(rbac, "Role", "shop/reader") + Document(rbac, "ClusterRole", "viewer") + Document(rbac, "ClusterRole", "admins") +
 		Document("v1", "ServiceAccount", "shop/deployer") + deployment("shop/web", "", "", "serviceAccountName: deployer")
 	RunCases(t, "references/near-name", Findings(func(bindings string) string { return known + bindings },
@@ -133,6 +135,8 @@ func TestNearNameOfBindings(t *testing.T) {
 		binding("kind: Role, name: raeder", "kind: ServiceAccount, name: deploier"), `but has "reader" AND but has "deployer"`,
 		binding("kind: Role, name: raeder", "")+binding("kind: Role, name: reader", ""), "",
 		binding("kind: ClusterRole, name: veiwer", "kind: User, name: deploier"), `but has "viewer"`,
+		deployment("shop/job", "", "", "serviceAccountName: runer")+runner+Document("example.com/v1", "Site", "shop/s", "spec: {service: runner}"), `but has "runner"`,
+		deployment("shop/job", "", "", "serviceAccountName: runer")+runner+Document("example.com/v1", "Site", "shop/s", "spec: {serviceAccountRef: {name: runner}}"), "",
 		binding("kind: Role, name: viewer", ""), "but has a ClusterRole of that name",
 		binding("kind: ClusterRole, name: admin", "kind: ServiceAccount, name: deploier, namespace: bar"), "",
 	))
