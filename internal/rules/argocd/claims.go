@@ -81,20 +81,6 @@ func isRare(workload *manifest.Object) bool {
 		(len(fields) == 5 && slices.ContainsFunc(fields[1:], func(field string) bool { return field != "*" && field != "?" && field != "*/1" }))
 }
 
-// lastStep returns the last step of the app's successful sync. Argo CD does not wait for that one's objects to be healthy.
-func lastStep(pass *rule.Pass) argosync.Step {
-	return inventory.Memo(pass.Objects, "last steps", func() map[*rule.Scope]argosync.Step {
-		last := map[*rule.Scope]argosync.Step{}
-		for o := range pass.Objects.All() {
-			step, isApplied := argosync.FirstStep(o)
-			if known, isKnown := last[pass.ScopeOf(o)]; isApplied && step.Phase != "SyncFail" && (!isKnown || known.IsBefore(step)) {
-				last[pass.ScopeOf(o)] = step
-			}
-		}
-		return last
-	})[pass.Scope]
-}
-
 func consumersOfClaims(objects inventory.Inventory) map[inventory.Key][]*manifest.Object {
 	return inventory.Memo(objects, "consumers of claims", func() map[inventory.Key][]*manifest.Object {
 		consumers := map[inventory.Key][]*manifest.Object{}

@@ -36,7 +36,7 @@ func commandsOfScript(script string, at manifest.Field) (commands [][]word) {
 	for _, token := range shellToken.FindAllString(strings.ReplaceAll(script, "\\\n", " ")+"\n", -1) {
 		switch {
 		case token[0] == '#':
-		case !strings.Contains(";&|()`\n", token):
+		case !strings.ContainsAny(token[:1], ";&|()`\n"):
 			command = append(command, word{unquote.Replace(token), at})
 		case len(command) == 1 && command[0].text == "true" && len(commands) > 0:
 			// After "|| true" a failure stops nothing.

@@ -94,7 +94,10 @@ func variablesOf(pass *rule.Pass, container manifest.Field) environment {
 
 // expand fills in only values that can be a host or URL, which also keeps a chain of them from growing.
 func (e environment) expand(text string) string {
-	const longest = 512
+	const longest, longestText = 512, 64 << 10
+	if len(text) > longestText {
+		return text
+	}
 	return variableUse.ReplaceAllStringFunc(text, func(use string) string {
 		if value := e[strings.Trim(use, "${}()")].text; value != "" && len(value) <= longest && !strings.ContainsAny(value, " \n") {
 			return value

@@ -44,7 +44,13 @@ func checkSyncOrder(pass *rule.Pass) {
 	}
 	if at, late := lateAmong(pass, own, append(inventory.ReferencesOf(pass.Object), inventory.SuppliersOf(pass.Object)...)); late != "" {
 		pass.Report(at, rule.Warning("this is applied in %s, before %s, which it needs, so a first sync cannot get past it", own, late))
-	} else if at, late := lateAmong(pass, own, calledServices(pass)); late != "" {
+		return
+	}
+	// Most apps have one step, and their scripts need not be read.
+	if !own.IsBefore(lastStep(pass)) {
+		return
+	}
+	if at, late := lateAmong(pass, own, calledServices(pass)); late != "" {
 		pass.Report(at, rule.Warning("this is applied in %s, before %s, which it seems to call; if it needs an answer, a first sync cannot get past it", own, late))
 	}
 }
@@ -108,4 +114,18 @@ func arrivalOf(pass *rule.Pass, target inventory.Target) arrival {
 func isLive(pass *rule.Pass, target inventory.Target, source *manifest.Object) bool {
 	plan := pass.Host.Plan
 	return (plan != nil && plan.Before != nil && plan.Before(source) != nil) || operator.Held(pass, target.Kind).MayHold(target)
+}
+
+// lastStep returns the last step of the app's successful sync. Argo CD does not wait for that one's objects to be healthy.
+func lastStep(pass *rule.Pass) argosync.Step {
+	return inventory.Memo(pass.Objects, "last steps", func() map[*rule.Scope]argosync.Step {
+		last := map[*rule.Scope]argosync.Step{}
+		for o := range pass.Objects.All() {
+			step, isApplied := argosync.FirstStep(o)
+			if known, isKnown := last[pass.ScopeOf(o)]; isApplied && step.Phase != "SyncFail" && (!isKnown || known.IsBefore(step)) {
+				last[pass.ScopeOf(o)] = step
+			}
+		}
+		return last
+	})[pass.Scope]
 }
