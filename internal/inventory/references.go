@@ -17,10 +17,26 @@ type Target struct {
 }
 
 // TargetOf returns what a reference to an object would name.
-func TargetOf(o *manifest.Object) Target { return Target{o.Kind().GroupKind(), KeyOf(o)} }
+func TargetOf(o *manifest.Object) Target { return TargetAt(o.Kind().GroupKind(), KeyOf(o)) }
+
+// TargetAt leaves out the namespace for a kind that has none.
+func TargetAt(kind schema.GroupKind, key Key) Target {
+	if isClusterWide(kind) {
+		key.Namespace = ""
+	}
+	return Target{kind, key}
+}
+
+// FindAll returns the objects at a target, in the order of the input.
+func (x Inventory) FindAll(t Target) []*manifest.Object {
+	if isClusterWide(t.Kind) {
+		return groupedBy(x, t.Kind, (*manifest.Object).Name)[t.Name]
+	}
+	return x.Copies(t.Kind, t.Key)
+}
 
 // Find returns the object at a target, or nil.
-func (x Inventory) Find(t Target) *manifest.Object { return last(x.Copies(t.Kind, t.Key)) }
+func (x Inventory) Find(t Target) *manifest.Object { return last(x.FindAll(t)) }
 
 // MayHold reports whether an object is at the target, or may be once the destination is known.
 func (x Inventory) MayHold(t Target) bool {
@@ -39,12 +55,12 @@ type Reference struct {
 	Port manifest.Field
 	// Keys are those that a Secret or ConfigMap must have, and SubPaths those that are mounted one by one.
 	Keys, SubPaths []manifest.Field
-	// IsOptional says that the referring object works without the other.
-	IsOptional bool
+	// IsOptional says that the referring object works without the other, and MayBeAbsent that its author says so.
+	IsOptional, MayBeAbsent bool
 }
 
 // ReferrerKinds are the kinds in which [ReferencesOf] finds anything.
-var ReferrerKinds = slices.Concat(WorkloadKinds, RouteKinds, []schema.GroupKind{Ingress, Gateway, APIService, Autoscaler, ScaledObject})
+var ReferrerKinds = slices.Concat(WorkloadKinds, RouteKinds, BindingKinds, []schema.GroupKind{Ingress, Gateway, APIService, Autoscaler, ScaledObject})
 
 // ReferredKinds are the kinds, besides [ReferrerKinds], that references commonly lead to.
 var ReferredKinds = []schema.GroupKind{ConfigMap, Secret, ServiceAccount, Claim, Service}
@@ -53,8 +69,13 @@ var ReferredKinds = []schema.GroupKind{ConfigMap, Secret, ServiceAccount, Claim,
 func ReferencesOf(o *manifest.Object) []Reference {
 	var found []Reference
 	switch kind, spec := o.Kind().GroupKind(), o.Get("spec"); {
+	case kind == StatefulSet:
+		// Without the Service the Pods run, and have no DNS names.
+		found = append(podReferences(o), Reference{Target: Target{Kind: Service}, At: spec.Get("serviceName"), IsOptional: true})
 	case IsWorkload(o):
 		found = podReferences(o)
+	case slices.Contains(BindingKinds, kind):
+		found = bindingReferences(o)
 	case kind == Ingress:
 		found = ingressReferences(spec)
 	case kind == Gateway:
@@ -67,8 +88,13 @@ func ReferencesOf(o *manifest.Object) []Reference {
 	case kind == Autoscaler || kind == ScaledObject:
 		found = []Reference{ScaleTargetOf(o)}
 	}
-	for i := range found {
-		found[i].Name, found[i].Namespace = found[i].At.Text(), cmp.Or(found[i].Namespace, o.LiveNamespace())
+	return resolved(o, found)
+}
+
+// resolved gives an object's references their names and namespaces, and drops the blank ones.
+func resolved(o *manifest.Object, found []Reference) []Reference {
+	for i, r := range found {
+		found[i].Target = TargetAt(r.Kind, Key{cmp.Or(r.Namespace, o.LiveNamespace()), r.At.Text()})
 	}
 	return slices.DeleteFunc(found, func(r Reference) bool { return r.Name == "" })
 }
@@ -81,6 +107,14 @@ func ScaleTargetOf(scaler *manifest.Object) Reference {
 		kind.Group = apiVersion[:max(strings.Index(apiVersion, "/"), 0)]
 	}
 	return Reference{Target: Target{kind, Key{scaler.LiveNamespace(), at.Get("name").Text()}}, At: at.Get("name")}
+}
+
+// ScaledBy returns an autoscaler's target if that is a workload of the input, or nil.
+func (x Inventory) ScaledBy(scaler *manifest.Object) *manifest.Object {
+	if target := ScaleTargetOf(scaler); slices.Contains(WorkloadKinds, target.Kind) {
+		return x.Find(target.Target)
+	}
+	return nil
 }
 
 func referenceTo(kind schema.GroupKind, name manifest.Field) Reference {

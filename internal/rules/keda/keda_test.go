@@ -22,6 +22,7 @@ func TestScaledObject(t *testing.T) {
 		"triggers: [{type: cpu}, {type: cron}]", "",
 		"triggers: [{type: cpu}]", "warning ... cannot scale from zero",
 		"triggers: [{type: memory}], minReplicaCount: 1, fallback: {}", "a fallback",
+		"fallback: {failureThreshold: -1, replicas: 0}", "warning ... failureThreshold is negative",
 		"advanced: {scalingModifiers: {}}", "",
 		"advanced: {scalingModifiers: {target: '0'}}", "no formula AND no target",
 	))
@@ -47,6 +48,10 @@ func TestTriggers(t *testing.T) {
 		"{type: cpu, metricType: Utilization, metadata: {value: 60%}}", "no value for Utilization",
 		"{type: memory, metricType: AverageValue, metadata: {value: 1Gi}}", "",
 		cron("timezone: UTC, start: 0 8 * * 1-5, end: '${END}'"), "",
+		cron("timezone: Europe/Berlin, start: 0 8 * * *, end: 0 9 * * *"), "",
+		cron("timezone: Europe/Berln, start: 0 8 * * *, end: 0 9 * * *"), "not a time zone",
+		"{type: cron, metadata: {desiredReplicas: two, timezone: '${TZ}', start: 0 8 * * *, end: 0 9 * * *}}", "not a whole number",
+		"{type: cron, metadata: {desiredReplicas: '0', timezone: UTC, start: 0 8 * * *, end: 0 9 * * *}}", "take 0 for a missing",
 		cron("start: 0 8 * * *, end: 0 8 * * *"), "no timezone AND are the same",
 		cron("timezone: UTC, start: '@daily', end: 0 0 8 * * *"), "metadata.start AND metadata.end",
 	))
@@ -63,6 +68,11 @@ func TestScaleTarget(t *testing.T) {
 		{Name: "an autoscaler", Input: scaled(target) + autoscaler(), Want: []string{"HorizontalPodAutoscaler shop/h scales"}},
 		{Name: "an exempt one", Input: scaled(target) + autoscaler("  annotations: {validations.keda.sh/hpa-ownership: 'false'}")},
 		{Name: "a transfer", Input: object("ScaledObject", "shop/s", target+"advanced: {horizontalPodAutoscalerConfig: {name: h}}", transfer) + autoscaler()},
+		{
+			Name: "no such container", Want: []string{`containerName ... has no container "app"`},
+			Input: scaled(target+"triggers: [{type: cpu, metadata: {containerName: app}}, {type: cpu, metadata: {containerName: main}}]") +
+				Document("apps/v1", "Deployment", "shop/web", "spec: {template: {spec: {containers: [{name: main, resources: {requests: {cpu: 1}}}]}}}"),
+		},
 		{
 			Name: "no request", Want: []string{"triggers[0].type ... no memory request for main"},
 			Input: scaled(target+"triggers: [{type: memory}]") + Document("apps/v1", "Deployment", "shop/web", "spec: {template: {spec: {containers: [{name: main}]}}}"),

@@ -1,0 +1,98 @@
+package inventory
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// IsMentioned reports whether a target's name stands where [ReferencesOf] does not look and a controller or program may:
+// in a custom resource, or in an annotation, flag or variable that is about Secrets or ConfigMaps.
+// The first call reads the objects of every kind, so it is for when a finding is otherwise due.
+func (x Inventory) IsMentioned(t Target) bool {
+	return Memo(x, "mentions", func() mentions {
+		all := mentions{}
+		for o := range x.All() {
+			all.addObject(o)
+		}
+		return all
+	})[mention{t.Name, t.Kind == ServiceAccount}]
+}
+
+type mentions map[mention]bool
+
+type mention struct {
+	name string
+	// isAccount keeps apart ServiceAccounts, which mostly share their name with a Service or Secret.
+	isAccount bool
+}
+
+var (
+	// plainKinds hold data or definitions, and name no other object.
+	plainKinds = []schema.GroupKind{ConfigMap, Secret, Service, {Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}}
+	aboutData  = regexp.MustCompile(`(?i)secret|config.?map|cert`)
+)
+
+func (m mentions) addObject(o *manifest.Object) {
+	switch kind := o.Kind().GroupKind(); {
+	case slices.Contains(plainKinds, kind):
+		return
+	case IsWorkload(o):
+		m.addPod(o)
+	case !slices.Contains(ReferrerKinds, kind):
+		made := ""
+		if slices.Contains(SecretMakerKinds, kind) {
+			made = SecretMadeBy(o).Name
+		}
+		m.addBelow(o.Get(), made, false)
+	}
+	for key, value := range o.Get("metadata", "annotations").TextMap() {
+		m.addSetting(key, value)
+	}
+}
+
+func (m mentions) addPod(workload *manifest.Object) {
+	for _, container := range ContainersOf(workload) {
+		for _, argument := range container.Select("command[]", "args[]") {
+			flag, value, _ := strings.Cut(argument.Text(), "=")
+			m.addSetting(flag, value)
+		}
+		for _, entry := range container.Select("env[]") {
+			m.addSetting(entry.Get("name").Text(), entry.Get("value").Text())
+		}
+	}
+	for _, name := range PodTemplateOf(workload).Select("spec.volumes[].csi.nodePublishSecretRef.name") {
+		m.add(name.Text(), false)
+	}
+}
+
+// add takes a name with or without its namespace.
+func (m mentions) add(text string, isAccount bool) {
+	m[mention{text[strings.IndexByte(text, '/')+1:], isAccount}] = true
+}
+
+func (m mentions) addSetting(key, value string) {
+	if aboutData.MatchString(key) {
+		m.add(value, false)
+	}
+}
+
+// addBelow skips labels, whose values often repeat the name of an object without meaning it.
+func (m mentions) addBelow(at manifest.Field, except string, isAccount bool) {
+	if slices.Contains([]string{"metadata", "labels", "matchLabels", "selector"}, at.Key()) {
+		return
+	}
+	isAccount = isAccount || strings.Contains(strings.ToLower(at.Key()), "serviceaccount")
+	if text := at.Text(); text != "" && text != except {
+		// A key such as serviceAccountSecretRef may lead to either.
+		m.add(text, false)
+		m.add(text, isAccount)
+	}
+	for _, child := range append(at.Entries(), at.Items()...) {
+		m.addBelow(child, except, isAccount)
+	}
+}
