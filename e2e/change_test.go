@@ -22,23 +22,25 @@ func TestADiffShowsAChangeInsideALongText(t *testing.T) {
 func TestAnApplicationsDiffHidesWhatMayEndInASecret(t *testing.T) {
 	testenv.Program(t, "helm")
 	for name, helm := range map[string]string{
-		"an object":   "{valuesObject: {word: WORD, replicas: COUNT}}",
-		"a text":      `{values: "replicas: COUNT\nword: 'WORD' # note\n"}`,
-		"a flow text": `{values: "replicas: COUNT\nother: {a: b, c: WORD}\nword: WORD"}`,
-		"a parameter": "{parameters: [{name: word, value: WORD}, {name: replicas, value: 'COUNT'}]}",
+		"an object":   "{valuesObject: {word: 'WORD', tag: TAG, level: LEVEL}}",
+		"a text":      `{values: "# a note\ntag: TAG\nword: |-\n  WORD\nlevel: LEVEL"}`,
+		"a flow text": `{values: "{level: LEVEL, word: 'WORD', tag: TAG}"}`,
+		"a parameter": "{parameters: [{name: word, value: 'WORD'}, {name: tag, value: TAG}, {name: level, value: LEVEL}]}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			app := func(word, count string) string {
-				return application("web", "chart, helm: "+strings.NewReplacer("WORD", word, "COUNT", count).Replace(helm))
+			app := func(word, tag, level string) testenv.Tree {
+				return testenv.Tree{"apps/a.yaml": application("web", "chart, helm: "+strings.NewReplacer("WORD", word, "TAG", tag, "LEVEL", level).Replace(helm))}
 			}
 			c := newCheckout(t, testenv.Tree{
-				"root.yaml": parent("root", "apps"), "apps/a.yaml": app("old-hunter2", "41"), "chart/Chart.yaml": chartFile("chart"),
-				"chart/templates/a.yaml": object("Secret", "db", "stringData:\n  url: 'postgres://app:{{ .Values.word }}@db'"),
+				"root.yaml": parent("root", "apps"), "apps/a.yaml": app("old#hunter&2", "v1", "info")["apps/a.yaml"], "chart/Chart.yaml": chartFile("chart"),
+				"chart/templates/a.yaml": object("Secret", "db", "stringData:\n  url: 'postgres://app:{{ urlquery .Values.word }}@db'"),
 			})
-			c.change(testenv.Tree{"apps/a.yaml": app("new-hunter2", "42")})
+			c.change(app("old#hunter&2", "v1", "debug"))
+			c.run("plan --base main").shows(t, 0, "debug", "!hunter")
+			c.change(app("new#hunter&2", "v2", "info"))
 			for _, flags := range []string{"", "--skip-app web"} {
-				c.run("plan --base main "+flags).shows(t, 0, "42", "(secret, changed)", "!hunter2")
+				c.run("plan --base main "+flags).shows(t, 0, "v2", "(secret, changed)", "!hunter")
 			}
 		})
 	}
@@ -85,6 +87,7 @@ func TestBaseFollowsRootsThatAreRenamedOrRemoved(t *testing.T) {
 		"a guessed environment":    {removes: "prod.yaml", code: 1, shows: shrinks},
 		"a configured root":        {config("prod: {roots: [prod.yaml]}, " + staging), config("prod: {roots: [production.yaml]}, " + staging), "", "prod.yaml", 1, shrinks},
 		"a configured environment": {config("prod: {roots: [prod.yaml]}, " + staging), config("live: {roots: [production.yaml]}, " + staging), "", "prod.yaml", 1, shrinks},
+		"a first config":           {"", config("prod: {roots: [production.yaml]}, " + staging), "", "prod.yaml", 1, shrinks},
 		"one that goes":            {config("prod: {roots: [prod.yaml]}, " + staging), config(staging), "", "prod.yaml", 0, "prod/web: app removed"},
 		"one that is left out":     {config("prod: {roots: [prod.yaml]}, " + staging), config(staging), "", "nothing", 0, "no object changes"},
 	} {
@@ -98,6 +101,25 @@ func TestBaseFollowsRootsThatAreRenamedOrRemoved(t *testing.T) {
 			repository.run("plan --base main "+c.args).shows(t, c.code, c.shows)
 		})
 	}
+}
+
+func TestOneEnvironmentIsNeverJudgedAgainstAnother(t *testing.T) {
+	files := testenv.Tree{}
+	for stage, size := range map[string]string{"prod": "3Gi", "staging": "2Gi", "dev": "1Gi"} {
+		files["web/"+stage+"/a.yaml"] = claim("data", size, "")
+	}
+	files["prod.yaml"], files["staging.yaml"] = application("web", "web/prod", withFinalizer...), application("web", "web/staging", withFinalizer...)
+	c := newCheckout(t, files)
+	c.change(testenv.Tree{"staging.yaml": "", "dev.yaml": application("web", "web/dev")})
+	c.run("plan --base main").shows(t, 0, "dev/web: app added", "staging/web: app removed", "0 errors, 2 warnings")
+	c.run("plan --base main dev.yaml").shows(t, 0, "web: app added", "0 errors, 0 warnings")
+}
+
+func TestABaseThatIsAheadIsNoted(t *testing.T) {
+	c := newCheckout(t, testenv.Tree{"root.yaml": application("web", "web"), "web/a.yaml": object("ConfigMap", "a", "")})
+	later := c.git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit-tree", "-p", "HEAD", "-m", "Later", "HEAD^{tree}")
+	c.run("plan --base "+later).shows(t, 0, "commits that HEAD lacks")
+	c.run("plan --base main").lacks(t, "HEAD lacks")
 }
 
 func TestAChangeToABranchThatAppsTrackIsJudged(t *testing.T) {

@@ -75,7 +75,7 @@ plugin:
 ` + strings.ReplaceAll(`- An unknown or repeated parameter is an error. One with an empty value is ignored.
 - A parameter of one source type selects that type, as a 'helm:', 'kustomize:' or 'directory:' block does. 'enableHelm', 'loadRestrictor' and those for Jsonnet select none.
 - In 'valueFiles', 'parameters', 'stringParameters', 'fileParameters', 'images', 'commonLabels' and Jsonnet variables, the '$ARGOCD_APP_…' variables are filled in and '$$' gives '$'. Any other '$', such as '$1', is kept.
-- 'namespace' and 'kubeVersion' default to the app's destination, and Helm gets them too.
+- 'namespace' and 'kubeVersion' default to those of the destination, and Helm gets them too.
 - No path may be a URL or lead outside the repository.
 `, "'", "`"))
 	for _, g := range groups {

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -11,15 +10,16 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/discover/argocd"
 	"github.com/preadmit/preadmit/internal/paths"
-	"github.com/preadmit/preadmit/internal/source"
 )
 
-// baseRevision is the repository as it was. It is read with today's config.
+// baseRevision is the repository as it was. It is judged with today's config.
 type baseRevision struct {
 	options      argocd.Options
 	environments []argocd.Environment
 	// top is that of the working tree.
 	top string
+	// isMoved has the paths of the base that the working tree has elsewhere.
+	isMoved map[string]bool
 }
 
 // openBase returns nil without a base.
@@ -31,71 +31,59 @@ func (p *Planner) openBase(ctx context.Context, given []string) (*baseRevision, 
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
-	base := &baseRevision{options: p.Options, top: p.Store.Root()}
+	base := &baseRevision{options: p.Options, top: p.Store.Root(), isMoved: map[string]bool{}}
 	common := &base.options.Common
 	base.options.Store = store
-	common.Options.Helm.ValueFiles = p.inBase(store, common.Options.Helm.ValueFiles)
-	common.Defaults.Repository.Values = p.inBase(store, common.Defaults.Repository.Values)
-	if base.environments, _, err = p.search(ctx, base.options, given); err != nil {
-		return nil, err
+	common.Options.Helm.ValueFiles = base.counterparts(common.Options.Helm.ValueFiles)
+	common.Defaults.Repository.Values = base.counterparts(common.Defaults.Repository.Values)
+	base.environments, _, err = p.search(ctx, base, given)
+	if err == nil && len(given) == 0 && !p.IgnoreOwnConfig && len(p.Common.Settings().Repository.Environments) > 0 {
+		err = p.addConfiguredRoots(ctx, base)
 	}
-	return base, p.addGoneRoots(ctx, base, given)
+	return base, err
 }
 
-// addGoneRoots finds the base's roots that today's paths or config cannot name, since the change renames or removes them.
-func (p *Planner) addGoneRoots(ctx context.Context, base *baseRevision, given []string) error {
-	var candidates []config.Environment
-	if len(given) > len(p.inBase(base.options.Store, given)) {
-		candidates = []config.Environment{{Name: "base"}}
-	} else if len(given) == 0 && !p.IgnoreOwnConfig && len(p.Common.Settings().Repository.Environments) > 0 {
-		// A config that was broken described nothing.
-		old, _ := config.LoadIfPresent(filepath.Join(base.options.Store.Root(), p.Home, config.DefaultFile))
-		candidates = old.Repository.Environments
-	}
-	isStillThere := func(path string) bool {
-		_, err := os.Stat(base.respell(path))
-		return err == nil
-	}
-	for _, old := range candidates {
-		roots := slices.DeleteFunc(slices.Clone(old.Roots), func(root string) bool { return isStillThere(root) || (!paths.IsFile(root) && !paths.IsDir(root)) })
-		if len(given) > 0 {
-			roots = []string{base.options.Store.Root()}
-		} else if len(roots) == 0 {
+// addConfiguredRoots adds the roots that the base's own config has, and that the change removes or replaces.
+func (p *Planner) addConfiguredRoots(ctx context.Context, base *baseRevision) error {
+	// A config that was broken described nothing.
+	old, _ := config.LoadIfPresent(filepath.Join(base.options.Store.Root(), p.Home, config.DefaultFile))
+	for _, env := range old.Repository.Environments {
+		roots := slices.DeleteFunc(slices.Clone(env.Roots), func(root string) bool { return !base.isGone(root) || base.isMoved[root] })
+		if len(roots) == 0 {
 			continue
 		}
-		found, _, err := argocd.Search(ctx, base.options, config.Environment{Name: old.Name, Roots: roots}, len(given) > 0)
+		found, _, err := argocd.Search(ctx, base.options, config.Environment{Name: env.Name, Roots: roots}, false)
 		if err != nil {
 			return err
 		}
-		gone := found[0]
-		if len(given) > 0 {
-			gone.Inputs = slices.DeleteFunc(gone.Inputs, func(input app.App) bool { return isStillThere(input.Path) })
-			gone.Name = base.environments[0].Name
+		i := slices.IndexFunc(base.environments, func(known argocd.Environment) bool { return known.Name == env.Name })
+		if i < 0 {
+			i, base.environments = len(base.environments), append(base.environments, argocd.Environment{Environment: found[0].Environment})
 		}
-		gone.Settings.Repository.Values = old.Settings.Repository.Values
-		if i := slices.IndexFunc(base.environments, func(env argocd.Environment) bool { return env.Name == gone.Name }); i >= 0 {
-			base.environments[i].Inputs = append(base.environments[i].Inputs, gone.Inputs...)
-		} else {
-			base.environments = append(base.environments, gone)
+		if len(base.environments[i].Inputs) == 0 {
+			base.environments[i].Settings.Repository.Values = env.Settings.Repository.Values
 		}
+		base.environments[i].Inputs = append(base.environments[i].Inputs, found[0].Inputs...)
 	}
 	return nil
 }
 
-// inBase returns the base's copy of each path of the checkout, and leaves out those that are new.
-func (p *Planner) inBase(base *source.Store, given []string) (moved []string) {
+// counterparts returns the base's copy of each path of the checkout, and leaves out those that are new.
+func (b *baseRevision) counterparts(given []string) (found []string) {
 	for _, path := range given {
 		real, err := paths.Real(path)
-		if _, missing := os.Stat(path); err != nil || missing != nil || !paths.Within(p.Store.Root(), real) {
-			moved = append(moved, path)
+		if err != nil || !exists(path) || !paths.Within(b.top, real) {
+			found = append(found, path)
 			continue
 		}
-		below, _ := filepath.Rel(p.Store.Root(), real)
-		if _, err := os.Stat(filepath.Join(base.Root(), below)); err == nil {
-			moved = append(moved, filepath.Join(base.Root(), below))
+		below, _ := filepath.Rel(b.top, real)
+		if old := filepath.Join(b.options.Store.Root(), below); exists(old) {
+			found = append(found, old)
+		} else if old = b.movedTo(real); old != "" {
+			found, b.isMoved[old] = append(found, old), true
 		}
 	}
-	return moved
+	return found
 }
 
 // pair adds an empty environment for each one that only the base has. If one revision's roots
@@ -104,12 +92,14 @@ func (b *baseRevision) pair(environments []argocd.Environment) []argocd.Environm
 	if b == nil {
 		return environments
 	}
-	b.followRename(environments)
 	for i := range b.environments {
 		old := &b.environments[i]
 		same := slices.IndexFunc(environments, func(env argocd.Environment) bool { return env.Name == old.Name })
 		if same < 0 && (old.Name == "" || (len(environments) == 1 && environments[0].Name == "")) {
 			same = b.nearest(*old, environments)
+		}
+		if same < 0 {
+			same = slices.IndexFunc(environments, func(env argocd.Environment) bool { return b.isRenamedTo(*old, env) })
 		}
 		if same >= 0 {
 			old.Name = environments[same].Name
@@ -118,23 +108,6 @@ func (b *baseRevision) pair(environments []argocd.Environment) []argocd.Environm
 		}
 	}
 	return environments
-}
-
-// followRename takes one environment that goes and one that comes to be the same.
-func (b *baseRevision) followRename(environments []argocd.Environment) {
-	b.environments = slices.DeleteFunc(b.environments, func(old argocd.Environment) bool { return len(old.Inputs) == 0 })
-	onlyIn := func(these, others []argocd.Environment) (indexes []int) {
-		for i, env := range these {
-			if env.Name != "" && !slices.ContainsFunc(others, func(other argocd.Environment) bool { return other.Name == env.Name || other.Name == "" }) {
-				indexes = append(indexes, i)
-			}
-		}
-		return indexes
-	}
-	if gone, added := onlyIn(b.environments, environments), onlyIn(environments, b.environments); len(gone) == 1 && len(added) == 1 {
-		// It keeps today's clusters and settings, as every other does.
-		b.environments[gone[0]].Environment = environments[added[0]].Environment
-	}
 }
 
 // nearest returns the index of the environment that has all of old's roots or only those, or -1.

@@ -127,7 +127,7 @@ func (c *comparison) withDiff(change report.Change, h held, at place, before, af
 	change.Ref = h.object.Ref()
 	change.Namespace = at.namespace
 	if at.kind.Group == argoapi.Group {
-		maskValues(before, after, c.descendants()[definerOf(h.object)])
+		c.maskValues(before, after, definerOf(h.object))
 	}
 	change.Before, change.After = h.object.Showable(before, after)
 	return change

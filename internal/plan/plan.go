@@ -42,7 +42,7 @@ func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error
 	if err = errors.Join(err, p.checkSettings()); err != nil {
 		return result, err
 	}
-	environments, skipped, err := p.search(ctx, p.Options, given)
+	environments, skipped, err := p.search(ctx, nil, given)
 	if err != nil {
 		return result, err
 	}
@@ -53,7 +53,7 @@ func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error
 	if environments, err = p.choose(base.pair(environments)); err != nil {
 		return result, err
 	}
-	result.Skipped = skipped
+	result.Skipped, result.Plan.IsBaseAhead = skipped, base != nil && base.options.Store.IsAhead(ctx)
 	isQualified := strings.Contains(strings.Join(p.Apps, ""), "/")
 	for _, env := range environments {
 		// Reports name an app after its environment.
@@ -86,8 +86,12 @@ func (p *Planner) checkSettings() error {
 	return err
 }
 
-// search finds the environments of the revision that the options' store shows.
-func (p *Planner) search(ctx context.Context, options argocd.Options, given []string) (found []argocd.Environment, skipped []app.Skip, err error) {
+// search finds the environments of the base or, if that is nil, of the working tree.
+func (p *Planner) search(ctx context.Context, base *baseRevision, given []string) (found []argocd.Environment, skipped []app.Skip, err error) {
+	options := p.Options
+	if base != nil {
+		options = base.options
+	}
 	stated := slices.Clone(p.Common.Settings().Repository.Environments)
 	if len(p.Environments) > 0 {
 		stated = slices.DeleteFunc(stated, func(env config.Environment) bool { return !slices.Contains(p.Environments, env.Name) })
@@ -108,8 +112,8 @@ func (p *Planner) search(ctx context.Context, options argocd.Options, given []st
 		if searchesAll {
 			env.Roots = []string{paths.Display(p.Store.Root())}
 		}
-		if options.Store != p.Store {
-			env.Roots, env.Settings.Repository.Values = p.inBase(options.Store, env.Roots), p.inBase(options.Store, env.Settings.Repository.Values)
+		if base != nil {
+			env.Roots, env.Settings.Repository.Values = base.counterparts(env.Roots), base.counterparts(env.Settings.Repository.Values)
 		}
 		more, moreSkipped, err := argocd.Search(ctx, options, env, searchesAll)
 		if missing, isMissing := errors.AsType[*fs.PathError](err); isMissing {

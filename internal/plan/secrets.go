@@ -8,7 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/preadmit/preadmit/internal/argoapi"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
 	"github.com/preadmit/preadmit/internal/discover/argocd"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -31,130 +32,134 @@ func (c *comparison) findDescendants() map[definer][]*argocd.App {
 	return found
 }
 
-// valueMasker hides whole values, since hiding a part would show what that part is.
+// valueMasker cannot follow a value through a chart, so it goes by the outcome: a value that
+// changes while no Secret does is in none. One that does not change need not be shown.
 type valueMasker struct {
-	secrets []string
-	// isBlind says that an app was not rendered, so that any text may end in a Secret.
-	isBlind bool
-	// old has the values that were hidden in the base. It is complete once marksChanges is set.
-	old          map[string]bool
-	marksChanges bool
+	// hasSecrets and changesSecrets are also set if an app was not rendered.
+	hasSecrets, changesSecrets bool
+	secrets                    map[string]bool
+	// old and current have the values of each revision, with their keys and without.
+	old, current map[leaf]bool
 }
 
+type leaf struct{ key, text string }
+
 // maskValues changes two revisions of a definer.
-func maskValues(before, after map[string]any, apps []*argocd.App) {
-	m := &valueMasker{isBlind: len(apps) == 0, old: map[string]bool{}}
+func (c *comparison) maskValues(before, after map[string]any, of definer) {
+	apps := c.descendants()[of]
+	m := &valueMasker{hasSecrets: len(apps) == 0, changesSecrets: len(apps) == 0, secrets: map[string]bool{}, old: map[leaf]bool{}, current: map[leaf]bool{}}
 	for _, a := range apps {
-		m.isBlind = m.isBlind || a.IsSkipped || len(a.Failures) > 0
-		for _, o := range a.Objects() {
-			// A cluster's name and address are in every Application that goes there.
-			if o.Kind().Kind == "Secret" && o.Get("metadata", "labels", argoapi.SecretTypeLabel).Text() != "cluster" {
-				m.add(o)
-			}
+		secrets, isBlind := secretsOf(a), a.IsSkipped || len(a.Failures) > 0
+		m.hasSecrets = m.hasSecrets || isBlind || len(secrets) > 0
+		m.changesSecrets = m.changesSecrets || isBlind || (len(secrets) > 0 && (before == nil || after == nil)) ||
+			!slices.EqualFunc(secretsOf(c.oldApps[a.Name]), secretsOf(c.newApps[a.Name]), (*manifest.Object).IsCopyOf)
+		for _, secret := range secrets {
+			m.add(secret)
 		}
 	}
-	m.mask(before, "", false)
-	m.marksChanges = before != nil
-	m.mask(after, "", false)
+	for _, side := range []struct {
+		object map[string]any
+		leaves map[leaf]bool
+	}{{before, m.old}, {after, m.current}} {
+		m.walk(side.object, "", false, func(l leaf) (string, bool) {
+			side.leaves[l], side.leaves[leaf{text: l.text}] = true, true
+			return "", false
+		})
+	}
+	m.walk(before, "", false, func(l leaf) (string, bool) { return m.hide(l, m.current, manifest.Masked) })
+	mask := manifest.MaskedChange
+	if before == nil {
+		mask = manifest.Masked
+	}
+	m.walk(after, "", false, func(l leaf) (string, bool) { return m.hide(l, m.old, mask) })
+}
+
+func secretsOf(a *argocd.App) []*manifest.Object {
+	if a == nil {
+		return nil
+	}
+	return slices.DeleteFunc(a.Objects(), func(o *manifest.Object) bool { return o.Kind().Kind != "Secret" })
 }
 
 func (m *valueMasker) add(secret *manifest.Object) {
 	for _, value := range secret.Get("stringData").TextMap() {
-		m.secrets = append(m.secrets, strings.TrimSpace(value))
+		m.secrets[value] = true
 	}
 	for _, encoded := range secret.Get("data").TextMap() {
 		value, _ := base64.StdEncoding.DecodeString(encoded)
-		m.secrets = append(m.secrets, encoded, strings.TrimSpace(string(value)))
+		m.secrets[string(value)] = true
 	}
+}
+
+var namePatterns = sync.OnceValues(func() (secret, harmless *regexp.Regexp) {
+	return regexp.MustCompile(`(?i)(pass(word|wd)?|token|(api|private|access)[_-]?key)$`),
+		regexp.MustCompile(`(?i)(^|\.)(image|tag|imageTag|repository|registry|digest|version|replicas|replicaCount|cpu|memory)$`)
+})
+
+// hide returns what stands in for a value, given the values of the other revision.
+func (m *valueMasker) hide(l leaf, other map[leaf]bool, mask string) (standIn string, isHidden bool) {
+	secretName, harmlessName := namePatterns()
+	isSecret := m.secrets[l.text] || secretName.MatchString(l.key)
+	switch {
+	case other[l]:
+		return "…", isSecret || m.hasSecrets
+	case isSecret:
+		return mask, true
+	case harmlessName.MatchString(l.key):
+		return "", false
+	}
+	// A value that only moves, or a line that may hold several, can be in a Secret that stays as it is.
+	return mask, m.changesSecrets || (m.hasSecrets && (other[leaf{text: l.text}] || l.key == unparsedLine))
 }
 
 // carriers are the fields of a spec that hand values to a chart, a plugin or a template.
 var carriers = []string{"values", "valuesObject", "parameters", "env", "extVars", "tlas", "patch", "elements", "elementsYaml", "templatePatch"}
 
-func (m *valueMasker) mask(value any, key string, isCarried bool) any {
+// unparsedLine is the key of a line of YAML that a template keeps from parsing.
+const unparsedLine = " "
+
+// walk replaces the values that are carried or named like a secret. YAML in a text becomes its value.
+func (m *valueMasker) walk(value any, key string, isCarried bool, replace func(leaf) (string, bool)) any {
 	switch v := value.(type) {
 	case map[string]any:
 		name, _ := v["name"].(string)
-		isParameter := isCarried && (v["value"] != nil || v["string"] != nil) && name != ""
+		isParameter := isCarried && name != "" && (v["value"] != nil || v["string"] != nil)
 		for key, field := range v {
 			switch {
 			case !isParameter:
-				v[key] = m.mask(field, key, isCarried || slices.Contains(carriers, key))
+				v[key] = m.walk(field, key, isCarried || slices.Contains(carriers, key), replace)
 			case key != "name":
-				v[key] = m.mask(field, name, true)
+				v[key] = m.walk(field, name, true, replace)
 			}
 		}
 	case []any:
 		for i, item := range v {
-			v[i] = m.mask(item, key, isCarried)
+			v[i] = m.walk(item, key, isCarried, replace)
 		}
-	case string:
-		isYAML := slices.Contains(carriers, key)
-		switch {
-		case !isCarried:
-		case !isYAML && m.isSecret(key, v):
-			return m.hide(v)
-		case isYAML || strings.Contains(v, "\n"):
-			return m.maskLines(v)
+	case string, int64, float64:
+		text := fmt.Sprint(v)
+		if _, isText := v.(string); isText && slices.Contains(carriers, key) && strings.Contains(text, ":") {
+			return m.walkText(text, replace)
 		}
-	case int64, float64:
-		if text := fmt.Sprint(v); isCarried && len(text) >= shortestSecret && m.isSecret(key, text) {
-			return m.hide(text)
+		if secretName, _ := namePatterns(); text != "" && (isCarried || secretName.MatchString(key)) {
+			if standIn, isHidden := replace(leaf{key, text}); isHidden {
+				return standIn
+			}
 		}
 	}
 	return value
 }
 
-var yamlLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\s*(?:- )?(?:"?([\w./-]+)"?:(?: +|$))?)(.*)$`)
-})
-
-// maskLines is for YAML as text, which templates may keep from parsing.
-func (m *valueMasker) maskLines(text string) string {
+func (m *valueMasker) walkText(text string, replace func(leaf) (string, bool)) any {
+	var parsed any
+	if err := yaml.Unmarshal([]byte(text), &parsed); err == nil && (manifest.Field{Value: parsed}).Len() > 0 {
+		return m.walk(parsed, "", true, replace)
+	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		parts := yamlLine().FindStringSubmatch(line)
-		key, value := parts[2], strings.TrimSpace(parts[3])
-		if strings.Trim(value, "|>+-") == "" {
-			continue
-		}
-		pieces := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(`"'{}[],#`, r) })
-		if slices.ContainsFunc(pieces, func(piece string) bool {
-			if inner, rest, isEntry := strings.Cut(piece, ": "); isEntry && m.isSecret(strings.TrimSpace(inner), rest) {
-				return true
-			}
-			return m.isSecret(key, piece)
-		}) {
-			lines[i] = parts[1] + m.hide(value)
+		if standIn, isHidden := replace(leaf{unparsedLine, line}); isHidden && line != "" {
+			lines[i] = standIn
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-const shortestSecret = 4
-
-var secretName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(password|passwd|token|(api|private|secret|access)[_-]?key)$`)
-})
-
-func (m *valueMasker) isSecret(key, text string) bool {
-	if text = strings.TrimSpace(text); text == "" || text == "true" || text == "false" {
-		return false
-	}
-	if secretName().MatchString(key) || (m.isBlind && len(text) >= shortestSecret) {
-		return true
-	}
-	// A chart may build a Secret's value around a value, as in a URL, or take it out of one.
-	return slices.ContainsFunc(m.secrets, func(secret string) bool {
-		return secret == text || (len(text) >= shortestSecret && strings.Contains(secret, text)) ||
-			(len(secret) >= shortestSecret && strings.Contains(text, secret))
-	})
-}
-
-func (m *valueMasker) hide(text string) string {
-	if m.marksChanges && !m.old[text] {
-		return manifest.MaskedChange
-	}
-	m.old[text] = true
-	return manifest.Masked
 }

@@ -44,6 +44,9 @@ func (c *comment) verdict(r Report, fails bool) {
 	if r.Plan != nil && r.Plan.Base != "" {
 		fmt.Fprintf(c, "Against %s, %s.\n\n", code(r.Plan.Base), r.changeSummary())
 	}
+	if r.Plan != nil && r.Plan.IsBaseAhead {
+		c.WriteString("Note: " + baseIsAhead + ".\n\n")
+	}
 	if r.HasGaps() {
 		c.WriteString("Some apps or ApplicationSets were not judged; see the coverage below.\n\n")
 	}

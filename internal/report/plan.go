@@ -12,9 +12,13 @@ import (
 // Plan is what a report of plan has besides its apps.
 type Plan struct {
 	// Base is the revision that was compared with, or "".
-	Base         string
+	Base string
+	// IsBaseAhead says that the base has commits that HEAD lacks.
+	IsBaseAhead  bool
 	Environments []Environment
 }
+
+const baseIsAhead = "the base has commits that HEAD lacks, which show as undone; give --base the merge base, or merge first"
 
 // Environment is one Argo CD. Its name is "" if it is the only one.
 type Environment struct {

@@ -182,6 +182,12 @@ func (s *Store) At(ctx context.Context, revision string) (*Store, error) {
 	return &Store{s.shared, &tree}, nil
 }
 
+// IsAhead reports whether a view made by At has commits that HEAD lacks. A shallow clone cannot tell.
+func (s *Store) IsAhead(ctx context.Context) bool {
+	lacking, err := s.home.run(ctx, "rev-list", "--max-count=1", s.replacement.Revision, "^HEAD", "--")
+	return err == nil && lacking != "" && !s.home.isShallow
+}
+
 func (s *Store) workingTree(c *checkout) Tree {
 	if s.replacement != nil && c.root == s.home.root {
 		return *s.replacement

@@ -150,7 +150,8 @@ func (w *walk) resolve(ctx context.Context, from stated, settings app.App, build
 	if s.Path = dir; s.IsLocal {
 		s.Path = paths.Display(dir)
 	}
-	if err := w.Store.CheckSubmodules(dir, from.Directory != nil && from.Directory.Recurse); err != nil {
+	readsAllBelow := from.Directory != nil && from.Directory.Recurse && from.Directory.Include+from.Directory.Exclude == ""
+	if err := w.Store.CheckSubmodules(dir, readsAllBelow); err != nil {
 		return s, err
 	}
 	build.Root, build.Revision = render.Root(from.tree.Dir), from.tree.Revision
