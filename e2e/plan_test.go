@@ -152,7 +152,15 @@ func TestPlanVerdicts(t *testing.T) {
 		"a submodule that is not checked out": {testenv.Tree{
 			"apps/a.yaml": application("web", "vendor"), ".gitmodules": "[submodule \"v\"]\npath = vendor\nurl = ../v.git", "vendor/": "",
 		}, "", 2, []string{`the submodule "vendor" is not checked out`}},
-		"a gap in JUnit":      {testenv.Tree{"apps/a.yaml": web}, "--skip-app web --output junit", 0, []string{`<skipped message="web: skipApps names it"`}},
+		"a gap in JUnit":                {testenv.Tree{"apps/a.yaml": web}, "--skip-app web --output junit", 0, []string{`<skipped message="web: skipApps names it"`}},
+		"a JSON file that is no object": {testenv.Tree{"apps/a.yaml": web, "web/b.json": `{"version": 1}`}, "", 1, []string{"web/b.json", "Argo CD fails on a JSON file"}},
+		"the same under the plugin":     {testenv.Tree{"apps/a.yaml": application("web", "web, plugin: {name: preadmit}"), "web/b.json": `{"version": 1}`}, "", 0, nil},
+		"a null from Jsonnet":           {testenv.Tree{"apps/a.yaml": web, "web/b.jsonnet": "[if false then {}]"}, "", 0, []string{"judged 2 apps"}},
+		"Helm 2":                        {testenv.Tree{"apps/a.yaml": application("web", "web, helm: {version: v2}")}, "", 1, []string{`no Helm "v2"`}},
+		"a cluster with no annotations": {testenv.Tree{"apps/a.yaml": europe + applicationSet("set", "{clusters: {selector: {matchLabels: {tier: prod}}}}", "{{ index .metadata.annotations `a` | default `web` }}",
+			"{name: europe, namespace: web}") + "  goTemplate: true"}, "", 0, []string{"judged 2 apps"}},
+		"a mistyped patch": {testenv.Tree{"apps/a.yaml": applicationSet("set", "{list: {elements: [{a: b}]}}", "web", "{name: in-cluster, namespace: web}") +
+			"  goTemplate: true\n  templatePatch: 'spec: {syncPolicy: {automated: {prune: \"true\"}}}'"}, "", 1, []string{"does not fit an Application"}},
 		"no app that matches": {testenv.Tree{"apps/a.yaml": web}, "--app shop", 2, []string{"no Application matches shop"}},
 		"another app's error": {testenv.Tree{"apps/a.yaml": web + application("gone", "gone")}, "--app web", 0, []string{"1 app outside --app"}},
 	} {

@@ -27,6 +27,11 @@ func (j *judged) describe(ctx context.Context, isWritten bool) ([]report.Outcome
 	var outcomes []report.Outcome
 	for _, a := range slices.Concat(j.Apps, j.Inputs) {
 		outcomes = append(outcomes, j.describeApp(ctx, a, isWritten))
+		for _, s := range a.Sources {
+			if s.Doubt != "" {
+				coverage.Gaps = append(coverage.Gaps, report.Gap{Name: a.Name, Reason: "as it is written, since " + s.Doubt})
+			}
+		}
 		if a.Definition == nil {
 			coverage.Roots = append(coverage.Roots, a.Name)
 		} else if a.IsSkipped {

@@ -96,10 +96,12 @@ var namePatterns = sync.OnceValues(func() (secret, harmless *regexp.Regexp) {
 		regexp.MustCompile(`(?i)(^|\.)(image|tag|imageTag|repository|registry|digest|version|replicas|replicaCount|cpu|memory)$`)
 })
 
+var urlWithPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s:@]*:[^/\s@]+@`) })
+
 // hide returns what stands in for a value, given the values of the other revision.
 func (m *valueMasker) hide(l leaf, other map[leaf]bool, mask string) (standIn string, isHidden bool) {
 	secretName, harmlessName := namePatterns()
-	isSecret := m.secrets[l.text] || secretName.MatchString(l.key)
+	isSecret := m.secrets[l.text] || secretName.MatchString(l.key) || urlWithPassword().MatchString(l.text)
 	switch {
 	case other[l]:
 		return "…", isSecret || m.hasSecrets

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -126,6 +127,9 @@ func readManifest(path string, options Options) (source manifest.Source, found b
 	}
 	if source, err = manifest.ReadFile(path, options.MaxSize); err != nil {
 		return source, false, err
+	}
+	if text := source.UTF8(); options.isNative && filepath.Ext(path) == ".json" && !bytes.Contains(text, []byte(SkipMarker)) && (isOtherJSON(text) || len(bytes.TrimSpace(text)) == 0) {
+		return source, false, inputError(path, "Argo CD fails on a JSON file that is no Kubernetes object; leave it out with directory.exclude")
 	}
 	return source, argoCDReads(source), nil
 }

@@ -65,6 +65,10 @@ func renderJsonnet(ctx context.Context, dir, file string, options Options) ([]by
 	}
 	var text []byte
 	for _, item := range items {
+		// An if with no else gives null.
+		if item == nil {
+			continue
+		}
 		if object, _ := item.(map[string]any); object["kind"] == nil {
 			return nil, inputError(file, "Jsonnet must give an object with a kind, or an array of them")
 		}

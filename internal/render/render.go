@@ -62,6 +62,9 @@ type Options struct {
 	Kustomize KustomizeOptions
 	Directory DirectoryOptions
 	Jsonnet   JsonnetOptions
+
+	// isNative says that Argo CD itself would render the source, and not the plugin.
+	isNative bool
 }
 
 // ImpliedKind returns the kind that has options set, or "" if none has. In Argo CD, too,

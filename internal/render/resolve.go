@@ -21,7 +21,7 @@ func (s Source) Resolve(dir string, build Build) (Source, Options, error) {
 	options := Options{
 		Namespace: build.Namespace, KubeVersion: build.KubeVersion, APIVersions: build.APIVersions,
 		MaxSize: cmp.Or(build.MaxSize, manifest.DefaultMaxSize), Root: build.Root, Downloads: build.Downloads,
-		Variables: s.variables(build), SourceFiles: SourceFilesMerged,
+		Variables: s.variables(build), SourceFiles: SourceFilesMerged, isNative: true,
 	}
 	if _, err := build.Root.Resolve(dir); err != nil {
 		return s, Options{}, err
@@ -128,7 +128,7 @@ func (t *translation) locate(name string) location {
 	if root, known := t.refs[ref]; known && isVariable {
 		return location{name: name, root: root, dirs: []string{string(root)}, path: "./" + t.expand(rest)}
 	}
-	// Argo CD reads an unknown ref as an empty variable, and so looks in the source's own repository.
+	// Beside a single source, Argo CD reads a ref as an empty variable, and so looks in the source's own repository.
 	path := t.expand(name)
 	if strings.HasPrefix(path, "/") {
 		return location{name: name, root: t.root, dirs: []string{t.top()}, path: "." + path}

@@ -66,6 +66,20 @@ func TestCommitFromAServerThatGivesOnlyReferences(t *testing.T) {
 	wantVersion(t, open(t, Options{}), serve(t, gitBackend(t, root)).URL+"/deploy", first, "first")
 }
 
+func TestKustomizeTakesARangeForAName(t *testing.T) {
+	isolate(t)
+	root := t.TempDir()
+	dir, first := upstream(t, root)
+	git(t, dir, "branch", "1.x", first)
+	store, url := open(t, Options{}), serve(t, gitBackend(t, root)).URL+"/deploy"
+	wantVersion(t, store, url, "1.x", "v1.10.0")
+	if tree, err := store.Git(t.Context(), url, "1.x"); err != nil || read(t, tree, "version") != "first" {
+		t.Errorf("got %s, %v", tree, err)
+	}
+	_, err := store.Git(t.Context(), url, "1.*")
+	wantError[*NotFoundError](t, err, "1.*")
+}
+
 func TestInsteadOf(t *testing.T) {
 	home, root := isolate(t), t.TempDir()
 	upstream(t, root)

@@ -153,10 +153,16 @@ func (s *Store) Tree(ctx context.Context, repoURL, revision string) (Tree, error
 	})
 }
 
-// Git returns the folder of Tree.
+// Git returns the folder of Tree for kustomize, to which a revision such as 1.x is a name and no range.
 func (s *Store) Git(ctx context.Context, repoURL, revision string) (dir string, err error) {
-	tree, err := s.Tree(ctx, repoURL, revision)
-	return tree.Dir, err
+	if !isRange(revision) {
+		tree, err := s.Tree(ctx, repoURL, revision)
+		return tree.Dir, err
+	}
+	if dir, err = s.Git(ctx, repoURL, "refs/heads/"+revision); err != nil {
+		return s.Git(ctx, repoURL, "refs/tags/"+revision)
+	}
+	return dir, nil
 }
 
 // At returns a view in which a local revision, in any of Git's spellings, replaces the working tree.

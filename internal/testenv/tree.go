@@ -16,7 +16,11 @@ func (tree Tree) Write(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range tree {
-		if err := writeEntry(dir+string(filepath.Separator)+filepath.FromSlash(name), content); err != nil {
+		path := filepath.Join(dir, name)
+		if strings.HasSuffix(name, "/") {
+			path += string(filepath.Separator)
+		}
+		if err := writeEntry(path, content); err != nil {
 			t.Fatal(err)
 		}
 	}

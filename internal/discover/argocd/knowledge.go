@@ -128,5 +128,5 @@ func (w *walk) capabilities(cluster argoapi.Cluster) (kubeVersion string, apis [
 		const own = argoapi.APIVersion
 		apis = append(apis, own, own+"/Application", own+"/ApplicationSet", own+"/AppProject")
 	}
-	return cmp.Or(known.KubeVersion, server.OldestVersion), apis, nil
+	return cmp.Or(known.KubeVersion, server.OldestVersion+".0"), apis, nil
 }

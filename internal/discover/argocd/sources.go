@@ -38,6 +38,8 @@ type Source struct {
 	Label   string
 	// IsPlugin says that Argo CD would have preadmit render it.
 	IsPlugin bool
+	// Doubt, if set, says why Argo CD may fail on it although it renders.
+	Doubt string
 
 	top    string
 	traits render.Traits
@@ -55,6 +57,7 @@ type stated struct {
 	render.Source
 	field manifest.Field
 	tree  source.Tree
+	doubt string
 }
 
 // prepare fetches and resolves the sources of an app. The content has only Sources or Failures.
@@ -71,16 +74,27 @@ func (w *walk) prepare(ctx context.Context, a *App, kubeVersion string) *Content
 		Refs: map[string]render.Root{}, Downloads: w.Store, MaxSize: settings.Settings().SizeLimit(),
 	}
 	var all []stated
+	refs := map[string]stated{}
 	for _, field := range a.Application.Sources() {
 		s, failure := w.fetch(ctx, field)
 		if failure != nil && !errors.Is(failure.Err, errNotProbed) {
 			return failed(*failure)
+		}
+		if s.Ref != "" {
+			if failure := addRef(refs, s); failure != nil {
+				return failed(*failure)
+			}
 		}
 		if failure == nil && s.Ref != "" {
 			build.Refs[s.Ref] = render.Root(s.tree.Dir)
 		}
 		if failure == nil && (s.Path != "" || s.Chart != "") {
 			all = append(all, s)
+		}
+	}
+	for _, s := range all {
+		if failure := checkRefsOf(s, refs); failure != nil {
+			return failed(*failure)
 		}
 	}
 	content := &Content{}
@@ -111,12 +125,14 @@ func (w *walk) fetch(ctx context.Context, field manifest.Field) (s stated, failu
 		return s, new(failureAt(field.Path, "%s needs repoURL, and one of path, chart and ref", field.Path))
 	case s.Chart != "" && s.TargetRevision == "":
 		return s, new(failureAt(field.Path, "%s names a chart, and so needs targetRevision", field.Path))
-	case s.Chart != "" && s.Ref != "":
-		return s, new(failureAt(field.Path.Key("ref"), "%s: a chart cannot be a ref", field.Path))
+	case s.Helm != nil && s.Helm.Version != "" && s.Helm.Version != "v3" && !strings.HasPrefix(s.Helm.Version, "v4"):
+		return s, new(failureAt(field.Path.Key("helm").Key("version"), "%s: Argo CD has no Helm %q", field.Path, s.Helm.Version))
 	case s.Chart == "":
 		s.tree, err = w.tree(ctx, s.RepoURL, s.TargetRevision)
 	case w.isProbe:
 		err = errNotProbed
+	case strings.HasPrefix(s.RepoURL, "oci://"):
+		err = w.fetchArtifact(ctx, &s)
 	default:
 		s.tree.Revision = s.TargetRevision
 		s.tree.Dir, err = w.Store.ChartDir(ctx, s.RepoURL, s.Chart, s.TargetRevision)
@@ -125,6 +141,22 @@ func (w *walk) fetch(ctx context.Context, field manifest.Field) (s stated, failu
 		return s, &Failure{Err: blame(err, false), Field: field.Path.Key("repoURL")}
 	}
 	return s, nil
+}
+
+// fetchArtifact takes an oci:// URL as the artifact's whole address, as Argo CD does. Where there is none, it renders what was meant.
+func (w *walk) fetchArtifact(ctx context.Context, s *stated) error {
+	tree, err := w.Store.Tree(ctx, s.RepoURL, s.TargetRevision)
+	if s.tree = tree; err == nil {
+		s.Chart, s.Path = "", cmp.Or(s.Path, ".")
+		return nil
+	}
+	dir, chartErr := w.Store.ChartDir(ctx, s.RepoURL, s.Chart, s.TargetRevision)
+	if chartErr != nil {
+		return err
+	}
+	s.tree = source.Tree{Dir: dir, Revision: s.TargetRevision}
+	s.doubt = "Argo CD ignores chart beside an oci:// repoURL, and will not find this one; leave out oci://, or end the URL with the chart's name"
+	return nil
 }
 
 func (w *walk) tree(ctx context.Context, repoURL, revision string) (source.Tree, error) {
@@ -140,7 +172,7 @@ func (w *walk) tree(ctx context.Context, repoURL, revision string) (source.Tree,
 
 // resolve returns the source even with an error, so that the error can be placed.
 func (w *walk) resolve(ctx context.Context, from stated, settings app.App, build render.Build) (*Source, error) {
-	s := &Source{App: settings, Field: from.field.Path, IsLocal: from.tree.IsWorkingTree, top: from.tree.Dir, Label: cmp.Or(from.Chart, source.Redact(from.RepoURL))}
+	s := &Source{App: settings, Field: from.field.Path, Doubt: from.doubt, IsLocal: from.tree.IsWorkingTree, top: from.tree.Dir, Label: cmp.Or(from.Chart, source.Redact(from.RepoURL))}
 	dir := from.tree.Dir
 	if from.Chart == "" {
 		if dir = filepath.Join(dir, from.Path); !filepath.IsLocal(from.Path) {

@@ -55,11 +55,10 @@ func (e *expander) clusters(generator manifest.Field) ([]parameters, error) {
 func clusterParameters(c argoapi.Cluster) parameters {
 	set := parameters{"name": c.Name, "nameNormalized": normalize(c.Name), "server": c.Server, "project": c.Project}
 	if c.HasSecret {
-		metadata := parameters{"labels": c.Labels}
-		if len(c.Annotations) > 0 {
-			metadata["annotations"] = maps.Clone(c.Annotations)
-		}
-		set["metadata"] = metadata
+		// A live Secret has annotations even if its manifest has none: those of whatever applied it.
+		annotations := map[string]string{}
+		maps.Copy(annotations, c.Annotations)
+		set["metadata"] = parameters{"labels": c.Labels, "annotations": annotations}
 	}
 	return set
 }

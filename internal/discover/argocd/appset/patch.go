@@ -26,7 +26,7 @@ func (e *expander) patch(app map[string]any, template string, set parameters) (p
 		return app, nil
 	}
 	var patch map[string]any
-	var typed metav1.PartialObjectMetadata
+	var typed typedApplication
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(encoded, &patch); err != nil {
 		return nil, fmt.Errorf("the filled patch is not a map: %w", err)
 	}
@@ -49,6 +49,21 @@ func (e *expander) patch(app map[string]any, template string, set parameters) (p
 		spec["project"] = project
 	}
 	return patched, nil
+}
+
+// typedApplication has the fields of a patch whose types nothing else checks.
+type typedApplication struct {
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     struct {
+		Destination          struct{ Server, Name, Namespace string }             `json:"destination"`
+		IgnoreDifferences    []struct{ JSONPointers, JQPathExpressions []string } `json:"ignoreDifferences"`
+		RevisionHistoryLimit int64                                                `json:"revisionHistoryLimit"`
+		SyncPolicy           struct {
+			Automated   struct{ Prune, SelfHeal, AllowEmpty, Enabled bool } `json:"automated"`
+			SyncOptions []string                                            `json:"syncOptions"`
+			Retry       struct{ Limit int64 }                               `json:"retry"`
+		} `json:"syncPolicy"`
+	} `json:"spec"`
 }
 
 // applicationSchema says how an Application is patched. Outside metadata, maps merge and lists are replaced.
