@@ -110,7 +110,6 @@ func installGuards(t *testing.T, cluster *testcluster.Cluster) (namespaces []str
 func TestAdmission(t *testing.T) {
 	cluster := testcluster.StartGuarded(t)
 	namespaces := installGuards(t, cluster)
-	awaitSystemNamespaces(t, cluster)
 	dir := t.TempDir()
 	call{args: []string{"snapshot", dir, "--kubeconfig", cluster.Kubeconfig}}.succeed(t)
 	preadmit := tool{"--cluster", dir, "--only", "server/*,repair/*,admission/*"}

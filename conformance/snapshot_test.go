@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
-	"github.com/preadmit/preadmit/conformance/internal/process"
 	"github.com/preadmit/preadmit/conformance/internal/testcluster"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -27,17 +26,6 @@ func filesBelow(t *testing.T, dir string) map[string]string {
 	return files
 }
 
-// awaitSystemNamespaces lets the server finish what it creates in the background, which would differ between two snapshots.
-func awaitSystemNamespaces(t *testing.T, cluster *testcluster.Cluster) {
-	t.Helper()
-	for _, name := range []string{"default", "kube-node-lease", "kube-public", "kube-system"} {
-		process.Await(t, "the Namespace "+name, func() error {
-			_, err := cluster.Get(t.Context(), object.Ref("v1", "Namespace", "", name))
-			return err
-		})
-	}
-}
-
 func TestSnapshot(t *testing.T) {
 	cluster := testcluster.Start(t)
 	crds := object.Parse(t, textOf(t, "testdata/crds/bowls.yaml"))
@@ -49,7 +37,6 @@ func TestSnapshot(t *testing.T) {
 		crds = append(crds, object.One(t, crd))
 	}
 	cluster.InstallCRDs(t, crds...)
-	awaitSystemNamespaces(t, cluster)
 	dir := testenv.Tree{"README.md": "ours"}.Write(t)
 	take := call{args: []string{"snapshot", dir, "--kubeconfig", cluster.Kubeconfig}}
 	expectParts(t, take.succeed(t).stdout, cluster.Version, "21 CRDs")

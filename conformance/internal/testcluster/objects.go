@@ -161,6 +161,20 @@ func (c *Cluster) InstallCRDs(t *testing.T, crds ...object.Object) {
 	}
 }
 
+// createSystemNamespaces does not leave them to the server, which makes them in the background,
+// and at times never: with no admission plugin that watches Namespaces, their informer may not start.
+func (c *Cluster) createSystemNamespaces(t *testing.T) {
+	t.Helper()
+	for _, name := range []string{"default", "kube-node-lease", "kube-public", "kube-system"} {
+		namespace := object.Ref("v1", "Namespace", "", name)
+		resource, _, err := c.resourceOf(namespace)
+		check(t, err)
+		if _, err := resource.Create(t.Context(), wrapped(namespace), metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
+			check(t, err)
+		}
+	}
+}
+
 // resourceOf also returns the namespace that the object lands in, which is empty for a cluster-scoped kind.
 func (c *Cluster) resourceOf(o object.Object) (resource dynamic.ResourceInterface, namespace string, err error) {
 	kind := o.GroupVersionKind()

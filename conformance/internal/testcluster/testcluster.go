@@ -90,6 +90,7 @@ func start(t *testing.T, flags ...string) *Cluster {
 		Contexts:       map[string]*api.Context{"test": {Cluster: "test", AuthInfo: "test"}},
 		CurrentContext: "test",
 	}, c.Kubeconfig))
+	c.createSystemNamespaces(t)
 	return c
 }
 
