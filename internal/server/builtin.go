@@ -116,6 +116,7 @@ func agreed(newer, older Verdict) Verdict {
 func (b *builtin) forNewerCluster(v Verdict, object map[string]any) Verdict {
 	hasUnknown := len(b.shape.Find(object, func(s *schema.Site) bool { return s.Shape == nil })) > 0
 	v.Edits = slices.DeleteFunc(v.Edits, func(e Edit) bool { return hasUnknown || e.Cause == Pruned || e.Cause == Gated })
+	v.GatedItems = nil
 	for i, r := range v.Refusals {
 		v.Refusals[i].Doubtful = r.Doubtful || hasUnknown || strings.HasPrefix(r.Message, field.ErrorTypeNotSupported.String())
 	}
@@ -130,8 +131,8 @@ func (b *builtin) judgeAt(minor uint, object map[string]any, namespace string, c
 			v.Refusals = []Refusal{{Message: "the API server cannot read this object: " + err.Error()}}
 			return
 		}
-		v = Verdict{Refusals: found.refusals(object, b.kind), Edits: storedEdits(b.shape, object, stored, hasGoTypeInArgoCD(b.kind))}
-		v.Warnings = placed(found.warnings, object)
+		v = Verdict{Refusals: found.refusals(object, b.kind), Warnings: placed(found.warnings, object)}
+		v.Edits, v.GatedItems = storedEdits(b.shape, object, stored, hasGoTypeInArgoCD(b.kind))
 		b.explainLosses(&v, object)
 		needsTrial := slices.ContainsFunc(v.Edits, func(e Edit) bool { return e.Cause != Enforced })
 		if confirm && needsTrial && !b.trusting(v).isStoredAlike(edited(object, v.Edits), object, stored, namespace) {

@@ -108,7 +108,8 @@ func (c *custom) judge(request Request) Verdict {
 	if invalid := objectmeta.Coerce(nil, stored, c.version.Structural, true, false); invalid != nil {
 		refusals = objections{onCreate: field.ErrorList{invalid}}.refusals(object, c.kind)
 	}
-	edits := append(storedEdits(c.metadataOnly, object, stored, false), schemaEdits(c.shape, object)...)
+	edits, _ := storedEdits(c.metadataOnly, object, stored, false)
+	edits = append(edits, schemaEdits(c.shape, object)...)
 	// The server's own pruning has the last word on what may be removed.
 	edits = slices.DeleteFunc(edits, func(e Edit) bool {
 		_, isStored := e.Path.In(stored)

@@ -130,6 +130,8 @@ type Verdict struct {
 	// Edits never move list items, so any of them can be made without the others.
 	// A request with an old object has none, so that what is written never depends on an old object.
 	Edits []Edit
+	// GatedItems are the list items that a create discards, which only a feature gate does: image volumes and their mounts.
+	GatedItems []manifest.Path
 	// Old and Stored are the object before and after an update, merged and defaulted but not mutated, and nil for a create.
 	// Stored is also nil if the request cannot be merged. Both hold a Secret's values, and stand-ins for what the server chose.
 	Old, Stored map[string]any

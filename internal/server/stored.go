@@ -34,9 +34,10 @@ func (o ownership) inside(shape *schema.Shape) ownership {
 	return max(o, wholeServerSide)
 }
 
-// storedEdits returns the edits that make an object say what is stored, without claiming another field.
+// storedEdits returns the edits that make an object say what is stored, without claiming another field,
+// and the list items that are not stored at all.
 // hasGoType says that Argo CD reads the kind into its Go type before it compares, which hides zeros and nulls.
-func storedEdits(shape *schema.Shape, object, stored map[string]any, hasGoType bool) []Edit {
+func storedEdits(shape *schema.Shape, object, stored map[string]any, hasGoType bool) (edits []Edit, lostItems []manifest.Path) {
 	kind, _ := object["kind"].(string)
 	c := comparer{path: make(manifest.Path, 0, 16), kind: kind, hasGoType: hasGoType}
 	for key, value := range object {
@@ -54,7 +55,8 @@ func storedEdits(shape *schema.Shape, object, stored map[string]any, hasGoType b
 		c.compare(shape.Child("metadata").Child(key), statedMetadata[key], storedMetadata[key], byField)
 	}
 	slices.SortFunc(c.edits, compareEdits)
-	return c.edits
+	slices.SortFunc(c.lostItems, schema.ComparePaths)
+	return c.edits, c.lostItems
 }
 
 func compareEdits(a, b Edit) int { return schema.ComparePaths(a.Path, b.Path) }
@@ -64,6 +66,7 @@ type comparer struct {
 	hasGoType bool
 	path      manifest.Path
 	edits     []Edit
+	lostItems []manifest.Path
 	// itemKeys identify the list item that is compared next.
 	itemKeys []schema.ListKey
 }
@@ -112,9 +115,24 @@ func (c *comparer) compare(shape *schema.Shape, stated, stored any, enclosing ow
 	case isMap || isList:
 		if enclosing.inside(shape) != byField {
 			c.write(Rewritten, stated, stored)
+		} else if len(storedList) < len(statedList) {
+			c.noteLostItems(shape.Keys, statedList, storedList)
 		}
 	case !sameScalar(stated, stored):
 		c.write(Rewritten, stated, stored)
+	}
+}
+
+func (c *comparer) noteLostItems(keys []schema.ListKey, stated, stored []any) {
+	isStored := map[string]bool{}
+	for _, item := range stored {
+		identity, _ := identify(item, keys)
+		isStored[identity] = true
+	}
+	for i, item := range stated {
+		if identity, identified := identify(item, keys); identified && !isStored[identity] {
+			c.lostItems = append(c.lostItems, c.path.Index(i))
+		}
 	}
 }
 

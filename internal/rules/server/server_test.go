@@ -14,6 +14,10 @@ func onVersion(version string) config.Config { return config.Config{KubeVersion:
 // gatedPod has a field whose feature gate is off in 1.34 and on in 1.37.
 var gatedPod = PodWith("", "hostnameOverride: other")
 
+// imageVolumePod has list items that 1.34 drops whole, between ones that it keeps.
+var imageVolumePod = PodWith(", volumeMounts: [{name: model, mountPath: /model}, {name: work, mountPath: /work}]",
+	"volumes: [{name: work, emptyDir: {}}, {name: model, image: {reference: example.com/model}}]")
+
 func TestStoredForm(t *testing.T) {
 	RunCases(t, "server/*", []Case{
 		{
@@ -88,6 +92,12 @@ func TestStoredForm(t *testing.T) {
 		},
 		{Name: "a gated field stays where the gate is on", Settings: onVersion("1.37"), Input: gatedPod},
 		{Name: "a gated field stays when the version is not known", Input: gatedPod},
+		{
+			Name: "gated list items stay", Settings: config.Config{KubeVersion: "1.34", Enable: []string{"server/remove-gated-fields"}}, Input: imageVolumePod,
+			Want: []string{"warning Pod ... volumeMounts[0]: ... drops the whole item", "warning Pod ... volumes[1]: ... drops the whole item"},
+		},
+		{Name: "they are no finding where the gate is on", Settings: onVersion("1.35"), Input: imageVolumePod},
+		{Name: "nor when the version is not known", Input: imageVolumePod},
 	})
 }
 

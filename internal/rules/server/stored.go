@@ -121,5 +121,9 @@ var prunedFields = &rule.Rule{
 					WayOut("If the cluster has the gate off, remove the field or enable server/remove-gated-fields."))
 			}
 		}
+		for _, item := range pass.Verdict().GatedItems {
+			pass.Report(pass.Object.At(item), rule.Warning("with its default feature gates, this version of Kubernetes drops the whole item").
+				WayOut("If the cluster has the gate off, remove the item; a Pod would start without it."))
+		}
 	},
 }
