@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
@@ -38,7 +39,8 @@ func (c *Cache) Open(settings config.Config) (*Cluster, error) {
 	return c.clusters.Get(clusterKey{schemas, held, settings.KubeVersion}, func() (*Cluster, error) {
 		kubeVersion := cmp.Or(settings.KubeVersion, schemas.KubeVersion, held.KubeVersion)
 		apiServer, err := server.New(kubeVersion, c.Assumed)
-		return &Cluster{KubeVersion: kubeVersion, Server: apiServer, schemas: schemas, Held: &Held{files: held, paths: settings.Cluster}}, err
+		emptyFiles := slices.DeleteFunc(slices.Clone(settings.Cluster), func(path string) bool { return !holdsNoObject(path) })
+		return &Cluster{KubeVersion: kubeVersion, Server: apiServer, schemas: schemas, Held: &Held{files: held, emptyFiles: emptyFiles}}, err
 	})
 }
 

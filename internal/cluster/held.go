@@ -15,12 +15,14 @@ import (
 // Held is the objects that a cluster is known to hold. Each kind is read when it is first asked for.
 type Held struct {
 	files   *schema.Files
-	paths   []string
 	kinds   parallel.Memo[kschema.GroupKind, heldKind]
 	derived parallel.Memo[derivedKey, reflect.Value]
 
 	index  sync.Once
 	served map[kschema.GroupVersionKind]string
+
+	// emptyFiles are the given paths that hold no object.
+	emptyFiles []string
 }
 
 type heldKind struct {

@@ -31,10 +31,8 @@ func (c *Cluster) Caveats() []string {
 	for _, path := range c.schemas.WithoutSchemas() {
 		caveats = append(caveats, fmt.Sprintf("schemas: %s holds no CRD, no snapshot and no JSON Schema named GROUP/kind_version.json", path))
 	}
-	for _, path := range c.Held.paths {
-		if holdsNoObject(path) {
-			caveats = append(caveats, fmt.Sprintf("cluster: %s holds no object, so nothing is judged against it", path))
-		}
+	for _, path := range c.Held.emptyFiles {
+		caveats = append(caveats, fmt.Sprintf("cluster: %s holds no object, so nothing is judged against it", path))
 	}
 	return caveats
 }

@@ -117,11 +117,10 @@ func spellings(name string) []string {
 
 // withoutHash spells a name as it was before one of kustomize's generators added its suffix.
 func withoutHash(name string) []string {
-	const hashLength, hashLetters = 10, "2456789bcdfghkmt"
-	cut := strings.LastIndexByte(name, '-')
-	if hash := name[cut+1:]; cut <= 0 || len(hash) != hashLength || strings.Trim(hash, hashLetters) != "" {
+	stem, hasHash := manifest.CutHash(name)
+	if !hasHash {
 		return nil
 	}
-	all := spellings(name[:cut])
+	all := spellings(stem)
 	return all[:min(len(all), 1)]
 }

@@ -73,12 +73,20 @@ func (r Ref) String() string {
 
 // LastingName returns the name without the hash that kustomize appends to a generated one, which changes with the content.
 func (r Ref) LastingName() string {
-	const hashLength, hashLetters = 10, "2456789bcdfghkmt"
-	at := len(r.Name) - hashLength - 1
-	if (r.Kind == "ConfigMap" || r.Kind == "Secret") && at > 0 && r.Name[at] == '-' && strings.Trim(r.Name[at+1:], hashLetters) == "" {
-		return r.Name[:at]
+	if stem, hasHash := CutHash(r.Name); hasHash && (r.Kind == "ConfigMap" || r.Kind == "Secret") {
+		return stem
 	}
 	return r.Name
+}
+
+// CutHash returns what comes before a name's last part, if that may be a hash of kustomize's.
+func CutHash(name string) (stem string, hasHash bool) {
+	const hashLength, hashLetters = 10, "2456789bcdfghkmt"
+	at := len(name) - hashLength - 1
+	if at <= 0 || name[at] != '-' || strings.Trim(name[at+1:], hashLetters) != "" {
+		return name, false
+	}
+	return name[:at], true
 }
 
 // Report adds a record about the value at path. Call it before the edit that it describes,

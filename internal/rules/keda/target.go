@@ -3,7 +3,6 @@ package keda
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
@@ -36,13 +35,9 @@ func checkScaleTarget(pass *rule.Pass) {
 	if rival != nil {
 		operator.Report(pass, target.At, rule.Warning("%s scales this workload too, which KEDA's webhook refuses", rival.Ref()))
 	}
-	workload := pass.Objects.ScaledBy(pass.Object)
 	for _, trigger := range pass.Get("spec", "triggers").Items() {
-		switch kind, container := trigger.Get("type"), trigger.Get("metadata", "containerName"); {
-		case !isResource(trigger):
-		case workload != nil && !argosync.IsPartial(workload) && inventory.LacksContainer(workload, container.Text()):
-			operator.Report(pass, container, rule.Warning("%s has no container %q, so the autoscaler cannot use this trigger", workload.Ref(), container.Text()).WayOut("Correct the container's name."))
-		default:
+		kind, container := trigger.Get("type"), trigger.Get("metadata", "containerName")
+		if isResource(trigger) && operator.CheckContainer(pass, container, "trigger") {
 			operator.CheckRequests(pass, kind, kind.Text(), container.Text(), "KEDA's webhook refuses the trigger")
 		}
 	}

@@ -1,8 +1,6 @@
 package operator
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/argosync"
@@ -14,13 +12,22 @@ import (
 // RequestKinds are what [CheckRequests] reads.
 var RequestKinds = append([]schema.GroupKind{inventory.LimitRange}, inventory.WorkloadKinds...)
 
+// CheckContainer warns if an autoscaler's workload lacks the container that a metric or trigger names, and then returns false.
+func CheckContainer(pass *rule.Pass, name manifest.Field, namedBy string) (mayExist bool) {
+	workload := pass.Objects.ScaledBy(pass.Object)
+	if workload == nil || argosync.IsPartial(workload) || !inventory.LacksContainer(workload, name.Text()) {
+		return true
+	}
+	Report(pass, name, rule.Warning("%s has no container %q, so the autoscaler cannot use this %s", workload.Ref(), name.Text(), namedBy).WayOut("Correct the container's name."))
+	return false
+}
+
 // CheckRequests warns if an autoscaler's workload, or its one named container, does not request a resource.
 func CheckRequests(pass *rule.Pass, at manifest.Field, resource, container, consequence string) {
-	target := inventory.ScaleTargetOf(pass.Object)
-	if !slices.Contains(inventory.WorkloadKinds, target.Kind) || (resource != "cpu" && resource != "memory") {
+	if resource != "cpu" && resource != "memory" {
 		return
 	}
-	workload := pass.Objects.Find(target.Target)
+	workload := pass.Objects.ScaledBy(pass.Object)
 	if workload == nil || argosync.IsPartial(workload) || (container == "" && requests(inventory.PodTemplateOf(workload).Get("spec"), resource)) {
 		return
 	}

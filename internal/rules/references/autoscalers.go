@@ -3,7 +3,6 @@ package references
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules/operator"
@@ -30,11 +29,8 @@ func checkAutoscaler(pass *rule.Pass) {
 	if spec.Get("metrics").IsBlankList() && (spec.Get("targetCPUUtilizationPercentage").IsSet() || pass.Object.Annotation("autoscaling.alpha.kubernetes.io/metrics") == "") {
 		operator.CheckRequests(pass, spec.Get("scaleTargetRef"), "cpu", "", consequence)
 	}
-	workload := pass.Objects.ScaledBy(pass.Object)
 	for _, metric := range spec.Select("metrics[].resource", "metrics[].containerResource") {
-		if name := metric.Get("container"); workload != nil && !argosync.IsPartial(workload) && inventory.LacksContainer(workload, name.Text()) {
-			operator.Report(pass, name, rule.Warning("%s has no container %q, so the autoscaler cannot use this metric", workload.Ref(), name.Text()).WayOut("Correct the container's name."))
-		} else if metric.Get("target", "averageUtilization").IsSet() && !metric.Get("target", "averageValue").IsSet() {
+		if operator.CheckContainer(pass, metric.Get("container"), "metric") && metric.Get("target", "averageUtilization").IsSet() && !metric.Get("target", "averageValue").IsSet() {
 			operator.CheckRequests(pass, metric.Get("name"), metric.Get("name").Text(), metric.Get("container").Text(), consequence)
 		}
 	}
