@@ -21,7 +21,9 @@ data:
 `
 
 func ExampleNormalize() {
-	result, err := fn.Normalize(context.Background(), []byte(settings), fn.Config{KubeVersion: "1.34"})
+	// The text is its author's own, and no tool's output, so its numbers may be quoted as they are spelled.
+	config := fn.Config{KubeVersion: "1.34", Enable: []string{"repair/quote"}}
+	result, err := fn.Normalize(context.Background(), []byte(settings), config)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -42,7 +44,7 @@ func ExampleNormalize() {
 func ExampleFilter() {
 	err := kio.Pipeline{
 		Inputs:  []kio.Reader{&kio.ByteReader{Reader: strings.NewReader(settings)}},
-		Filters: []kio.Filter{fn.Filter{Config: fn.Config{Only: []string{"repair/*"}}}},
+		Filters: []kio.Filter{fn.Filter{Config: fn.Config{Enable: []string{"repair/quote"}}}},
 		Outputs: []kio.Writer{kio.ByteWriter{Writer: os.Stdout}},
 	}.Execute()
 	if err != nil {

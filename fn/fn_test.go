@@ -122,6 +122,9 @@ func TestVersionsMayDifferBetweenConcurrentCalls(t *testing.T) {
 
 func TestFilterKeepsValuesAndUntouchedNodes(t *testing.T) {
 	edited := kyaml.MustParse(settings + "  text: >+\n    one\n      two\n\n")
+	if err := edited.SetAnnotations(map[string]string{"config.kubernetes.io/path": "settings.yaml"}); err != nil {
+		t.Fatal(err)
+	}
 	untouched := kyaml.MustParse("apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n")
 	var rules []string
 	filter := fn.Filter{Report: func(r fn.Record) { rules = append(rules, r.Rule) }}

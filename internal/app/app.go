@@ -36,6 +36,9 @@ type App struct {
 	// The app's own config overrides Defaults, and is overridden by Overrides.
 	Defaults, Overrides config.Config
 	Host                rule.Host
+	// MayBypassPreadmit is set by the commands that judge what the cluster gets. The app's edits then count
+	// only if it lists the transformer, or its settings say that it is normalized.
+	MayBypassPreadmit bool
 	// IsCompared says that the app is compared with another revision, in which what it draws at random is no change.
 	IsCompared bool
 

@@ -39,6 +39,10 @@ func (a *App) Read(ctx context.Context) (pipeline.Job, []error) {
 	if err != nil {
 		rendered, errs = render.Result{}, []error{err}
 	}
+	isNormalized := len(rendered.Transformers) > 0 || own.Settings().Repository.Normalized == config.On
+	for i := range rendered.Sources {
+		rendered.Sources[i].IsSentAsIs = a.MayBypassPreadmit && !isNormalized
+	}
 	if a.Notes = rendered.Notes; rendered.Second != nil {
 		own.Host.Unstable = manifest.CompareRenders(ctx, rendered.Sources[0], rendered.Second[0])
 	}

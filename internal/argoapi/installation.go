@@ -69,7 +69,12 @@ type Installation struct {
 	HasHiddenClusters bool
 	// BuildOptions is kustomize.buildOptions.
 	BuildOptions string
+	// IgnoredDifferences holds for every app, and has the form of an Application's ignoreDifferences.
+	IgnoredDifferences []manifest.Field
+	// IgnoresAggregatedRoles says that the rules of an aggregated ClusterRole are not compared.
+	IgnoresAggregatedRoles bool
 
+	diffsServerSide        bool
 	hasGlobalProjects      bool
 	exclusions, inclusions []kindFilter
 	projects               map[string]manifest.Field
@@ -89,6 +94,9 @@ func (i *Installation) Add(o *manifest.Object, mentionsSecretType bool) {
 		i.BuildOptions = cmp.Or(o.Get("data", "kustomize.buildOptions").Text(), i.BuildOptions)
 		i.hasGlobalProjects = o.Get("data", "globalProjects").Text() != ""
 		i.exclusions, i.inclusions = kindFilters(o.Get("data", "resource.exclusions")), kindFilters(o.Get("data", "resource.inclusions"))
+		i.IgnoredDifferences, i.IgnoresAggregatedRoles = ignoredDifferences(o.Get("data")), ignoresAggregatedRoles(o.Get("data"))
+	case kind == schema.GroupKind{Kind: "ConfigMap"} && o.Name() == "argocd-cmd-params-cm":
+		i.diffsServerSide = o.Get("data", "controller.diff.server.side").Text() == "true"
 	case kind == schema.GroupKind{Group: Group, Kind: "ArgoCD"}:
 		// The operator makes argocd-cm of it. It may not be this Argo CD's, so it only ever adds.
 		i.BuildOptions = cmp.Or(i.BuildOptions, o.Get("spec", "kustomizeBuildOptions").Text())

@@ -86,6 +86,7 @@ func (c *Checker) Each(ctx context.Context, apps []app.App, use func(int, pipeli
 // Read gives an app that was found the common options and its own config, and reads it.
 func (c *Checker) Read(ctx context.Context, a *app.App) (pipeline.Job, []error) {
 	a.Options, a.Defaults, a.Overrides, a.Host = c.Common.Options, c.Common.Defaults, c.Common.Overrides, c.Common.Host
+	a.MayBypassPreadmit = !c.Previews && !a.Host.SavesSources
 	if !c.IgnoreOwnConfig {
 		if err := a.AddOwnConfig(); err != nil {
 			return pipeline.Job{}, []error{err}
@@ -101,6 +102,9 @@ func (c *Checker) Normalize(ctx context.Context, job pipeline.Job) (*pipeline.Re
 
 // Unwritable finds the edits that would stop a render because they cannot be put into the text.
 func Unwritable(result *pipeline.Result) []error {
+	if !slices.ContainsFunc(result.Objects, (*manifest.Object).Changed) {
+		return nil
+	}
 	if _, err := manifest.Join(result.Streams); err != nil {
 		return []error{err}
 	}

@@ -85,7 +85,7 @@ func Example(ctx context.Context, example rule.Example) (report.Report, error) {
 	if err != nil {
 		return report.Report{}, err
 	}
-	job := pipeline.Job{Sources: []manifest.Source{{Name: "example.yaml", Data: example.Text}}, Settings: example.Settings, Host: host}
+	job := pipeline.Job{Sources: []manifest.Source{{Name: "example.yaml", Data: example.Text, Route: manifest.Route{IsAuthored: true}}}, Settings: example.Settings, Host: host}
 	result, err := pipeline.New().Normalize(ctx, job)
 	return report.Report{Apps: []report.Outcome{Describe(ctx, &app.App{}, result, nil, true)}}, err
 }

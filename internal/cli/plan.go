@@ -42,7 +42,7 @@ or the environment is at fault.`,
 		flags.StringVar(&helm.ReleaseName, "release-name", "", "the release's `NAME` for a root that is a chart")
 		flags.StringSliceVar(&p.Common.Options.APIVersions, "api-versions", nil, "`APIS` that charts see besides the built-in ones and the apps' CRDs")
 		f.ending, f.settings = defineVerdictFlags(flags, baseline.Plan), defineSettings(flags)
-		f.settings.defineMore(flags, "exclude", "skipApps", "failOn", "baseline", "hideInfo", "enableHelm", "loadRestrictor", "cache", "cacheSize")
+		f.settings.defineMore(flags, "exclude", "skipApps", "failOn", "baseline", "hideInfo", "normalized", "enableHelm", "loadRestrictor", "cache", "cacheSize")
 		return f.run
 	},
 }

@@ -61,7 +61,7 @@ var Keys = []Key{
 	},
 	{
 		Name: "apply", Flag: "apply", Choices: []string{string(ClientSide), string(ServerSide)}, HasNoDefault: true,
-		Help: "how objects are applied; unset, an update is an error only if both ways refuse it",
+		Help: "how objects are applied; unset, only edits that are harmless in both ways are made, and what one way alone refuses is a warning",
 		set:  func(c *Config, value string) error { c.Apply = Apply(value); return nil },
 	},
 	{
@@ -92,7 +92,7 @@ var Keys = []Key{
 	},
 	{
 		Name: "enable", Flag: "enable", Placeholder: "RULES", IsList: true,
-		Help: "turn these opt-in rules on (IDs or globs)",
+		Help: "turn these opt-in rules on, and make these rules' edits even where they may do harm (IDs or globs)",
 		set:  func(c *Config, value string) error { c.Enable = append(c.Enable, value); return nil },
 	},
 	{

@@ -12,6 +12,8 @@ type Repository struct {
 	FailOn   string
 	Baseline string
 	HideInfo Switch
+	// Normalized says that every app goes through preadmit on its way to the cluster.
+	Normalized Switch
 
 	EnableHelm     Switch
 	LoadRestrictor string
@@ -49,6 +51,11 @@ var RepositoryKeys = []Key{
 		Name: "hideInfo", Flag: "hide-info", IsSwitch: true,
 		Help: "leave the info lines out of the text and GitHub reports",
 		set:  func(c *Config, value string) error { return c.Repository.HideInfo.set(value) },
+	},
+	{
+		Name: "normalized", Flag: "normalized", IsSwitch: true,
+		Help: "every app goes through preadmit on its way, by the wrapper or a pipeline, and so is judged with the edits made",
+		set:  func(c *Config, value string) error { return c.Repository.Normalized.set(value) },
 	},
 	{
 		Name: "enableHelm", Flag: "enable-helm", IsSwitch: true,
@@ -108,6 +115,7 @@ func (r Repository) merge(over Repository) Repository {
 		FailOn:         cmp.Or(over.FailOn, r.FailOn),
 		Baseline:       cmp.Or(over.Baseline, r.Baseline),
 		HideInfo:       cmp.Or(over.HideInfo, r.HideInfo),
+		Normalized:     cmp.Or(over.Normalized, r.Normalized),
 		EnableHelm:     cmp.Or(over.EnableHelm, r.EnableHelm),
 		LoadRestrictor: cmp.Or(over.LoadRestrictor, r.LoadRestrictor),
 		Values:         firstGiven(over.Values, r.Values),

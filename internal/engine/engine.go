@@ -50,7 +50,11 @@ func Judge(ctx context.Context, runs ...*Run) error {
 	}
 	all := inventory.New(objects)
 	for _, r := range runs {
-		if err := r.each(ctx, r.subjects, func(s *rule.Subject) { r.apply(s, all, rule.Judge) }); err != nil {
+		err := r.each(ctx, r.subjects, func(s *rule.Subject) {
+			r.apply(s, all, rule.Judge)
+			s.ReportUnmade(all)
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -66,7 +66,7 @@ func TestEditingSeesOneAppAndJudgingAll(t *testing.T) {
 
 func TestWhatARuleRelatesIsInItsOwnPhaseWhateverElseIsOn(t *testing.T) {
 	stores := &rule.Rule{ID: "test/store", Phase: rule.Store, Kinds: []kschema.GroupKind{inventory.Namespace}, Run: func(pass *rule.Pass) {
-		pass.Set(pass.Get("spec"), map[string]any{}, rule.Info("stored"))
+		pass.Set(pass.Get("spec"), map[string]any{}, rule.Edit{Finding: rule.Info("stored")})
 	}}
 	for phase, want := range map[rule.Phase]string{rule.Relate: "false", rule.Judge: "true"} {
 		looks := countingNamespaces(phase)
@@ -82,7 +82,7 @@ func TestWhatARuleRelatesIsInItsOwnPhaseWhateverElseIsOn(t *testing.T) {
 func TestABrokenRuleBecomesAnError(t *testing.T) {
 	for want, run := range map[string]func(*rule.Pass){
 		"out of range":                 func(*rule.Pass) { panic("out of range") },
-		"may not edit":                 func(pass *rule.Pass) { pass.Drop(rule.Info("gone")) },
+		"may not edit":                 func(pass *rule.Pass) { pass.Drop(rule.Edit{Finding: rule.Info("gone")}) },
 		"declare that it reads Secret": func(pass *rule.Pass) { _ = slices.Clone(pass.Objects.OfKind(inventory.Secret)) },
 	} {
 		if got := messages(t, rule.Set{{ID: "test/broken", Phase: rule.Judge, Run: run}}, configMap); !strings.Contains(got, want) {

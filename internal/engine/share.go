@@ -40,9 +40,8 @@ func ShareCRDs(ctx context.Context, runs ...*Run) error {
 
 func (r *Run) rejudge(s *rule.Subject) {
 	s.Rejudge()
-	for _, selected := range r.phases[rule.Store] {
-		if selected.IsRejudged {
-			s.Object.Retract(selected.ID)
+	for _, selected := range slices.Concat(r.phases[rule.Repair], r.phases[rule.Store]) {
+		if selected.ReadsSchema {
 			applyRule(selected, s, inventory.Inventory{})
 		}
 	}

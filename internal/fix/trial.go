@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/atomicfile"
 	"github.com/preadmit/preadmit/internal/check"
@@ -35,7 +37,9 @@ type build struct {
 	settings config.Config
 	objects  []string
 	errors   map[errorKey]bool
-	err      error
+	// quoted has the numbers and booleans that had to be strings. kustomize has respelled them, so a fixed source may well give other text.
+	quoted map[manifest.Ref][]manifest.Path
+	err    error
 }
 
 // errorKey leaves out the name and the namespace, which an overlay may change.
@@ -138,7 +142,7 @@ func (t *trial) buildBefore(ctx context.Context, root app.App) build {
 	if errs != nil {
 		return build{err: errs[0]}
 	}
-	return t.normalize(ctx, root, job)
+	return t.normalize(ctx, root, job, nil)
 }
 
 func (t *trial) buildAfter(ctx context.Context, root app.App, contents map[string][]byte) build {
@@ -158,18 +162,26 @@ func (t *trial) buildAfter(ctx context.Context, root app.App, contents map[strin
 	}
 	// A transformer's schemas are not among the copies.
 	job.Settings = before.settings
-	return t.normalize(ctx, copied, job)
+	return t.normalize(ctx, copied, job, before.quoted)
 }
 
-func (t *trial) normalize(ctx context.Context, root app.App, job pipeline.Job) build {
+// normalize leaves the values that were quoted in an earlier build out of the objects, or with nil its own.
+func (t *trial) normalize(ctx context.Context, root app.App, job pipeline.Job, quoted map[manifest.Ref][]manifest.Path) build {
+	// This build is never deployed, so it may be repaired as a source is.
+	for i := range job.Sources {
+		job.Sources[i].IsAuthored = true
+	}
 	result, errs := t.checker.Normalize(ctx, job)
 	if errs != nil {
 		return build{err: errs[0]}
 	}
-	built := build{root: root, settings: job.Settings, errors: map[errorKey]bool{}}
+	if quoted == nil {
+		quoted = quotedIn(result.Objects)
+	}
+	built := build{root: root, settings: job.Settings, errors: map[errorKey]bool{}, quoted: quoted}
 	for _, object := range result.Objects {
 		if !object.Dropped() {
-			built.objects = append(built.objects, manifest.Inline(object.Value()))
+			built.objects = append(built.objects, manifest.Inline(withoutFields(object.Value(), quoted[object.Ref()])))
 		}
 	}
 	slices.Sort(built.objects)
@@ -179,4 +191,31 @@ func (t *trial) normalize(ctx context.Context, root app.App, job pipeline.Job) b
 		}
 	}
 	return built
+}
+
+func quotedIn(objects []*manifest.Object) map[manifest.Ref][]manifest.Path {
+	quoted := map[manifest.Ref][]manifest.Path{}
+	for _, o := range objects {
+		for i, record := range o.Records {
+			if record.Rule == "repair/quote" || record.Rule == "prometheus/rule-labels" {
+				quoted[o.Ref()] = append(quoted[o.Ref()], o.RecordPath(i))
+			}
+		}
+	}
+	return quoted
+}
+
+func withoutFields(value map[string]any, paths []manifest.Path) map[string]any {
+	value = runtime.DeepCopyJSON(value)
+	for _, path := range paths {
+		switch parent, _ := path[:len(path)-1].In(value); holder := parent.(type) {
+		case map[string]any:
+			delete(holder, path.Last().Key)
+		case []any:
+			if index := path.Last().Index; index < len(holder) {
+				holder[index] = nil
+			}
+		}
+	}
+	return value
 }

@@ -17,6 +17,8 @@ type Object struct {
 	// Checked says that the object was compared with a schema, and LacksSchema that none was found for it.
 	// With neither, nothing asked for one.
 	Checked, LacksSchema bool
+	// IsRefused says that one of the errors keeps the API server from storing the object.
+	IsRefused bool
 	// Destination is the namespace that the object goes to if it names none, or "".
 	Destination string
 
@@ -42,6 +44,12 @@ type Object struct {
 
 // Kind returns the object's group, version and kind.
 func (o *Object) Kind() schema.GroupVersionKind { return o.kind }
+
+// Route returns that of the object's source.
+func (o *Object) Route() Route { return o.fragment.document.stream.route }
+
+// Template returns the file that a renderer names as the object's origin, or "".
+func (o *Object) Template() string { return o.fragment.document.template }
 
 // Ref returns the object's identity as it stands now. An object with a generateName goes by that.
 func (o *Object) Ref() Ref {

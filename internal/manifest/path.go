@@ -46,6 +46,11 @@ func (p Path) Under(keys ...string) bool {
 	})
 }
 
+// IsInList reports whether the path leads through a list.
+func (p Path) IsInList() bool {
+	return slices.ContainsFunc(p, func(step Step) bool { return step.IsIndex })
+}
+
 // String spells the path as the API server does: spec.ports[0].name, metadata.labels[a.b/c].
 func (p Path) String() string {
 	var text strings.Builder

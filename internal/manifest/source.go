@@ -19,6 +19,15 @@ type Source struct {
 	// Name is what positions call the text: a file's path, or "" for standard input.
 	Name string
 	Data []byte
+	Route
+}
+
+// Route says where a text comes from and how it reaches the cluster, which decides what may be edited.
+type Route struct {
+	// IsAuthored says that the text is as its author typed it. A tool may have respelled any other, as kustomize prints 01234 as 668.
+	IsAuthored bool
+	// IsSentAsIs says that the cluster gets the text without preadmit's edits.
+	IsSentAsIs bool
 }
 
 // InputError is an error in the text that was read, as opposed to the call or the environment.

@@ -40,7 +40,7 @@ func split(source Source) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := splitter{stream: &Stream{Name: source.Name, encoding: was}, text: text}
+	s := splitter{stream: &Stream{Name: source.Name, route: source.Route, encoding: was}, text: text}
 	return s.stream, s.scan()
 }
 

@@ -18,6 +18,7 @@ type Stream struct {
 	// Name is the source's name.
 	Name string
 
+	route     Route
 	encoding  encoding
 	documents []*document
 	// tail is what follows the last document.

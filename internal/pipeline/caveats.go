@@ -1,9 +1,12 @@
 package pipeline
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/server/admission"
 )
 
@@ -14,7 +17,23 @@ const caveatRule = "settings"
 func (r *Result) Caveats() []string { return r.run.Cluster().Caveats() }
 
 // Notes returns what the verdicts leave out through no fault of the settings. Unlike a caveat, a note fails nothing.
-func (r *Result) Notes() []string {
+func (r *Result) Notes() []string { return append(r.retiredRules(), r.unsavedGuards()...) }
+
+func (r *Result) retiredRules() (notes []string) {
+	named := slices.Concat(r.settings.Only, r.settings.Disable, r.settings.Enable)
+	for _, o := range r.Objects {
+		named = append(named, config.SplitList(o.Annotation(rule.DisableAnnotation))...)
+	}
+	slices.Sort(named)
+	for _, id := range slices.Compact(named) {
+		if rule.IsRetired(id) {
+			notes = append(notes, "the rule "+id+" is retired and does nothing; take it out of the settings or annotations that name it")
+		}
+	}
+	return notes
+}
+
+func (r *Result) unsavedGuards() []string {
 	var kinds []string
 	for _, kind := range r.run.Cluster().Held.Unsaved(admission.GuardKinds) {
 		kinds = append(kinds, kind.Kind)

@@ -41,8 +41,8 @@ type Result struct {
 	// Objects lists every object of the input, dropped ones too.
 	Objects []*manifest.Object
 
-	run     *engine.Run
-	onError config.OnError
+	run      *engine.Run
+	settings config.Config
 }
 
 // CheckSettings returns the error that any job with these settings would end in.
@@ -158,7 +158,7 @@ func (p *Pipeline) edit(ctx context.Context, job Job, streams []*manifest.Stream
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Streams: streams, run: run, onError: job.Settings.OnError}
+	result := &Result{Streams: streams, run: run, settings: job.Settings}
 	for _, stream := range streams {
 		result.Objects = append(result.Objects, stream.Objects()...)
 	}
@@ -175,7 +175,7 @@ func (r *Result) Records() []manifest.Record {
 }
 
 // PassesErrors reports whether onError is warn.
-func (r *Result) PassesErrors() bool { return r.onError == config.Warn }
+func (r *Result) PassesErrors() bool { return r.settings.OnError == config.Warn }
 
 // Failed reports whether there is an error record while onError is fail.
 func (r *Result) Failed() bool {

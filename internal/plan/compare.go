@@ -27,7 +27,7 @@ type comparison struct {
 func compare(ctx context.Context, before, after *judged, outcomes []report.Outcome, coverage *report.Environment, respell func(path string) string) ([]report.Outcome, error) {
 	c := &comparison{before: before, after: after, oldApps: byName(before.Apps), newApps: byName(after.Apps)}
 	c.descendants = sync.OnceValue(c.findDescendants)
-	oldOutcomes, _ := before.describe(ctx, false)
+	oldOutcomes, _ := before.describe(ctx)
 	setApart(outcomes, oldOutcomes)
 	for i, a := range after.Apps {
 		old := c.oldApps[a.Name]

@@ -22,11 +22,11 @@ const (
 )
 
 // describe returns an outcome for each of Apps, in order, and then for each root and each set that failed.
-func (j *judged) describe(ctx context.Context, isWritten bool) ([]report.Outcome, report.Environment) {
+func (j *judged) describe(ctx context.Context) ([]report.Outcome, report.Environment) {
 	coverage := report.Environment{Name: j.env.Name}
 	var outcomes []report.Outcome
 	for _, a := range slices.Concat(j.Apps, j.Inputs) {
-		outcomes = append(outcomes, j.describeApp(ctx, a, isWritten))
+		outcomes = append(outcomes, j.describeApp(ctx, a))
 		for _, s := range a.Sources {
 			if s.Doubt != "" {
 				coverage.Gaps = append(coverage.Gaps, report.Gap{Name: a.Name, Reason: "as it is written, since " + s.Doubt})
@@ -66,7 +66,7 @@ func (j *judged) skips(name string) bool {
 	return matches(name)
 }
 
-func (j *judged) describeApp(ctx context.Context, a *argocd.App, isWritten bool) report.Outcome {
+func (j *judged) describeApp(ctx context.Context, a *argocd.App) report.Outcome {
 	outcome := report.Outcome{App: &app.App{Path: a.Name, Kind: unrenderedKind}, Environment: j.env.Name, Cluster: argocd.ClusterName(a.Cluster), IsSkipped: a.IsSkipped}
 	if a.Definition != nil {
 		outcome.Application = a.Name
@@ -95,11 +95,8 @@ func (j *judged) describeApp(ctx context.Context, a *argocd.App, isWritten bool)
 			described.MoveTo(a.Result.NamespaceOf(o))
 			outcome.Objects = append(outcome.Objects, described.AsProposal())
 		}
-		// Only the plugin and --out put the edits into the text.
-		if isWritten || slices.ContainsFunc(a.Sources, func(s *argocd.Source) bool { return s.IsPlugin }) {
-			for _, err := range check.Unwritable(a.Result) {
-				failures = append(slices.Clip(failures), argocd.Failure{Err: err, Source: a.Sources[0], Field: a.Sources[0].Field})
-			}
+		for _, err := range check.Unwritable(a.Result) {
+			failures = append(slices.Clip(failures), argocd.Failure{Err: err, Source: a.Sources[0], Field: a.Sources[0].Field})
 		}
 	}
 	for _, failure := range failures {

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,7 +16,6 @@ import (
 	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules"
-	"github.com/preadmit/preadmit/internal/rules/admission"
 	kinds "github.com/preadmit/preadmit/internal/schema"
 )
 
@@ -114,24 +112,15 @@ func (j *judged) rivalsFor(a *argocd.App, o *manifest.Object) (names []string) {
 	return names
 }
 
-// applied is [rule.Plan.Before] for a later revision. What the server refuses was never stored.
-func (j *judged) applied(server string, o *manifest.Object) *manifest.Object {
+// applied is [rule.Plan.Before] for a later revision.
+func (j *judged) applied(server string, o *manifest.Object) rule.Applied {
 	for _, namespace := range []string{o.LiveNamespace(), ""} {
 		if copies := j.holders[place{server, o.Kind().GroupKind(), namespace, o.Name()}]; len(copies) > 0 {
 			old := copies[len(copies)-1].object
-			if slices.ContainsFunc(old.Records, isRefusal) {
-				return nil
-			}
-			return old
+			return rule.Applied{Object: old, WasRefused: old.IsRefused}
 		}
 	}
-	return nil
-}
-
-// isRefusal leaves out the refusal of a workload's Pods, since the workload itself is stored.
-func isRefusal(r manifest.Record) bool {
-	isOfItself := strings.HasPrefix(r.Rule, "admission/") && !strings.HasPrefix(r.Message, admission.PodsRefused)
-	return r.Severity == manifest.Error && (strings.HasPrefix(r.Rule, "server/") || isOfItself)
+	return rule.Applied{}
 }
 
 func (j *judged) settings() config.Config {

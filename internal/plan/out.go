@@ -2,24 +2,28 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/atomicfile"
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/discover/argocd"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/report"
 )
 
-// write saves each wanted app that rendered and has no error. outcomes are in the order of [judged.describe].
-func (j *judged) write(ctx context.Context, dir string, outcomes []report.Outcome, isWanted func(string) bool) error {
+// write saves each wanted app that renders and has no error once preadmit has edited it.
+func (j *judged) write(ctx context.Context, dir string, isWanted func(string) bool) error {
 	// The files hold Secrets.
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return fmt.Errorf("--out: %w", err)
+		return err
 	}
+	j, err := j.withEdits(ctx)
+	if err != nil {
+		return err
+	}
+	outcomes, _ := j.describe(ctx)
 	for i, a := range j.Apps {
 		if a.IsSkipped || !isWanted(a.Name) || len(outcomes[i].Failures) > 0 || outcomes[i].IsRefused() {
 			continue
@@ -30,10 +34,23 @@ func (j *judged) write(ctx context.Context, dir string, outcomes []report.Outcom
 			err = atomicfile.Write(filepath.Join(dir, strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(a.Name)+".yaml"), text)
 		}
 		if err != nil {
-			return fmt.Errorf("--out: %w", err)
+			return err
 		}
 	}
 	return nil
+}
+
+// withEdits returns the environment as it would be if every app went through preadmit.
+func (j *judged) withEdits(ctx context.Context) (*judged, error) {
+	wouldChange := func(o *manifest.Object) bool {
+		return o.Route().IsSentAsIs && slices.ContainsFunc(o.Records, manifest.Record.IsChange)
+	}
+	if !slices.ContainsFunc(j.Apps, func(a *argocd.App) bool { return slices.ContainsFunc(a.Objects(), wouldChange) }) {
+		return j, nil
+	}
+	options := j.options
+	options.Common.Overrides.Repository.Normalized = config.On
+	return judge(ctx, options, j.env)
 }
 
 // deployed returns the app's text as Argo CD's controller leaves it: each object in its namespace, and the last of any two.

@@ -158,10 +158,10 @@ func (p *Planner) runEnvironment(ctx context.Context, env argocd.Environment, ba
 	if err != nil {
 		return err
 	}
-	outcomes, coverage := after.describe(ctx, p.Out != "")
+	outcomes, coverage := after.describe(ctx)
 	if p.Out != "" {
-		if err := after.write(ctx, filepath.Join(p.Out, env.Name), outcomes, isWanted); err != nil {
-			return err
+		if err := after.write(ctx, filepath.Join(p.Out, env.Name), isWanted); err != nil {
+			return fmt.Errorf("--out: %w", err)
 		}
 	}
 	if base != nil {

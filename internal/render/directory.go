@@ -54,7 +54,8 @@ func readDirectory(ctx context.Context, dir string, options Options) ([]manifest
 		if !found {
 			return err
 		}
-		if filepath.Ext(path) == jsonnetExtension {
+		source.IsAuthored = filepath.Ext(path) != jsonnetExtension
+		if !source.IsAuthored {
 			source.Name = dir
 			if source.Data, err = renderJsonnet(ctx, dir, path, options); err != nil {
 				return err

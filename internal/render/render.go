@@ -182,6 +182,7 @@ func renderKind(ctx context.Context, path string, detected Kind, options Options
 		})
 	case kind == File:
 		source, err := manifest.ReadFile(path, options.MaxSize)
+		source.IsAuthored = true
 		return resultOf([]manifest.Source{source}, err)
 	case kind == Chart && holds(path, chartFile):
 		return renderChart(ctx, path, options)

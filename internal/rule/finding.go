@@ -17,6 +17,7 @@ type Finding struct {
 	// isOfMerged says that the live object has been taken into account.
 	isOfMerged           bool
 	isOfKey, isOfContent bool
+	isRefusal            bool
 }
 
 // Info describes a change that leaves the meaning as it was.
@@ -44,6 +45,12 @@ func (f Finding) WayOut(format string, args ...any) Finding {
 // Inside Argo CD the error is then a warning, and elsewhere its way out gives the circumstance.
 func (f Finding) Except(circumstance string) Finding {
 	f.exception = circumstance
+	return f
+}
+
+// AsRefusal marks an error for which the API server does not store the object.
+func (f Finding) AsRefusal() Finding {
+	f.isRefusal = true
 	return f
 }
 

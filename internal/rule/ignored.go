@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // MayBeIgnored is the doubt about a refused update of a field that [Subject.KeptLive] may cover.
@@ -14,7 +15,23 @@ func (s *Subject) Ignored() argosync.Ignored {
 	if _, isHook := argosync.Phases(s.Object); isHook || s.Host.Role() != Deployed {
 		return argosync.Ignored{}
 	}
-	return argosync.IgnoredIn(s.Object, s.Host.Plan.Application.Get("spec", "ignoreDifferences").Items())
+	entries := s.Host.Plan.Application.Get("spec", "ignoreDifferences").Items()
+	if argoCD := s.Host.Plan.ArgoCD; argoCD != nil {
+		entries = append(entries, argoCD.IgnoredDifferences...)
+	}
+	return argosync.IgnoredIn(s.Object, entries)
+}
+
+// showsDrift reports whether Argo CD's diff would show that a field is stored otherwise than it is stated.
+func (s *Subject) showsDrift(path manifest.Path, effect Effect) bool {
+	if _, isHook := argosync.Phases(s.Object); isHook || s.IsExcluded() || s.Ignored().MayCover(path) {
+		return false
+	}
+	plan := s.Host.Plan
+	if plan == nil {
+		return true
+	}
+	return plan.Role == Deployed && (effect == AlwaysDrifts || !plan.ArgoCD.DiffsServerSide(plan.Application))
 }
 
 // KeptLive returns the fields for which a sync sends the live value in place of the manifest's.

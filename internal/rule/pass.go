@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/server"
@@ -36,72 +35,11 @@ func (p *Pass) ReportAll(violations []Violation, severity func(string, ...any) F
 	}
 }
 
-// Set gives a field a value. Missing maps above it are made.
-func (p *Pass) Set(at manifest.Field, value any, f Finding) {
-	if !p.mayEdit(at.Path, f) {
-		return
-	}
-	change := manifest.Added
-	if at.Exists {
-		change = manifest.Replaced
-	}
-	p.record(at.Path, f, change, at.Value, value)
-	p.Object.Set(at.Path, value)
-}
-
-// Append adds an item to a list, or starts the list.
-func (p *Pass) Append(list manifest.Field, value any, f Finding) {
-	if !p.mayEdit(list.Path, f) {
-		return
-	}
-	list = p.Object.At(list.Path)
-	if _, isList := list.Value.([]any); !isList {
-		p.Set(list, []any{value}, f)
-		return
-	}
-	p.record(list.Path.Index(list.Len()), f, manifest.Added, nil, value)
-	p.Object.Append(list.Path, value)
-}
-
-// Remove deletes a map entry or a list item. Later items move up, so remove several from the back.
-func (p *Pass) Remove(at manifest.Field, f Finding) {
-	if p.mayEdit(at.Path, f) {
-		p.record(at.Path, f, manifest.Removed, at.Value, nil)
-		p.Object.Remove(at.Path)
-	}
-}
-
-// Rename gives a map entry another key. The record is that of a removal, so the caller then sets the new entry.
-func (p *Pass) Rename(at manifest.Field, key string, f Finding) {
-	p.record(at.Path, f, manifest.Removed, at.Value, nil)
-	p.Object.Rename(at.Path, key)
-}
-
-// DropDuplicateKeys keeps only the last entry for each of the keys that the text repeats.
-func (p *Pass) DropDuplicateKeys(paths []manifest.Path, f Finding) {
-	for _, path := range paths {
-		p.record(path, f, manifest.Replaced, nil, p.Object.At(path).Value)
-	}
-	if len(paths) > 0 {
-		p.Object.DropDuplicateKeys()
-	}
-}
-
-// Drop leaves the object out of the output. Later rules do not see it.
-func (p *Pass) Drop(f Finding) {
-	if p.mayEdit(nil, f) {
-		p.record(nil, f, manifest.Dropped, nil, nil)
-		p.Object.Drop()
-	}
-}
-
 func (p *Pass) record(path manifest.Path, f Finding, change manifest.Change, old, value any) {
-	if change != manifest.Unchanged && p.Rule.Phase == Judge {
-		panic("a rule that judges may not edit")
-	}
 	f.wayOut = cmp.Or(f.wayOut, p.Rule.WayOut)
 	if f.severity == manifest.Error {
-		f = p.weigh(f, path)
+		f = p.weigh(p.withCure(f, path), path)
+		p.Object.IsRefused = p.Object.IsRefused || (f.isRefusal && f.severity == manifest.Error)
 	}
 	p.Object.Report(path, manifest.Record{
 		Rule: p.Rule.ID, Severity: f.severity, Change: change, Old: old, New: value, Message: f.message, WayOut: f.wayOut,
@@ -111,6 +49,7 @@ func (p *Pass) record(path manifest.Path, f Finding, change manifest.Change, old
 // weigh keeps an error from blocking an app that Argo CD might sync.
 func (p *Pass) weigh(f Finding, path manifest.Path) Finding {
 	switch phases, _ := argosync.Phases(p.Object); {
+	case f.exception == ClientSideTakesIt && p.isPassedOn(f.exception):
 	case len(phases) == 0:
 		f.exception = neverApplied
 	case p.IsExcluded():
@@ -134,7 +73,8 @@ func (p *Pass) weigh(f Finding, path manifest.Path) Finding {
 func (p *Pass) isPassedOn(circumstance string) bool {
 	switch circumstance {
 	case ClientSideTakesIt:
-		return p.Host.InArgoCD || p.Host.Plan != nil || p.Settings.Apply == config.ClientSide
+		way := p.Way()
+		return way != server.ServerSideApply && (way != server.EitherApply || p.Host.InArgoCD)
 	case MayBePartial, neverApplied, excluded:
 		return p.Host.InArgoCD || p.Host.Plan != nil
 	}

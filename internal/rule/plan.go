@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"slices"
+
 	"github.com/preadmit/preadmit/internal/argoapi"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -14,12 +16,20 @@ type Plan struct {
 	App         string
 	Application argoapi.Application
 	SyncOptions []string
-	// Before, set when a change is judged, returns an object as the base revision applied it, or nil if it is new.
-	Before func(*manifest.Object) *manifest.Object
+	// Before, set when a change is judged, returns an object as the base revision applied it, if that has it.
+	Before func(*manifest.Object) Applied
 	// AlsoIn, in the phase Judge, returns the other apps that deploy an object to the same cluster.
 	AlsoIn func(*manifest.Object) []string
 	// Removal says, as a clause, how the objects of the role Removed go.
 	Removal string
+}
+
+// Applied is an object of the base revision.
+type Applied struct {
+	// Object is nil for one that is new.
+	Object *manifest.Object
+	// WasRefused says that this revision of it was never stored, though an earlier one may have been.
+	WasRefused bool
 }
 
 // Role says what the objects of a run are to plan.
@@ -44,10 +54,16 @@ func (h Host) Role() Role {
 	return h.Plan.Role
 }
 
-// Rejudge makes the object meet the CRD that another app installs. No rule may edit it afterwards,
-// since the plugin, which sees one app, could not.
+// Rejudge makes the object meet the CRD that another app installs, and takes back what the rules that read a schema have found.
+// No edit is made afterwards, since the plugin, which sees one app, could not make it.
 func (s *Subject) Rejudge() {
-	s.kind, s.verdict, s.IsReadOnly = nil, nil, true
+	s.kind, s.verdict, s.hasForeignSchema = nil, nil, true
+	s.unmade = slices.DeleteFunc(s.unmade, func(u unmade) bool { return u.rule.ReadsSchema })
+	for _, r := range s.Known {
+		if r.ReadsSchema {
+			s.Object.Retract(r.ID)
+		}
+	}
 }
 
 // IsExcluded reports whether Argo CD is set to leave the object's kind alone. That is known from the phase Judge on.

@@ -45,7 +45,7 @@ type Rule struct {
 	WayOut string
 	// OptIn rules run only when they are enabled.
 	OptIn bool
-	// Setting, if set, turns an opt-in rule on in place of enable.
+	// Setting, if set, turns an opt-in rule on, as its exact ID in enable does.
 	Setting func(config.Config) bool
 
 	Phase Phase
@@ -53,9 +53,9 @@ type Rule struct {
 	Kinds []kschema.GroupKind
 	// Reads are the kinds that it looks up in [Pass.Objects] besides the object's own. Only Relate and Judge have any.
 	Reads []kschema.GroupKind
-	// IsRejudged makes a rule of an editing phase report anew after [Subject.Rejudge].
-	IsRejudged bool
-	Run        func(*Pass)
+	// ReadsSchema makes a rule of an editing phase run again after [Subject.Rejudge].
+	ReadsSchema bool
+	Run         func(*Pass)
 
 	examples fs.FS
 }

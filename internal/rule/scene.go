@@ -67,7 +67,7 @@ func (e Example) Host(ctx context.Context) (Host, error) {
 			return []string{"other"}
 		}
 	default:
-		plan.Before = func(o *manifest.Object) *manifest.Object { return others[o.Ref()] }
+		plan.Before = func(o *manifest.Object) Applied { return Applied{Object: others[o.Ref()]} }
 	}
 	return Host{Plan: plan}, nil
 }

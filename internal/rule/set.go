@@ -48,12 +48,17 @@ func (s Set) Select(settings config.Config) (Set, error) {
 	}
 	return slices.DeleteFunc(slices.Clone(s), func(r *Rule) bool {
 		wanted := !r.OptIn && (len(settings.Only) == 0 || r.matches(settings.Only))
-		wanted = wanted || slices.Contains(settings.Only, r.ID) || (r.OptIn && r.matches(settings.Enable))
-		if r.Setting != nil {
-			wanted = r.Setting(settings) || slices.Contains(settings.Only, r.ID)
-		}
+		wanted = wanted || slices.Contains(settings.Only, r.ID) || r.isEnabled(settings)
 		return !wanted || r.matches(settings.Disable)
 	}), nil
+}
+
+// isEnabled takes no glob for a rule with a setting of its own, since '*' would then fail every object that has no schema.
+func (r *Rule) isEnabled(settings config.Config) bool {
+	if r.Setting != nil {
+		return r.Setting(settings) || slices.Contains(settings.Enable, r.ID)
+	}
+	return r.OptIn && r.matches(settings.Enable)
 }
 
 // Matching returns the rules that an ID or glob names, opt-in or not.
@@ -73,14 +78,20 @@ func (r *Rule) matches(patterns []string) bool {
 // CheckPatterns returns an error for the first ID or glob that matches no rule.
 func (s Set) CheckPatterns(patterns []string) error {
 	for _, pattern := range patterns {
-		if !slices.ContainsFunc(s, func(r *Rule) bool { return r.matches([]string{pattern}) }) {
+		if !IsRetired(pattern) && !slices.ContainsFunc(s, func(r *Rule) bool { return r.matches([]string{pattern}) }) {
 			return s.unknownRule(pattern)
 		}
 	}
 	return nil
 }
 
+// IsRetired reports whether an ID is that of a rule that is gone. Stored configs and annotations may still name it.
+func IsRetired(id string) bool { return id == "server/remove-zero-values" }
+
 func (s Set) unknownRule(pattern string) error {
+	if IsRetired(pattern) {
+		return fmt.Errorf("the rule %s is retired, and does nothing", pattern)
+	}
 	var candidates []string
 	for _, r := range s {
 		group, name, _ := strings.Cut(r.ID, "/")

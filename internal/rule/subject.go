@@ -42,12 +42,17 @@ func (s *Scope) InSameApp(o *manifest.Object) bool { return s.ScopeOf(o) == s }
 type Subject struct {
 	*Scope
 	Object *manifest.Object
-	// IsReadOnly is set by [Subject.Rejudge].
-	IsReadOnly bool
 
 	kind    *server.Kind
 	size    schema.Size
 	verdict *server.Verdict
+	// clientSideSize is 0 until it is asked for, and after each edit.
+	clientSideSize int
+
+	// unmade has the edits that wait for [Subject.ReportUnmade].
+	unmade []unmade
+	// hasForeignSchema is set by [Subject.Rejudge].
+	hasForeignSchema bool
 
 	update         *server.Verdict
 	isUpdateJudged bool
@@ -97,6 +102,12 @@ func (s *Subject) ForgetVerdict() { s.verdict = nil }
 func (s *Subject) IsSaved() bool {
 	// Of the hosts of a KRM function, only kustomize build is known to throw the items away. It marks each one.
 	return s.Host.SavesSources && s.Object.Annotation("kustomize.config.k8s.io/id") == ""
+}
+
+// isAuthored reports whether the object's text is as its author typed it. kpt names the file of each item.
+func (s *Subject) isAuthored() bool {
+	hasFile := s.Object.Annotation("internal.config.kubernetes.io/path")+s.Object.Annotation("config.kubernetes.io/path") != ""
+	return s.Object.Route().IsAuthored || (hasFile && s.IsSaved())
 }
 
 // admitted is shared by the freed objects of which the server has nothing to say, which are nearly all.

@@ -2,9 +2,9 @@ package rule
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/server"
 )
@@ -13,8 +13,8 @@ import (
 type Old struct {
 	// Object is nil when none is known. The caller must not change it.
 	Object *manifest.Object
-	// IsGuess says that only one of the two has a namespace, so that they may be different objects.
-	IsGuess bool
+	// Doubt, if set, is the condition on which this is the live object, as a clause that starts with "if".
+	Doubt string
 	// IsAbsent says that the subject is new: a whole snapshot, or the base revision, does not have it.
 	IsAbsent bool
 
@@ -28,12 +28,17 @@ func (s *Subject) Old() Old {
 	if (!hasBase && len(s.Settings.Cluster) == 0) || !s.Object.IsNamed() {
 		return Old{}
 	}
+	var before Applied
 	if hasBase {
-		if before := plan.Before(s.Object); before != nil {
-			return Old{Object: before, isFromBase: true}
-		}
+		before = plan.Before(s.Object)
+	}
+	if before.Object != nil && !before.WasRefused {
+		return Old{Object: before.Object, isFromBase: true}
 	}
 	old := s.held()
+	if old.Object == nil && !old.IsAbsent && before.Object != nil {
+		return Old{Object: before.Object, isFromBase: true, Doubt: "if it was live before the error that the base has"}
+	}
 	old.IsAbsent = old.Object == nil && (old.IsAbsent || hasBase)
 	return old
 }
@@ -54,7 +59,7 @@ func (s *Subject) held() Old {
 		}
 	}
 	if len(guesses) == 1 {
-		return Old{Object: guesses[0], IsGuess: true}
+		return Old{Object: guesses[0], Doubt: fmt.Sprintf("if this is the cluster's %s; set namespace to be sure", guesses[0].Ref())}
 	}
 	return Old{IsAbsent: len(guesses) == 0 && s.Cluster.Held.IsWhole(kind)}
 }
@@ -68,31 +73,10 @@ func (s *Subject) Sync() argosync.Sync {
 	return sync
 }
 
-// Way returns how the object is sent to one that exists. Only plan knows that an app with no option is applied client-side.
-func (s *Subject) Way() server.Way {
-	switch sync := s.Sync(); {
-	case sync.Replaces():
-		return server.Replace
-	case s.Settings.Apply == config.ClientSide:
-		return server.ClientSideApply
-	case s.Settings.Apply == config.ServerSide || sync.IsServerSide():
-		return server.ServerSideApply
-	case s.Host.Plan != nil || argosync.HasOption(s.Object, "ServerSideApply=false"):
-		return server.ClientSideApply
-	}
-	return server.EitherApply
-}
-
 // MayBePartial reports whether a live object may supply the fields that the object lacks.
 // The base revision cannot rule that out, since the live object is someone else's.
 func (s *Subject) MayBePartial() bool {
 	return s.Sync().IsPartial() && (!s.Object.IsNamed() || !s.held().IsAbsent)
-}
-
-// IsPlainApply reports whether the user says how objects are applied, and nothing says that Argo CD does it.
-// Helm's hook annotations then mean nothing, as with kubectl.
-func (s *Subject) IsPlainApply() bool {
-	return s.Settings.Apply != "" && !s.Host.InArgoCD && s.Host.Plan == nil
 }
 
 // Update returns what the server makes of the edited object over the old one, and so is for the phase Judge.
@@ -133,7 +117,7 @@ func (p *Pass) judgeUpdate() *server.Verdict {
 // IsUpdate reports whether the verdict of [Pass.Update] takes the place of that of a create.
 func (p *Pass) IsUpdate() bool {
 	v := p.Update()
-	return v != nil && v.NotAnUpdate == nil && !p.Old().IsGuess && !p.IsForcedAnew()
+	return v != nil && v.NotAnUpdate == nil && p.Old().Doubt == "" && !p.IsForcedAnew()
 }
 
 // IsUntouched reports whether the object is valid, and just as the base revision applied it. The change cannot then be blamed for its update.
@@ -141,7 +125,7 @@ func (s *Subject) IsUntouched() bool {
 	if s.Host.Plan == nil || s.Host.Plan.Before == nil || !s.Object.IsNamed() {
 		return false
 	}
-	before := s.Host.Plan.Before(s.Object)
+	before := s.Host.Plan.Before(s.Object).Object
 	return before != nil && s.Object.IsCopyOf(before) && len(s.Verdict().Refusals) == 0
 }
 

@@ -66,7 +66,7 @@ func replay(o, edited *manifest.Object) {
 func checkRecordsExplain(t *testing.T, settings config.Config, input string) {
 	got := Normalize(t, settings, input)
 	_, outputs := loadObjects(t, got.Output)
-	judged, err := pipeline.New().Normalize(t.Context(), pipeline.Job{Sources: []manifest.Source{{Data: []byte(input)}}, Settings: settings})
+	judged, err := pipeline.New().Normalize(t.Context(), pipeline.Job{Sources: []manifest.Source{{Data: []byte(input), Route: manifest.Route{IsAuthored: true}}}, Settings: settings})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -30,11 +30,12 @@ func TestScenarios(t *testing.T) {
 		{Name: "onion", Input: scenario("onion-without-rules"), Want: []string{"error ... spec.rules: ... Service would have no ports", "info ... burrow-key"}},
 		{
 			Name: "monitors", Input: scenario("monitor-namespaces"),
-			Want: []string{"in-watched-namespace ... moved", "moved-from", "empty-namespace ... moved", "moved-from", "with-secret ... scrape-token", "stale-selector ... matchNames[1]", "stale-selector ... action"},
+			Want: []string{"in-watched-namespace ... moved", "moved-from", "go on looking in tenants", "empty-namespace ... moved", "moved-from", "with-secret ... scrape-token", "stale-selector ... matchNames[1]", "stale-selector ... action"},
 			Edits: []string{
 				"namespace: tenants", "namespace: operators\n  annotations:\n    preadmit.dev/moved-from: tenants",
+				"[{port: metrics}]\n", "[{port: metrics}]\n  namespaceSelector:\n    matchNames:\n    - tenants\n    - operators\n",
 				`namespace: ""`, "namespace: \"operators\"\n  annotations:\n    preadmit.dev/moved-from: \"(no namespace)\"",
-				"key: token}\n", "key: token}\n  namespaceSelector:\n    matchNames:\n    - operators\n",
+				"key: token}\n", "key: token}\n  namespaceSelector:\n    matchNames:\n    - monitoring\n    - operators\n",
 				"{matchNames: [kube-system]}", "{matchNames: [kube-system, operators]}",
 				"targetLabel: node\n", "targetLabel: node\n      action: replace\n",
 			},
@@ -77,9 +78,11 @@ func TestOperatorRulesOnRealManifests(t *testing.T) {
 }
 
 func TestRealMonitorMovesOnceTheDestinationIsKnown(t *testing.T) {
-	RunCases(t, "prometheus/monitor-namespace", []Case{{
-		Name: "stackdriver", Settings: config.Config{Namespace: "apps"},
-		Input: textOf(t, testenv.Shared(t, "corpus", "prometheus-stackdriver-exporter.yaml")),
-		Want:  []string{"moved", "moved-from"}, Edits: []string{"namespace: monitoring", "namespace: apps", "spec:\n  endpoints:", "  annotations:\n    preadmit.dev/moved-from: monitoring\nspec:\n  endpoints:"},
-	}})
+	settings := config.Config{Namespace: "apps", Only: []string{"prometheus/monitor-namespace"}}
+	got := Normalize(t, settings, textOf(t, testenv.Shared(t, "corpus", "prometheus-stackdriver-exporter.yaml")))
+	monitor := got.Objects[slices.IndexFunc(got.Objects, (*manifest.Object).Changed)]
+	looksIn := monitor.Get("spec", "namespaceSelector", "matchNames").Texts()
+	if monitor.Namespace() != "apps" || !slices.Equal(looksIn, []string{"monitoring", "apps"}) {
+		t.Errorf("%s looks in %v", monitor.Ref(), looksIn)
+	}
 }

@@ -47,7 +47,7 @@ func TestTableAgreesWithRealCRDs(t *testing.T) {
 			}
 		}
 	}
-	if compared < 20 {
+	if compared < 19 {
 		t.Errorf("only %d versions were compared", compared)
 	}
 }

@@ -87,6 +87,9 @@ func (b *builtin) judge(request Request) Verdict {
 	if b.kind.Kind == "Service" {
 		v.Edits = withAllocations(v.Edits, object)
 	}
+	for i, e := range v.Edits {
+		v.Edits[i].ServerSideOnly = e.ServerSideOnly || isAmongNamesakes(b.shape, object, e.Path)
+	}
 	if b.server.IsNewer() {
 		v = b.forNewerCluster(v, object)
 	}
@@ -134,10 +137,11 @@ func (b *builtin) judgeAt(minor uint, object map[string]any, namespace string, c
 		v = Verdict{Refusals: found.refusals(object, b.kind), Warnings: placed(found.warnings, object)}
 		v.Edits, v.GatedItems = storedEdits(b.shape, object, stored, hasGoTypeInArgoCD(b.kind))
 		b.explainLosses(&v, object)
-		needsTrial := slices.ContainsFunc(v.Edits, func(e Edit) bool { return e.Cause != Enforced })
+		needsTrial := slices.ContainsFunc(v.Edits, func(e Edit) bool { return e.Cause != enforced })
 		if confirm && needsTrial && !b.trusting(v).isStoredAlike(edited(object, v.Edits), object, stored, namespace) {
 			v.Edits = nil
 		}
+		b.markImplied(v.Edits, object, stored)
 	})
 	return v
 }

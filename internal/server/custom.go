@@ -143,7 +143,7 @@ func schemaEdits(shape *schema.Shape, object map[string]any) []Edit {
 			continue
 		}
 		for _, name := range ownedDefaults(&site) {
-			edits = append(edits, Edit{Cause: Defaulted, Path: site.Path.Key(name), Value: DefaultOf(site.Shape.Fields[name])})
+			edits = append(edits, Edit{Cause: Defaulted, Path: site.Path.Key(name), Value: DefaultOf(site.Shape.Fields[name]), ServerSideOnly: !site.Path.IsInList()})
 		}
 	}
 	return edits

@@ -80,11 +80,11 @@ func (k *Kind) Judge(request Request) Verdict {
 	case request.Old != nil && k.judgeUpdate != nil:
 		var err error
 		if v, err = k.judgeUpdate(request); err != nil {
-			v = k.judge(request)
+			v = k.judgeCreate(request)
 			v.NotAnUpdate = err
 		}
 	case k.judge != nil:
-		v = k.judge(request)
+		v = k.judgeCreate(request)
 	case k.Shape != nil:
 		v.Edits = schemaEdits(k.Shape, object)
 	}
@@ -94,9 +94,7 @@ func (k *Kind) Judge(request Request) Verdict {
 	if k.IsChecked() {
 		k.judgeMetadata(&v, manifest.Field{Value: object, Exists: true}.Get("metadata"))
 	}
-	if request.Old != nil {
-		v.Edits = nil
-	}
+	v.Edits = slices.DeleteFunc(v.Edits, func(e Edit) bool { return request.Old != nil || e.Cause == enforced })
 	return v
 }
 
@@ -158,7 +156,7 @@ type Refusal struct {
 	Unless Exception
 	// Conflict is set if the object would not be refused so without the old one.
 	Conflict *Conflict
-	// Only names the one way that is refused so, when an update is judged for [EitherApply].
+	// Only names the one way that is refused so: for a create with nulls, and for an update that is judged for [EitherApply].
 	Only Way
 
 	// field is the server's own spelling of the place of an update's refusal.
@@ -188,6 +186,10 @@ type Edit struct {
 	Value any
 	// Derived says that Value follows from other fields, so that a saved copy would go stale.
 	Derived bool
+	// ServerSideOnly says that the edit would change what a client-side apply does, which merges field by field here.
+	ServerSideOnly bool
+	// IsImplied says that the kind's Go type and its defaults lead to the stored form without the edit, so that a diff shows no drift.
+	IsImplied bool
 }
 
 // Removes reports whether the edit takes the field away instead of giving it the Value.
@@ -203,12 +205,12 @@ const (
 	Rewritten
 	// Allocated means that it puts an address or port of its choice in place of a zero or null.
 	Allocated
-	// Omitted means that it does not store a zero, inside a list that every apply replaces whole.
+	// Omitted means that it does not store a zero that holds no field against other writers.
 	Omitted
 	// Released means that it does not store a zero, which then shows as drift. Removing it gives up the field.
 	Released
-	// Enforced means that it does not store a zero, which shows as no drift and resets what others write there.
-	Enforced
+	// enforced means that it does not store a zero, which shows as no drift and resets what others write there. No verdict has such an edit.
+	enforced
 	// Unscoped means that it ignores the namespace of a cluster-scoped object.
 	Unscoped
 	// Reserved means that it sets the field itself, whatever is stated.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"reflect"
 	"slices"
 	"sync"
 
@@ -17,7 +18,7 @@ func hasGoTypeInArgoCD(kind kschema.GroupVersionKind) bool {
 }
 
 func (e Edit) isZeroLost() bool {
-	return e.Cause == Omitted || e.Cause == Released || e.Cause == Enforced
+	return e.Cause == Omitted || e.Cause == Released || e.Cause == enforced
 }
 
 // explainLosses finds out at which step each stated value is lost, since that decides whether it may be removed.
@@ -44,9 +45,31 @@ func (b *builtin) explainLosses(v *Verdict, object map[string]any) {
 			v.Edits[i].Cause = Gated
 			excuseRefusalsAround(v.Refusals, e.Path)
 		// Argo CD sees a zero that the Go type keeps, except that it reads a role's empty rules as none.
-		case e.Cause == Enforced && !e.Path.Under("rules"):
+		case e.Cause == enforced && !e.Path.Under("rules"):
 			v.Edits[i].Cause = Released
 		}
+	}
+}
+
+// markImplied finds the edits that Argo CD's diff does without. It reads the manifest into its Go type, and adds what that type's
+// defaults add. See remarshal and patchDefaultValues in https://github.com/argoproj/argo-cd/blob/v3.4.3/gitops-engine/pkg/diff/diff.go.
+func (b *builtin) markImplied(edits []Edit, object, stored map[string]any) {
+	if !hasGoTypeInArgoCD(b.kind) || !slices.ContainsFunc(edits, func(e Edit) bool { return e.Cause != enforced }) {
+		return
+	}
+	// The object has been through these steps once already.
+	external, _ := b.toExternal(object)
+	typed, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(external)
+	b.scheme.Default(external)
+	defaulted, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(external)
+	for i, e := range edits {
+		want, _ := e.Path.In(stored)
+		got, _ := e.Path.In(defaulted)
+		undefaulted, _ := e.Path.In(typed)
+		// What the Go type itself writes for a missing field, such as a divisor of 0, is no default.
+		_, isStated := e.Path.In(object)
+		isOfType := !isStated && reflect.DeepEqual(undefaulted, got)
+		edits[i].IsImplied = reflect.DeepEqual(got, want) && !isOfType
 	}
 }
 

@@ -73,18 +73,42 @@ type comparer struct {
 
 var anyShape = &schema.Shape{}
 
-func (c *comparer) write(cause Cause, stated, stored any) {
+func (c *comparer) write(cause Cause, stated, stored any, enclosing ownership) {
 	isDefault := stated == nil || isZero(stated)
 	text := manifest.Inline(stored)
 	// A device taint's default time is the moment of the request.
 	isMadeUp := strings.Contains(text, generatedUID) || strings.Contains(text, generatedSuffix) || (isDefault && c.path.Last().Key == "timeAdded")
 	if !isMadeUp {
-		c.edits = append(c.edits, Edit{cause, slices.Clone(c.path), stored, isDefault && isDerived(c.kind, c.path)})
+		c.edits = append(c.edits, Edit{
+			Cause: cause, Path: slices.Clone(c.path), Value: stored,
+			Derived:        isDefault && isDerived(c.kind, c.path),
+			ServerSideOnly: cause == Defaulted && enclosing == wholeServerSide,
+		})
 	}
 }
 
-func (c *comparer) remove(cause Cause) {
-	c.edits = append(c.edits, Edit{Cause: cause, Path: slices.Clone(c.path)})
+// remove notes a stated value that is not stored.
+func (c *comparer) remove(stated any, enclosing ownership) {
+	edit := Edit{Cause: Omitted, Path: slices.Clone(c.path)}
+	_, isMap := stated.(map[string]any)
+	switch {
+	case stated != nil && !isZero(stated):
+		edit.Cause = Pruned
+	case enclosing == whole:
+	case enclosing == wholeServerSide:
+		edit.ServerSideOnly = true
+	// Argo CD adds an annotation of its own to every object, and ignores empty annotations.
+	case c.hasGoType, len(c.path) == 2 && c.path.Under("metadata", "annotations"):
+		edit.Cause = enforced
+	// No writer may set this to true.
+	case c.kind == "CustomResourceDefinition" && c.path.Under("spec", "preserveUnknownFields"):
+	// To a server-side apply an empty map owns none of the keys that others put there.
+	case isMap:
+		edit.ServerSideOnly = true
+	default:
+		edit.Cause = Released
+	}
+	c.edits = append(c.edits, edit)
 }
 
 // compare takes nil for a value that is absent or null. Outside an atomic value a stated null
@@ -97,11 +121,11 @@ func (c *comparer) compare(shape *schema.Shape, stated, stored any, enclosing ow
 	switch {
 	case stated == nil:
 		if enclosing != byField && stored != nil {
-			c.write(Defaulted, nil, stored)
+			c.write(Defaulted, nil, stored, enclosing)
 		}
 	case stored == nil:
 		if !c.path.Last().IsIndex {
-			c.remove(c.causeOfLoss(stated, enclosing))
+			c.remove(stated, enclosing)
 		}
 	case isMap && isStoredMap:
 		c.compareMaps(shape, statedMap, storedMap, enclosing.inside(shape))
@@ -114,12 +138,12 @@ func (c *comparer) compare(shape *schema.Shape, stated, stored any, enclosing ow
 		}
 	case isMap || isList:
 		if enclosing.inside(shape) != byField {
-			c.write(Rewritten, stated, stored)
+			c.write(Rewritten, stated, stored, enclosing)
 		} else if len(storedList) < len(statedList) {
 			c.noteLostItems(shape.Keys, statedList, storedList)
 		}
 	case !sameScalar(stated, stored):
-		c.write(Rewritten, stated, stored)
+		c.write(Rewritten, stated, stored, enclosing)
 	}
 }
 
@@ -157,10 +181,10 @@ func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]an
 		case isKey:
 			c.compare(child, stated[key], stored[key], whole)
 		case !c.hasGoType && owned != byField && stated[key] == nil && !isStored:
-			c.remove(Omitted)
+			c.remove(nil, owned)
 		case !isStated && stored[key] == nil:
 			// Argo CD tells a stored null, such as the apiGroup of a claim's dataSource, from no key.
-			c.write(Defaulted, nil, nil)
+			c.write(Defaulted, nil, nil, owned)
 		default:
 			c.compare(child, stated[key], stored[key], owned)
 		}
@@ -176,21 +200,6 @@ func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]an
 			compareField(key)
 		}
 	}
-}
-
-func (c *comparer) causeOfLoss(stated any, enclosing ownership) Cause {
-	switch {
-	case !isZero(stated):
-		return Pruned
-	case enclosing == whole:
-		return Omitted
-	case enclosing == wholeServerSide:
-		return Released
-	// Argo CD adds an annotation of its own to every object, and ignores empty annotations.
-	case c.hasGoType, len(c.path) == 2 && c.path.Under("metadata", "annotations"):
-		return Enforced
-	}
-	return Released
 }
 
 func isZero(value any) bool {

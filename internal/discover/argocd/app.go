@@ -42,7 +42,7 @@ type Environment struct {
 	config.Environment
 	Inputs []app.App
 	// Before, if set, is [rule.Plan.Before] for the cluster with that address.
-	Before func(server string, o *manifest.Object) *manifest.Object
+	Before func(server string, o *manifest.Object) rule.Applied
 }
 
 // Deployment is all that an environment leads to. Its apps are edited, and not yet judged.

@@ -59,7 +59,7 @@ func keyOf(parts ...string) string {
 
 func (w *walk) hostFor(plan *rule.Plan, cluster argoapi.Cluster) rule.Host {
 	if w.env.Before != nil {
-		plan.Before = func(o *manifest.Object) *manifest.Object { return w.env.Before(cluster.Server, o) }
+		plan.Before = func(o *manifest.Object) rule.Applied { return w.env.Before(cluster.Server, o) }
 	}
 	return rule.Host{Plan: plan}
 }
@@ -104,6 +104,7 @@ func (w *walk) render(ctx context.Context, prepared []*Source, apis []string, ho
 		if s.Host = host; !s.hasOwnAPIs {
 			s.Options.APIVersions = slices.Concat(s.Options.APIVersions, apis)
 		}
+		s.MayBypassPreadmit = !s.IsPlugin
 		own, errs := s.Read(ctx)
 		for _, err := range errs {
 			content.Failures = append(content.Failures, Failure{Err: blame(err, false), Source: s, Field: s.Field})

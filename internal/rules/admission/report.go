@@ -31,11 +31,8 @@ func report(pass *rule.Pass, plugin admission.Plugin) {
 	}
 }
 
-// PodsRefused opens the message about a workload that is itself admitted.
-const PodsRefused = "its Pods are refused: "
-
 func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
-	message := map[admission.Target]string{admission.Pods: PodsRefused, admission.Claims: "its claims are refused: "}[f.Target] + f.Message
+	message := map[admission.Target]string{admission.Pods: "its Pods are refused: ", admission.Claims: "its claims are refused: "}[f.Target] + f.Message
 	switch isOfPolicy := f.Plugin == admission.ValidatingPolicy || f.Plugin == admission.MutatingPolicy; {
 	case f.Doubt != "":
 	case !pass.IsUpdate() && pass.MayBePartial():
@@ -51,7 +48,12 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	case len(pass.Settings.Cluster) == 0 && pass.Settings.PodSecurity == "" && pass.Host.Plan == nil:
 		return rule.Warning("%s", message).WayOut("%s With cluster or podSecurity set, and in plan, this is an error.", pass.Rule.WayOut)
 	}
-	return rule.Error("%s", message).OfMerged().Except(exceptionTo(pass, f))
+	finding := rule.Error("%s", message).OfMerged().Except(exceptionTo(pass, f))
+	if f.Target == admission.Pods || f.Target == admission.Claims {
+		// The workload itself is stored.
+		return finding
+	}
+	return finding.AsRefusal()
 }
 
 // exceptionTo returns the circumstance in which an app syncs and works in spite of a refusal, or "".

@@ -14,8 +14,8 @@ func TestAggregatedRules(t *testing.T) {
 		return Document("rbac.authorization.k8s.io/v1", "ClusterRole", "r", "aggregationRule: {clusterRoleSelectors: [{}]}", rules)
 	}
 	RunCases(t, "argocd/aggregated-rules", []Case{
-		{Name: "empty", Input: role("rules: []"), Want: []string{"warning remove"}, Edits: []string{"rules: []\n", ""}},
-		{Name: "null", Input: role("rules:"), Want: []string{"warning remove"}, Edits: []string{"rules:\n", ""}},
+		{Name: "empty", Input: role("rules: []"), Want: []string{"info remove"}, Edits: []string{"rules: []\n", ""}},
+		{Name: "null", Input: role("rules:"), Want: []string{"info remove"}, Edits: []string{"rules:\n", ""}},
 		{Name: "stated", Input: role("rules: [{verbs: [get]}]"), Want: []string{"warning ClusterRole r rules"}},
 	})
 }
@@ -26,7 +26,7 @@ func TestInjectedCABundle(t *testing.T) {
 	}
 	const injected = "cert-manager.io/inject-ca-from: a/b"
 	removes := func(annotation, bundle string) Case {
-		return Case{Name: bundle, Input: service(annotation, bundle), Want: []string{"warning remove"}, Edits: []string{"  caBundle: " + bundle + "\n", ""}}
+		return Case{Name: bundle, Input: service(annotation, bundle), Want: []string{"info remove"}, Edits: []string{"  caBundle: " + bundle + "\n", ""}}
 	}
 	RunCases(t, "argocd/injected-ca-bundle", []Case{
 		removes(injected, `""`),
@@ -36,7 +36,7 @@ func TestInjectedCABundle(t *testing.T) {
 		{Name: "a certificate", Input: service(injected, "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCg==")},
 		{Name: "injection is off", Input: service(`cert-manager.io/inject-apiserver-ca: "false"`, "Cg==")},
 		{
-			Name: "a conversion webhook", Want: []string{"warning remove"}, Edits: []string{", caBundle: Cg==", ""},
+			Name: "a conversion webhook", Want: []string{"info remove"}, Edits: []string{", caBundle: Cg==", ""},
 			Input: Document("apiextensions.k8s.io/v1", "CustomResourceDefinition", "c", "  annotations: {"+injected+"}", "spec: {conversion: {webhook: {clientConfig: {url: a, caBundle: Cg==}}}}"),
 		},
 	})
@@ -80,7 +80,7 @@ func TestLargeObjects(t *testing.T) {
 		{Name: "annotations count twice", Input: sized("a", options+`"", b: `+large[:130<<10]), Want: adds, Edits: []string{`""`, `"ServerSideApply=true"`}},
 		{Name: "already there", Input: sized(large, options+`"Prune=false, ServerSideApply=true"`)},
 		{Name: "replaced", Input: sized(large, options+"Replace=true")},
-		{Name: "turned off", Input: sized(large, options+"ServerSideApply=false"), Want: []string{"warning"}},
+		{Name: "turned off", Input: sized(large, options+"ServerSideApply=false"), Want: []string{"error ... sets ServerSideApply=false"}},
 	})
 	t.Run("a Secret that grows when it is encoded", func(t *testing.T) {
 		got := Normalize(t, config.Config{Enable: []string{"server/secret-data"}}, SecretWith("s", "stringData: {a: "+large[:200<<10]+"}"))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/server"
 )
 
 const argoCDUpstream = "Argo CD 3.5 and Kubernetes 1.34"
@@ -16,8 +17,7 @@ var aggregatedRules = &rule.Rule{
 	ID:      "argocd/aggregated-rules",
 	Summary: "Removes empty rules from an aggregated ClusterRole, and warns of others.",
 	Reason: "A controller overwrites the rules of a ClusterRole that has an aggregationRule. A manifest that states them, even as [], " +
-		"is OutOfSync in every diff mode, and a sync takes the permissions away until the controller puts them back. " +
-		"The first client-side apply without rules does so one last time.",
+		"is OutOfSync in every diff mode, and a sync takes the permissions away until the controller puts them back.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "docs/user-guide/diffing.md",
 	WayOut:   "Leave rules out. Put the permissions into another ClusterRole, with labels that the aggregationRule selects.",
@@ -27,19 +27,26 @@ var aggregatedRules = &rule.Rule{
 		switch rules := pass.Get("rules"); {
 		case !rules.Exists || pass.Get("aggregationRule").Map() == nil:
 		case rules.IsBlankList():
-			pass.Remove(rules, rule.Warning("removed the empty rules, which the aggregation controller fills in; the first client-side apply without them clears the live ones until it does"))
+			pass.Remove(rules, rule.Edit{
+				Finding: rule.Info("removed the empty rules, which the aggregation controller fills in"),
+				Flaw:    rule.Flaw{Cause: "the aggregation controller fills in these empty rules", Effect: rule.AlwaysDrifts, Holds: comparesAggregatedRules},
+			})
 		default:
 			pass.Report(rules, rule.Warning("the aggregation controller overwrites these rules, so they grant nothing and the role stays OutOfSync"))
 		}
 	},
 }
 
+func comparesAggregatedRules(pass *rule.Pass) bool {
+	plan := pass.Host.Plan
+	return plan == nil || plan.ArgoCD == nil || !plan.ArgoCD.IgnoresAggregatedRoles
+}
+
 var injectedCABundle = &rule.Rule{
 	ID:      "argocd/injected-ca-bundle",
 	Summary: "Removes an empty or placeholder caBundle that an injector fills in.",
 	Reason: "cert-manager and OpenShift write the CA into an object that carries their annotation. A stated stand-in such as Cg== is then OutOfSync in every diff mode, " +
-		"and a sync puts it back and breaks the webhook for a moment. " +
-		"The first client-side apply without it does so one last time. A caBundle that holds a certificate stays.",
+		"and a sync puts it back and breaks the webhook for a moment. A caBundle that holds a certificate stays.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "docs/user-guide/diffing.md",
 	WayOut:   "Leave caBundle out of the source.",
@@ -56,9 +63,15 @@ var injectedCABundle = &rule.Rule{
 			return
 		}
 		for _, holder := range pass.Get().Select("webhooks[].clientConfig", "spec.conversion.webhook.clientConfig", "spec") {
-			if bundle := holder.Get("caBundle"); isPlaceholderBundle(bundle) {
-				pass.Remove(bundle, rule.Warning("removed a caBundle that holds no certificate, since %s has it filled in; the first client-side apply without it clears the live one until then", injector))
+			bundle := holder.Get("caBundle")
+			if !isPlaceholderBundle(bundle) {
+				continue
 			}
+			flaw := rule.Flaw{Cause: injector + " has this caBundle overwritten", Effect: rule.AlwaysDrifts}
+			if bundle.IsBlankText() {
+				flaw.Effect, flaw.Way = rule.Drifts, server.ClientSideApply
+			}
+			pass.Remove(bundle, rule.Edit{Finding: rule.Info("removed a caBundle that holds no certificate, since %s has it filled in", injector), Flaw: flaw})
 		}
 	},
 }

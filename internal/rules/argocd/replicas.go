@@ -22,7 +22,7 @@ var scaledReplicas = &rule.Rule{
 	Phase:    rule.Judge,
 	Reads:    []schema.GroupKind{inventory.Autoscaler, inventory.ScaledObject},
 	Run: func(pass *rule.Pass) {
-		if scaler := rivalForReplicas(pass); scaler != nil {
+		if scaler := rivalForReplicas(pass); scaler != nil && !pass.Ignored().MayCover(manifest.Keys("spec", "replicas")) {
 			pass.Report(pass.Get("spec", "replicas"), rule.Warning("%s scales this workload, so it goes OutOfSync and each sync resets the count", scaler.Ref()))
 		}
 	},
@@ -42,7 +42,9 @@ var removeScaledReplicas = &rule.Rule{
 	Reads:    []schema.GroupKind{inventory.Autoscaler, inventory.ScaledObject},
 	Run: func(pass *rule.Pass) {
 		if scaler := rivalForReplicas(pass); scaler != nil {
-			pass.Remove(pass.Get("spec", "replicas"), rule.Warning("removed replicas, which %s manages; the first sync without it can scale the workload to 1 for a moment", scaler.Ref()))
+			pass.Remove(pass.Get("spec", "replicas"), rule.Edit{
+				Finding: rule.Warning("removed replicas, which %s manages; the first sync without it can scale the workload to 1 for a moment", scaler.Ref()),
+			})
 		}
 	},
 }

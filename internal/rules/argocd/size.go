@@ -1,16 +1,19 @@
 package argocd
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/server"
 )
 
-// mostGrowth rules out small objects without encoding them. It is how much larger a byte gets: JSON spells < in six, and an annotation counts once more as itself.
-const mostGrowth = 7
+const mayBeReplaced = "the Application may have the sync option Replace=true"
 
 var largeObjects = &rule.Rule{
 	ID:      "argocd/large-objects",
@@ -19,27 +22,30 @@ var largeObjects = &rule.Rule{
 		"fails with metadata.annotations: Too long. Other sync options are kept, and an object with Replace=true needs nothing.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "docs/user-guide/sync-options.md",
-	WayOut:   "Add ServerSideApply=true to the object's argocd.argoproj.io/sync-options annotation in the source.",
+	WayOut:   "Add ServerSideApply=true to the object's argocd.argoproj.io/sync-options annotation, or to the Application's syncOptions.",
 	Phase:    rule.Store,
 	Run:      applyLargeObjectServerSide,
 }
 
 func applyLargeObjectServerSide(pass *rule.Pass) {
-	if pass.Size().Bytes*mostGrowth < argosync.AnnotationRoom {
-		return
-	}
 	at := pass.Get("metadata", "annotations", argosync.OptionsAnnotation)
 	options := config.SplitList(at.Text())
 	if slices.Contains(options, "ServerSideApply=true") || slices.Contains(options, "Replace=true") || (at.Text() == "" && !at.IsBlankText()) || !pass.Object.CanSet(at.Path) {
 		return
 	}
-	size := argosync.ClientSideSize(pass.Object)
+	size := pass.ClientSideSize()
 	if size <= argosync.AnnotationRoom {
 		return
 	}
-	const cause = "client-side apply would need %d KiB of annotations, and 256 are allowed"
+	cause := fmt.Sprintf("a client-side apply would need %d KiB of annotations, and 256 are allowed", (size+1023)>>10)
+	// Just below the limit, the outcome depends on the annotation with which Argo CD tracks the object.
+	isTooLarge := size > validation.TotalAnnotationSizeLimitB
+	refused := rule.Warning
+	if isTooLarge && pass.Way() == server.ClientSideApply && pass.Host.Role() != rule.Installed {
+		refused = rule.Error
+	}
 	if slices.Contains(options, "ServerSideApply=false") {
-		pass.Report(at, rule.Warning(cause+", but the object sets ServerSideApply=false", size>>10))
+		pass.Report(at, refused("%s, but the object sets ServerSideApply=false", cause).Except(mayBeReplaced))
 		return
 	}
 	value := "ServerSideApply=true"
@@ -47,11 +53,15 @@ func applyLargeObjectServerSide(pass *rule.Pass) {
 		value = strings.TrimRight(at.Text(), ", \n") + "," + value
 	}
 	if !argosync.CanAnnotate(pass.Object, at.Key(), value) {
-		pass.Report(at, rule.Warning(cause+", and the annotations have no room for the sync option ServerSideApply=true", size>>10).
+		pass.Report(at, refused("%s, and the annotations have no room for the sync option ServerSideApply=true", cause).Except(mayBeReplaced).
 			WayOut("Shorten the annotations, or set ServerSideApply=true in the Application's syncOptions."))
 		return
 	}
-	pass.Set(at, value, rule.Info("added the sync option ServerSideApply=true: "+cause, size>>10))
+	flaw := rule.Flaw{Cause: cause, Way: server.ClientSideApply}
+	if isTooLarge {
+		flaw.Effect = rule.Fails
+	}
+	pass.Set(at, value, rule.Edit{Finding: rule.Info("added the sync option ServerSideApply=true: %s", cause), Flaw: flaw})
 	// The annotation has room, so what was admitted still is. Judging a large CRD twice would double its cost.
 	if len(pass.Verdict().Refusals) > 0 {
 		pass.ForgetVerdict()

@@ -91,15 +91,15 @@ var agentDefaults = &rule.Rule{
 	Phase:    rule.Adjust,
 	Kinds:    []schema.GroupKind{kindGrafanaAgent},
 	Run: func(pass *rule.Pass) {
-		const message = "wrote the value that the operator assumes"
+		edit := rule.Edit{Finding: rule.Info("wrote the value that the operator assumes")}
 		if replicas := pass.Get("spec", "metrics", "replicas"); !replicas.IsSet() && pass.Object.CanSet(replicas.Path) {
-			pass.Set(replicas, int64(1), rule.Info(message))
+			pass.Set(replicas, int64(1), edit)
 		}
 		if portName := pass.Get("spec", "portName"); portName.IsBlankText() && pass.Object.CanSet(portName.Path) {
-			pass.Set(portName, agentDefaultPort, rule.Info(message))
+			pass.Set(portName, agentDefaultPort, edit)
 		}
 		if requests := pass.Get("spec", "resources", "requests"); !requests.IsSet() && pass.Object.CanSet(requests.Path) {
-			pass.Set(requests, map[string]any{}, rule.Info(message))
+			pass.Set(requests, map[string]any{}, edit)
 		}
 	},
 }

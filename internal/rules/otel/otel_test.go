@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/config"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
@@ -23,16 +24,21 @@ func oldCollector(spec ...string) string {
 }
 
 func TestNullComponents(t *testing.T) {
-	config := []string{
-		"    receivers:", "      otlp:", "        protocols:", "          grpc: # default port", "      hostmetrics:", "        scrapers:", "          cpu:",
-		"    processors:", "      batch: null", "    service:", "      telemetry:", "        resource:", "          service.version:",
+	lines := []string{
+		"    receivers:", "      otlp:", "        protocols:", "          grpc: # default port", "      hostmetrics:", "        scrapers:", "          cpu:", "      jaeger:",
+		"    processors:", "      batch: null", "    connectors:", "      count: ~", "    service:", "      telemetry:", "        resource:", "          service.version:",
+		"      pipelines: {traces: {receivers: [otlp, hostmetrics], processors: [batch], exporters: [count]}}",
 	}
+	collector := CollectorWith("c", append([]string{"  config:"}, lines...)...)
 	RunCases(t, "otel/null-components", []Case{
 		{
-			Name: "components and protocols only", Input: CollectorWith("c", append([]string{"  config:"}, config...)...),
-			Want: []string{"protocols.grpc", "processors.batch"}, Edits: []string{"grpc:", "grpc: {}", "batch: null", "batch: {}"},
+			Name: "only components in use and their protocols", Settings: config.Config{Apply: config.ClientSide}, Input: collector,
+			Want:  []string{"protocols.grpc", "processors.batch", "connectors.count"},
+			Edits: []string{"grpc:", "grpc: {}", "batch: null", "batch: {}", "count: ~", "count: {}"},
 		},
-		{Name: "a v1alpha1 string", Input: oldCollector(append([]string{"  config: |"}, config...)...)},
+		{Name: "a server-side apply stores the null", Settings: config.Config{Apply: config.ServerSide}, Input: collector},
+		{Name: "the way is not known", Input: collector, Want: []string{"grpc ... set apply", "batch ... set apply", "count ... set apply"}},
+		{Name: "a v1alpha1 string", Settings: config.Config{Apply: config.ClientSide}, Input: oldCollector(append([]string{"  config: |"}, lines...)...)},
 	})
 }
 

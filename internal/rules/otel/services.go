@@ -2,6 +2,7 @@ package otel
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -52,7 +53,10 @@ func dropSidecarService(pass *rule.Pass) {
 	} else if user := cmp.Or(monitorOfCollectorService(pass, pass.Object), routeTo(pass, pass.Object)); user != nil {
 		pass.Report(selector, rule.Warning("the Service has no endpoints: "+cause+"; it is kept because %s refers to it", collector.Ref(), user.Ref()))
 	} else {
-		pass.Drop(rule.Warning("dropped the Service: "+cause, collector.Ref()))
+		pass.Drop(rule.Edit{
+			Finding: rule.Warning("dropped the Service: "+cause, collector.Ref()),
+			Flaw:    rule.Flaw{Cause: fmt.Sprintf("the Service has no endpoints: "+cause, collector.Ref())},
+		})
 	}
 }
 

@@ -2,6 +2,7 @@ package otel
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,32 +11,55 @@ import (
 
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/server"
 )
 
 var nullComponents = &rule.Rule{
 	ID:      "otel/null-components",
-	Summary: "Writes {} for a collector component or protocol that has no value.",
+	Summary: "Writes {} for a collector component in use, or a protocol of one, that has no value, for a client-side apply.",
 	Reason: "To the collector, batch: and batch: {} are the same. Client-side apply and merge patches read the null as a request to delete the key, " +
-		"so the component disappears while a pipeline still names it. Deeper nulls can mean something, and stay.",
+		"so the component disappears while a pipeline still names it. A server-side apply stores the null, and needs no edit. " +
+		"A component that nothing names stays null, and so do deeper nulls, which can mean something.",
 	Upstream: otelUpstream,
 	WayOut:   "Write {} in the source.",
 	Phase:    rule.Adjust,
 	Kinds:    []schema.GroupKind{kindCollector},
 	Run: func(pass *rule.Pass) {
 		for _, section := range collectorSections {
-			for _, component := range pass.Get("spec", "config", section).Entries() {
-				fields := []manifest.Field{component}
+			for _, component := range componentsInUse(pass.Get("spec", "config"), section) {
+				fillNull(pass, component)
 				if section == "receivers" {
-					fields = append(fields, component.Get("protocols").Entries()...)
-				}
-				for _, f := range fields {
-					if !f.IsSet() {
-						pass.Set(f, map[string]any{}, rule.Warning("wrote {} for %s, which changes what is stored: client-side apply deletes a key whose value is null", f.Key()))
+					for _, protocol := range component.Get("protocols").Entries() {
+						fillNull(pass, protocol)
 					}
 				}
 			}
 		}
 	},
+}
+
+// componentsInUse also knows connectors, which a pipeline names among its receivers or exporters.
+func componentsInUse(config manifest.Field, section string) []manifest.Field {
+	if section != "connectors" {
+		return usedComponents(config, section)
+	}
+	var named []string
+	for _, pipeline := range config.Get("service", "pipelines").Entries() {
+		named = slices.Concat(named, pipeline.Get("receivers").Texts(), pipeline.Get("exporters").Texts())
+	}
+	return slices.DeleteFunc(config.Get(section).Entries(), func(connector manifest.Field) bool { return !slices.Contains(named, connector.Key()) })
+}
+
+func fillNull(pass *rule.Pass, f manifest.Field) {
+	if f.IsSet() {
+		return
+	}
+	cause := "a client-side apply deletes " + f.Key() + ", since its value is null"
+	pass.Set(f, map[string]any{}, rule.Edit{
+		Finding: rule.Warning("wrote {}: %s", cause),
+		Needs:   rule.NeedsClientSide,
+		Flaw:    rule.Flaw{Cause: cause, Way: server.ClientSideApply},
+	})
 }
 
 var webhookValues = &rule.Rule{
@@ -52,15 +76,20 @@ var webhookValues = &rule.Rule{
 		for _, endpoint := range listenerEndpoints(pass.Get("spec", "config")) {
 			if text := endpoint.Text(); strings.HasPrefix(text, ":") {
 				stored := "0.0.0.0" + text[strings.LastIndex(text, ":"):]
-				pass.Set(endpoint, stored, rule.Info("the webhook stores the endpoint %s as %s", text, stored))
+				writeAsStored(pass, endpoint, stored)
 			}
 		}
 		for _, quantity := range otelQuantities(pass.Get("spec")) {
 			if stored, parses := canonicalQuantityAt(quantity); parses && quantity.Value != stored {
-				pass.Set(quantity, stored, rule.Info("the webhook stores the quantity %v as %q", quantity.Value, stored))
+				writeAsStored(pass, quantity, stored)
 			}
 		}
 	},
+}
+
+func writeAsStored(pass *rule.Pass, f manifest.Field, stored string) {
+	cause := fmt.Sprintf("the webhook stores %v as %q", f.Value, stored)
+	pass.Set(f, stored, rule.Edit{Finding: rule.Info("wrote the stored form: %s", cause), Flaw: rule.Flaw{Cause: cause, Effect: rule.Drifts}})
 }
 
 func otelQuantities(spec manifest.Field) []manifest.Field {

@@ -34,7 +34,7 @@ var annotateWarnings = &rule.Rule{
 		quoted, _ := json.Marshal(text) // A string always has a JSON form.
 		size, added := argosync.ClientSideSize(pass.Object), 2*(len(quoted)+len(warningsAnnotation))
 		if size+added <= argosync.AnnotationRoom || (argosync.HasOption(pass.Object, "ServerSideApply=true") && size < largestObject) {
-			pass.Set(at, text, rule.Info("wrote the object's warnings into an annotation"))
+			pass.Set(at, text, rule.Edit{Finding: rule.Info("wrote the object's warnings into an annotation")})
 		}
 	},
 }

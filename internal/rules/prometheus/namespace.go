@@ -22,6 +22,7 @@ var monitorNamespace = &rule.Rule{
 	Reason: "A monitor looks only in its own namespace, or in those of its namespaceSelector, and nothing reports that it finds no target there. " +
 		"It is moved when all its matches are in one namespace, it refers to no Secret or ConfigMap, and every Prometheus in the input " +
 		"that selects it would still do so. Otherwise, or with monitorNamespace: select, the namespaces are added to namespaceSelector.matchNames. " +
+		"Either way it goes on looking where it looked before, since it may reach another app's targets there. " +
 		"A move is a new object: Argo CD prunes the old one, and the new one says where it came from in the annotation preadmit.dev/moved-from. " +
 		"A monitor that reaches a match, has an empty selector or matches nothing in the input is left alone.",
 	Upstream: prometheusUpstream,
@@ -64,26 +65,71 @@ func bringMonitorToTargets(pass *rule.Pass) {
 			WayOut("Narrow the selector, or set spec.namespaceSelector.any to true."))
 		return
 	}
+	flaw := rule.Flaw{Cause: "the monitor finds no target: " + missed.String(), Holds: stillMissesTargets}
+	// An empty namespace is a template's slip. With none at all, the monitor goes wherever the app does.
+	if pass.Object.LiveNamespace() == "" && matchNames.Len() == 0 && !pass.Get("metadata", "namespace").Exists {
+		pass.Report(namespaceSelector, rule.Warning("the monitor may find no target: its selector matches only in %s, and its own namespace is not known; set namespace", rule.InWords(missed.namespaces)))
+		return
+	}
 	obstacle := obstacleToMove(pass, missed.namespaces)
 	if obstacle == "" {
-		residents := monitorsByKey(pass)
-		residents[inventory.KeyOf(pass.Object)]--
-		origin := cmp.Or(pass.Object.LiveNamespace(), "(no namespace)")
-		pass.Set(pass.Get("metadata", "namespace"), missed.namespaces[0], rule.Warning("moved the monitor to its targets: %s", missed))
-		if at := pass.Get("metadata", "annotations", movedFromAnnotation); argosync.CanAnnotate(pass.Object, at.Key(), origin) {
-			pass.Set(at, origin, rule.Info("noted the namespace that the monitor came from"))
-		}
-		residents[inventory.KeyOf(pass.Object)]++
+		moveMonitor(pass, missed, flaw)
 		return
 	}
 	scrapers := ScrapersOf(pass, pass.Object)
 	if len(scrapers) > 0 && !slices.ContainsFunc(scrapers, func(s SelectingScraper) bool { return !s.ignoresNamespaceSelectors }) {
-		pass.Report(namespaceSelector, rule.Warning("the monitor finds no target: %s; %s sets ignoreNamespaceSelectors, and it was not moved because %s", missed, scrapers[0].object.Ref(), obstacle).
+		pass.Report(namespaceSelector, rule.Warning("%s; %s sets ignoreNamespaceSelectors", flaw.Cause, scrapers[0].object.Ref()).
 			WayOut("Put the monitor, and any Secret that it uses, beside its targets."))
 		return
 	}
+	edit := rule.Edit{
+		Finding: rule.Warning("made the monitor look in %s too: %s; it was not moved because %s", rule.InWords(missed.namespaces), missed, obstacle),
+		Flaw:    flaw,
+	}
+	if matchNames.Len() == 0 {
+		pass.Set(matchNames, asList(slices.Concat(lookedIn(pass), missed.namespaces)), edit)
+		return
+	}
 	for _, namespace := range missed.namespaces {
-		pass.Append(matchNames, namespace, rule.Warning("made the monitor look in %s: %s; it was not moved because %s", namespace, missed, obstacle))
+		if !pass.Append(matchNames, namespace, edit) {
+			return
+		}
+	}
+}
+
+func stillMissesTargets(pass *rule.Pass) bool {
+	_, misses := findMissedTargets(pass)
+	return misses
+}
+
+// lookedIn returns the namespaces in which the monitor looks as it stands, as far as they are known.
+func lookedIn(pass *rule.Pass) []string {
+	return slices.DeleteFunc(TargetNamespaces(pass, pass.Object), func(name string) bool { return name == "" })
+}
+
+func asList(names []string) []any {
+	list := make([]any, len(names))
+	for i, name := range names {
+		list[i] = name
+	}
+	return list
+}
+
+func moveMonitor(pass *rule.Pass, missed missedTargets, flaw rule.Flaw) {
+	from, before, target := inventory.KeyOf(pass.Object), lookedIn(pass), missed.namespaces[0]
+	residents := monitorsByKey(pass)
+	if !pass.Set(pass.Get("metadata", "namespace"), target, rule.Edit{Finding: rule.Warning("moved the monitor to its targets: %s", missed), Flaw: flaw}) {
+		return
+	}
+	residents[from]--
+	residents[inventory.KeyOf(pass.Object)]++
+	origin := cmp.Or(from.Namespace, "(no namespace)")
+	if at := pass.Get("metadata", "annotations", movedFromAnnotation); argosync.CanAnnotate(pass.Object, at.Key(), origin) {
+		pass.Set(at, origin, rule.Edit{Finding: rule.Info("noted the namespace that the monitor came from")})
+	}
+	if len(before) > 0 {
+		pass.Set(pass.Get("spec", "namespaceSelector", "matchNames"), asList(append(before, target)),
+			rule.Edit{Finding: rule.Info("made the monitor go on looking in %s", from.Namespace)})
 	}
 }
 
@@ -158,6 +204,9 @@ func obstacleToMove(pass *rule.Pass, namespaces []string) string {
 	for _, s := range ScrapersOf(pass, pass.Object) {
 		if pass.Objects.Reaches(s.monitors, namespaces[0]) != inventory.Certainly {
 			return fmt.Sprintf("%s might not select it there", s.object.Ref())
+		}
+		if s.ignoresNamespaceSelectors {
+			return fmt.Sprintf("%s would then look only there", s.object.Ref())
 		}
 		if s.enforcesNamespaceLabel {
 			return fmt.Sprintf("%s writes its namespace into every series", s.object.Ref())

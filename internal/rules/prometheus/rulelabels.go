@@ -9,7 +9,7 @@ import (
 
 var ruleLabels = &rule.Rule{
 	ID:      "prometheus/rule-labels",
-	Summary: "Quotes a number or boolean among a PrometheusRule's labels and annotations.",
+	Summary: "Quotes a number or boolean among a PrometheusRule's labels and annotations, in the author's own text.",
 	Reason: "The CRD takes only strings there. Where the operator's optional webhook is installed it turns the value into one, " +
 		"and the stored object no longer matches the manifest. Elsewhere the object is refused.",
 	Upstream: prometheusUpstream,
@@ -43,7 +43,11 @@ func quoteRuleValues(pass *rule.Pass, holder manifest.Field, key string) {
 		switch entry.Value.(type) {
 		case bool, int64, float64:
 			typed := pass.Object.Typed(entry.Path)
-			pass.Set(entry, typed, rule.Warning("quoted %s: a rule's %s must be strings", typed, key))
+			pass.Set(entry, typed, rule.Edit{
+				Finding: rule.Warning("quoted %s: a rule's %s must be strings", typed, key),
+				Needs:   rule.NeedsAuthorsText,
+				Flaw:    rule.Flaw{Cause: "a rule's " + key + " must be strings, so this one is refused unless the operator's webhook rewrites it", Effect: rule.HasError},
+			})
 		case []any, map[string]any:
 			pass.Report(entry, rule.Warning("a rule's %s must be strings; this one is refused, or stored in Go's notation by the operator's webhook", key))
 		}

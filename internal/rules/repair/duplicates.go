@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/schema"
@@ -31,25 +29,27 @@ var duplicateKeys = &rule.Rule{
 				WayOut("Put a --- line between the objects."))
 			return
 		}
-		pass.DropDuplicateKeys(paths, rule.Warning("the key is stated more than once; kept the last, as kubectl does"))
+		for _, path := range paths {
+			pass.DropDuplicateKey(pass.Object.At(path), rule.Edit{
+				Finding: rule.Warning("removed all but the last entry of a key that is stated more than once, as kubectl does"),
+				Flaw:    rule.Flaw{Cause: "the key is stated more than once, and only the last entry counts"},
+			})
+		}
 	},
 }
 
 var duplicateEnv = &rule.Rule{
 	ID:      "repair/duplicate-env",
-	Summary: "Keep only the last of two env entries with one name.",
-	Reason: "The kubelet takes the last, but a server-side apply refuses the object. With apply set to client, both stay. " +
-		"The risk is to a live object that a client-side apply gave both entries, since a patch names them by the name that they share. " +
-		"The first such apply without the earlier entry can remove the variable until a second sync, and a later one that brings the entry back can leave the earlier value in force. " +
-		"It is an error where a $(NAME) reference reads the earlier entry, since removing that would change a value.",
-	Upstream: rule.KubernetesUpstream,
-	Link:     "https://github.com/kubernetes/kubernetes/issues/58477",
-	WayOut:   "State the variable once. If the live object has both entries, sync that change server-side or with Replace=true.",
-	Phase:    rule.Repair,
+	Summary: "Keep only the last of two env entries with one name, for a server-side apply.",
+	Reason: "The kubelet takes the last, but a server-side apply refuses the object. Under client-side apply both stay: its patch names entries by the name that they share, " +
+		"so the first sync without the earlier one would take the variable out of the live object. " +
+		"Nothing is removed where a $(NAME) reference reads the earlier entry, since that would change a value.",
+	Upstream:    rule.KubernetesUpstream,
+	Link:        "https://github.com/kubernetes/kubernetes/issues/58477",
+	WayOut:      "State the variable once. If the live object has both entries, sync that change server-side or with Replace=true.",
+	Phase:       rule.Repair,
+	ReadsSchema: true,
 	Run: func(pass *rule.Pass) {
-		if pass.Settings.Apply == config.ClientSide && !argosync.HasOption(pass.Object, "ServerSideApply=true") {
-			return
-		}
 		for _, site := range pass.FindInSchema(isKeyedEnv) {
 			keepLastEnv(pass, site.Items())
 		}
@@ -78,17 +78,21 @@ func keepLastEnv(pass *rule.Pass, entries []manifest.Field) {
 	}
 	before, after := server.ResolveEnv(entries), server.ResolveEnv(kept)
 	for _, name := range slices.Sorted(maps.Keys(before)) {
-		if before[name] != after[name] {
-			finding := rule.Error("the value of %s depends, through a $(NAME) reference, on an entry that a later one of the same name overrides", name).
-				WayOut("Give the earlier entry a name of its own, and refer to that.")
-			if !argosync.HasOption(pass.Object, "ServerSideApply=true") {
-				finding = finding.Except(rule.ClientSideTakesIt)
-			}
-			pass.Report(entries[last[name]], finding)
-			return
+		if before[name] == after[name] {
+			continue
 		}
+		if way := pass.Way(); way == server.ServerSideApply || way == server.EitherApply {
+			pass.Report(entries[last[name]], rule.Error("the value of %s depends, through a $(NAME) reference, on an entry that a later one of the same name overrides", name).
+				WayOut("Give the earlier entry a name of its own, and refer to that.").Except(rule.ClientSideTakesIt))
+		}
+		return
 	}
 	for _, entry := range slices.Backward(overridden) {
-		pass.Remove(entry, rule.Warning("removed this entry for %s, which a later one overrides; if both are live, the first client-side apply can remove the variable until a second sync, and going back can leave the earlier value in force", entry.Get("name").Text()))
+		name := entry.Get("name").Text()
+		pass.Remove(entry, rule.Edit{
+			Finding: rule.Warning("removed this entry for %s, which a later one overrides", name),
+			Needs:   rule.NeedsServerSide,
+			Flaw:    rule.Flaw{Cause: "a later entry overrides " + name + ", and a server-side apply refuses the two", Effect: rule.HasError, Way: server.ServerSideApply},
+		})
 	}
 }

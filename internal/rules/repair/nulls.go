@@ -10,13 +10,14 @@ var repairNulls = &rule.Rule{
 	ID:      "repair/nulls",
 	Summary: "Settle the nulls that a server-side apply refuses or reads differently from a client-side one.",
 	Reason: "A template that renders nothing leaves a null. A server-side apply refuses it in a custom resource's declared field, " +
-		"and stores it as \"\" in a map of strings and as 0 in a resource quantity, where a client-side apply drops the key. " +
-		"The risk: under client-side apply a null deletes the live field on every sync, and after the repair it does not. " +
+		"and stores it as \"\" in a map of strings and as 0 in a resource quantity. A client-side apply takes it as an order to delete the live key. " +
+		"So outside a list, which both ways replace whole, a null is settled only where the way of applying is known, and only as that way reads it. " +
 		"Nulls in free-form fields stay, and so do those that clear a live field of a built-in kind.",
-	Upstream: rule.KubernetesUpstream,
-	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting/prunenulls.go",
-	WayOut:   "Give the key a value, or leave it out.",
-	Phase:    rule.Repair,
+	Upstream:    rule.KubernetesUpstream,
+	Link:        rule.KubernetesSource + "staging/src/k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting/prunenulls.go",
+	WayOut:      "Give the key a value, or leave it out.",
+	Phase:       rule.Repair,
+	ReadsSchema: true,
 	Run: func(pass *rule.Pass) {
 		for _, site := range pass.FindInSchema(func(s *schema.Site) bool { return s.Value == nil && s.Shape != nil }) {
 			settleNull(pass, &site)
@@ -25,32 +26,71 @@ var repairNulls = &rule.Rule{
 }
 
 func settleNull(pass *rule.Pass, s *schema.Site) {
-	kind := pass.Object.Kind()
 	inCustomMetadata := !pass.Kind().Builtin && s.Path.Under("metadata") && len(s.Path) == 2 && s.Key() != "creationTimestamp"
 	switch {
 	case s.Path.Last().IsIndex:
 		// Only the user can say whether the item or its content is the mistake.
 	case s.Shape.Custom && s.Shape.Nullable:
-	case s.Shape.Custom && s.Shape.Default != nil:
-		pass.Set(s.Field, server.DefaultOf(s.Shape), rule.Warning("replaced null with the default, as the API server does"))
-	case s.Shape.Custom || inCustomMetadata:
-		pass.Remove(s.Field, rule.Warning("removed null, which the schema does not allow here"))
+	case s.Shape.Custom:
+		settleCustomNull(pass, s)
+	case inCustomMetadata:
+		pass.Remove(s.Field, rule.Edit{
+			Finding: rule.Info("removed null, which the API server does not store"),
+			Needs:   rule.NeedsServerSide,
+			Flaw:    rule.Flaw{Cause: "the API server does not store this null", Effect: rule.Drifts, Way: server.ServerSideApply},
+		})
 	case s.Is(schema.Quantity) && s.Parent.Type == schema.Map:
-		pass.Remove(s.Field, rule.Warning("removed null, which a server-side apply would store as a quantity of 0"))
+		// Each way reads it in its own way, and neither as it would read no key.
+		pass.Remove(s.Field, rule.Edit{
+			Finding: rule.Warning("removed null, which a server-side apply would store as a quantity of 0"),
+			Needs:   rule.NeedsRequest,
+			Flaw:    rule.Flaw{Cause: "a server-side apply stores this null as a quantity of 0, and a client-side apply drops the key"},
+		})
 	case s.Parent.Type == schema.Map && (s.Is(schema.Text) || s.Is(schema.Bytes)):
 		settleNullEntry(pass, s)
-	case kind.Kind == "NetworkPolicy" && s.Key() == "port":
+	case pass.Object.Kind().Kind == "NetworkPolicy" && s.Key() == "port":
 		pass.Report(s.Field, rule.Warning("a null port opens every port of the protocol").WayOut("Name the port; if every port is meant, leave the key out."))
 	}
 }
 
-func settleNullEntry(pass *rule.Pass, s *schema.Site) {
-	// An empty selector or volume attribute could break what works under a client-side apply.
-	isData := len(s.Path) == 2 && (pass.Object.Kind().Kind == "ConfigMap" || pass.Object.Kind().Kind == "Secret")
-	isOwnMetadata := s.Path.Under("metadata")
-	if isData || isOwnMetadata {
-		pass.Set(s.Field, "", rule.Warning(`replaced null with "", as a server-side apply does; a client-side apply would drop the key`))
+func settleCustomNull(pass *rule.Pass, s *schema.Site) {
+	// Every apply replaces a custom resource's list whole, and so the null in it deletes nothing.
+	var edit rule.Edit
+	if !s.Path.IsInList() {
+		edit.Needs, edit.Flaw.Way = rule.NeedsServerSide, server.ServerSideApply
+	}
+	if s.Shape.Default != nil {
+		edit.Finding = rule.Warning("replaced null with the default, as the API server does")
+		edit.Flaw.Cause, edit.Flaw.Effect = "the API server replaces this null with a default", rule.Drifts
+		pass.Set(s.Field, server.DefaultOf(s.Shape), edit)
 		return
 	}
-	pass.Report(s.Field, rule.Warning(`a server-side apply stores this null as "", and a client-side apply drops the key`))
+	edit.Finding = rule.Warning("removed null, which the schema does not allow here")
+	edit.Flaw = rule.Flaw{Cause: "a server-side apply refuses this null", Effect: rule.HasError, Way: server.ServerSideApply}
+	pass.Remove(s.Field, edit)
+}
+
+func settleNullEntry(pass *rule.Pass, s *schema.Site) {
+	const cause = `a server-side apply stores this null as "", and a client-side apply drops the key`
+	kind := pass.Object.Kind().Kind
+	isData := len(s.Path) == 2 && (kind == "ConfigMap" || kind == "Secret")
+	flaw := rule.Flaw{Cause: "the key has no value", Effect: rule.Drifts, Way: server.ClientSideApply}
+	// kubectl and Argo CD have no Go type for the kinds that extend the API.
+	hasGoType := pass.Kind().Builtin && kind != "CustomResourceDefinition" && kind != "APIService"
+	if !hasGoType {
+		flaw.Way = server.ServerSideApply
+	}
+	switch {
+	case s.Path.Under("metadata", "annotations"):
+		// Both ways read an object's own annotations into strings before they send it.
+		pass.Set(s.Field, "", rule.Edit{Finding: rule.Info(`replaced null with "", as an apply does`)})
+	case !isData && !s.Path.Under("metadata"):
+		// Whether an empty selector or volume attribute was meant, only the user can say.
+		pass.Report(s.Field, rule.Warning(cause))
+	case pass.StatedWay() == server.ClientSideApply && hasGoType && kind != "Secret":
+		// Only a strategic merge patch deletes the key on every sync. Elsewhere the null leaves it to other writers.
+		pass.Remove(s.Field, rule.Edit{Finding: rule.Warning("removed a key with no value, as a client-side apply does"), Needs: rule.NeedsClientSide, Flaw: flaw})
+	default:
+		pass.Set(s.Field, "", rule.Edit{Finding: rule.Warning(`replaced null with "", as a server-side apply does`), Needs: rule.NeedsServerSide, Flaw: flaw})
+	}
 }

@@ -37,36 +37,63 @@ func TestScalarRepairs(t *testing.T) {
 			Edits: []string{`"8080"`, "8080"},
 		},
 		{Name: "a number with two readings stays", Input: PodWith("", `volumes: [{name: a, secret: {secretName: a, defaultMode: "0644"}}]`)},
+		{Name: "so does a file mode with no leading zero", Input: PodWith("", `volumes: [{name: a, secret: {secretName: a, defaultMode: "400"}}]`)},
 		{Name: "a number among a Secret's base64 stays", Input: Document("v1", "Secret", "s", "data: {pin: 1234}")},
 	})
 }
 
+var (
+	clientSide = config.Config{Apply: config.ClientSide}
+	serverSide = config.Config{Apply: config.ServerSide}
+)
+
 func TestNullRepairs(t *testing.T) {
-	RunCases(t, "repair/*", []Case{
+	pot := PotWith("{clay: null, coats: null, note: null, free: {a: null}}")
+	configMap := Document("v1", "ConfigMap", "c", "data:", "  shade: green", "  suffix:")
+	secret := Document("v1", "Secret", "s", "stringData:", "  password:")
+	limits := PodWith(", resources: {limits: {cpu: null, memory: 1Gi}}")
+	RunCases(t, "repair/*,server/validation", []Case{
 		{
-			Name:  "declared fields of a custom resource",
-			Input: PotWith("{clay: null, coats: null, note: null, free: {a: null}}"),
+			Name: "declared fields of a custom resource, server-side", Settings: serverSide, Input: pot,
 			Want:  []string{"warning replace ... spec.clay", "warning remove ... spec.coats"},
 			Edits: []string{"clay: null, coats: null", "clay: red"},
 		},
+		{Name: "client-side they delete the live field", Settings: clientSide, Input: pot},
+		{Name: "with no way known they get one warning each", Input: pot, Want: []string{"warning Pot jug spec.clay ... set apply", "warning Pot jug spec.coats ... set apply"}},
+		{Name: "in a list both ways agree", Input: PotWith("{coats: [{cone: 1, glaze: null}]}"), Want: []string{"replace ... glaze"}, Edits: []string{"glaze: null", "glaze: ash"}},
+		{Name: "a null hides no rule of the CRD", Settings: clientSide, Input: PotWith("{count: null, lid: true, spout: true}"), Want: []string{"error ... a lid or a spout"}},
 		{
-			Name:  "a custom resource's labels",
+			Name: "a custom resource's labels", Settings: serverSide,
 			Input: PotteryCRD + Document("demo.example/v1", "Pot", "jug", "  labels:", "  creationTimestamp: null"),
 			Want:  []string{"remove ... metadata.labels"},
 			Edits: []string{"  labels:\n", ""},
 		},
+		{Name: "a custom resource's label, client-side", Settings: clientSide, Input: PotteryCRD + Document("demo.example/v1", "Pot", "jug", "  labels: {a: null}")},
+		{Name: "ConfigMap data, server-side", Settings: serverSide, Input: configMap, Want: []string{"warning replace ... data.suffix"}, Edits: []string{"suffix:", `suffix: ""`}},
+		{Name: "ConfigMap data, client-side", Settings: clientSide, Input: configMap, Want: []string{"warning remove ... data.suffix"}, Edits: []string{"  suffix:\n", ""}},
+		{Name: "ConfigMap data, either way", Input: configMap, Want: []string{"warning ConfigMap c data.suffix ... set apply"}},
+		{Name: "a Secret's value, client-side", Settings: clientSide, Input: secret, Want: []string{"warning Secret s stringData.password"}},
 		{
-			Name:  "ConfigMap data",
-			Input: Document("v1", "ConfigMap", "c", "data:", "  suffix:"),
-			Want:  []string{"warning replace ... data.suffix"},
-			Edits: []string{"suffix:", `suffix: ""`},
+			Name: "the object's own sync option says the way", Input: strings.Replace(secret, "name: s", "name: s\n  annotations: {argocd.argoproj.io/sync-options: ServerSideApply=true}", 1),
+			Want: []string{"warning replace"}, Edits: []string{"password:", `password: ""`},
 		},
 		{
-			Name:  "a quantity",
-			Input: PodWith(", resources: {limits: {cpu: null, memory: 1Gi}}"),
-			Want:  []string{"warning remove ... limits.cpu"},
-			Edits: []string{"cpu: null, ", ""},
+			Name: "the setting and the object disagree", Settings: serverSide,
+			Input: strings.Replace(secret, "name: s", "name: s\n  annotations: {argocd.argoproj.io/sync-options: ServerSideApply=false}", 1),
 		},
+		{Name: "a quantity stays in both ways", Settings: serverSide, Input: limits, Want: []string{"warning Pod app ... limits.cpu"}},
+		{
+			Name: "unless the rule is named", Settings: config.Config{Enable: []string{"repair/nulls"}}, Input: limits,
+			Want: []string{"warning remove ... limits.cpu"}, Edits: []string{"cpu: null, ", ""},
+		},
+	})
+	emptySelector := Document("apps/v1", "Deployment", "d", "spec: {selector: {matchLabels: {app: null}}, template: {metadata: {labels: {app: null}}, spec: {containers: [{name: a, image: b}]}}}")
+	RunCases(t, "server/validation", []Case{
+		{Name: "a selector of nulls is empty client-side", Settings: clientSide, Input: emptySelector, Want: []string{"error ... spec.selector ... empty selector"}},
+		{Name: "and not server-side", Settings: serverSide, Input: emptySelector},
+		{Name: "so with no way known it is a warning", Input: emptySelector, Want: []string{"warning ... (with a client-side apply)"}},
+	})
+	RunCases(t, "repair/*", []Case{
 		{Name: "a selector only gets a warning", Input: PodWith("", "nodeSelector: {disk: null}"), Want: []string{"warning Pod ... nodeSelector.disk"}},
 		{
 			Name:  "a NetworkPolicy port only gets a warning",
@@ -92,14 +119,14 @@ func TestDuplicateRepairs(t *testing.T) {
 		},
 		{Name: "overriding a merged key is no duplicate", Input: Document("demo.example/v1", "Anything", "a", "base: &base {size: 1}", "spec: {<<: *base, size: 2}")},
 		{
-			Name:  "the last env entry stays",
+			Name: "the last env entry stays", Settings: serverSide,
 			Input: PodWith(", env: [{name: A, value: one}, {name: A, value: two}, {name: B, value: $(A)}, {name: A, value: two}, {name: B, value: $(A)}]"),
 			Want:  []string{"remove ... env[2]", "remove ... env[1]", "remove ... env[0]"},
 			Edits: []string{"{name: A, value: one}, {name: A, value: two}, {name: B, value: $(A)}, ", ""},
 		},
 		{
 			Name:     "a client-side apply keeps both env entries",
-			Settings: config.Config{Apply: config.ClientSide},
+			Settings: clientSide,
 			Input:    PodWith(", env: [{name: A, value: one}, {name: A, value: two}]"),
 		},
 		{
@@ -113,7 +140,7 @@ func TestDuplicateRepairs(t *testing.T) {
 			Want:  []string{"error ... env[1]: the value of A"},
 		},
 		{
-			Name:  "an escaped reference is none",
+			Name: "an escaped reference is none", Settings: serverSide,
 			Input: PodWith(", env: [{name: A, value: one}, {name: B, value: $$(A)}, {name: A, value: two}]"),
 			Want:  []string{"remove ... env[0]"},
 			Edits: []string{"{name: A, value: one}, ", ""},

@@ -11,16 +11,22 @@ import (
 
 var quoteScalars = &rule.Rule{
 	ID:      "repair/quote",
-	Summary: "Quote a number or boolean where a string is required.",
+	Summary: "Quote a number or boolean where a string is required, in the author's own text.",
 	Reason: "YAML reads 8080, 1.10 and yes as numbers and booleans, and the API server refuses those as an env value, " +
-		"label, annotation, ConfigMap value or a custom resource's quantity. The string keeps the spelling, so 1.10 stays \"1.10\".",
-	Upstream: rule.KubernetesUpstream,
-	Link:     rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/util/yaml/decoder.go",
-	WayOut:   "Quote the value in the source; in a chart, pipe it through quote.",
-	Phase:    rule.Repair,
+		"label, annotation, ConfigMap value or a custom resource's quantity. The string keeps the spelling, so 1.10 stays \"1.10\". " +
+		"After Helm or kustomize, or on standard input, 668 may have been 01234, so there the server's refusal stands.",
+	Upstream:    rule.KubernetesUpstream,
+	Link:        rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/util/yaml/decoder.go",
+	WayOut:      "Quote the value in the source; in a chart, pipe it through quote.",
+	Phase:       rule.Repair,
+	ReadsSchema: true,
 	Run: func(pass *rule.Pass) {
 		for _, site := range pass.FindInSchema(needsQuotes) {
-			pass.Set(site.Field, pass.Object.Typed(site.Path), rule.Warning("quoted the value, since a string is required here"))
+			pass.Set(site.Field, pass.Object.Typed(site.Path), rule.Edit{
+				Finding: rule.Warning("quoted the value, since a string is required here"),
+				Needs:   rule.NeedsAuthorsText,
+				Flaw:    rule.Flaw{Cause: "a string is required here", Effect: rule.HasError},
+			})
 		}
 	},
 }
@@ -41,21 +47,25 @@ var unquoteScalars = &rule.Rule{
 	Summary: "Unquote a number or boolean where only the bare form is taken.",
 	Reason: "The API server refuses replicas: \"3\" and readOnly: \"true\". It reads targetPort: \"8080\" as the name of a port, " +
 		"and refuses a name without a letter.",
-	Upstream: rule.KubernetesUpstream,
-	Link:     rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/util/intstr/intstr.go",
-	WayOut:   "Remove the quotes in the source.",
-	Phase:    rule.Repair,
+	Upstream:    rule.KubernetesUpstream,
+	Link:        rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/util/intstr/intstr.go",
+	WayOut:      "Remove the quotes in the source.",
+	Phase:       rule.Repair,
+	ReadsSchema: true,
 	Run: func(pass *rule.Pass) {
 		for _, site := range pass.FindInSchema(func(s *schema.Site) bool { return bareForm(s) != nil }) {
-			pass.Set(site.Field, bareForm(&site), rule.Warning("unquoted the value, since a string is refused here"))
+			pass.Set(site.Field, bareForm(&site), rule.Edit{
+				Finding: rule.Warning("unquoted the value, since a string is refused here"),
+				Flaw:    rule.Flaw{Cause: "a string is refused here", Effect: rule.HasError},
+			})
 		}
 	},
 }
 
-// bareForm returns nil unless the text can mean just one value: "0644" may be octal or decimal.
+// bareForm returns nil unless the text can mean just one value: "0644" may be octal or decimal, and so may a file mode of "400".
 func bareForm(s *schema.Site) any {
 	text, isText := s.Value.(string)
-	if !isText || s.Shape == nil {
+	if !isText || s.Shape == nil || s.Key() == "defaultMode" || (s.Key() == "mode" && s.Is(schema.Integer)) {
 		return nil
 	}
 	switch wanted := s.Shape.Type; {

@@ -50,7 +50,7 @@ func NormalizeFor(t testing.TB, host rule.Host, settings config.Config, input st
 
 func OnePass(t testing.TB, host rule.Host, settings config.Config, input string) Outcome {
 	t.Helper()
-	job := pipeline.Job{Sources: []manifest.Source{{Name: "input.yaml", Data: []byte(input)}}, Settings: settings, Host: host}
+	job := pipeline.Job{Sources: []manifest.Source{{Name: "input.yaml", Data: []byte(input), Route: manifest.Route{IsAuthored: true}}}, Settings: settings, Host: host}
 	result, err := shared.Normalize(t.Context(), job)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, input)

@@ -1,50 +1,72 @@
 package server
 
 import (
-	"slices"
-
 	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/server"
 )
 
-// makeEdits makes the predicted edits whose causes have a finding.
-func makeEdits(pass *rule.Pass, findings map[server.Cause]rule.Finding) {
-	for _, edit := range pass.Verdict().Edits {
-		finding, wanted := findings[edit.Cause]
-		if !wanted {
+// wording is what is said of one cause of edits: did if the edit is made, and flaw if not.
+type wording struct {
+	did  rule.Finding
+	flaw string
+}
+
+// makeEdits makes the predicted edits whose causes have a wording.
+func makeEdits(pass *rule.Pass, wordings map[server.Cause]wording) {
+	for _, predicted := range pass.Verdict().Edits {
+		words, wanted := wordings[predicted.Cause]
+		if !wanted || isUnsure(pass, predicted) {
 			continue
 		}
-		switch at := pass.Object.At(edit.Path); {
-		case (edit.Derived || edit.Cause == server.Pruned) && pass.Kind().Builtin && argosync.IsPartial(pass.Object):
-			// The outcome depends on fields that only the live object has.
-		case edit.Derived && pass.AwaitsPlaceholders(nil):
-			// It may follow from a value that is not filled in yet.
-		case edit.Cause == server.Defaulted && isLaterField(pass, edit.Path):
-			// The cluster would refuse the field.
-		case edit.Cause == server.Released:
-			pass.Remove(at, releaseOf(at))
-		case edit.Cause == server.Pruned && pass.Kind().Builtin && edit.Path.Under("spec", "dataSource"):
-			pass.Remove(at, rule.Warning("removed a dataSource that the API server discards, since it is neither a claim nor a VolumeSnapshot; the volume starts empty").
-				WayOut("Correct its kind and apiGroup, or name a volume populator's object in dataSourceRef."))
-		case edit.Removes():
-			pass.Remove(at, finding)
-		case edit.Derived && pass.IsSaved():
+		at, edit := pass.Object.At(predicted.Path), describe(predicted, words)
+		switch {
+		case predicted.Cause == server.Pruned && pass.Kind().Builtin && predicted.Path.Under("spec", "dataSource"):
+			const cause = "the API server discards this dataSource, which is neither a claim nor a VolumeSnapshot; the volume starts empty"
+			edit.Finding = rule.Warning("removed the field: " + cause).WayOut("Correct its kind and apiGroup, or name a volume populator's object in dataSourceRef.")
+			edit.Flaw = rule.Flaw{Cause: cause}
+			pass.Remove(at, edit)
+		case predicted.Removes():
+			pass.Remove(at, edit)
+		case predicted.Derived && pass.IsSaved():
 			pass.Report(at, rule.Info("left out a default that follows from other fields, since a saved copy would go stale").
 				WayOut("State the value that you mean, or run preadmit on the render too."))
-		case edit.Derived:
-			pass.Set(at, edit.Value, finding.WayOut("Nothing is needed. The value follows from other fields, so a copy in the source would go stale."))
-		case edit.Cause == server.Defaulted && !pass.Kind().Builtin && isMergedByField(edit.Path):
-			pass.Set(at, edit.Value, rule.Warning("wrote the default that the API server adds; a client-side apply now resets this field if another writer sets it").
-				WayOut("Write it so in the source if that is meant. Otherwise exempt the object with %s: server/defaults.", rule.DisableAnnotation))
+		case predicted.Derived:
+			edit.Finding = edit.WayOut("The value follows from other fields, so a copy in the source would go stale.")
+			pass.Set(at, predicted.Value, edit)
 		default:
-			pass.Set(at, edit.Value, finding)
+			pass.Set(at, predicted.Value, edit)
 		}
 	}
 }
 
-// isMergedByField is true outside any list. There a client-side apply leaves a custom resource's unstated field to others, even in an atomic map.
-func isMergedByField(path manifest.Path) bool {
-	return !slices.ContainsFunc(path, func(step manifest.Step) bool { return step.IsIndex })
+func isUnsure(pass *rule.Pass, e server.Edit) bool {
+	switch {
+	case (e.Derived || e.Cause == server.Pruned) && pass.Kind().Builtin && argosync.IsPartial(pass.Object):
+		// The outcome depends on fields that only the live object has.
+		return true
+	case e.Derived && pass.AwaitsPlaceholders(nil):
+		// It may follow from a value that is not filled in yet.
+		return true
+	}
+	// The cluster would refuse the field.
+	return e.Cause == server.Defaulted && isLaterField(pass, e.Path)
+}
+
+func describe(predicted server.Edit, words wording) rule.Edit {
+	edit := rule.Edit{Finding: words.did}
+	switch {
+	case predicted.Cause == server.Released:
+		edit.Needs = rule.NeedsRequest
+	case predicted.ServerSideOnly:
+		edit.Needs = rule.NeedsServerSide
+	}
+	if !predicted.IsImplied {
+		edit.Flaw = rule.Flaw{Cause: words.flaw, Effect: rule.Drifts}
+	}
+	// A client-side diff looks only at what is stated.
+	if predicted.Cause == server.Defaulted {
+		edit.Flaw.Way = server.ServerSideApply
+	}
+	return edit
 }

@@ -21,7 +21,6 @@ var Group = &rule.Group{
 		removeGatedFields,
 		prunedFields,
 		droppedValues,
-		removeZeroValues,
 		canonicalValues,
 		serverDefaults,
 		// This one follows the edits, which may take the field away.

@@ -19,17 +19,36 @@ func TestZerosThatASyncEnforcesStay(t *testing.T) {
 			Name: "a zero inside an atomic list goes", Input: PodWith("", `tolerations: [{key: a, value: ""}]`),
 			Want: []string{"info remove ... tolerations[0].value"}, Edits: []string{`, value: ""`, ""},
 		},
+	})
+}
+
+func TestEditsThatDependOnTheWayOfApplying(t *testing.T) {
+	labels := PotteryCRD + Document("demo.example/v1", "Pot", "jug", "  labels: {}")
+	selector := Document("networking.k8s.io/v1", "NetworkPolicy", "p", "spec: {podSelector: {matchLabels: {}}}")
+	withLid := strings.Replace(PotWith("{cover: {}}"), "count: {type: integer}",
+		"cover: {type: object, x-kubernetes-map-type: atomic, properties: {style: {type: string, default: flat}}}", 1)
+	twoProtocols := ServiceWith("{type: NodePort, ports: [{name: a, port: 53, nodePort: 0}, {name: b, port: 53, protocol: UDP}]}")
+	clientSide, serverSide := config.Config{Apply: config.ClientSide}, config.Config{Apply: config.ServerSide}
+	RunCases(t, "server/*", []Case{
+		{Name: "empty labels go server-side", Settings: serverSide, Input: labels, Want: []string{"info remove ... metadata.labels"}, Edits: []string{"  labels: {}\n", ""}},
+		{Name: "empty labels stay client-side", Settings: clientSide, Input: labels, Want: []string{"warning Pot jug metadata.labels ... stays OutOfSync"}},
+		{Name: "a zero in an atomic struct goes server-side", Settings: serverSide, Input: selector, Want: []string{"info remove ... matchLabels"}, Edits: []string{"matchLabels: {}", ""}},
+		{Name: "and otherwise shows as no drift", Input: selector},
+		{Name: "a default in an atomic map", Settings: serverSide, Input: withLid, Want: []string{"info add ... cover.style"}, Edits: []string{"{cover: {}}", "{cover: {style: flat}}"}},
+		{Name: "client-side it is not needed", Settings: clientSide, Input: withLid},
+		{Name: "with no way known it is a warning", Input: withLid, Want: []string{"warning Pot jug spec.cover.style ... set apply"}},
+		{Name: "a patch cannot tell two ports of one number apart", Input: twoProtocols, Want: []string{"warning Service web spec.ports[0].nodePort ... set apply"}},
+	})
+}
+
+func TestAZeroThatDriftsGoesOnlyOnRequest(t *testing.T) {
+	service := Document("apiregistration.k8s.io/v1", "APIService", "v1.a.example",
+		"spec: {group: a.example, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: false}")
+	RunCases(t, "server/*", []Case{
+		{Name: "by default", Settings: config.Config{Apply: config.ServerSide}, Input: service, Want: []string{"warning APIService ... stays OutOfSync"}},
 		{
-			Name: "empty labels of a custom resource go with a warning", Input: PotteryCRD + Document("demo.example/v1", "Pot", "jug", "  labels: {}"),
-			Want: []string{"warning remove ... metadata.labels ... deletes whatever other writers"}, Edits: []string{"  labels: {}\n", ""},
-		},
-		{
-			Name: "so does a zero inside an atomic struct", Input: Document("networking.k8s.io/v1", "NetworkPolicy", "p", "spec: {podSelector: {matchLabels: {}}}"),
-			Want: []string{"warning remove ... matchLabels"}, Edits: []string{"matchLabels: {}", ""},
-		},
-		{
-			Name: "all go on request", Settings: config.Config{Enable: []string{"server/remove-zero-values"}}, Input: PodWith("", "hostPID: false"),
-			Want: []string{"warning remove ... hostPID"}, Edits: []string{"  hostPID: false\n", ""},
+			Name: "on request", Settings: config.Config{Enable: []string{"server/dropped-values"}}, Input: service,
+			Want: []string{"warning remove"}, Edits: []string{", insecureSkipTLSVerify: false", ""},
 		},
 	})
 }
@@ -125,12 +144,9 @@ func TestArgoCDIsBlockedOnlyByWhatNoSyncGetsPast(t *testing.T) {
 	}
 }
 
-func TestEditsThatNameTheirRisk(t *testing.T) {
-	withLid := strings.Replace(PotWith("{cover: {}}"), "count: {type: integer}",
-		"cover: {type: object, x-kubernetes-map-type: atomic, properties: {style: {type: string, default: flat}}}", 1)
+func TestADiscardedDataSourceIsAWarning(t *testing.T) {
 	const backup = ", dataSource: {kind: Backup, name: nightly}"
 	RunCases(t, "server/*", []Case{
-		{Name: "a default in an atomic map", Input: withLid, Want: []string{"warning add ... cover.style ... another writer"}, Edits: []string{"{cover: {}}", "{cover: {style: flat}}"}},
 		{
 			Name: "a data source that no gate would keep", Want: []string{"warning remove ... spec.dataSource ... starts empty"}, Edits: []string{backup, ""},
 			Input: Document("v1", "PersistentVolumeClaim", "c", "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}"+backup+"}"),

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/config"
@@ -24,11 +25,11 @@ var laterFields = &rule.Rule{
 			switch since, version := site.Shape.SinceMinor, pass.Cluster.KubeVersion; {
 			case !pass.Object.At(site.Path).Exists:
 			case pass.Settings.UnknownFields == config.DropUnknown:
-				pass.Remove(site.Field, rule.Warning("removed an "+cause, since, version).OfKey())
+				dropUnknown(pass, site.Field, fmt.Sprintf(cause, since, version))
 			case pass.Settings.UnknownFields == config.KeepUnknown:
 				pass.Report(site.Field, rule.Warning(cause, since, version).OfKey())
 			default:
-				pass.Report(site.Field, rule.Error(cause, since, version).OfKey().Except(rule.ClientSideTakesIt))
+				pass.Report(site.Field, rule.Error(cause, since, version).OfKey().AsRefusal().Except(rule.ClientSideTakesIt))
 			}
 		}
 	},

@@ -14,7 +14,16 @@ import (
 const gateMayBeOn = "the cluster may turn on the feature gate that this needs"
 
 func reportRefusal(pass *rule.Pass, refusal server.Refusal) {
-	finding := rule.Error("%s", refusal.Message).Except(exceptionTo(refusal, pass))
+	if refusal.Only != server.EitherApply && pass.Way() != refusal.Only {
+		if pass.Way() != server.EitherApply {
+			return
+		}
+		refusal.Doubtful, refusal.Message = true, refusal.Message+" (with "+refusal.Only.String()+")"
+	}
+	if dependsOnWay := refusal.Only != server.EitherApply || refusal.Unless&server.ClientSide != 0; dependsOnWay && pass.AwaitsWay(refusal.Path) {
+		return
+	}
+	finding := rule.Error("%s", refusal.Message).AsRefusal().Except(exceptionTo(refusal, pass))
 	isTolerated := refusal.IsOfUnknownField && (pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown)
 	if refusal.Doubtful || isTolerated {
 		finding = rule.Warning("%s", refusal.Message)
@@ -62,7 +71,7 @@ func exceptionTo(refusal server.Refusal, pass *rule.Pass) string {
 // reportUpdateRefusals leaves those that the old object causes to the group update.
 func reportUpdateRefusals(pass *rule.Pass) {
 	for _, refusal := range pass.Update().Refusals {
-		if refusal.Conflict != nil {
+		if refusal.Conflict != nil || (refusal.Doubtful && pass.AwaitsWay(refusal.Path)) {
 			continue
 		}
 		finding := rule.OfRefusal(refusal, refusal.Message).OfContent()

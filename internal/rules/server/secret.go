@@ -36,14 +36,18 @@ func moveStringData(pass *rule.Pass) {
 	if plain.Map() == nil || slices.ContainsFunc(entries, mustStay) || (data.IsSet() && data.Map() == nil) || pass.AwaitsPlaceholders(data.Path) || pass.Object.HasSetterComment() {
 		return
 	}
-	moved := rule.Info("moved stringData into data, as the API server does")
+	moved := rule.Edit{Finding: rule.Info("moved stringData into data, as the API server does")}
+	var isMoved bool
 	if data.Len() > 0 || len(entries) == 0 {
-		pass.Remove(plain, moved)
+		isMoved = pass.Remove(plain, moved)
 	} else {
 		// Renaming keeps the entries, and their comments, where they are.
-		pass.Rename(plain, "data", moved)
+		isMoved = pass.Rename(plain, "data", moved)
+	}
+	if !isMoved {
+		return
 	}
 	for _, entry := range entries {
-		pass.Set(data.Get(entry.Key()), base64.StdEncoding.EncodeToString([]byte(entry.Text())), rule.Info("encoded the value from stringData as base64"))
+		pass.Set(data.Get(entry.Key()), base64.StdEncoding.EncodeToString([]byte(entry.Text())), rule.Edit{Finding: rule.Info("encoded the value from stringData as base64")})
 	}
 }

@@ -21,7 +21,7 @@ var imageVolumePod = PodWith(", volumeMounts: [{name: model, mountPath: /model},
 func TestStoredForm(t *testing.T) {
 	RunCases(t, "server/*", []Case{
 		{
-			Name:  "defaults go only inside atomic values",
+			Name: "defaults go only inside atomic values", Settings: config.Config{Apply: config.ServerSide},
 			Input: PodWith(", ports: [{containerPort: 80}], env: [{name: A, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}]"),
 			Want:  []string{"info add ... resourceFieldRef.divisor"},
 			Edits: []string{"limits.cpu", `limits.cpu, divisor: "0"`},
@@ -62,7 +62,7 @@ func TestStoredForm(t *testing.T) {
 		{
 			Name:  "an empty address goes, and a derived default keeps its field",
 			Input: ServiceWith(`{clusterIP: "", ports: [{port: 80, targetPort: 0}]}`),
-			Want:  []string{"warning remove ... spec.clusterIP ... one-time risk", "info replace ... targetPort"},
+			Want:  []string{"info remove ... spec.clusterIP", "info replace ... targetPort"},
 			Edits: []string{`clusterIP: "", `, "", "targetPort: 0", "targetPort: 80"},
 		},
 		{

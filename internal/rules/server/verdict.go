@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/server"
 	"github.com/preadmit/preadmit/internal/suggest"
 )
 
@@ -38,22 +39,36 @@ var unknownFields = &rule.Rule{
 	WayOut:   "Correct the field's name or indentation, or set unknownFields to drop or keep.",
 	Phase:    rule.Store,
 
-	IsRejudged: true,
+	ReadsSchema: true,
 	Run: func(pass *rule.Pass) {
 		for _, site := range pass.FindInSchema(func(s *schema.Site) bool { return s.Shape == nil && s.Parent.Undeclared == schema.Refused }) {
 			hint := whatWasMeant(pass, &site)
 			switch {
 			case pass.Kind().Builtin && pass.Cluster.Server.IsNewer():
 				pass.Report(site.Field, rule.Warning("unknown field, kept because the cluster is newer than this preadmit%s", hint).OfKey())
-			case pass.Settings.UnknownFields == config.DropUnknown && !pass.IsReadOnly:
-				pass.Remove(site.Field, rule.Warning("removed an unknown field%s", hint).OfKey())
-			case pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown:
+			case pass.Settings.UnknownFields == config.DropUnknown:
+				dropUnknown(pass, site.Field, "unknown field"+hint)
+			case pass.Settings.UnknownFields == config.KeepUnknown:
 				pass.Report(site.Field, rule.Warning("unknown field%s", hint).OfKey())
 			default:
-				pass.Report(site.Field, rule.Error("unknown field%s", hint).OfKey())
+				// A client-side apply drops the field, and stores the rest.
+				finding := rule.Error("unknown field%s", hint).OfKey()
+				if pass.Way() == server.ServerSideApply {
+					finding = finding.AsRefusal()
+				}
+				pass.Report(site.Field, finding)
 			}
 		}
 	},
+}
+
+// dropUnknown removes a field. Where that edit is not made, a server-side apply fails on it.
+func dropUnknown(pass *rule.Pass, at manifest.Field, cause string) {
+	flaw := rule.Flaw{Cause: cause}
+	if pass.Way() == server.ServerSideApply {
+		flaw.Effect = rule.Fails
+	}
+	pass.Remove(at, rule.Edit{Finding: rule.Warning("removed an %s", cause).OfKey(), Flaw: flaw})
 }
 
 // whatWasMeant looks for a misspelled name, and then for the right name one level too high or low.

@@ -42,7 +42,10 @@ func numberOnionBackendPorts(pass *rule.Pass, spec manifest.Field) {
 			reached = target
 		}
 		if value, isInt := reached.Int(); isInt && !operator.IsInvalidPortNumber(reached) {
-			pass.Set(number, value, rule.Warning("added the number %d of port %q of %s: tor is given only the number", value, name, service.Ref()))
+			pass.Set(number, value, rule.Edit{
+				Finding: rule.Warning("added the number %d of port %q of %s: tor is given only the number", value, name, service.Ref()),
+				Flaw:    rule.Flaw{Cause: "the backend port is given only by name, so tor is given port 0", Effect: rule.HasError},
+			})
 		}
 	}
 }

@@ -105,7 +105,10 @@ func nameOnionPorts(pass *rule.Pass, spec manifest.Field) {
 			name = fmt.Sprintf("port-%d-%d", number, attempt)
 		}
 		taken[name] = true
-		pass.Set(port.Get("name"), name, rule.Warning("named the port %s: with several rules, an unnamed port gets the controller's Service refused", name))
+		pass.Set(port.Get("name"), name, rule.Edit{
+			Finding: rule.Warning("named the port %s: with several rules, an unnamed port gets the controller's Service refused", name),
+			Flaw:    rule.Flaw{Cause: "one of several ports has no name" + torServiceRefused, Effect: rule.HasError},
+		})
 	}
 }
 

@@ -51,7 +51,7 @@ func TestPartialApplies(t *testing.T) {
 		return Document("apps/v1", "Deployment", "web", withOptions("ServerSideApply=true,Validate=false"), "spec: {replicas: "+replicas+"}")
 	}
 	unbound := Document("rbac.authorization.k8s.io/v1", "RoleBinding", "b", "roleRef: {kind: Role}")
-	emptyBase := rule.Host{Plan: &rule.Plan{SyncOptions: []string{"Validate=false"}, Before: func(*manifest.Object) *manifest.Object { return nil }}}
+	emptyBase := rule.Host{Plan: &rule.Plan{SyncOptions: []string{"Validate=false"}, Before: func(*manifest.Object) rule.Applied { return rule.Applied{} }}}
 	run(t, []change{
 		{name: "to another's object", old: whole, now: partial("3")},
 		{name: "with a wrong value", old: whole, now: partial("-1"), host: inArgoCD, want: want("error ... spec.replicas ... [server/validation]")},

@@ -64,8 +64,8 @@ func reportConflicts(cause server.ConflictCause, wayOut string) func(*rule.Pass)
 			if pass.Settings.Placeholders == config.On && manifest.MayBePlaceholder(refusal.Conflict.Old) {
 				refusal.Doubtful = true
 			}
-			if old := pass.Old(); old.IsGuess {
-				refusal.Doubtful, message = true, fmt.Sprintf("%s, if this is the cluster's %s; set namespace to be sure", message, old.Object.Ref())
+			if old := pass.Old(); old.Doubt != "" {
+				refusal.Doubtful, message = true, message+", "+old.Doubt
 			} else if refusal.Doubtful && refusal.Doubt == "" && refusal.Only == server.EitherApply {
 				message += " (depending on what is not known of the cluster or the live object)"
 			}
@@ -100,7 +100,7 @@ var notJudged = &rule.Rule{
 			return
 		}
 		// An object that is refused as a create has its own findings.
-		if v := pass.Update(); v != nil && v.NotAnUpdate != nil && !v.IsRefused() {
+		if v := pass.Update(); v != nil && v.NotAnUpdate != nil && !v.IsRefused() && pass.Old().Doubt == "" {
 			pass.Report(manifest.Field{}, rule.Warning("judged as a create, since %v", v.NotAnUpdate))
 		}
 	},

@@ -6,4 +6,4 @@ aggregationRule:
   clusterRoleSelectors:
   - matchLabels: {example.com/aggregate-to-shop: "true"}
 rules: []
-# want: warning rules
+# want: info rules

@@ -11,4 +11,4 @@ webhooks:
   clientConfig:
     caBundle: Cg==
     service: {name: webhook, namespace: shop}
-# want: warning webhooks[0].clientConfig.caBundle
+# want: info webhooks[0].clientConfig.caBundle

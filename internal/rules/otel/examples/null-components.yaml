@@ -1,3 +1,4 @@
+# settings: apply=client
 apiVersion: opentelemetry.io/v1beta1
 kind: OpenTelemetryCollector
 metadata:

@@ -17,3 +17,4 @@ spec:
   endpoints: [{port: metrics}]
 # want: warning metadata.namespace
 # want: info metadata.annotations[preadmit.dev/moved-from]
+# want: info spec.namespaceSelector.matchNames

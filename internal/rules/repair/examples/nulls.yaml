@@ -1,3 +1,4 @@
+# settings: apply=server
 apiVersion: v1
 kind: ConfigMap
 metadata:
