@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/cache"
 	"github.com/preadmit/preadmit/internal/check"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/pipeline"
@@ -65,22 +64,27 @@ func (s *checkFlags) run(ctx context.Context, call invocation, previews bool) (r
 		return report.Report{}, err
 	}
 	settings, options := checker.Common.Settings(), &checker.Common.Options
-	checker.Previews, options.Twice, options.Cache = previews, !previews, renderCache(settings)
-	defer options.Cache.Trim()
-	// Without a place for downloads, Helm fetches each chart's dependencies by itself.
-	if options.Cache.IsWritable() {
-		options.Dependencies = source.OpenWithoutCheckout(source.Options{MaxSize: settings.SizeLimit()})
+	dir := cache.UserDir()
+	if settings.Repository.Cache == config.Off {
+		dir = ""
 	}
+	disk := openCache(dir, settings)
+	defer disk.Close()
+	checker.Previews, options.Twice, options.Cache = previews, !previews, renderCache(disk, settings)
+	options.Dependencies = source.OpenWithoutCheckout(source.Options{Cache: disk, MaxSize: settings.SizeLimit()})
 	return checker.Run(ctx, call.args)
 }
 
-// renderCache keeps renders in memory alone if the cache is turned off, or the user has no folder for one.
-func renderCache(settings config.Config) *render.Cache {
-	cache := &render.Cache{Size: cmp.Or(settings.Repository.CacheSize, render.DefaultCacheSize), Version: buildIdentity()}
-	if dir, err := os.UserCacheDir(); err == nil && settings.Repository.Cache != config.Off {
-		cache.Dir = filepath.Join(dir, "preadmit", "renders")
+func openCache(dir string, settings config.Config) *cache.Cache {
+	return cache.New(dir, cmp.Or(settings.Repository.CacheSize, cache.DefaultSize))
+}
+
+// renderCache keeps renders in memory alone if the cache is turned off.
+func renderCache(disk *cache.Cache, settings config.Config) *render.Cache {
+	if settings.Repository.Cache == config.Off {
+		disk = nil
 	}
-	return cache
+	return &render.Cache{Disk: disk, Version: buildIdentity()}
 }
 
 // exitFor returns the error that ends a command. A failure of the environment outweighs one of the input.

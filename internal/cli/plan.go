@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/preadmit/preadmit/internal/baseline"
+	"github.com/preadmit/preadmit/internal/cache"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/memory"
 	"github.com/preadmit/preadmit/internal/paths"
@@ -91,6 +92,8 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 		return err
 	}
 	f.store.MaxSize, f.store.Aliases = settings.SizeLimit(), settings.Repository.RepoURLs
+	f.store.Cache = openCache(cache.UserDir(), settings)
+	defer f.store.Cache.Close()
 	if p.Store, err = source.Open(ctx, f.store); err != nil {
 		return err
 	}
@@ -98,8 +101,7 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 		p.Home, _ = filepath.Rel(p.Store.Root(), real)
 	}
 	shown := call.startProgress(true)
-	p.Pipeline, p.Cache, p.Progress = pipeline.New(), renderCache(settings), shown.show
-	defer p.Cache.Trim()
+	p.Pipeline, p.Cache, p.Progress = pipeline.New(), renderCache(f.store.Cache, settings), shown.show
 	result, err := p.Run(ctx, call.args)
 	if shown.end(); err != nil {
 		return err

@@ -77,7 +77,7 @@ var RepositoryKeys = []Key{
 	},
 	{
 		Name: "cacheSize", Flag: "cache-size", Placeholder: "SIZE",
-		Help: "the most that the cached renders may take (default 512Mi)",
+		Help: "the most that the cache may take, with its renders, downloads and revisions (default 512Mi)",
 		set:  func(c *Config, value string) (err error) { c.Repository.CacheSize, err = parseSize(value); return err },
 	},
 	{

@@ -3,30 +3,23 @@ package render
 import (
 	"bytes"
 	"context"
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/sha256"
 	"encoding/gob"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"sync"
-	"time"
 
+	"github.com/preadmit/preadmit/internal/cache"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/parallel"
 )
 
-// DefaultCacheSize is the most bytes that cached renders take unless the user says otherwise.
-const DefaultCacheSize = 512 << 20
-
 // Cache keeps the renders of charts by the content of all that goes into them. It serves one run, during which
 // no chart may change, and is safe for concurrent use. A file that cannot be read or written is only a miss.
 type Cache struct {
-	// Dir keeps renders between runs, for the user alone, since they may hold Secrets. If it is "", they stay in memory.
-	Dir string
-	// Size is what Trim leaves in Dir.
-	Size int64
+	// Disk keeps renders between runs. If it is nil, they stay in memory.
+	Disk *cache.Cache
 	// Version is that of this program.
 	Version string
 
@@ -48,8 +41,10 @@ func (c *Cache) scan(ctx context.Context, source string) (*scannedChart, error) 
 	return c.scans.Get(source, func() (*scannedChart, error) { return scanChart(ctx, source) })
 }
 
-// key returns the name of a render with these inputs.
-func (c *Cache) key(ctx context.Context, inputs [][]byte) (string, error) {
+// renderKey is the digest of all that goes into a render.
+type renderKey [sha256.Size]byte
+
+func (c *Cache) key(ctx context.Context, inputs [][]byte) (renderKey, error) {
 	helm, err := c.helmVersion.Get(struct{}{}, func() ([]byte, error) {
 		return helmCall{args: []string{"version"}, limit: manifest.DefaultMaxSize}.run(ctx)
 	})
@@ -58,58 +53,57 @@ func (c *Cache) key(ctx context.Context, inputs [][]byte) (string, error) {
 		fmt.Fprintln(digest, len(input))
 		digest.Write(input)
 	}
-	return fmt.Sprintf("%x", digest.Sum(nil)), err
+	return renderKey(digest.Sum(nil)), err
 }
 
-func (c *Cache) get(key string) (render cachedRender, found bool) {
+// entry has a name that does not give the key away.
+func (k renderKey) entry() cache.Entry {
+	return cache.Entry{Area: cache.Renders, Key: cache.Key(string(k[:]))}
+}
+
+// cipher encrypts a render, which may hold Secrets, so that only those who have its inputs can read it.
+func (k renderKey) cipher() (cipher.AEAD, error) {
+	block, err := aes.NewCipher(k[:])
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
+}
+
+func (c *Cache) get(key renderKey) (render cachedRender, found bool) {
 	if kept, found := c.inMemory.Load(key); found {
 		return kept.(cachedRender), true
 	}
-	if c.Dir == "" {
+	if c.Disk == nil {
 		return render, false
 	}
-	path := filepath.Join(c.Dir, key)
-	data, err := os.ReadFile(path)
-	if err != nil || len(data) < sha256.Size || sha256.Sum256(data[sha256.Size:]) != [sha256.Size]byte(data) {
+	encrypted, found := c.Disk.Read(key.entry())
+	aead, err := key.cipher()
+	if !found || err != nil {
 		return render, false
 	}
-	_ = os.Chtimes(path, time.Time{}, time.Now())
-	return render, gob.NewDecoder(bytes.NewReader(data[sha256.Size:])).Decode(&render) == nil
+	data, err := aead.Open(nil, nil, encrypted, nil)
+	if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&render)
+	}
+	return render, err == nil
 }
 
-func (c *Cache) put(key string, render cachedRender) {
-	if c.Dir == "" {
+// put keeps a render for later runs too, if they would get the same from Helm.
+func (c *Cache) put(key renderKey, render cachedRender, isRepeatable bool) {
+	if c.Disk == nil || !isRepeatable || c.write(key, render) != nil {
 		c.inMemory.Store(key, render)
-		return
 	}
+}
+
+func (c *Cache) write(key renderKey, render cachedRender) error {
 	var data bytes.Buffer
-	if gob.NewEncoder(&data).Encode(render) != nil || os.MkdirAll(c.Dir, 0o700) != nil {
-		return
+	if err := gob.NewEncoder(&data).Encode(render); err != nil {
+		return err
 	}
-	// The checksum makes a file that is cut short, or that two runs write at once, a miss.
-	checksum := sha256.Sum256(data.Bytes())
-	_ = os.WriteFile(filepath.Join(c.Dir, key), append(checksum[:], data.Bytes()...), 0o600)
-}
-
-// IsWritable reports whether Dir can be made and written to, as it cannot in many containers.
-func (c *Cache) IsWritable() bool {
-	return c.Dir != "" && os.MkdirAll(c.Dir, 0o700) == nil && os.Chtimes(c.Dir, time.Time{}, time.Now()) == nil
-}
-
-// Trim removes the renders that were used longest ago until the rest fit into Size.
-func (c *Cache) Trim() {
-	entries, _ := os.ReadDir(c.Dir)
-	var files []fs.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			files = append(files, info)
-		}
+	aead, err := key.cipher()
+	if err != nil {
+		return err
 	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	total := int64(0)
-	for _, file := range files {
-		if total += file.Size(); total > c.Size {
-			_ = os.Remove(filepath.Join(c.Dir, file.Name()))
-		}
-	}
+	return c.Disk.Write(key.entry(), aead.Seal(nil, nil, data.Bytes(), nil))
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -22,22 +23,33 @@ func runChartOnce(ctx context.Context, template helmCall, options Options) (cach
 	if err != nil {
 		return cachedRender{}, err
 	}
-	key := ""
-	if options.Cache != nil && whole && scanErr == nil {
-		if key, err = options.Cache.key(ctx, inputs); err != nil {
-			key = ""
-		} else if render, found := options.Cache.get(key); found {
+	var key renderKey
+	isCacheable := options.Cache != nil && whole && scanErr == nil
+	if isCacheable {
+		key, err = options.Cache.key(ctx, inputs)
+		isCacheable = err == nil
+	}
+	if isCacheable {
+		if render, found := options.Cache.get(key); found {
 			return render, nil
 		}
 	}
 	render, foreseen, err := runChart(ctx, template, options)
-	if err == nil && options.Twice {
-		render.Second, err = runAgain(ctx, template, options, volatilityOfRender(parts, values, render.Output))
+	if err != nil {
+		return render, err
 	}
-	if err == nil && key != "" && foreseen {
-		options.Cache.put(key, render)
+	why := volatilityOfRender(parts, values, render.Output)
+	if options.Twice {
+		if render.Second, err = runAgain(ctx, template, options, why); err != nil {
+			return render, err
+		}
 	}
-	return render, err
+	if isCacheable && foreseen {
+		// Two renders that agree show that no random value reaches the output, but not that the date does not.
+		isRepeatable := why == 0 || (why&readsClock == 0 && bytes.Equal(render.Output, render.Second))
+		options.Cache.put(key, render, isRepeatable)
+	}
+	return render, nil
 }
 
 func runAgain(ctx context.Context, template helmCall, options Options, why volatility) ([]byte, error) {

@@ -3,13 +3,17 @@ package source
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/preadmit/preadmit/internal/cache"
 )
 
 const archiveName = "chart.tgz"
@@ -35,7 +39,7 @@ func (s *Store) Chart(ctx context.Context, repository, name, version string) (ar
 	if _, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v")); err == nil {
 		return s.exactChart(ctx, chart, version)
 	}
-	key := keyOf("range", chart.address(), version)
+	key := cache.Key("range", chart.address(), version)
 	return s.paths.get(ctx, key, func() (archive string, err error) {
 		resolve := func() (string, error) {
 			versions, err := chart.versions(ctx)
@@ -58,8 +62,16 @@ func (s *Store) ChartDir(ctx context.Context, repository, name, version string) 
 	if err != nil {
 		return "", err
 	}
-	return s.cache.ensure(ctx, unpackedArea, filepath.Base(filepath.Dir(archive)), func(dir string) error {
-		return unpack(archive, withinTopFolder, dir, fmt.Sprintf("the chart %q of %s", name, Redact(repository)), s.options.MaxSize)
+	return s.paths.get(ctx, cache.Key("unpacked", archive), func() (string, error) {
+		content, err := os.ReadFile(archive)
+		if err != nil {
+			return "", err
+		}
+		// The content is the key, since a version that is downloaded again may have been replaced.
+		entry := cache.Entry{Area: cache.Unpacked, Key: cache.Key(fmt.Sprintf("%x", sha256.Sum256(content)))}
+		return s.cache.Ensure(ctx, entry, func(dir string) error {
+			return unpack(archive, withinTopFolder, dir, fmt.Sprintf("the chart %q of %s", name, Redact(repository)), s.options.MaxSize)
+		})
 	})
 }
 
@@ -99,9 +111,9 @@ func cutAlias(repository string) (alias string, isAlias bool) {
 }
 
 func (s *shared) exactChart(ctx context.Context, chart chartSource, version string) (string, error) {
-	key, what := keyOf("chart", chart.address(), version), describeChart(chart, version)
+	key, what := cache.Key("chart", chart.address(), version), describeChart(chart, version)
 	return s.paths.get(ctx, key, func() (string, error) {
-		dir, err := s.download(ctx, chartsArea, key, what, func(dir string) error {
+		dir, err := s.download(ctx, cache.Entry{Area: cache.Charts, Key: key}, what, func(dir string) error {
 			archive := filepath.Join(dir, archiveName)
 			if _, err := save(archive, func(file io.Writer) error { return chart.download(ctx, version, file) }); err != nil {
 				return err

@@ -45,7 +45,7 @@ func TestHelmRepository(t *testing.T) {
 
 	addRepository(t, home, url+"/", "")
 	versions := map[string]string{"1.2.0": "1.2.0", "^1": "1.10.0", "1.2": "1.2.0", "": "v2.0.0", "3.0.0-rc.1": "3.0.0-rc.1"}
-	store := open(t, Options{CacheDir: cache})
+	store := open(t, Options{Cache: cacheAt(t, cache)})
 	var all sync.WaitGroup
 	for version, want := range versions {
 		for _, repository := range []string{url, "@shop", "alias:shop"} {
@@ -62,8 +62,8 @@ func TestHelmRepository(t *testing.T) {
 	_, err = store.Chart(t.Context(), "file://"+home, "web", "")
 	wantError[*RefusedError](t, err, "not an http")
 
-	wantChart(t, open(t, Options{CacheDir: cache}), url, "1.10.0", "1.10.0")
-	offline := open(t, Options{CacheDir: cache, Offline: true})
+	wantChart(t, open(t, Options{Cache: cacheAt(t, cache)}), url, "1.10.0", "1.10.0")
+	offline := open(t, Options{Cache: cacheAt(t, cache), Offline: true})
 	for version, want := range versions {
 		wantChart(t, offline, url, version, want)
 	}
@@ -140,8 +140,8 @@ func TestFile(t *testing.T) {
 			http.NotFound(w, r)
 		}
 	})
-	first := open(t, Options{CacheDir: cache, MaxSize: 1 << 10})
-	for i, store := range []*Store{first, first, open(t, Options{CacheDir: cache}), open(t, Options{CacheDir: cache, Offline: true}), first} {
+	first := open(t, Options{Cache: cacheAt(t, cache), MaxSize: 1 << 10})
+	for i, store := range []*Store{first, first, open(t, Options{Cache: cacheAt(t, cache)}), open(t, Options{Cache: cacheAt(t, cache), Offline: true}), first} {
 		file, err := store.File(t.Context(), s.URL+"/values.yaml")
 		if err != nil {
 			t.Fatal(err)
@@ -178,7 +178,7 @@ func child(t *testing.T, cache, url string) *exec.Cmd {
 
 func TestProcessesShareTheCache(t *testing.T) {
 	if url := os.Getenv("TEST_URL"); url != "" {
-		store := open(t, Options{Dir: os.Getenv("HOME"), CacheDir: os.Getenv("TEST_CACHE")})
+		store := open(t, Options{Dir: os.Getenv("HOME"), Cache: cacheAt(t, os.Getenv("TEST_CACHE"))})
 		wantChart(t, store, url, "1.2.0", "1.2.0")
 		wantVersion(t, store, url+"/deploy", "main", "main")
 		return

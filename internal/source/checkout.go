@@ -167,7 +167,7 @@ func (s *shared) localTree(ctx context.Context, l *local, revision string) (Tree
 // localCommit exports a commit from the checkout, or from its remote if the checkout lacks some of it.
 func (s *shared) localCommit(ctx context.Context, l *local, commit string, depth int) (Tree, error) {
 	from := l.remote.origin
-	dir, err := s.cache.ensure(ctx, treesArea, from.treeKey(commit), func(dir string) error {
+	dir, err := s.cache.Ensure(ctx, from.cacheEntry(commit), func(dir string) error {
 		return s.export(ctx, l.repository, from, commit, dir, depth)
 	})
 	if is[*missingObjectError](err) && from.url != "" {

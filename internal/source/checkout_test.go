@@ -70,10 +70,10 @@ func TestCheckoutServesItsOwnRevisions(t *testing.T) {
 func TestDefaultBranchOfAShallowDetachedCheckout(t *testing.T) {
 	c := newClone(t, "--depth=1", "--branch=v1.2.0")
 	cache := t.TempDir()
-	wantVersion(t, open(t, Options{Dir: c.dir, CacheDir: cache, Offline: true}), c.url, "main", "edited")
+	wantVersion(t, open(t, Options{Dir: c.dir, Cache: cacheAt(t, cache), Offline: true}), c.url, "main", "edited")
 
 	for _, offline := range []bool{false, true} {
-		store := open(t, Options{Dir: c.dir, CacheDir: cache, Offline: offline})
+		store := open(t, Options{Dir: c.dir, Cache: cacheAt(t, cache), Offline: offline})
 		wantVersion(t, store, c.url, "trunk", "edited")
 		wantVersion(t, store, c.url, "main", "main")
 		wantVersion(t, store, c.url, "1.x", "v1.10.0")
@@ -118,7 +118,7 @@ func TestGivenRepositories(t *testing.T) {
 	plain := filepath.Join(c.dir, "plain")
 	write(t, filepath.Join(plain, "version"), "plain")
 	cache := filepath.Join(t.TempDir(), "cache")
-	store := open(t, Options{Offline: true, CacheDir: cache, Repos: map[string]string{"file:///other": c.dir, c.URL + "/plain": plain}})
+	store := open(t, Options{Offline: true, Cache: cacheAt(t, cache), Repos: map[string]string{"file:///other": c.dir, c.URL + "/plain": plain}})
 	wantVersion(t, store, c.URL+"/plain.git", "v9", "plain")
 	wantVersion(t, store, "file:///other", "trunk", "edited")
 	if _, err := os.Stat(cache); err == nil {

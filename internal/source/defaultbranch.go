@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/cache"
 )
 
 func (s *shared) meansWorkingTree(ctx context.Context, l *local, revision string) bool {
@@ -20,7 +22,7 @@ func (s *shared) meansWorkingTree(ctx context.Context, l *local, revision string
 	if l.root == s.home.root && s.isTarget(l, strings.TrimPrefix(revision, "refs/heads/")) {
 		return true
 	}
-	branches, _ := s.defaultBranches.get(ctx, keyOf(l.root, l.remote.url), func() ([]string, error) {
+	branches, _ := s.defaultBranches.get(ctx, cache.Key(l.root, l.remote.url), func() ([]string, error) {
 		return s.findDefaultBranch(ctx, l), nil
 	})
 	return slices.Contains(branches, strings.TrimPrefix(revision, "refs/heads/"))
@@ -72,15 +74,14 @@ func (s *shared) findDefaultBranch(ctx context.Context, l *local) []string {
 }
 
 func (s *shared) defaultBranchFromRemote(ctx context.Context, from origin) string {
-	key := keyOf("default branch", from.address())
+	key := cache.Key("default branch", from.address())
 	if !s.options.Offline {
 		if refs, err := s.remoteReferences(ctx, from); err == nil && refs.defaultBranch != "" {
-			// If the cache cannot be written, an offline run guesses.
-			_ = s.cache.remember(key, refs.defaultBranch)
+			s.remember(key, refs.defaultBranch)
 			return refs.defaultBranch
 		}
 	}
-	branch, _ := s.cache.recall(key)
+	branch, _ := s.recall(key)
 	return branch
 }
 

@@ -35,7 +35,7 @@ func notFound(format string, args ...any) error { return &NotFoundError{fmt.Spri
 func refused(format string, args ...any) error  { return &RefusedError{fmt.Sprintf(format, args...)} }
 
 func notCached(what string) error {
-	return fmt.Errorf("%s is not in the cache, and %w", what, ErrOffline)
+	return fmt.Errorf("%s is not in the cache, or is damaged there, and %w", what, ErrOffline)
 }
 
 func tooLarge(what string, limit int64) error {

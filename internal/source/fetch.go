@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/cache"
 )
 
 // origin is a URL that git may fetch from, with the settings that give access to it.
@@ -16,8 +18,10 @@ type origin struct {
 
 func (o origin) address() string { return repositoryAddress(o.url) }
 
-// treeKey holds the repository too, so that a commit is never found in one that lacks it.
-func (o origin) treeKey(commit string) string { return commit + "-" + keyOf(o.address())[:16] }
+// cacheEntry names the repository too, so that a commit is never found in one that lacks it.
+func (o origin) cacheEntry(commit string) cache.Entry {
+	return cache.Entry{Area: cache.Trees, Key: commit + "-" + cache.Key(o.address())[:16]}
+}
 
 func (o origin) describe(revision string) string {
 	return fmt.Sprintf("the revision %q of %s", revision, Redact(o.url))
@@ -27,9 +31,9 @@ func (s *shared) remoteTree(ctx context.Context, from origin, revision string) (
 	if isCommit(revision) {
 		return s.remoteCommit(ctx, from, strings.ToLower(revision), "", 0)
 	}
-	key := keyOf("revision", from.address(), revision)
-	abbreviationKey := keyOf("commit", from.address(), revision)
-	if commit, found := s.cache.recall(abbreviationKey); found {
+	key := cache.Key("revision", from.address(), revision)
+	abbreviationKey := cache.Key("commit", from.address(), revision)
+	if commit, found := s.recall(abbreviationKey); found {
 		return s.remoteCommit(ctx, from, commit, "", 0)
 	}
 	var name string
@@ -49,7 +53,8 @@ func (s *shared) remoteTree(ctx context.Context, from origin, revision string) (
 		if err != nil {
 			return "", err
 		}
-		return commit, s.cache.remember(abbreviationKey, commit)
+		s.remember(abbreviationKey, commit)
+		return commit, nil
 	}
 	err = s.follow(key, from.describe(revision), resolve, func(commit string) (err error) {
 		tree, err = s.remoteCommit(ctx, from, commit, name, 0)
@@ -72,7 +77,7 @@ func (s *shared) remoteReferences(ctx context.Context, from origin) (references,
 
 // remoteCommit fetches a commit. name is a reference that points at it, or "".
 func (s *shared) remoteCommit(ctx context.Context, from origin, commit, name string, depth int) (Tree, error) {
-	dir, err := s.download(ctx, treesArea, from.treeKey(commit), from.describe(commit), func(dir string) error {
+	dir, err := s.download(ctx, from.cacheEntry(commit), from.describe(commit), func(dir string) error {
 		scratch, remove, err := s.scratch(ctx, from)
 		if err != nil {
 			return err
@@ -140,7 +145,7 @@ func (s *shared) fetchAbbreviated(ctx context.Context, from origin, abbreviation
 	if commit = scratch.commitOf(ctx, abbreviation); commit == "" {
 		return "", notFound("%s does not exist", from.describe(abbreviation))
 	}
-	_, err = s.cache.ensure(ctx, treesArea, from.treeKey(commit), func(dir string) error {
+	_, err = s.cache.Ensure(ctx, from.cacheEntry(commit), func(dir string) error {
 		return s.export(ctx, scratch, from, commit, dir, 0)
 	})
 	return commit, err
@@ -148,7 +153,7 @@ func (s *shared) fetchAbbreviated(ctx context.Context, from origin, abbreviation
 
 // scratch makes an empty repository, without the hooks of the user's template.
 func (s *shared) scratch(ctx context.Context, from origin) (scratch repository, remove func(), err error) {
-	dir, remove, err := s.cache.stage()
+	dir, remove, err := s.cache.Stage()
 	if err != nil {
 		return repository{}, nil, err
 	}

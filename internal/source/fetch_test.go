@@ -25,7 +25,7 @@ func TestRemoteRevisions(t *testing.T) {
 	write(t, filepath.Join(home, ".git-credentials"), strings.Replace(s.URL, "//", "//me:"+password+"@", 1)+"\n")
 	git(t, home, "config", "--global", "credential.helper", "store")
 	revisions := map[string]string{"": "trunk", "main": "main", "refs/tags/v1.2.0": "v1.2.0", "<2": "v1.10.0", first: "first", first[:7]: "first"}
-	store := open(t, Options{CacheDir: cache})
+	store := open(t, Options{Cache: cacheAt(t, cache)})
 	for revision, want := range revisions {
 		tree := wantVersion(t, store, url, revision, want)
 		if _, err := os.Stat(filepath.Join(tree.Dir, ".git")); err == nil || !isCommit(tree.Revision) {
@@ -43,14 +43,14 @@ func TestRemoteRevisions(t *testing.T) {
 	commit(t, dir, "moved")
 	requests := s.count("")
 	wantVersion(t, store, url, "trunk", "trunk")
-	offline := open(t, Options{CacheDir: cache, Offline: true})
+	offline := open(t, Options{Cache: cacheAt(t, cache), Offline: true})
 	for revision, want := range revisions {
 		wantVersion(t, offline, url+".git", revision, want)
 	}
 	if _, err := offline.Tree(t.Context(), url, "v2.0.0"); !errors.Is(err, ErrOffline) || !strings.Contains(err.Error(), `"v2.0.0" of `+url) {
 		t.Errorf("got %v", err)
 	}
-	next := open(t, Options{CacheDir: cache})
+	next := open(t, Options{Cache: cacheAt(t, cache)})
 	wantVersion(t, next, url, first, "first")
 	wantVersion(t, next, url, first[:7], "first")
 	if got := s.count(""); got != requests {
@@ -116,10 +116,10 @@ func TestLargeRepositoryLeavesNothingBehind(t *testing.T) {
 	root, cache := t.TempDir(), t.TempDir()
 	dir, _ := upstream(t, root)
 	commit(t, dir, strings.Repeat("x", 50_000))
-	_, err := open(t, Options{MaxSize: 10 << 10, CacheDir: cache}).Tree(t.Context(), serve(t, gitBackend(t, root)).URL+"/deploy", "HEAD")
+	_, err := open(t, Options{MaxSize: 10 << 10, Cache: cacheAt(t, cache)}).Tree(t.Context(), serve(t, gitBackend(t, root)).URL+"/deploy", "HEAD")
 	wantError[*RefusedError](t, err, "larger than the limit of 40Ki")
-	for _, in := range []area{treesArea, stagingArea, resolvedArea} {
-		if entries, _ := os.ReadDir(filepath.Join(cache, string(in))); len(entries) > 0 {
+	for _, in := range []string{"trees", "staging", "resolved"} {
+		if entries, _ := os.ReadDir(filepath.Join(cache, in)); len(entries) > 0 {
 			t.Errorf("%s holds %v", in, entries)
 		}
 	}

@@ -22,6 +22,8 @@ type indexEntries map[string][]indexEntry
 type indexEntry struct {
 	Version string   `yaml:"version" json:"version"`
 	URLs    []string `yaml:"urls" json:"urls"`
+	// Digest is the SHA-256 of the archive, or "".
+	Digest string `yaml:"digest" json:"digest"`
 }
 
 // chartHeading is the line that starts a chart's versions.

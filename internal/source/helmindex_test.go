@@ -20,7 +20,7 @@ func TestIndexLayouts(t *testing.T) {
 	} {
 		index := newChartIndex([]byte(c.text))
 		entries, err := index.entries("web")
-		if got := fmt.Sprint(entries); err != nil || got != "[{1.10 [a.tgz]} {2.0.0 [b.tgz]}]" || (index.sections["web"] != nil) != c.hasSection {
+		if got := fmt.Sprint(entries); err != nil || got != "[{1.10 [a.tgz] } {2.0.0 [b.tgz] }]" || (index.sections["web"] != nil) != c.hasSection {
 			t.Errorf("%s: got %s, %v, with %d sections", name, got, err, len(index.sections))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/cache"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -75,14 +76,20 @@ func commit(t *testing.T, dir, version string) string {
 	return git(t, dir, "rev-parse", "HEAD")
 }
 
+func cacheAt(t *testing.T, dir string) *cache.Cache {
+	c := cache.New(dir, cache.DefaultSize)
+	t.Cleanup(c.Close)
+	return c
+}
+
 // open gives a Store a folder outside Git and a new cache, unless options has them.
 func open(t *testing.T, options Options) *Store {
 	t.Helper()
 	if options.Dir == "" {
 		options.Dir = t.TempDir()
 	}
-	if options.CacheDir == "" {
-		options.CacheDir = filepath.Join(t.TempDir(), "cache")
+	if options.Cache == nil {
+		options.Cache = cacheAt(t, t.TempDir())
 	}
 	store, err := Open(t.Context(), options)
 	if err != nil {

@@ -13,6 +13,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/cache"
 )
 
 // request is a download.
@@ -23,6 +25,8 @@ type request struct {
 	form url.Values
 	// transport is http.DefaultTransport if nil.
 	transport http.RoundTripper
+	// isArchive keeps the bytes as they are. Go would unpack a .tgz that a server labels as encoded with gzip.
+	isArchive bool
 }
 
 // statusError is a server's answer other than 200 and 404.
@@ -95,6 +99,9 @@ func (r request) send(ctx context.Context) (*http.Response, error) {
 	if r.form != nil {
 		outgoing.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
+	if r.isArchive {
+		outgoing.Header.Set("Accept-Encoding", "identity")
+	}
 	outgoing.Header.Set("User-Agent", "preadmit")
 	client := http.Client{Transport: r.transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) >= 10 || r.form != nil {
@@ -132,23 +139,20 @@ func (s *Store) File(ctx context.Context, address string) (path string, err erro
 	if err != nil {
 		return "", err
 	}
-	key, name, what := keyOf("file", address), fileNameOf(parsed), Redact(address)
+	key, name, what := cache.Key("file", address), fileNameOf(parsed), Redact(address)
 	return s.paths.get(ctx, key, func() (path string, err error) {
-		err = s.follow(key, what, func() (string, error) { return s.downloadFile(ctx, parsed, name) }, func(entry string) error {
-			dir, exists := s.cache.lookup(filesArea, entry)
-			if !exists {
-				return notCached(what)
-			}
+		err = s.follow(key, what, func() (string, error) { return s.downloadFile(ctx, parsed, name) }, func(fileKey string) error {
+			dir, err := s.downloaded(ctx, cache.Entry{Area: cache.Files, Key: fileKey}, what)
 			path = filepath.Join(dir, name)
-			return nil
+			return err
 		})
 		return path, err
 	})
 }
 
 // downloadFile names the entry by its content, so that a file that another run is reading never changes.
-func (s *shared) downloadFile(ctx context.Context, from *url.URL, name string) (entry string, err error) {
-	staged, remove, err := s.cache.stage()
+func (s *shared) downloadFile(ctx context.Context, from *url.URL, name string) (key string, err error) {
+	staged, remove, err := s.cache.Stage()
 	if err != nil {
 		return "", err
 	}
@@ -160,11 +164,11 @@ func (s *shared) downloadFile(ctx context.Context, from *url.URL, name string) (
 	if err != nil {
 		return "", err
 	}
-	entry = keyOf(digest, name)
-	_, err = s.cache.ensure(ctx, filesArea, entry, func(dir string) error {
+	key = cache.Key(digest, name)
+	_, err = s.cache.Ensure(ctx, cache.Entry{Area: cache.Files, Key: key}, func(dir string) error {
 		return os.Rename(filepath.Join(staged, name), filepath.Join(dir, name))
 	})
-	return entry, err
+	return key, err
 }
 
 var plainFileName = lazyRegexp(`^\w[\w.+-]{0,120}$`)

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/cache"
 )
 
 const (
@@ -88,6 +90,10 @@ func (a *ociArtifact) download(ctx context.Context, version string, into io.Writ
 	if err != nil {
 		return err
 	}
+	return a.downloadChartLayer(ctx, manifest, version, into)
+}
+
+func (a *ociArtifact) downloadChartLayer(ctx context.Context, manifest ociManifest, version string, into io.Writer) error {
 	i := slices.IndexFunc(manifest.Layers, func(layer ociLayer) bool {
 		// The second is what Helm wrote before 3.7.
 		return layer.MediaType == chartLayerType || layer.MediaType == "application/tar+gzip"
@@ -153,7 +159,7 @@ func (s *shared) ociTree(ctx context.Context, repoURL, revision string) (tree Tr
 	}
 	obtain := func(digest string) (err error) {
 		tree.Revision = digest
-		tree.Dir, err = s.download(ctx, treesArea, keyOf(a.address(), digest), a.describe(digest), func(dir string) error {
+		tree.Dir, err = s.download(ctx, cache.Entry{Area: cache.Trees, Key: cache.Key(a.address(), digest)}, a.describe(digest), func(dir string) error {
 			return a.unpack(ctx, digest, dir)
 		})
 		return err
@@ -161,7 +167,7 @@ func (s *shared) ociTree(ctx context.Context, repoURL, revision string) (tree Tr
 	if ociDigest().MatchString(revision) {
 		err = obtain(revision)
 	} else {
-		err = s.follow(keyOf("tag", a.address(), revision), a.describe(revision), func() (string, error) { return a.resolve(ctx, revision) }, obtain)
+		err = s.follow(cache.Key("tag", a.address(), revision), a.describe(revision), func() (string, error) { return a.resolve(ctx, revision) }, obtain)
 	}
 	return tree, err
 }
@@ -194,7 +200,7 @@ func (a *ociArtifact) unpack(ctx context.Context, digest, dir string) error {
 	if len(layers) != 1 {
 		return refused("%s has %d layers of files, and Argo CD needs exactly one", a.describe(digest), len(layers))
 	}
-	staged, remove, err := a.store.cache.stage()
+	staged, remove, err := a.store.cache.Stage()
 	if err != nil {
 		return err
 	}

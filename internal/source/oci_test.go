@@ -58,7 +58,7 @@ func TestOCICharts(t *testing.T) {
 	home, cache := isolate(t), t.TempDir()
 	s, host := ociServer(t)
 	logIn(t, home, host)
-	store := open(t, Options{CacheDir: cache})
+	store := open(t, Options{Cache: cacheAt(t, cache)})
 	wantChart(t, store, "oci://"+host+"/charts", "1.2.0", "1.2.0")
 	wantChart(t, store, host+"/charts/", "~1.2", "1.2.0")
 	wantChart(t, store, host+"/charts", "", "1.3.0+b7")
@@ -73,7 +73,7 @@ func TestOCICharts(t *testing.T) {
 	wantError[*RefusedError](t, err, "OCI registry")
 
 	requests := s.count("")
-	wantChart(t, open(t, Options{CacheDir: cache}), host+"/charts", "1.3.0+b7", "1.3.0+b7")
+	wantChart(t, open(t, Options{Cache: cacheAt(t, cache)}), host+"/charts", "1.3.0+b7", "1.3.0+b7")
 	if s.count("") != requests {
 		t.Error("a cached version needed the network")
 	}
@@ -89,7 +89,7 @@ func TestOCITrees(t *testing.T) {
 	logIn(t, home, host)
 	url := "oci://" + host + "/charts/web"
 	for _, offline := range []bool{false, true} {
-		store := open(t, Options{CacheDir: cache, Offline: offline})
+		store := open(t, Options{Cache: cacheAt(t, cache), Offline: offline})
 		wantVersion(t, store, url, wantVersion(t, store, url, "1.2.0", "1.2.0").Revision, "1.2.0")
 		wantVersion(t, store, url, "1.x", "1.3.0+b7")
 		if _, err := os.Stat(filepath.Join(wantVersion(t, store, url, "files", "files").Dir, ".git")); err == nil {

@@ -1,8 +1,8 @@
 // Package source finds what Applications refer to: Git revisions, Helm charts and files behind a URL.
 //
 // A local checkout is read, and never changed. Everything else is downloaded with the user's own
-// Git and Helm credentials into a cache. A commit or an exact chart version is downloaded once for
-// good. A branch, range or URL is resolved once for each Store, and the last answer serves offline.
+// Git and Helm credentials into a cache. A commit or an exact chart version is downloaded only if the cache
+// lacks it. A branch, range or URL is resolved once for each Store, and the last answer serves offline.
 //
 // Every path that a Store returns is shared, and must not be written to.
 package source
@@ -20,6 +20,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/preadmit/preadmit/internal/cache"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -38,8 +39,8 @@ type Options struct {
 	Base string
 	// Offline forbids every connection.
 	Offline bool
-	// CacheDir is "preadmit" in the user's cache folder if empty. It is made when first needed.
-	CacheDir string
+	// Cache is required. The paths that a Store returns last until it is closed.
+	Cache *cache.Cache
 	// MaxSize is the most bytes of a file, index or chart, packed or not; a repository may have
 	// four times as many. It is manifest.DefaultMaxSize if zero.
 	MaxSize int64
@@ -57,7 +58,7 @@ type Store struct {
 // shared is what a Store has in common with its views.
 type shared struct {
 	options Options
-	cache   *cache
+	cache   *cache.Cache
 	home    *checkout
 	// locals is keyed by RepositoryKey.
 	locals map[string]*local
@@ -114,7 +115,7 @@ func OpenWithoutCheckout(options Options) *Store {
 	options.StallTimeout = cmp.Or(options.StallTimeout, DefaultStallTimeout)
 	return &Store{shared: &shared{
 		options:          options,
-		cache:            newCache(options.CacheDir),
+		cache:            options.Cache,
 		home:             &checkout{},
 		locals:           map[string]*local{},
 		helmRepositories: sync.OnceValues(readHelmRepositories),

@@ -2,12 +2,6 @@
 
 package source
 
-import (
-	"context"
-	"os/exec"
-)
-
-// lock does nothing here: two processes may both download an entry, and the first rename wins.
-func lock(context.Context, string) (unlock func(), err error) { return func() {}, nil }
+import "os/exec"
 
 func detach(*exec.Cmd) {}

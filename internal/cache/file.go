@@ -1,0 +1,56 @@
+package cache
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// checksum covers the name too, so that one entry cannot pass for another.
+func (e Entry) checksum(data []byte) []byte {
+	hash := sha256.New()
+	fmt.Fprintln(hash, e.Area, e.Key)
+	hash.Write(data)
+	return hash.Sum(nil)
+}
+
+// Read returns what Write was given, if that is there and undamaged.
+func (c *Cache) Read(entry Entry) (data []byte, found bool) {
+	if c.dir == "" {
+		return nil, false
+	}
+	path := entry.in(c.dir)
+	stored, err := os.ReadFile(path)
+	if err != nil || len(stored) < sha256.Size {
+		return nil, false
+	}
+	data = stored[sha256.Size:]
+	if !bytes.Equal(stored[:sha256.Size], entry.checksum(data)) {
+		return nil, false
+	}
+	markUsed(path)
+	return data, true
+}
+
+// Write replaces a file of the cache in one step.
+func (c *Cache) Write(entry Entry, data []byte) error {
+	if err := c.prepare(); err != nil {
+		return err
+	}
+	staged, remove, err := c.Stage()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	file := filepath.Join(staged, entry.Key)
+	if err := os.WriteFile(file, append(entry.checksum(data), data...), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(file, entry.in(c.dir))
+}
+
+// markUsed sets the time that trim goes by. It fails in a cache that is read-only, which is not trimmed either.
+func markUsed(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
