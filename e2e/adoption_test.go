@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -16,7 +17,7 @@ func TestABaselineAcceptsOnlyWhatItLists(t *testing.T) {
 			c.run(command+" --write-baseline").shows(t, 0, ".preadmit-baseline.yaml now accepts 2 findings")
 
 			c.change(testenv.Tree{"web/a.yaml": "", "web/moved.yaml": object("ConfigMap", "mended", "") + old})
-			c.run(command).shows(t, 0, ".preadmit-baseline.yaml:6: stale", "mended date", "0 errors, 0 warnings, and 1 known before")
+			c.run(command).shows(t, 0, ".preadmit-baseline.yaml:7: stale", "mended date", "0 errors, 0 warnings, and 1 known before")
 			c.report(command)
 
 			c.change(testenv.Tree{"web/moved.yaml": old + "dota: {}"})
@@ -40,6 +41,66 @@ func TestABaselineOutlastsAHashAndAPartialRun(t *testing.T) {
 	c.run("check . --exclude /web").shows(t, 0, "1 object in 1 app", "!stale")
 	c.run("check -").shows(t, 2, "--allow-empty accepts that")
 	c.run("check - --allow-empty").shows(t, 0)
+}
+
+func pod(containers string) string {
+	return object("Pod", "web", "spec: {containers: ["+containers+"]}")
+}
+
+func TestABaselineHidesNoOtherOccurrence(t *testing.T) {
+	const good, bad = "{name: good, image: a}", "{name: bad, image: a, imagePullPolicy: Often}"
+	for _, command := range []string{"check", "plan"} {
+		t.Run(command, func(t *testing.T) {
+			c := newCheckout(t, testenv.Tree{
+				".preadmit.yaml":         "environments: {staging: {roots: [roots/staging/web.yaml]}, prod: {roots: [roots/prod/web.yaml]}}",
+				"roots/staging/web.yaml": application("web", "staging"), "staging/a.yaml": pod(bad),
+				"roots/prod/web.yaml": application("web", "prod"), "prod/a.yaml": pod(good),
+			})
+			c.run(command+" --write-baseline").shows(t, 0, "accepts 1 finding")
+			staging, prod := " staging/a.yaml", " prod/a.yaml"
+			if command == "plan" {
+				staging, prod = " roots/staging/web.yaml", " roots/prod/web.yaml"
+			}
+			c.change(testenv.Tree{"staging/a.yaml": pod(good + "," + bad), "prod/a.yaml": pod(bad)})
+			c.run(command).shows(t, 1, "prod/a.yaml", "1 error", "1 known before", "!stale")
+			c.run(command+staging).shows(t, 0, "1 known before")
+			c.run(command+prod).shows(t, 1, "1 error", "!stale")
+
+			c.change(testenv.Tree{"prod/a.yaml": pod(good)})
+			for _, containers := range []string{strings.Replace(bad, "bad", "other", 1), strings.Replace(bad, "Often", "Seldom", 1)} {
+				c.change(testenv.Tree{"staging/a.yaml": pod(containers)})
+				c.run(command).shows(t, 1, "1 error", "stale")
+			}
+		})
+	}
+}
+
+func TestABaselineServesEveryFolder(t *testing.T) {
+	testenv.Program(t, "helm")
+	c := newCheckout(t, testenv.Tree{
+		"plain/a.yaml": object("ConfigMap", "a", "date: {}"), "chart/Chart.yaml": chartFile("chart"), "chart/templates/a.yaml": object("ConfigMap", "a", "date: {}"),
+		"chart/staging.yaml": "a: 1", "chart/prod.yaml": "a: 2",
+	})
+	c.run("check plain chart -f chart/staging.yaml --write-baseline").shows(t, 0, "accepts 2 findings")
+	inChart := &checkout{t: t, dir: filepath.Join(c.dir, "chart"), env: c.env}
+	const check = "check . --baseline ../.preadmit-baseline.yaml"
+	inChart.run(check+" -f staging.yaml").shows(t, 0, "1 known before", "!stale")
+	inChart.run(check+" -f prod.yaml").shows(t, 1, "1 error")
+	inChart.run(check+" -f staging.yaml --write-baseline").shows(t, 0, "accepts 2 findings")
+}
+
+func TestABaselineTellsNothingOfASecret(t *testing.T) {
+	secret := func(value string) testenv.Tree {
+		return testenv.Tree{"a.yaml": object("Secret", "a", "data: {a: "+value+"}\nstringDate: "+value)}
+	}
+	c := newCheckout(t, secret("hunter2!"))
+	c.run("check . --write-baseline").shows(t, 0, "now accepts")
+	c.git("add", ".preadmit-baseline.yaml")
+	c.change(secret("a!much-longer-one"))
+	c.run("check . --write-baseline").shows(t, 0, "now accepts", "known before")
+	if diff := c.git("diff", ".preadmit-baseline.yaml"); diff != "" {
+		t.Errorf("the baseline depends on the value:\n%s", diff)
+	}
 }
 
 func TestTheConfigDescribesTheRepository(t *testing.T) {

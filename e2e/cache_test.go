@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -118,6 +119,95 @@ func TestAChartIsDownloadedOnce(t *testing.T) {
 	c.run(plan+" --offline").shows(t, 1, "root.yaml:7: error: ConfigMap db/db: date: unknown field", "(in db, from db/templates/a.yaml)")
 	if got := requests.Load(); got != 2 {
 		t.Errorf("%d requests, where the index and the archive are two", got)
+	}
+}
+
+// cachedFiles returns the paths of the files in the checkout's cache.
+func (c *checkout) cachedFiles() (files []string) {
+	_, cache, _ := strings.Cut(c.env[0], "=")
+	err := filepath.WalkDir(cache, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			files = append(files, path)
+		}
+		return err
+	})
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return files
+}
+
+func TestTheVerdictOutlastsADamagedCache(t *testing.T) {
+	c := newCheckout(t, testenv.Tree{
+		"root.yaml": application("web", "web"), "web/Chart.yaml": chartFile("web"),
+		"web/templates/a.yaml": object("ConfigMap", "a", "immutable: true\ndata: {a: old}"),
+	})
+	testenv.Program(t, "helm")
+	c.change(testenv.Tree{"web/templates/a.yaml": object("ConfigMap", "a", "immutable: true\ndata: {a: new}")})
+	const plan = "plan root.yaml --offline --base main"
+	want := c.run(plan)
+	want.shows(t, 1, "immutable")
+	for name, damage := range map[string]func(path string) error{
+		"deleted": os.Remove,
+		"emptied": func(path string) error { return os.Truncate(path, 0) },
+		"altered": func(path string) error {
+			text, _ := os.ReadFile(path)
+			return os.WriteFile(path, []byte(strings.ReplaceAll(string(text), "old", "new")), 0o600)
+		},
+	} {
+		for _, path := range c.cachedFiles() {
+			if err := damage(path); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := c.run(plan); got.stdout != want.stdout {
+			t.Errorf("with its files %s:\n%s%s", name, got.stdout, got.stderr)
+		}
+	}
+	c.run(plan+" --cache-size 1").shows(t, 1, "immutable")
+	if files := c.cachedFiles(); len(files) != 1 {
+		t.Errorf("a cache that fits nothing holds more than its lock: %v", files)
+	}
+}
+
+func TestTheCacheShowsNoSecretAndFreezesNoChart(t *testing.T) {
+	c := newCheckout(t, testenv.Tree{"Chart.yaml": chartFile("chart"), "templates/a.yaml": object("Secret", "a", "stringData: {a: hunter2}")})
+	renders := c.countRenders()
+	c.run("check .").shows(t, 0)
+	files := c.cachedFiles()
+	if len(files) == 0 {
+		t.Error("no render is cached")
+	}
+	for _, path := range files {
+		if text, _ := os.ReadFile(path); strings.Contains(string(text), "hunter2") {
+			t.Errorf("%s shows the Secret", path)
+		}
+	}
+	for _, action := range []string{"randAlpha 20", `now | date "Jan"`} {
+		c.change(testenv.Tree{"templates/a.yaml": object("ConfigMap", "a", "data: {a: {{ "+action+" }} }")})
+		c.run("check .").shows(t, 0)
+		renders()
+		if c.run("check .").shows(t, 0); renders() == 0 {
+			t.Errorf("the render of %s was kept", action)
+		}
+	}
+}
+
+func TestEveryDownloadedChartMustMatchItsIndex(t *testing.T) {
+	served := testenv.Tree{"db/Chart.yaml": chartFile("db"), "db/values.yaml": "{}"}.Write(t)
+	for _, args := range [][]string{{"package", "db"}, {"repo", "index", "."}, {"package", "db", "--app-version", "altered"}} {
+		call{program: testenv.Program(t, "helm"), args: args, dir: served}.succeed(t)
+	}
+	server := httptest.NewServer(http.FileServer(http.Dir(served)))
+	defer server.Close()
+	c := newCheckout(t, testenv.Tree{
+		"chart/Chart.yaml":            chartFile("app") + "dependencies: [{name: db, version: 1.0.0, repository: '" + server.URL + "'}]",
+		"inflated/kustomization.yaml": "helmCharts: [{name: db, version: 1.0.0, repo: '" + server.URL + "'}]",
+		"chart.yaml":                  application("chart", "chart"), "inflated.yaml": application("inflated", "inflated"),
+		".preadmit.yaml": "kustomizeBuildOptions: --enable-helm",
+	})
+	for _, line := range []string{"check chart", "check chart --cache=false", "plan chart.yaml", "plan inflated.yaml"} {
+		c.run(line).shows(t, 2, "does not match the digest")
 	}
 }
 

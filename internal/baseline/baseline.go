@@ -2,11 +2,7 @@
 package baseline
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
@@ -21,105 +17,83 @@ const (
 	Plan  Command = "plan"
 )
 
-// object is a record's object, in any version of its kind.
-type object struct{ kind, namespace, name string }
-
-// key is what an entry accepts.
-type key struct {
-	object
-	rule, field string
-}
-
-type entry struct {
-	// severity is the gravest that is accepted.
-	severity manifest.Severity
-	position manifest.Position
-}
-
 // Baseline is the content of a baseline file.
-type Baseline map[Command]map[key]entry
+type Baseline map[Command][]entry
 
-func objectOf(ref manifest.Ref) object { return object{ref.Kind, ref.Namespace, ref.LastingName()} }
+// Run says what a report is of.
+type Run struct {
+	Command Command
+	// Top is the real path of the folder at which the paths of entries start. See [TopFor].
+	Top string
+	// IsWhole says that no app was left out: of the repository under plan, and of the working directory under check.
+	IsWhole bool
+}
 
-// keyOf leaves out list positions, which shift with any item that is added before.
-func keyOf(r manifest.Record) key {
-	var field strings.Builder
-	for piece := range strings.SplitAfterSeq(r.Field, "[") {
-		if rest := strings.TrimLeft(piece, "0123456789"); strings.HasPrefix(rest, "]") {
-			piece = rest
+// Apply sets the accepted findings of a report apart, and lists the stale entries in it.
+// It returns how many of the entries that accepted something name no app.
+func (b Baseline) Apply(run Run, r *report.Report) (broad int) {
+	accounts := openAccounts(b[run.Command])
+	places := run.placesOf(r)
+	for i := range r.Apps {
+		// What the base had uses its entries up, so that they accept no second one.
+		for _, o := range r.Apps[i].Objects {
+			for _, known := range o.Known {
+				if a := accounts.charge(places[i], known.Record); a != nil {
+					a.isInBase = true
+				}
+			}
 		}
-		field.WriteString(piece)
 	}
-	return key{objectOf(r.Object), r.Rule, field.String()}
+	for i := range r.Apps {
+		r.Apps[i].SetApart(report.InBaseline, func(record manifest.Record) bool { return accounts.charge(places[i], record) != nil })
+	}
+	met := placesOfObjects(r, places)
+	covers := run.coverage(r)
+	for _, a := range accounts.all {
+		isCovered := covers(a.entry)
+		switch {
+		case a.used == 0 && (isCovered || slices.ContainsFunc(met[a.object], a.mayBeIn)):
+			r.Stale = append(r.Stale, report.Stale{Position: a.position, Entry: a.String()})
+		case a.used > 0 && a.isBroad():
+			broad++
+		case a.used > 0 && a.used < a.count && isCovered:
+			r.Stale = append(r.Stale, report.Stale{Position: a.position, Entry: a.describeUnused()})
+		}
+	}
+	return broad
 }
 
-func (k key) String() string {
-	return strings.TrimSpace(fmt.Sprint(k.rule, " ", manifest.Ref{Kind: k.kind, Namespace: k.namespace, Name: k.name}, " ", k.field))
-}
-
-func weight(severity manifest.Severity) int {
-	return slices.Index([]manifest.Severity{manifest.Info, manifest.Warning, manifest.Error}, severity)
-}
-
-// found returns the gravest severity of each finding that passes the test, known or not, and the objects that were met.
-func found(r *report.Report, test func(manifest.Record) bool) (findings map[key]entry, met map[object]bool) {
-	findings, met = map[key]entry{}, map[object]bool{}
-	for _, outcome := range r.Apps {
+func placesOfObjects(r *report.Report, places []place) map[object][]place {
+	met := map[object][]place{}
+	for i, outcome := range r.Apps {
 		for _, o := range outcome.Objects {
+			met[objectOf(o.Ref)] = append(met[objectOf(o.Ref)], places[i])
+		}
+	}
+	return met
+}
+
+// Accept adds the report's errors and warnings, and whatever else fails. It replaces only the entries that the run covers.
+// It returns the number of findings that are now accepted.
+func (b Baseline) Accept(run Run, r *report.Report, fails func(manifest.Record) bool) (findings int) {
+	entries := slices.DeleteFunc(b[run.Command], run.coverage(r))
+	kept := openAccounts(entries)
+	for i, where := range run.placesOf(r) {
+		for _, o := range r.Apps[i].Objects {
 			records := slices.Clip(o.Records)
 			for _, known := range o.Known {
 				records = append(records, known.Record)
 			}
 			for _, record := range records {
-				if k := keyOf(record); test(record) && weight(record.Severity) > weight(findings[k].severity) {
-					findings[k] = entry{severity: record.Severity}
+				if (record.Severity != manifest.Info || fails(record)) && kept.charge(where, record) == nil {
+					entries = append(entries, entryFor(where, record))
 				}
 			}
-			met[objectOf(o.Ref)] = true
 		}
 	}
-	return findings, met
-}
-
-// stale returns the entries that nothing gives. Unless the run was of the whole repository, another app may yet give any.
-func (b Baseline) stale(command Command, r *report.Report, isWhole bool) []key {
-	findings, met := found(r, func(manifest.Record) bool { return true })
-	isWhole = isWhole && r.Summary().Failures == 0
-	return slices.DeleteFunc(sorted(b[command]), func(k key) bool {
-		_, isGiven := findings[k]
-		return isGiven || (!isWhole && !met[k.object])
-	})
-}
-
-// Apply sets the accepted findings of a report apart, and lists the stale entries in it.
-func (b Baseline) Apply(command Command, r *report.Report, isWhole bool) {
-	for _, k := range b.stale(command, r, isWhole) {
-		r.Stale = append(r.Stale, report.Stale{Position: b[command][k].position, Entry: k.String()})
+	b[run.Command] = tidy(entries)
+	for _, e := range b[run.Command] {
+		findings += e.count
 	}
-	for i := range r.Apps {
-		r.Apps[i].SetApart(report.InBaseline, func(record manifest.Record) bool {
-			accepted, isListed := b[command][keyOf(record)]
-			return isListed && weight(record.Severity) <= weight(accepted.severity)
-		})
-	}
-}
-
-// Accept adds the report's errors and warnings, and whatever else fails. Only a whole run removes stale entries.
-func (b Baseline) Accept(command Command, r *report.Report, isWhole bool, fails func(manifest.Record) bool) (entries int) {
-	findings, _ := found(r, func(record manifest.Record) bool { return record.Severity != manifest.Info || fails(record) })
-	if !isWhole || r.Summary().Failures > 0 {
-		for k, kept := range b[command] {
-			if weight(kept.severity) > weight(findings[k].severity) {
-				findings[k] = kept
-			}
-		}
-	}
-	b[command] = findings
-	return len(findings)
-}
-
-func sorted(entries map[key]entry) []key {
-	return slices.SortedFunc(maps.Keys(entries), func(a, b key) int {
-		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name), cmp.Compare(a.rule, b.rule), cmp.Compare(a.field, b.field))
-	})
+	return findings
 }

@@ -56,7 +56,7 @@ func (f *verdictFlags) open(settings config.Config, dir string) (*verdict, error
 	case err != nil:
 		return nil, fmt.Errorf("baseline: %w", manifest.InSetup(err))
 	}
-	v.accepted, err = baseline.Read(file)
+	v.accepted, err = baseline.Read(file, programVersion())
 	return v, err
 }
 
@@ -68,16 +68,8 @@ func (v *verdict) fails(record manifest.Record) bool {
 // conclude prints the report, and returns the error that ends the command.
 func (v *verdict) conclude(call invocation, result report.Report) error {
 	result.Version, result.HidesInfo = programVersion(), v.settings.HideInfo == config.On
-	if *v.writeBaseline {
-		entries := v.accepted.Accept(v.command, &result, v.isWhole, v.fails)
-		if err := atomicfile.Write(v.settings.Baseline, v.accepted.Text()); err != nil {
-			return fmt.Errorf("baseline: %w", err)
-		}
-		fmt.Fprintf(call.Err, "%s now accepts %s\n", report.Plain(v.settings.Baseline), report.Count(entries, "finding"))
-	}
-	v.accepted.Apply(v.command, &result, v.isWhole)
-	if *v.writeBaseline {
-		result.Stale = nil
+	if err := v.applyBaseline(call, &result); err != nil {
+		return fmt.Errorf("baseline: %w", err)
 	}
 	isStrict := cmp.Or(v.settings.FailOn, "error") != "error"
 	exit := exitFor(result, result.Refused() || (isStrict && (result.Has(v.fails) || result.HasGaps())))
@@ -93,6 +85,34 @@ func (v *verdict) conclude(call invocation, result report.Report) error {
 		_ = report.Brief(call.Err, result, call.style(call.Err, *v.color)) // There is nowhere left to report a failure.
 	}
 	return exit
+}
+
+// applyBaseline sets the accepted findings apart, after it has written the baseline if that is asked for.
+func (v *verdict) applyBaseline(call invocation, result *report.Report) error {
+	if len(v.accepted[v.command]) == 0 && !*v.writeBaseline {
+		return nil
+	}
+	top, err := baseline.TopFor(v.settings.Baseline)
+	if err != nil {
+		return err
+	}
+	run := baseline.Run{Command: v.command, Top: top, IsWhole: v.isWhole}
+	file := report.Plain(v.settings.Baseline)
+	if *v.writeBaseline {
+		findings := v.accepted.Accept(run, result, v.fails)
+		if err := atomicfile.Write(v.settings.Baseline, v.accepted.Text(programVersion())); err != nil {
+			return err
+		}
+		fmt.Fprintf(call.Err, "%s now accepts %s\n", file, report.Count(findings, "finding"))
+	}
+	if broad := v.accepted.Apply(run, result); broad > 0 {
+		fmt.Fprintf(call.Err, "note: %s accepts %s in any app, which can hide new ones; --write-baseline on the whole repository narrows that\n",
+			file, report.Count(broad, "finding"))
+	}
+	if *v.writeBaseline {
+		result.Stale = nil
+	}
+	return nil
 }
 
 func (v *verdict) print(w io.Writer, result report.Report, style report.Style, hasFailed bool) error {

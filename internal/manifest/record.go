@@ -50,6 +50,7 @@ type Record struct {
 	// Message gives the cause, and WayOut what the user can do about it.
 	Message string
 	WayOut  string
+	Subject Subject
 }
 
 // IsChange reports whether the record is that of an edit.
@@ -95,6 +96,7 @@ func (o *Object) Report(path Path, record Record) {
 	record.Object, record.Field, record.Position = o.Ref(), o.showablePath(path).String(), o.Position(path)
 	record.Old, record.New = o.showable(path, record.Old), o.showable(path, record.New)
 	record.Message = o.showableMessage(record.Message)
+	record.Subject = o.subjectAt(path)
 	o.Records, o.recordPaths = append(o.Records, record), append(o.recordPaths, path)
 }
 

@@ -56,6 +56,7 @@ func compare(ctx context.Context, before, after *judged, outcomes []report.Outco
 			continue
 		}
 		outcome := report.Outcome{App: oldOutcomes[i].App, Application: old.Name, Environment: after.env.Name, Cluster: oldOutcomes[i].Cluster, Fate: report.AppRemoved}
+		outcome.Lineage.Destination = oldOutcomes[i].Lineage.Destination
 		changes, removals := c.changesOf(old, nil)
 		if c.isDeleted(old) && old.Application.Cascades() {
 			removals = slices.Insert(removals, 0, removal{old.Application.Map(), "the Application goes"})

@@ -68,6 +68,7 @@ func (j *judged) skips(name string) bool {
 
 func (j *judged) describeApp(ctx context.Context, a *argocd.App, isWritten bool) report.Outcome {
 	outcome := report.Outcome{App: &app.App{Path: a.Name, Kind: unrenderedKind}, Environment: j.env.Name, Cluster: argocd.ClusterName(a.Cluster), IsSkipped: a.IsSkipped}
+	outcome.Lineage = lineageOf(a)
 	if a.Definition != nil {
 		outcome.Application = a.Name
 	}

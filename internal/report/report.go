@@ -44,6 +44,7 @@ type Outcome struct {
 	IsSkipped                         bool
 	Fate                              Fate
 	Changes                           []Change
+	Lineage                           Lineage
 }
 
 // Name returns the Application's name, after its environment's, or else the app's path.
