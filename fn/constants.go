@@ -3,6 +3,7 @@ package fn
 import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // OnError says what an error in an object does to the run.
@@ -73,7 +74,7 @@ const (
 )
 
 // Masked stands in for a Secret's value in a [Record].
-const Masked = manifest.Masked
+const Masked = redact.Mask
 
 // Ref names an object by its APIVersion, Kind, Namespace and Name.
 type Ref = manifest.Ref

@@ -23,7 +23,7 @@ func NewReport(found discover.Found, outcomes []report.Outcome) report.Report {
 		result.Apps = append(result.Apps, report.Outcome{App: &app.App{Path: unread.Path, Kind: render.File}, Failures: []report.Failure{failure}})
 	}
 	result.Apps = append(result.Apps, outcomes...)
-	return result
+	return result.Masked()
 }
 
 // Describe places an app's records and errors in the files that the user edits. result is nil if nothing was read.
@@ -32,6 +32,7 @@ func Describe(ctx context.Context, a *app.App, result *pipeline.Result, errs []e
 	if result != nil {
 		outcome.PassesErrors, outcome.Caveats = result.PassesErrors(), result.Caveats()
 		outcome.Omissions = result.Notes()
+		outcome.Secrets = result.Secrets()
 		for _, o := range result.Objects {
 			described := DescribeObject(o, func(i int) manifest.Position { return locator.Record(ctx, o, i) })
 			if previews && described.Changed() {

@@ -57,8 +57,11 @@ func Judge(ctx context.Context, runs ...*Run) error {
 	return nil
 }
 
-// Annotate runs the last phase, after [Judge].
+// Annotate runs the last phase, after [Judge]. It masks the records first, since that phase copies them.
 func (r *Run) Annotate(ctx context.Context) error {
+	if err := r.maskRecords(ctx); err != nil {
+		return err
+	}
 	return r.each(ctx, r.subjects, func(s *rule.Subject) { r.apply(s, inventory.Inventory{}, rule.Annotate) })
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/internal/cluster"
 	"github.com/preadmit/preadmit/internal/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/schema"
 	"github.com/preadmit/preadmit/internal/server"
@@ -20,6 +21,8 @@ import (
 type Run struct {
 	// MayHoldCRDs makes custom resources wait until the whole input is read. Set it before [Run.Receive].
 	MayHoldCRDs bool
+	// Secrets are those of the objects that were received.
+	Secrets redact.Secrets
 
 	scope  rule.Scope
 	phases [rule.Annotate + 1]rule.Set
@@ -79,6 +82,7 @@ func (r *Run) Err() error {
 // matter to is edited and freed at once, so that few values are in memory together.
 func (r *Run) Receive(o *manifest.Object) {
 	o.Destination = r.scope.Settings.Namespace
+	o.AddTo(&r.Secrets)
 	s := &rule.Subject{Scope: &r.scope, Object: o}
 	isExempt := o.IsLocal() || o.IsEncrypted()
 	waits := !isExempt && r.mustWait(o)

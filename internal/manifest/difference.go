@@ -64,21 +64,16 @@ func CompareRenders(ctx context.Context, first, second Source) Unstable {
 	return unstable
 }
 
-// Showable returns two values of the object as YAML to be diffed by line, or no text for a nil one. A Secret's values are masked.
-func (o *Object) Showable(old, current map[string]any) (before, after []byte) {
-	show := func(value, other map[string]any) []byte {
-		var shown any = value
-		switch {
-		case value == nil:
-			return nil
-		case o.HoldsSecrets() && other == nil:
-			shown = masked(nil, value, value)
-		case o.HoldsSecrets():
-			shown = masked(nil, value, other)
-		}
-		return []byte(emitter{lineEnd: "\n", showsLines: true}.block(shown, 0))
+// Showable returns a value of the object as YAML to be diffed by line, or no text for a nil one.
+// What is secret by its place is masked, and marked where it differs from old, if there is one.
+func (o *Object) Showable(value, old map[string]any) []byte {
+	if value == nil {
+		return nil
 	}
-	return show(old, old), show(current, old)
+	if old == nil {
+		old = value
+	}
+	return []byte(emitter{lineEnd: "\n", showsLines: true}.block(o.maskable(value).Masked(old), 0))
 }
 
 // HasList reports whether any of the stream's objects stands in a List.

@@ -1,6 +1,10 @@
 package manifest
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/redact"
+)
 
 // Severity says how much a record matters. The values are those of the KRM function specification.
 type Severity string
@@ -30,12 +34,6 @@ const (
 	Dropped Change = "drop"
 )
 
-// Masked stands in for a Secret's value in records and previews.
-const Masked = "(secret)"
-
-// MaskedChange stands in a diff for a new value of a Secret.
-const MaskedChange = "(secret, changed)"
-
 // Record is one change or finding. Results, reports and diffs are views of records.
 type Record struct {
 	Rule     string
@@ -45,7 +43,7 @@ type Record struct {
 	// Field is the path within the object, or "" for the object as a whole.
 	Field  string
 	Change Change
-	// Old and New are the values before and after a change. A Secret's are [Masked].
+	// Old and New are the values before and after a change. A Secret's are [redact.Mask].
 	Old, New any
 	// Message gives the cause, and WayOut what the user can do about it.
 	Message string
@@ -55,10 +53,21 @@ type Record struct {
 // IsChange reports whether the record is that of an edit.
 func (r Record) IsChange() bool { return r.Change != Unchanged }
 
+// Mask hides the secrets that the record quotes.
+func (r *Record) Mask(m *redact.Masker) {
+	r.Object.Mask(m)
+	r.Field = m.Name(r.Field)
+	r.Old, r.New = m.Value(r.Old), m.Value(r.New)
+	r.Message, r.WayOut = m.Text(r.Message), m.Text(r.WayOut)
+}
+
 // Ref names an object.
 type Ref struct {
 	APIVersion, Kind, Namespace, Name string
 }
+
+// Mask hides a secret that has become part of the name.
+func (r *Ref) Mask(m *redact.Masker) { r.Namespace, r.Name = m.Name(r.Namespace), m.Name(r.Name) }
 
 // String returns "Kind namespace/name".
 func (r Ref) String() string {
@@ -92,9 +101,14 @@ func CutHash(name string) (stem string, hasHash bool) {
 // Report adds a record about the value at path. Call it before the edit that it describes,
 // while the path still leads to the text that the user wrote.
 func (o *Object) Report(path Path, record Record) {
-	record.Object, record.Field, record.Position = o.Ref(), o.showablePath(path).String(), o.Position(path)
-	record.Old, record.New = o.showable(path, record.Old), o.showable(path, record.New)
-	record.Message = o.showableMessage(record.Message)
+	// Only a Secret's own value matters here, and that of another object may have been freed.
+	var maskable redact.Object
+	if o.HoldsSecrets() {
+		maskable = o.maskable(o.Value())
+	}
+	steps := path.Steps()
+	record.Object, record.Field, record.Position = o.Ref(), showablePath(maskable, path).String(), o.Position(path)
+	record.Old, record.New = maskable.Field(steps, record.Old), maskable.Field(steps, record.New)
 	o.Records, o.recordPaths = append(o.Records, record), append(o.recordPaths, path)
 }
 

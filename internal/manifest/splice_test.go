@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // at parses a path such as a.0.b.
@@ -135,7 +137,7 @@ func TestSecretsAreMaskedInRecordsAndPreviews(t *testing.T) {
 	o.Set(at("data.a"), "hunter3")
 	o.Finish()
 	before, after, _ := o.Preview()
-	if r := o.Records[0]; r.Old != Masked || r.New != Masked || strings.Contains(string(before)+string(after), "hunter") {
+	if r := o.Records[0]; r.Old != redact.Mask || r.New != redact.Mask || strings.Contains(string(before)+string(after), "hunter") {
 		t.Errorf("a value shows: %v\n%s\n%s", r, before, after)
 	}
 	if strings.Count(string(after), "changed") != 1 {

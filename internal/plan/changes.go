@@ -127,8 +127,8 @@ func (c *comparison) withDiff(change report.Change, h held, at place, before, af
 	change.Ref = h.object.Ref()
 	change.Namespace = at.namespace
 	if at.kind.Group == argoapi.Group {
-		c.maskValues(before, after, definerOf(h.object))
+		c.secretsBelow(definerOf(h.object), before == nil || after == nil).Mask(before, after)
 	}
-	change.Before, change.After = h.object.Showable(before, after)
+	change.Before, change.After = h.object.Showable(before, nil), h.object.Showable(after, before)
 	return change
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/discover/argocd"
 	"github.com/preadmit/preadmit/internal/paths"
+	"github.com/preadmit/preadmit/internal/redact"
 	"github.com/preadmit/preadmit/internal/report"
 	"github.com/preadmit/preadmit/internal/suggest"
 )
@@ -33,7 +34,7 @@ type Planner struct {
 
 // Run plans the roots at the paths, or with none those that are configured or found.
 func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error) {
-	result := report.Report{Plan: &report.Plan{Base: p.Base}}
+	result := report.Report{Plan: &report.Plan{Base: p.Base}, Secrets: &redact.Secrets{}}
 	p.Common.IsCompared = p.Base != ""
 	isWanted, err := argocd.Globs("--app", p.Apps)
 	if len(p.Apps) == 0 {
@@ -70,7 +71,7 @@ func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error
 		}
 		return result, errors.New("found no Application or ApplicationSet; name the roots, or use preadmit check for plain charts and manifests")
 	}
-	return result, nil
+	return result.Masked(), nil
 }
 
 // checkSettings reports a wrong setting once, and not for every app.
@@ -153,11 +154,13 @@ func (p *Planner) runEnvironment(ctx context.Context, env argocd.Environment, ba
 			return fmt.Errorf("in the base revision: %w", err)
 		}
 		env.Before = before.applied
+		before.addSecretsTo(into.Secrets)
 	}
 	after, err := judge(ctx, p.Options, env)
 	if err != nil {
 		return err
 	}
+	after.addSecretsTo(into.Secrets)
 	outcomes, coverage := after.describe(ctx, p.Out != "")
 	if p.Out != "" {
 		if err := after.write(ctx, filepath.Join(p.Out, env.Name), outcomes, isWanted); err != nil {

@@ -82,7 +82,7 @@ func TestDependenciesComeFromDownloads(t *testing.T) {
 		if strings.Count(got, "kind: ConfigMap") != 3 {
 			t.Error(got)
 		}
-		if err := refused(t, filepath.Join(top, "gone"), options, "cannot download the chart db 1.0.0 from the chart repository https://…@localhost"); isInputError(err) {
+		if err := refused(t, filepath.Join(top, "gone"), options, "cannot download the chart db 1.0.0 from the chart repository https://(secret)@localhost"); isInputError(err) {
 			t.Error(err)
 		}
 	})

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // pluginList tells how a build came to the config of a plugin.
@@ -74,7 +75,7 @@ func (f *kustomizeFiles) notePlugins(dir, name string, k *types.Kustomization) e
 func isInline(name, entry string) (bool, error) {
 	_, err := provider.NewDefaultDepProvider().GetResourceFactory().SliceFromBytes([]byte(entry))
 	if err != nil && (strings.Contains(strings.TrimSpace(entry), "\n") || strings.Contains(entry, ": ")) {
-		return false, inputError(name, "an inline patch or plugin is not a valid object: %s", kustomizeVocabulary().redact(err.Error()))
+		return false, inputError(name, "an inline patch or plugin is not a valid object: %s", redact.Kustomize(err.Error()))
 	}
 	return err == nil, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-jsonnet/ast"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // explainJsonnet places an error at the innermost line that is in a file.
@@ -38,7 +39,7 @@ func explainJsonnet(file string, err error) error {
 			break
 		}
 	}
-	return &manifest.InputError{Position: position, Reason: "jsonnet: " + jsonnetVocabulary().redact(message)}
+	return &manifest.InputError{Position: position, Reason: "jsonnet: " + redact.Jsonnet(message)}
 }
 
 // isOwnError reports whether the code at a place is an "error" or "assert", whose text is the author's.
@@ -50,12 +51,3 @@ func isOwnError(at ast.LocationRange) bool {
 	code := line[min(max(at.Begin.Column-1, 0), len(line)):]
 	return strings.HasPrefix(code, "error ") || strings.HasPrefix(code, "assert ")
 }
-
-var jsonnetVocabulary = newVocabulary("; run jsonnet to see it", []phrase{
-	safe(`\S+sonnet:[\d:()-]+ `),
-	safe(`(?:Unknown variable|Undefined external variable|Missing argument|Field does not exist): [\w.-]+$|function has no parameter \w+$`),
-	safe(`Unexpected type \w+(?:, expected \w+)?$|Index -?\d+ out of bounds, not within \[0, \d+\)$|Expected token (?:\w+|"\W") but got (?:end of file|"\W")$`),
-}, `max stack frames exceeded\.?|max manifest depth exceeded|Division by zero\.?|Object assertion failed\.?|Assertion failed\.?|Duplicate field(?: name)?|Field does not exist|`+
-	`Expected token (?:\w+|"\W")|Expected a comma before next (?:field|array element|function argument)|Unexpected:? end of file|Unexpected|Did not expect|`+
-	`Unterminated String|Could not lex the character|Text block not terminated|couldn't manifest function as JSON|is not a base \d+ integer|`+
-	`failed to parse (?:JSON|YAML)|Not enough values to format|Too many values to format|Format required number|Overflow|Not a number`)

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // confine closes the ways out of the root that do not pass through kustomizeFiles, but through git and Helm.
@@ -68,7 +69,7 @@ func (f *kustomizeFiles) confineGenerators(dir, name, entry string) error {
 	}
 	configs, err := kio.FromBytes(source.Data)
 	if err != nil {
-		return inputError(source.Name, "%s", kustomizeVocabulary().redact(err.Error()))
+		return inputError(source.Name, "%s", redact.Kustomize(err.Error()))
 	}
 	for _, config := range configs {
 		if err := f.confineGenerator(dir, source.Name, config); err != nil {

@@ -17,6 +17,7 @@ func TestHelmErrorsHoldNoValues(t *testing.T) {
 			{template: `{{ fail "bad \x1b[2J" }}`, set: "table=hunter2", want: "(app/templates/a.yaml:1:3): bad"},
 			{template: `{{ define "h" }}{{ .Values.x.y }}{{ end }}{{ include "h" . }}`, want: "a.yaml:1:26: at <.Values.x.y>: nil pointer evaluating interface {}.y$"},
 			{template: `{{ include "gone" . }}`, want: `no template "gone" associated with template "gotpl"$`},
+			{template: "{{ include .Values.p . }}", want: "at <include .Values.p .>: error calling include"},
 			{template: "{{ b64enc .Values.table }}", want: "expected string; got map[string]interface {}$"},
 			{template: `{{ eq 1 "hunter2" }}`, want: "at <eq …>: error calling eq: incompatible types for comparison"},
 			{template: "{{ nothing }}", want: `(app/templates/a.yaml:1): function "nothing" not defined$`},
@@ -49,6 +50,7 @@ func TestKustomizeErrorsHoldNoValues(t *testing.T) {
 		{"secretGenerator: [{name: s, literals: [hunter2]}]", "", "expected key=value"},
 		{"secretGenerator: [{name: s, literals: [a=hunter2, a=hunter2]}]", "", "illegally repeats the key `a`"},
 		{"secretGenerator: [{name: s, literals: [a=hunter2], files: [gone]}]", "", "gone"},
+		{"secretGenerator: [{name: s, files: [password=hunter2]}]", "", "password=(secret)"},
 		{"secretGenerator: [{name: s, envs: [a.yaml]}]", "a=hunter2\xff", "invalid utf8"},
 		{"resources: [a.yaml]", "apiVersion: v1\nkind: Secret\nmetadata: {annotations: {a: hunter2}}", "missing metadata.name"},
 		{"resources: [a.yaml]", secret + "data: {a: *hunter2}", "unknown anchor"},
@@ -89,19 +91,6 @@ func TestKustomizeErrorsHoldNoValues(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error()+"$", test.want) || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "104 117 110") {
 				t.Errorf("case %d: %v", i, err)
 			}
-		}
-	}
-}
-
-func TestURLsLoseTheirCredentials(t *testing.T) {
-	for url, want := range map[string]string{
-		"https://u:hunter/2@host/a":          "https://…@host/a",
-		"'https://host/a?token=hunter2': no": "'https://host/a?…': no",
-		"https://host/a?ref=v1&t=hunter2":    "https://host/a?ref=v1&…",
-		"https://host/a?ref=v1: no":          "https://host/a?ref=v1: no",
-	} {
-		if got := printable(url); got != want {
-			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

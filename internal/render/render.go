@@ -227,5 +227,5 @@ func describePanic(cause any) string {
 	if failure, ok := cause.(runtime.Error); ok {
 		return failure.Error()
 	}
-	return parserVocabulary().redact(fmt.Sprint(cause))
+	return redactParser(fmt.Errorf("%v", cause))
 }

@@ -4,12 +4,15 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // Plain spells out whatever a terminal or a log reader would act on instead of showing it, line ends too.
+// It masks the credentials of URLs, for the errors and notes that are part of no report.
 func Plain(text string) string {
 	var plain strings.Builder
-	for _, r := range text {
+	for _, r := range redact.URLs(text) {
 		if unicode.IsGraphic(r) {
 			plain.WriteRune(r)
 		} else {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // Report is the outcome of a run over several apps. Its positions are in the user's own files.
@@ -24,6 +25,8 @@ type Report struct {
 	Stale []Stale
 	// HidesInfo leaves info records out of the views that people read.
 	HidesInfo bool
+	// Secrets are those that [Report.Masked] hides besides the apps' own, or nil.
+	Secrets *redact.Secrets
 }
 
 // Outcome is what became of one app.
@@ -31,6 +34,8 @@ type Outcome struct {
 	*app.App
 	Objects  []Object
 	Failures []Failure
+	// Secrets are the app's own, or nil.
+	Secrets *redact.Secrets
 	// PassesErrors says that its onError is warn.
 	PassesErrors bool
 	// Caveats say what its settings mean for every verdict.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 	"github.com/preadmit/preadmit/internal/schema"
 )
 
@@ -93,7 +94,7 @@ func (u *update) refusedAsNew(way Way, object map[string]any) []Refusal {
 func (u *update) conflict(cause ConflictCause, path manifest.Path, old, stored map[string]any) *Conflict {
 	before, _ := path.In(old)
 	after, _ := path.In(stored)
-	isSecret := u.kind.Kind == "Secret" && !path.Under("type") && !path.Under("immutable")
+	isSecret := redact.IsSecretKind(u.kind.Kind) && !redact.IsPublic(path.Steps())
 	if isSecret || len(path) == 0 || reflect.DeepEqual(before, after) {
 		return &Conflict{Cause: cause}
 	}
@@ -108,11 +109,8 @@ func spell(value any) string {
 	case generatedIPv4, generatedIPv6, generatedVolume, generatedUID, int64(generatedHealthCheckPort):
 		return "a value that the cluster chose"
 	}
-	text := []rune(strings.ReplaceAll(manifest.Inline(value), generatedUID, "(uid)"))
-	if len(text) > longest {
-		return string(text[:longest]) + "..."
-	}
-	return string(text)
+	shown := redact.Object{}.Field(nil, value)
+	return redact.Shorten(strings.ReplaceAll(manifest.Inline(shown), generatedUID, "(uid)"), longest)
 }
 
 // inRequest finds a path of the merged object in the request, whose keyed lists may have other positions.

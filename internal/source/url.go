@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // Expressions are compiled on first use, to keep the program's start fast.
@@ -18,9 +20,6 @@ var (
 	// scpParts gives the user, host and path of user@host:path, user@host/path and host:path.
 	scpParts = lazyRegexp(`^(?:([\w~][\w.~+-]*@)(\w[\w.-]*)[:/]|(\w[\w.-]+):)([^:-].*)$`)
 	argoSSH  = lazyRegexp(`^(?:ssh://)?[^/:]*@[^@]+$`)
-	// credentials also finds a password with a raw slash, and leaves the user of git@host:path.
-	credentials = lazyRegexp(`(://)(?:[^/\s]*|[^/\s:[]*:[^/\s]*[^/\s\d][^\s]*)@|^[^/\s:]*:[^/\s]*@`)
-	query       = lazyRegexp(`(://[^\s?]*)\?[^\s'"]*`)
 )
 
 // RepositoryKey is the same for all spellings of a repository's URL, whatever their scheme,
@@ -62,10 +61,8 @@ func SameForArgoCD(a, b string) bool {
 	return a != "" && ArgoCDRepositoryKey(a) == ArgoCDRepositoryKey(b)
 }
 
-// Redact takes the user, password and query out of a URL, or out of each URL in a message.
-func Redact(text string) string {
-	return query().ReplaceAllString(credentials().ReplaceAllString(text, "$1"), "$1")
-}
+// Redact takes the credentials and the query out of a URL, or out of each URL in a message.
+func Redact(text string) string { return redact.Address(text) }
 
 func trimGitSuffix(repoURL string) string {
 	return strings.TrimRight(strings.TrimSuffix(strings.TrimRight(repoURL, "/"), ".git"), "/")

@@ -29,21 +29,6 @@ func TestSpellingsOfOneRepository(t *testing.T) {
 	}
 }
 
-func TestRedact(t *testing.T) {
-	for text, want := range map[string]string{
-		"https://me:p@ss@example.com/a?token=x":     "https://example.com/a",
-		"https://me:pa/ss@example.com/a":            "https://example.com/a",
-		"failed: 'https://token@example.com/a' now": "failed: 'https://example.com/a' now",
-		"me:pass@example.com/charts":                "example.com/charts",
-		"git@example.com:a/b":                       "git@example.com:a/b",
-		"https://example.com:8080/a@b":              "https://example.com:8080/a@b",
-	} {
-		if got := Redact(text); got != want {
-			t.Errorf("Redact(%q) = %q, want %q", text, got, want)
-		}
-	}
-}
-
 func TestOnlyNetworkURLsAreFetched(t *testing.T) {
 	for _, url := range []string{"", "/srv/repo", "../repo", "repo", "file:///srv/repo", "ext::true", "fd::1", "--version", "ssh://-v/a", "git@host:-v", `C:\repo`, "https://a/b\nc"} {
 		_, err := untrustedOrigin(url)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 	"github.com/preadmit/preadmit/internal/server"
 )
 
@@ -153,9 +154,5 @@ func (f Finding) repeats(earlier Finding) bool {
 // oneLine makes a record's message of an expression or a compiler's complaint.
 func oneLine(text string) string {
 	const most = 600
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > most {
-		return strings.ToValidUTF8(text[:most], "") + "..."
-	}
-	return text
+	return redact.Shorten(strings.Join(strings.Fields(text), " "), most)
 }

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
+
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // boundPolicy is what validating and mutating policies have in common.
@@ -120,7 +121,7 @@ func (p *boundPolicy) skip(r *review, because string) {
 
 // seesSecret reports whether text that an expression has made may hold a Secret's value.
 func (p *boundPolicy) seesSecret(r *review) bool {
-	return strings.EqualFold(r.Kind.Kind, "Secret") || (p.parameters != nil && strings.EqualFold(p.parameters.kind.Kind, "Secret"))
+	return redact.IsSecretKind(r.Kind.Kind) || (p.parameters != nil && redact.IsSecretKind(p.parameters.kind.Kind))
 }
 
 func (p *boundPolicy) describe(r *review, failure error) string {
