@@ -29,6 +29,16 @@ func flatten(text string) flat {
 	return flat{string(letters), origins}
 }
 
+// flatText is [flatten] without the origins, which are many times larger than a value.
+func flatText(text string) string {
+	if strings.Contains(text, `\`) {
+		return flatten(text).text
+	}
+	return withoutDropped.Replace(text)
+}
+
+var withoutDropped = strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "", `"`, "", "'", "")
+
 // unescape returns what is kept of a text's first character or escape, and the size of that.
 func unescape(text string) (kept string, size int) {
 	rest := strings.TrimLeft(text, `\`)

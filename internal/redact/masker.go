@@ -89,7 +89,7 @@ func secretAt(text string, at span) string {
 	if end := strings.IndexAny(lead, ":="); end >= 0 && len(lead) < longestLead {
 		key = strings.TrimLeft(lead[:end], " -")
 	}
-	return key + ":" + flatten(text[at.start:at.end]).text
+	return key + ":" + flatText(text[at.start:at.end])
 }
 
 // Shorten cuts a text for a message that a [Masker] has yet to see. It ends at a word where it can, so that no secret is left in half.

@@ -28,6 +28,7 @@ func maskerOf(t testing.TB, texts ...string) *Masker {
 func TestCopiesOfAValueAreMasked(t *testing.T) {
 	for name, c := range map[string]struct{ secret, text, want string }{
 		"within a word":        {"stringData: {a: k7Qm2xOld}", "-pk7Qm2xOld!", "-p(secret)!"},
+		"a numbered word":      {"stringData: {db: hunter22}", "use hunter22 now", "use (secret) now"},
 		"decoded":              {"data: {a: azdRbTJ4T2xk}", "a k7Qm2xOld b", "a (secret) b"},
 		"encoded":              {"stringData: {a: k7Qm2xOld}", "a: azdRbTJ4T2xk", "a: (secret)"},
 		"URL-encoded":          {"stringData: {a: 'k7&Qm#2x'}", "/k7%26Qm%232x/", "/(secret)/"},

@@ -117,8 +117,9 @@ const (
 
 var (
 	// readable is what could be a name, a host, a path or a phrase.
-	readable = lazyRegexp(`^` + separators + `*` + wordPattern + `(?:` + separators + `+` + wordPattern + `)*` + separators + `*$`)
-	oneWord  = lazyRegexp(`^[a-zA-Z][a-z]{0,10}$`)
+	readable     = lazyRegexp(`^` + separators + `*` + wordPattern + `(?:` + separators + `+` + wordPattern + `)*` + separators + `*$`)
+	oneWord      = lazyRegexp(`^[a-zA-Z][a-z]{0,10}$`)
+	numberedWord = lazyRegexp(`[a-zA-Z]{3}\d`)
 	// trivial is a setting, or stands for a value that comes later.
 	trivial = lazyRegexp(`^(?i:true|false|null|yes|no|on|off|\d{0,3}|\$[({]\w+[)}])$`)
 	// setting is a key and its value in a file of almost any format.
@@ -139,7 +140,7 @@ func (e entry) reach(isName bool) reach {
 		return asValue
 	case !isReadable && length >= 6:
 		return inNames
-	case length >= 20, e.isPassword && length >= 6 && !oneWord().MatchString(value):
+	case length >= 20, length >= 8 && numberedWord().MatchString(value), e.isPassword && length >= 6 && !oneWord().MatchString(value):
 		return inText
 	case length >= 8, e.isPassword:
 		return asValue
@@ -197,7 +198,7 @@ func spellings(entries []entry, names []string) map[string]reach {
 	}
 	found := map[string]reach{}
 	add := func(text string, r reach) {
-		flat := flatten(text).text
+		flat := flatText(text)
 		found[flat] = max(found[flat], r)
 	}
 	seen := map[entry]bool{}
