@@ -1,6 +1,10 @@
 package manifest
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/redact"
+)
 
 // Subject tells a record from others of its rule at the same field. It is empty for a Secret.
 type Subject struct {
@@ -11,7 +15,7 @@ type Subject struct {
 }
 
 func (o *Object) subjectAt(path Path) Subject {
-	if o.HoldsSecrets() {
+	if o.HoldsSecrets() || path.Last().Key == redact.LastApplied {
 		return Subject{}
 	}
 	var names []string
