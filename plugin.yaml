@@ -185,7 +185,7 @@ spec:
         collectionType: array
       - name: apply
         title: "Every source: apply"
-        tooltip: "How objects are applied; unset, an update is an error only if both ways refuse it. One of client, server."
+        tooltip: "How objects are applied; unset, only edits that are harmless in both ways are made, and what one way alone refuses is a warning. One of client, server."
         collectionType: string
       - name: podSecurity
         title: "Every source: podSecurity"
@@ -205,7 +205,7 @@ spec:
         collectionType: array
       - name: enable
         title: "Every source: enable"
-        tooltip: "Turn these opt-in rules on (IDs or globs)."
+        tooltip: "Turn these opt-in rules on, and make these rules' edits even where they may do harm (IDs or globs)."
         collectionType: array
       - name: onError
         title: "Every source: onError"
