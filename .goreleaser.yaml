@@ -17,7 +17,7 @@ archives:
     formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [LICENSE, README*, docs/*]
+    files: [LICENSE, README*, CHANGELOG.md, docs/*]
 
 checksum:
   name_template: checksums.txt

@@ -109,7 +109,7 @@ func (s argoSuite) pluginOnKustomization(t *testing.T) {
 func (s argoSuite) ownCasesSettle(mode testcluster.Mode) func(*testing.T) {
 	return func(t *testing.T) {
 		name := "cases-" + string(mode)
-		files := testenv.Tree{"app/.preadmit.yaml": "schemas: [../crds]\n"}
+		files := testenv.Tree{"app/.preadmit.yaml": "schemas: [../crds]\napply: " + strategy(mode) + "\n"}
 		for _, crds := range readSamples(t, ownCRDs) {
 			files["crds/"+crds.name] = crds.text
 		}

@@ -1,10 +1,9 @@
 package conformance
 
 import (
+	"errors"
 	"fmt"
 	"maps"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
@@ -12,7 +11,6 @@ import (
 )
 
 // A client-side patch names list items by the very key that is repeated, so removing one entry can remove both.
-// A warning about the list is not enough here: either the container gets the same values, or the warning names this risk.
 func (s *suite) compareEnvironments(t *testing.T) {
 	for _, env := range []string{
 		"[{name: A, value: first}, {name: A, value: last}]",
@@ -33,27 +31,21 @@ spec:
     metadata: {labels: {app: repeated-env}}
     spec: {containers: [{name: main, image: registry.example/main:1, env: %s}]}
 `, env))
-		pair, tool := twins{cluster: s.cluster, source: source}, s.tool.with("--on-error", "warn")
-		output := object.One(t, tool.filter(source.YAML()).succeed(t).stdout)
-		report := t.Errorf
-		if slices.ContainsFunc(tool.edits(t, source.YAML()).warnings(), namesClientSideRisk) {
-			report = t.Logf
-		}
-		native := pair.live(t, testcluster.ClientSide, timelines[0], source, nil)
-		for _, timeline := range timelines {
-			for i, got := range pair.live(t, testcluster.ClientSide, timeline, output, nil) {
-				check(t, native[i].refusal)
-				if want := environment(native[i].live); got.refusal != nil {
-					report("%s, %s: %v", env, timeline[i].name, got.refusal)
-				} else if !maps.Equal(environment(got.live), want) {
-					report("%s, %s: the container gets %v, not %v", env, timeline[i].name, environment(got.live), want)
-				}
+		pair := twins{cluster: s.cluster, source: source}
+		// Leaving the object as it is means that no life can differ.
+		for _, tool := range []tool{s.passingOn(), s.passingOn().applying(testcluster.ClientSide)} {
+			if got := tool.filter(source.YAML()).succeed(t).stdout; got != source.YAML() {
+				t.Errorf("%s was edited for a client-side apply:\n%s", env, got)
 			}
+		}
+		forServerSide := object.One(t, s.tool.applying(testcluster.ServerSide).filter(source.YAML()).succeed(t).stdout)
+		native, got := pair.applyInTurn(t, testcluster.ClientSide, source), pair.applyInTurn(t, testcluster.ServerSide, forServerSide)
+		check(t, errors.Join(native.refusal, got.refusal))
+		if want := environment(native.live); !maps.Equal(environment(got.live), want) {
+			t.Errorf("%s: the container gets %v, not %v", env, environment(got.live), want)
 		}
 	}
 }
-
-func namesClientSideRisk(r record) bool { return strings.Contains(r.Message+r.WayOut, "client-side") }
 
 // environment takes the last entry of each name, as the kubelet does.
 func environment(deployment object.Object) map[string]string {

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
@@ -35,43 +36,86 @@ var timelines = [][]step{
 }
 
 func (s *suite) compareLives(t *testing.T) {
-	// Objects with errors are passed on, as by the wrapper, so that one does not hide the rest of its file.
-	counts, tool, random := tally{}, s.tool.with("--on-error", "warn"), s.newRandom()
-	for _, in := range slices.Concat(s.files, s.withSeededZeros(t, seededCount(t, 60))) {
-		rendered := object.Parse(t, tool.filter(in.text).succeed(t).stdout)
-		fixed, sentByKpt, edits := tool.fix(t, in), tool.kpt(t, in), tool.edits(t, in.text)
-		for i, source := range in.objects {
-			if _, err := s.cluster.Get(t.Context(), source); err == nil || !s.cluster.Serves(source) {
-				counts["more that are live or have no CRD"]++
-				continue
-			}
-			counts["objects"]++
-			logged := map[string]bool{}
-			twinIn := func(route string, outputs []object.Object) twins {
-				return twins{
-					cluster: s.cluster, counts: counts, where: fmt.Sprintf("%s, %s, %s", in.name, source, route),
-					source: source, edited: counterpart(in.objects, i, outputs), edits: edits.of(source), logged: logged,
-				}
-			}
-			if pair := twinIn("rendered", rendered); pair.needLives(t) {
-				counts["edited"]++
-				pair.compareTimelines(t, random)
-			}
-			byFix, byKpt := twinIn("saved by fix", fixed), twinIn("saved by kpt", sentByKpt)
-			if byFix.needLives(t) {
-				byFix.compareLaterChanges(t, random)
-			}
-			if !reflect.DeepEqual(byFix.edited, byKpt.edited) && byKpt.needLives(t) {
-				byKpt.compareLaterChanges(t, random)
-			}
+	counts, random := tally{}, s.newRandom()
+	for _, in := range slices.Concat(s.files, s.withSeededZeros(t, seededCount(t, 40))) {
+		for _, pair := range s.renderedTwins(t, counts, in) {
+			pair.compareTimelines(t, random)
+		}
+		for _, pair := range s.savedTwins(t, counts, in) {
+			pair.compareLaterChanges(t, random)
 		}
 	}
-	counts.print(fmt.Sprint("whole life, seed ", s.seed), "objects", "more that are live or have no CRD", "edited",
-		"comparisons", "refused natively", "warned of", "beyond the server", "harmed")
+	counts.print(fmt.Sprint("whole life, seed ", s.seed), lifeCounts...)
+}
+
+func (s *suite) compareSloppyLives(t *testing.T) {
+	counts, random := tally{}, s.newRandom()
+	for _, in := range s.withSloppiness(t, seededCount(t, 80)) {
+		for _, pair := range s.renderedTwins(t, counts, in) {
+			pair.compareTimelines(t, random)
+		}
+	}
+	counts.print(fmt.Sprint("sloppy lives, seed ", s.seed), lifeCounts...)
+}
+
+var lifeCounts = []string{"objects", "edited", "comparisons", "refused natively", "mended", "beyond the server", "harmed"}
+
+// passingOn passes on objects with errors, as the wrapper does, so that one does not hide the rest of its file.
+func (s *suite) passingOn() tool { return s.tool.with("--on-error", "warn") }
+
+// renderedTwins filters the input with no way of applying stated, and then with each. It returns the twins that differ.
+func (s *suite) renderedTwins(t *testing.T, counts tally, in sample) []twins {
+	counts["objects"] += len(in.objects)
+	tool := s.passingOn()
+	forEither := object.Parse(t, tool.filter(in.text).succeed(t).stdout)
+	all := s.twinsOf(t, counts, in, tool, "rendered", forEither, nil)
+	for _, mode := range testcluster.Modes {
+		tool := tool.applying(mode)
+		rendered := object.Parse(t, tool.filter(in.text).succeed(t).stdout)
+		for _, pair := range s.twinsOf(t, counts, in, tool, "rendered for "+string(mode), rendered, forEither) {
+			pair.modes = []testcluster.Mode{mode}
+			all = append(all, pair)
+		}
+	}
+	counts["edited"] += len(all)
+	return all
+}
+
+func (s *suite) savedTwins(t *testing.T, counts tally, in sample) []twins {
+	tool := s.passingOn()
+	fixed := tool.fix(t, in)
+	return slices.Concat(
+		s.twinsOf(t, counts, in, tool, "saved by fix", fixed, nil),
+		s.twinsOf(t, counts, in, tool, "saved by kpt", tool.kpt(t, in), fixed),
+	)
+}
+
+// twinsOf pairs each object with its output. It leaves out an output that is among those compared already.
+func (s *suite) twinsOf(t *testing.T, counts tally, in sample, tool tool, route string, outputs, compared []object.Object) []twins {
+	var all []twins
+	edits := sync.OnceValue(func() records { return tool.edits(t, in.text) })
+	for i, source := range in.objects {
+		edited := counterpart(in.objects, i, outputs)
+		if reflect.DeepEqual(edited, source) || (compared != nil && reflect.DeepEqual(edited, counterpart(in.objects, i, compared))) {
+			continue
+		}
+		if _, err := s.cluster.Get(t.Context(), source); err == nil || !s.cluster.Serves(source) {
+			t.Logf("%s, %s: skipped, since it is live already or has no CRD", in.name, source)
+			continue
+		}
+		pair := twins{
+			cluster: s.cluster, counts: counts, where: fmt.Sprintf("%s, %s, %s", in.name, source, route),
+			source: source, edited: edited, edits: edits().of(source), modes: testcluster.Modes, writes: in.writes,
+		}
+		if pair.needLives(t) {
+			all = append(all, pair)
+		}
+	}
+	return all
 }
 
 func (p twins) compareTimelines(t *testing.T, random *rand.Rand) {
-	for _, mode := range testcluster.Modes {
+	for _, mode := range p.modes {
 		writes := p.admittedWrites(t, mode, random)
 		native := p.live(t, mode, timelines[0], p.source, writes)
 		for _, timeline := range timelines {
@@ -91,7 +135,8 @@ func (p twins) admittedWrites(t *testing.T, mode testcluster.Mode, random *rand.
 	if err != nil {
 		return nil
 	}
-	return slices.DeleteFunc(otherWritersChanges(random, p.source, p.edited, live), func(write object.Edit) bool {
+	writes := slices.Concat(p.writes, otherWritersChanges(random, p.source, p.edited, live))
+	return slices.DeleteFunc(writes, func(write object.Edit) bool {
 		return p.cluster.Update(t.Context(), p.source, write) != nil
 	})
 }

@@ -8,11 +8,12 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
+	"github.com/preadmit/preadmit/conformance/internal/testcluster"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 func (s *suite) compareVerdicts(t *testing.T) {
-	counts, tool := tally{}, s.tool.serverRules()
+	counts, tool := tally{}, s.tool.serverRules().applying(testcluster.ServerSide)
 	random, admitted := s.newRandom(), s.admitted(t)
 	for range seededCount(t, 300) {
 		original := admitted.draw(random)

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
+	"github.com/preadmit/preadmit/conformance/internal/testcluster"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 func (s *suite) compareStoredForms(t *testing.T) {
-	counts, tool := tally{}, s.tool.serverRules()
+	counts, tool := tally{}, s.tool.serverRules().applying(testcluster.ServerSide).with("--enable", "repair/quote")
 	seeded := s.withSeededZeros(t, seededCount(t, 100))
 	for _, in := range slices.Concat(s.files, seeded) {
 		got := tool.filter(in.text).run(t)
@@ -24,14 +24,14 @@ func (s *suite) compareStoredForms(t *testing.T) {
 		if got.stdout != in.text && tool.filter(got.stdout).run(t).stdout != got.stdout {
 			counts.fault(t, "unstable", in.name, "a second pass changes the output")
 		}
-		warnings := tool.records(t, in.text).warnings()
+		found := tool.records(t, in.text)
 		for i, input := range in.objects {
 			if !s.cluster.Serves(input) {
 				counts["more without a CRD"]++
 				continue
 			}
 			counts["objects"]++
-			s.compareStoredForm(t, counts, in.name+", "+input.String(), input, outputs[i], warnings.of(input))
+			s.compareStoredForm(t, counts, in.name+", "+input.String(), input, outputs[i], found.of(input))
 		}
 	}
 	counts["of them seeded"] = len(seeded)
@@ -39,14 +39,14 @@ func (s *suite) compareStoredForms(t *testing.T) {
 		"refused", "drifting", "altered", "claimed", "released", "failed", "unstable")
 }
 
-func (s *suite) compareStoredForm(t *testing.T, counts tally, where string, input, output object.Object, warnings records) {
+func (s *suite) compareStoredForm(t *testing.T, counts tally, where string, input, output object.Object, found records) {
 	after, err := s.cluster.DryRun(t.Context(), output)
 	if err != nil {
 		counts.fault(t, "refused", where, err)
 		return
 	}
 	// A field behind a feature gate is kept, since a cluster may have the gate on.
-	kept, edits := warnings.where(func(r record) bool { return r.Change == "" }), warnings.where(func(r record) bool { return r.Change != "" })
+	kept := found.warnings().where(func(r record) bool { return r.Change == "" })
 	if differences := drift(t, output, after); len(kept.outside(differences)) > 0 {
 		counts.fault(t, "drifting", where, differences)
 	} else if len(differences) > 0 {
@@ -61,9 +61,7 @@ func (s *suite) compareStoredForm(t *testing.T, counts tally, where string, inpu
 	if err != nil {
 		return // A repair: the input has no stored form.
 	}
-	// A repair may choose between two meanings, and says so. The server's rules may not.
-	repairs := edits.where(func(r record) bool { return strings.HasPrefix(r.Rule, "repair/") })
-	if differences := repairs.outside(liveDifferences(input, before, after)); len(differences) > 0 {
+	if differences := liveDifferences(input, before, after); len(differences) > 0 {
 		counts.fault(t, "altered", where, differences)
 	}
 	ownedBefore, ownedAfter := ownedBy(t, before), ownedBy(t, after)
@@ -75,7 +73,9 @@ func (s *suite) compareStoredForm(t *testing.T, counts tally, where string, inpu
 		}
 	}
 	for _, path := range lost {
-		if !slices.ContainsFunc(gained, isPath(path)) && !edits.touch(path) {
+		// To own a value that the server does not keep as stated is to stay OutOfSync.
+		drifts := !reflect.DeepEqual(input.In(path).Value, before.In(path).Value)
+		if !slices.ContainsFunc(gained, isPath(path)) && !drifts {
 			counts.fault(t, "released", where, path)
 		}
 	}

@@ -27,6 +27,8 @@ var (
 type sample struct {
 	name, text string
 	objects    []object.Object
+	// writes are changes by another writer that suit this input.
+	writes []object.Edit
 }
 
 // suite is what the comparisons with an API server share.
@@ -84,7 +86,7 @@ func readSamples(t *testing.T, paths []string) []sample {
 			if err == nil && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(path)) {
 				text := textOf(t, path)
 				if objects := object.Parse(t, text); len(objects) > 0 {
-					samples = append(samples, sample{entry.Name(), text, objects})
+					samples = append(samples, sample{name: entry.Name(), text: text, objects: objects})
 				}
 			}
 			return err
@@ -154,5 +156,6 @@ func TestAPIServer(t *testing.T) {
 	t.Run("mistakes", s.compareVerdicts)
 	t.Run("updates", s.compareUpdates)
 	t.Run("whole-life", s.compareLives)
+	t.Run("sloppy", s.compareSloppyLives)
 	t.Run("duplicate-env", s.compareEnvironments)
 }

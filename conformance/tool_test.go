@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
+	"github.com/preadmit/preadmit/conformance/internal/testcluster"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -20,6 +21,12 @@ func (p tool) with(flags ...string) tool { return slices.Concat(p, flags) }
 
 // serverRules leaves out the rules whose errors and edits an API server alone cannot confirm.
 func (p tool) serverRules() tool { return p.with("--only", "server/*,repair/*") }
+
+// applying states the way of applying.
+func (p tool) applying(mode testcluster.Mode) tool { return p.with("--apply", strategy(mode)) }
+
+// strategy returns the value of the setting apply.
+func strategy(mode testcluster.Mode) string { return strings.TrimSuffix(string(mode), "-side") }
 
 func (p tool) filter(text string) call { return call{args: p, stdin: text} }
 
@@ -70,8 +77,8 @@ func counterpart(objects []object.Object, i int, others []object.Object) object.
 
 // record is a finding of check --output json.
 type record struct {
-	Rule, Severity, Field, Change, Message, WayOut string
-	Object                                         struct{ Kind, Name string }
+	Rule, Severity, Field, Change, Message string
+	Object                                 struct{ Kind, Name string }
 }
 
 type records []record
@@ -82,7 +89,7 @@ func (p tool) edits(t *testing.T, text string) records {
 }
 
 func (p tool) records(t *testing.T, text string) records {
-	got := call{args: slices.Concat([]string{"check", "-", "--output", "json"}, p), stdin: text}.run(t)
+	got := call{args: slices.Concat([]string{"check", "-", "--normalized", "--output", "json"}, p), stdin: text}.run(t)
 	var report struct{ Apps []struct{ Findings records } }
 	if err := json.Unmarshal([]byte(got.stdout), &report); err != nil || len(report.Apps) != 1 {
 		t.Fatalf("check gave exit %d and no report (%v): %s", got.code, err, got.stderr)
@@ -96,6 +103,10 @@ func (all records) where(keep func(record) bool) records {
 
 func (all records) of(o object.Object) records {
 	return all.where(func(r record) bool { return r.Object.Kind == o.Kind() && r.Object.Name == o.Name() })
+}
+
+func (all records) by(rules []string) records {
+	return all.where(func(r record) bool { return slices.Contains(rules, r.Rule) })
 }
 
 func (all records) warnings() records {

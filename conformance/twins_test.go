@@ -1,20 +1,25 @@
 package conformance
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
 	"github.com/preadmit/preadmit/conformance/internal/testcluster"
 )
 
-// These rules cannot match the native twin here, though they change no meaning.
+// These rules change no meaning, but cannot match the native twin with nothing but an API server.
 var rulesBeyondTheServer = []string{
 	"otel/webhook-values",  // It writes what an operator's webhook stores, and none runs.
 	"argocd/large-objects", // Its annotation is an order to Argo CD.
+}
+
+// These rules are there to change what is stored, since the object does not work as written.
+var rulesThatMend = []string{
+	"argocd/aggregated-rules", "argocd/injected-ca-bundle",
+	"otel/null-components", "otel/sidecar-services",
+	"prometheus/monitor-namespace",
+	"tor/backend-port-number", "tor/port-names",
 }
 
 // twins are one object as its author wrote it, and as preadmit rendered or saved it.
@@ -24,8 +29,10 @@ type twins struct {
 	where          string
 	source, edited object.Object
 	edits          records
-	// logged holds the allowed differences that were shown already.
-	logged map[string]bool
+	// modes are the ways of applying that the edited object is meant for.
+	modes []testcluster.Mode
+	// writes are what another writer changes, besides the usual.
+	writes []object.Edit
 }
 
 // result is what an apply left: the live object, or the server's refusal.
@@ -34,16 +41,17 @@ type result struct {
 	refusal error
 }
 
-// needLives is false for equal twins, and for an object that was dropped or moved and so has no twin in its place.
+// needLives is false for an object that was dropped or moved and so has no twin in its place.
 func (p twins) needLives(t *testing.T) bool {
 	if p.edited != nil && (p.edited.Namespace() == "" || p.edited.Namespace() == p.source.Namespace()) {
-		return !reflect.DeepEqual(p.source, p.edited)
+		return true
 	}
 	p.counts["comparisons"]++
-	if slices.ContainsFunc(p.edits.warnings(), func(r record) bool { return r.Change == "drop" || r.Field == "metadata.namespace" }) {
-		p.counts["warned of"]++
+	dropsOrMoves := func(r record) bool { return r.Change == "drop" || r.Field == "metadata.namespace" }
+	if slices.ContainsFunc(p.edits.by(rulesThatMend), dropsOrMoves) {
+		p.counts["mended"]++
 	} else {
-		p.counts.fault(t, "harmed", p.where, "dropped or moved with no warning")
+		p.counts.fault(t, "harmed", p.where, "dropped or moved")
 	}
 	return false
 }
@@ -51,37 +59,25 @@ func (p twins) needLives(t *testing.T) bool {
 // compare counts one comparison, and reports whether later ones of the same life can still tell anything.
 func (p twins) compare(t *testing.T, when string, native, got result) (goOn bool) {
 	p.counts["comparisons"]++
-	where, warnings := p.where+", "+when, p.edits.warnings()
+	where := p.where + ", " + when
 	if native.refusal != nil {
 		p.counts["refused natively"]++
 		return false
 	}
 	if got.refusal != nil {
-		if slices.ContainsFunc(warnings, func(r record) bool { return r.Field != "" && strings.Contains(got.refusal.Error(), r.Field) }) {
-			p.allow(t, "warned of", where, got.refusal.Error())
-		} else {
-			p.counts.fault(t, "harmed", where, got.refusal)
-		}
+		p.counts.fault(t, "harmed", where, got.refusal)
 		return false
 	}
 	differences := liveDifferences(p.source, native.live, got.live)
-	unwarned := warnings.outside(differences)
-	harmful := p.edits.where(func(r record) bool { return slices.Contains(rulesBeyondTheServer, r.Rule) }).outside(unwarned)
+	unmended := p.edits.by(rulesThatMend).outside(differences)
+	harmful := p.edits.by(rulesBeyondTheServer).outside(unmended)
 	switch {
 	case len(harmful) > 0:
 		p.counts.fault(t, "harmed", where, harmful)
-	case len(unwarned) > 0:
-		p.allow(t, "beyond the server", where, fmt.Sprint(unwarned))
+	case len(unmended) > 0:
+		p.counts["beyond the server"]++
 	case len(differences) > 0:
-		p.allow(t, "warned of", where, fmt.Sprint(differences))
+		p.counts["mended"]++
 	}
 	return len(harmful) == 0
-}
-
-func (p twins) allow(t *testing.T, reason, where, difference string) {
-	p.counts[reason]++
-	if !p.logged[difference] {
-		p.logged[difference] = true
-		t.Logf("%s: %s: %s", reason, where, difference)
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
@@ -53,7 +52,7 @@ func (s *suite) compareUpdatesOf(t *testing.T, counts tally, old object.Object, 
 	if random.IntN(2) == 0 && old.Kind() != "PersistentVolumeClaim" {
 		given, form = old, "as written"
 	}
-	tool := s.tool.with("--only", "server/*,repair/*,update/*", "--apply", strings.TrimSuffix(string(mode), "-side"),
+	tool := s.tool.with("--only", "server/*,repair/*,update/*", "--apply", strategy(mode),
 		"--cluster", testenv.Tree{"old.yaml": given.YAML()}.Write(t))
 	isCompared := map[bool]bool{}
 	for _, revision := range revisions {

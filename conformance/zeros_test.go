@@ -31,7 +31,7 @@ func (s *suite) withSeededZeros(t *testing.T, count int) []sample {
 				o, made = o.With(zero), append(made, zero)
 			}
 		}
-		samples[i] = sample{fmt.Sprint("seeded with ", made), o.YAML(), []object.Object{o}}
+		samples[i] = sample{name: fmt.Sprint("seeded with ", made), text: o.YAML(), objects: []object.Object{o}}
 	}
 	return samples
 }

@@ -110,12 +110,12 @@ func TestTheConfigDescribesTheRepository(t *testing.T) {
 		".preadmit.yaml": "{exclude: ['{a,b}/*'], enableHelm: true, loadRestrictor: LoadRestrictionsNone, hideInfo: true}",
 		"a/x.yaml":       broken, "b/x.yaml": broken, "c/x.yaml": broken, "d/x.yaml": broken,
 		"chart/.preadmit.yaml": "{values: [prod.yaml], releaseName: shop}", "chart/prod.yaml": "suffix: prod", "chart/Chart.yaml": chartFile("chart"),
-		"chart/templates/a.yaml":      object("ConfigMap", `"{{ .Release.Name }}-{{ required "no suffix" .Values.suffix }}"`, "data: {a: 1}"),
+		"chart/templates/a.yaml":      object("ConfigMap", `"{{ .Release.Name }}-{{ required "no suffix" .Values.suffix }}"`, "data: {a: }"),
 		"inflated/kustomization.yaml": "helmCharts: [{name: db}]\nresources: [../role.yaml]", "inflated/charts/db/Chart.yaml": chartFile("db"), "inflated/charts/db/values.yaml": "{}",
 		"role.yaml": "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: a, namespace: b}",
 	})
 	got := c.run("check --exclude c/* --exclude d/*")
-	got.shows(t, 0, "ConfigMap shop-prod: data.a: would quote", "2 objects in 2 apps: 0 invalid, 2 changed")
+	got.shows(t, 0, "ConfigMap shop-prod: data.a: the key has no value", "2 objects in 2 apps: 0 invalid, 1 changed")
 	got.lacks(t, "info:")
 }
 

@@ -46,30 +46,31 @@ func runLine(t *testing.T, dir, args string) outcome {
 
 func TestCheckExitCodes(t *testing.T) {
 	dir := repositoryOf(t, testenv.Tree{
-		"sound.yaml": soundMap, "change.yaml": actionlessRule, "warning.yaml": unquotedMap, "error.yaml": invalidService,
+		"sound.yaml": soundMap, "change.yaml": actionlessRule, "unquoted.yaml": unquotedMap, "error.yaml": invalidService,
 		"other.yaml": "jobs: {}\n", "empty/.keep": "",
 	})
 	for args, want := range map[string]int{
-		"check sound.yaml --fail-on change":                 0,
-		"check change.yaml --fail-on warning":               0,
-		"check change.yaml --fail-on change":                1,
-		"check warning.yaml":                                0,
-		"check warning.yaml --fail-on warning":              1,
-		"check error.yaml":                                  1,
-		"check error.yaml --on-error warn":                  0,
-		"check error.yaml --on-error warn --fail-on change": 1,
-		"check other.yaml":                                  1,
-		"check other.yaml --skip-other-files":               0,
-		"check sound.yaml --max-size 10":                    1,
-		"check . --include sound.yaml --max-size 10":        1,
-		"check error.yaml missing.yaml":                     2,
-		"check empty":                                       2,
-		"check":                                             2,
-		"check sound.yaml --only no/such":                   2,
-		"diff change.yaml":                                  0,
-		"diff change.yaml --exit-code":                      1,
-		"diff sound.yaml --exit-code":                       0,
-		"diff error.yaml":                                   1,
+		"check sound.yaml --fail-on change":                  0,
+		"check change.yaml --fail-on warning":                0,
+		"check change.yaml --fail-on change":                 1,
+		"check unquoted.yaml":                                1,
+		"check unquoted.yaml --normalized":                   0,
+		"check unquoted.yaml --normalized --fail-on warning": 1,
+		"check error.yaml":                                   1,
+		"check error.yaml --on-error warn":                   0,
+		"check error.yaml --on-error warn --fail-on change":  1,
+		"check other.yaml":                                   1,
+		"check other.yaml --skip-other-files":                0,
+		"check sound.yaml --max-size 10":                     1,
+		"check . --include sound.yaml --max-size 10":         1,
+		"check error.yaml missing.yaml":                      2,
+		"check empty":                                        2,
+		"check":                                              2,
+		"check sound.yaml --only no/such":                    2,
+		"diff change.yaml":                                   0,
+		"diff change.yaml --exit-code":                       1,
+		"diff sound.yaml --exit-code":                        0,
+		"diff error.yaml":                                    1,
 	} {
 		if got := runLine(t, dir, args); got.code != want {
 			t.Errorf("%s: exit %d, want %d\n%s%s", args, got.code, want, got.stdout, got.stderr)
@@ -85,7 +86,7 @@ var mixedRepository = testenv.Tree{
 	"chart/values-prod.yaml":           "type: Nodeport\n",
 	"chart/templates/service.yaml":     "{{/* a comment */}}\n" + invalidService + "  ports: [{port: 80}]\n  type: {{ .Values.type | default \"ClusterIP\" }}\n",
 	"chart/charts/db/Chart.yaml":       "apiVersion: v2\nname: db\nversion: 1.0.0\n",
-	"chart/charts/db/templates/a.yaml": unquotedMap,
+	"chart/charts/db/templates/a.yaml": strings.Replace(unquotedMap, "1.10", "", 1),
 	"base/kustomization.yaml":          "resources: [service.yaml]\n",
 	"base/service.yaml":                invalidService,
 	"prod/kustomization.yaml":          "resources: [../base]\npatches: [{path: ports.yaml}]\n",
@@ -108,7 +109,7 @@ func TestOneBrokenAppHidesNoOther(t *testing.T) {
 		"chart/charts/db/templates/a.yaml:6: warning: ConfigMap unquoted: data.version:",
 		"plain/monitor.yaml:10: info: ServiceMonitor m: spec.endpoints[0].relabelings[0].action:",
 		"not checked against a schema: ServiceMonitor (1);",
-		"6 objects in 5 apps: 1 invalid, 2 changed, 1 not checked; 1 error, 1 warning; 3 inputs could not be read or rendered\n")
+		"6 objects in 5 apps: 1 invalid, 1 changed, 1 not checked; 1 error, 1 warning; 3 inputs could not be read or rendered\n")
 
 	got := runLine(t, dir, "check . -o json")
 	got.shows(t, 1, `"template": "shop/charts/db/templates/a.yaml"`)

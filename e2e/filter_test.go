@@ -48,7 +48,7 @@ func TestFilterExitCodes(t *testing.T) {
 		code int
 		says string
 	}{
-		"broken YAML":           {call{stdin: good + "---\na: b: c\n"}, 1, "line 31: invalid YAML"},
+		"broken YAML":           {call{stdin: good + "---\na: b: c\n"}, 1, "line 30: invalid YAML"},
 		"a refused object":      {call{stdin: good + portlessService}, 1, "Service hollow: spec.ports: Required value"},
 		"input over the limit":  {call{stdin: good, args: []string{"--max-size", "100"}}, 1, "larger than the limit of 100"},
 		"a misspelled rule":     {call{stdin: good, args: []string{"--disable", "server/default"}}, 2, `did you mean "server/defaults"?`},

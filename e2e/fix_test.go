@@ -138,18 +138,18 @@ func TestFixEditsAResourceOnlyIfEveryOverlayStaysTheSame(t *testing.T) {
 		"base/c.env":              "A=b\n",
 		"base/safe.yaml":          named("safe"),
 		"base/partial.yaml":       invalidService + "  clusterIP: \"\"\n",
-		"base/emptied.yaml":       "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: emptied\n  labels: {}\n",
+		"base/emptied.yaml":       "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: emptied\n  generation: 1\n",
 		"base/copied.yaml":        "apiVersion: v1\nkind: Secret\nmetadata:\n  name: copied\nstringData:\n  a: b\n",
 		"prod/kustomization.yaml": "resources: [../base]\npatches:\n" +
 			patch("Service", "portless", "{op: add, path: /spec/ports, value: [{port: 80}]}") +
-			patch("ConfigMap", "emptied", "{op: add, path: /metadata/labels/a, value: b}") +
+			patch("ConfigMap", "emptied", "{op: remove, path: /metadata/generation}") +
 			patch("Secret", "copied", "{op: add, path: /stringData, value: {c: d}}"),
 		"offline/kustomization.yaml": "resources: [a.yaml, missing.yaml]\n",
 		"offline/a.yaml":             actionlessRule,
 	}
 	for _, args := range []string{"fix .", "fix base offline", "fix base/safe.yaml base/partial.yaml base/emptied.yaml base/copied.yaml offline/a.yaml"} {
 		dir := repositoryOf(t, files)
-		runLine(t, dir, args+" --enable server/secret-data,server/remove-zero-values").shows(t, 0,
+		runLine(t, dir, args+" --enable server/secret-data").shows(t, 0,
 			"left alone base/partial.yaml: it is incomplete",
 			"left alone base/emptied.yaml: with its changes, a copy of prod does not build",
 			"left alone base/copied.yaml: with its changes, prod would give other objects",

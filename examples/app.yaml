@@ -4,14 +4,13 @@ metadata:
   name: shop
   labels:
     app: shop
-  annotations:
-    example.com/release: 1.10
 spec:
   selector:
     app: shop
   ports:
   - name: metrics
     port: 9100
+    targetPort: "9100"
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor

@@ -49,7 +49,11 @@ func editsOf(result *pipeline.Result, sources []manifest.Source) (edits []atomic
 		if !slices.ContainsFunc(stream.Objects(), (*manifest.Object).Changed) {
 			continue
 		}
-		if after, err := stream.File(); err != nil {
+		after, err := stream.File()
+		if err == nil {
+			err = stream.CheckComments()
+		}
+		if err != nil {
 			errs = append(errs, err)
 		} else if !bytes.Equal(after, before[stream.Name]) {
 			edits = append(edits, atomicfile.Edit{Path: stream.Name, Before: before[stream.Name], After: after})

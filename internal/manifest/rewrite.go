@@ -106,3 +106,16 @@ func (f *fragment) encode() []byte {
 	}
 	return append(text, e.block(f.root, indent)...)
 }
+
+// CheckComments returns an error if writing the stream has lost a comment, as it does in a layout that cannot be spliced.
+func (s *Stream) CheckComments() error {
+	for _, d := range s.documents {
+		for _, f := range append(slices.Clip(d.items), d.whole) {
+			if f.reencoded && bytes.Count(f.output, []byte("#")) < bytes.Count(f.text, []byte("#")) {
+				const message = "this object cannot be edited without losing comments; give each key a value, as in {a: null} for {a}"
+				return &InputError{f.position(nil), message}
+			}
+		}
+	}
+	return nil
+}

@@ -63,7 +63,7 @@ func diffOf(outcome *Outcome, o Object, style Style) (string, error) {
 		return "", err
 	}
 	var text strings.Builder
-	first := finding{o.Records[0], outcome}
+	first := finding{Record: o.Records[0], outcome: outcome}
 	first.Position.Line = 0
 	about := "\t" + Plain(shorten(first.Object.String())+first.origin())
 	newName := first.place()

@@ -15,6 +15,8 @@ import (
 type finding struct {
 	manifest.Record
 	outcome *Outcome
+	// isCure marks an info record that only shows the edit for an error at its field.
+	isCure bool
 }
 
 // failureRule stands for a rule in the formats that need one for a failure.
@@ -23,7 +25,8 @@ const failureRule = "unreadable"
 func (a *Outcome) failures() []finding {
 	var findings []finding
 	for _, failure := range a.Failures {
-		findings = append(findings, finding{manifest.Record{Rule: failureRule, Severity: manifest.Error, Position: failure.Position, Message: failure.Message}, a})
+		record := manifest.Record{Rule: failureRule, Severity: manifest.Error, Position: failure.Position, Message: failure.Message}
+		findings = append(findings, finding{Record: record, outcome: a})
 	}
 	return findings
 }
@@ -38,8 +41,13 @@ func (r Report) findings() iter.Seq[finding] {
 				}
 			}
 			for _, o := range outcome.Objects {
+				hasError := map[string]bool{}
 				for _, record := range o.Records {
-					if !yield(finding{record, outcome}) {
+					hasError[record.Field] = hasError[record.Field] || record.Severity == manifest.Error
+				}
+				for _, record := range o.Records {
+					isCure := record.Severity == manifest.Info && record.IsChange() && hasError[record.Field]
+					if !yield(finding{record, outcome, isCure}) {
 						return
 					}
 				}
@@ -90,7 +98,8 @@ func (r Report) gravest(severities ...manifest.Severity) (shown []*merged, more 
 	}
 	shown = merge(func(yield func(finding) bool) {
 		for f := range r.findings() {
-			if slices.Contains(severities, f.Severity) && (f.Severity != manifest.Info || !r.HidesInfo) && !yield(f) {
+			isHidden := f.isCure || (f.Severity == manifest.Info && r.HidesInfo)
+			if slices.Contains(severities, f.Severity) && !isHidden && !yield(f) {
 				return
 			}
 		}

@@ -84,13 +84,13 @@ func (r *junitReport) addSuite(suite junitSuite) {
 func objectAsJUnit(outcome *Outcome, o Object, fails func(manifest.Record) bool) junitCase {
 	var lines []string
 	for _, record := range o.Records {
-		f := finding{record, outcome}
+		f := finding{Record: record, outcome: outcome}
 		lines = append(lines, f.line(false), "    "+f.advice())
 	}
 	result := junitCase{Name: Plain(shorten(o.String())), Output: strings.Join(lines, "\n")}
 	switch first := slices.IndexFunc(o.Records, fails); {
 	case first >= 0:
-		f := finding{o.Records[first], outcome}
+		f := finding{Record: o.Records[first], outcome: outcome}
 		result.Failure, result.Output = &junitDetail{f.cause(), f.Rule, result.Output}, ""
 	case o.Local:
 		result.Skipped = &junitDetail{Message: "local configuration, which never reaches the cluster"}

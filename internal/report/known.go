@@ -50,7 +50,7 @@ func (r Report) inBase() []*merged {
 			for i := range r.Apps {
 				for _, o := range r.Apps[i].Objects {
 					for _, known := range o.Known {
-						if known.In == InBase && known.Severity == severity && !yield(finding{known.Record, &r.Apps[i]}) {
+						if known.In == InBase && known.Severity == severity && !yield(finding{Record: known.Record, outcome: &r.Apps[i]}) {
 							return
 						}
 					}
