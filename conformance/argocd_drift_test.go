@@ -118,9 +118,21 @@ func (s argoSuite) ownCasesSettle(mode testcluster.Mode) func(*testing.T) {
 				files["app/"+file] += "---\n" + renamed(o, string(mode)).YAML()
 			}
 		}
-		app, _ := s.newApp(t, name, mode, files)
+		app, repository := s.newApp(t, name, mode, files)
 		app.Edit(t, withPlugin())
-		settles(t, app)
+		syncs(t, app)
+		// No edit cures these without harm under this way of applying, so they must have a warning instead.
+		var left []string
+		if mode == testcluster.ClientSide {
+			left = []string{"Bowl soup-client-side", "Deployment blanks-client-side"}
+		}
+		app.Await(t, "Synced but for what is warned of", func(status argocd.Status) bool {
+			return slices.Equal(slices.Sorted(slices.Values(status.OutOfSync())), left)
+		})
+		report := call{args: []string{"check", "--normalized", filepath.Join(repository.Dir, "app")}}.succeed(t).stdout
+		for _, name := range left {
+			expectParts(t, report, "warning: "+name)
+		}
 	}
 }
 

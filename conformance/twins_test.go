@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/conformance/internal/object"
@@ -20,6 +21,12 @@ var rulesThatMend = []string{
 	"otel/null-components", "otel/sidecar-services",
 	"prometheus/monitor-namespace",
 	"tor/backend-port-number", "tor/port-names",
+}
+
+// mends reports whether an edit is one of those. So is the removal of a key with no value for a client-side apply:
+// that app is never Synced as written, and each sync of it deletes what another writer has put under the key.
+func mends(r record) bool {
+	return slices.Contains(rulesThatMend, r.Rule) || (r.Rule == "repair/nulls" && strings.Contains(r.Message, "as a client-side apply does"))
 }
 
 // twins are one object as its author wrote it, and as preadmit rendered or saved it.
@@ -48,7 +55,7 @@ func (p twins) needLives(t *testing.T) bool {
 	}
 	p.counts["comparisons"]++
 	dropsOrMoves := func(r record) bool { return r.Change == "drop" || r.Field == "metadata.namespace" }
-	if slices.ContainsFunc(p.edits.by(rulesThatMend), dropsOrMoves) {
+	if slices.ContainsFunc(p.edits.where(mends), dropsOrMoves) {
 		p.counts["mended"]++
 	} else {
 		p.counts.fault(t, "harmed", p.where, "dropped or moved")
@@ -69,7 +76,7 @@ func (p twins) compare(t *testing.T, when string, native, got result) (goOn bool
 		return false
 	}
 	differences := liveDifferences(p.source, native.live, got.live)
-	unmended := p.edits.by(rulesThatMend).outside(differences)
+	unmended := p.edits.where(mends).outside(differences)
 	harmful := p.edits.by(rulesBeyondTheServer).outside(unmended)
 	switch {
 	case len(harmful) > 0:
