@@ -5,8 +5,8 @@ import (
 	"os"
 
 	"github.com/preadmit/preadmit/internal/cli"
-	_ "github.com/preadmit/preadmit/internal/memory" // Paces the garbage collector.
-	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/input/render"
+	_ "github.com/preadmit/preadmit/internal/lib/memory" // Paces the garbage collector.
 )
 
 func main() {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/fn"
-	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 

@@ -103,7 +103,7 @@ func TestFixWritesNothingIfOneFileDoesNotFit(t *testing.T) {
 }
 
 func TestFixKeepsAFileWhoseObjectsAreAllDropped(t *testing.T) {
-	example, err := os.ReadFile(testenv.Root("internal", "rules", "otel", "examples", "sidecar-services.yaml"))
+	example, err := os.ReadFile(testenv.Root("internal", "rules", "operators", "otel", "examples", "sidecar-services.yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -20,8 +20,8 @@ func TestPlanGivesWhatARealArgoCDGave(t *testing.T) {
 		t.Fatal(err)
 	}
 	call{args: []string{"plan", "root.yaml", "--out", out, "--disable", "*", "--repo", "https://git.example.com/shop/deploy.git=."}, dir: dir}.succeed(t)
-	byRef := func(path string) map[manifest.Ref]map[string]any {
-		values := map[manifest.Ref]map[string]any{}
+	byRef := func(path string) map[finding.Ref]map[string]any {
+		values := map[finding.Ref]map[string]any{}
 		for _, o := range objectsIn(t, textOf(t, path)) {
 			values[o.Ref()] = o.Value()
 		}

@@ -2,7 +2,7 @@ package fn
 
 import (
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/redact"
 )
 
@@ -58,26 +58,26 @@ const (
 )
 
 // Change says what a rule did.
-type Change = manifest.Change
+type Change = finding.Change
 
 const (
 	// Unchanged marks a record that only reports.
-	Unchanged = manifest.Unchanged
+	Unchanged = finding.Unchanged
 	// Added marks a new field or list item.
-	Added = manifest.Added
+	Added = finding.Added
 	// Replaced marks a new value for a stated field.
-	Replaced = manifest.Replaced
+	Replaced = finding.Replaced
 	// Removed marks a field or list item that is gone.
-	Removed = manifest.Removed
+	Removed = finding.Removed
 	// Dropped marks a whole object that is gone.
-	Dropped = manifest.Dropped
+	Dropped = finding.Dropped
 )
 
 // Masked stands in for a Secret's value in a [Record].
 const Masked = redact.Mask
 
 // Ref names an object by its APIVersion, Kind, Namespace and Name.
-type Ref = manifest.Ref
+type Ref = finding.Ref
 
 // Position is a File, Line and Column, with the Template that Helm names.
-type Position = manifest.Position
+type Position = finding.Position

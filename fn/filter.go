@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/preadmit/preadmit/internal/command/pipeline"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/pipeline"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // Filter is preadmit as a step of a kio.Pipeline.

@@ -12,10 +12,11 @@ import (
 	"context"
 	"io"
 
+	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/pipeline"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // Config holds the settings. Its zero value runs the default rules with no schemas. The fields are
@@ -50,18 +51,18 @@ type Config = config.Config
 //	Old, New any
 //	Message  string   // the cause
 //	WayOut   string   // what the user can do
-type Record = manifest.Record
+type Record = finding.Record
 
 // Severity says how much a [Record] matters.
-type Severity = manifest.Severity
+type Severity = finding.Severity
 
 const (
 	// Info marks a change that leaves the meaning as it was.
-	Info = manifest.Info
+	Info = finding.Info
 	// Warning marks a change of meaning, or a doubt that depends on something outside the input.
-	Warning = manifest.Warning
+	Warning = finding.Warning
 	// Error marks an object that is certain to be refused or to do nothing.
-	Error = manifest.Error
+	Error = finding.Error
 )
 
 // InputError is the error for text that is not a stream of Kubernetes objects. It has a Position and a Reason.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/render"
-	"github.com/preadmit/preadmit/internal/suggest"
+	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 )
 
 // shape is the field of an Application's parameter that holds the value.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/suggest"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 )
 
 // value is an entry of ARGOCD_APP_PARAMETERS. An empty field counts as absent, which is

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/input/render"
 )
 
 // Request is what Argo CD asks for in one call.

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/input/render"
 )
 
 var environment = map[string]string{

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/input/render"
 )
 
 // fillVariables fills in the build's variables wherever Argo CD does so for a native source.

@@ -6,8 +6,9 @@ import (
 	"path/filepath"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/render"
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/render"
 )
 
 // Stdin is the kind of an app that is read from a stream.
@@ -43,7 +44,7 @@ type App struct {
 	IsCompared bool
 
 	// Notes are set by [App.Read].
-	Notes []render.Note
+	Notes []finding.Note
 }
 
 // Name returns the app's path, with its value file.

@@ -8,9 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/paths"
-	"github.com/preadmit/preadmit/internal/render"
 )
 
 // Locator leads from a place in an app's rendered text back to the files that the user edits.
@@ -33,16 +34,16 @@ func (a *App) Locator(limit int64) *Locator {
 }
 
 // Record returns where the user wrote what o.Records[i] is about, or the nearest place that is sure.
-func (l *Locator) Record(ctx context.Context, o *manifest.Object, i int) manifest.Position {
+func (l *Locator) Record(ctx context.Context, o *manifest.Object, i int) finding.Position {
 	return l.locate(ctx, o, o.Records[i], o.RecordPath(i))
 }
 
 // Field is [Locator.Record] for a field that has no record.
-func (l *Locator) Field(ctx context.Context, o *manifest.Object, field manifest.Path) manifest.Position {
-	return l.locate(ctx, o, manifest.Record{Object: o.Ref(), Position: o.Position(field)}, field)
+func (l *Locator) Field(ctx context.Context, o *manifest.Object, field manifest.Path) finding.Position {
+	return l.locate(ctx, o, finding.Record{Object: o.Ref(), Position: o.Position(field)}, field)
 }
 
-func (l *Locator) locate(ctx context.Context, o *manifest.Object, record manifest.Record, field manifest.Path) manifest.Position {
+func (l *Locator) locate(ctx context.Context, o *manifest.Object, record finding.Record, field manifest.Path) finding.Position {
 	switch l.app.Kind {
 	case render.Chart:
 		position, found := l.template(record.Position.Template)
@@ -55,16 +56,16 @@ func (l *Locator) locate(ctx context.Context, o *manifest.Object, record manifes
 	}
 	// A line of Jsonnet's output is none of the user's.
 	if record.Position.Template != "" && record.Position.File == l.app.Path && l.app.Kind == render.Directory {
-		return manifest.Position{File: record.Position.Template, Line: 1}
+		return finding.Position{File: record.Position.Template, Line: 1}
 	}
 	if render.IsJsonnet(record.Position.File) {
-		return manifest.Position{File: record.Position.File, Line: 1}
+		return finding.Position{File: record.Position.File, Line: 1}
 	}
 	return record.Position
 }
 
 // Failure returns the file to blame for an error that has no file of its own, or only a place in rendered text.
-func (l *Locator) Failure(at manifest.Position, message string) manifest.Position {
+func (l *Locator) Failure(at finding.Position, message string) finding.Position {
 	switch {
 	case at.File != "" && at.File != l.app.Path:
 		return at
@@ -86,17 +87,17 @@ func (l *Locator) Failure(at manifest.Position, message string) manifest.Positio
 	return at
 }
 
-func (l *Locator) kustomizationFile() manifest.Position {
-	return manifest.Position{File: filepath.Join(l.app.Path, paths.KustomizationFile(l.app.Path)), Line: 1}
+func (l *Locator) kustomizationFile() finding.Position {
+	return finding.Position{File: filepath.Join(l.app.Path, paths.KustomizationFile(l.app.Path)), Line: 1}
 }
 
 // template finds the file of a "# Source:" comment. That of a packed subchart has none.
-func (l *Locator) template(name string) (position manifest.Position, found bool) {
+func (l *Locator) template(name string) (position finding.Position, found bool) {
 	_, below, _ := strings.Cut(name, "/")
 	if found = filepath.IsLocal(below) && paths.IsFile(filepath.Join(l.app.Path, below)); !found {
 		below = paths.ChartFile
 	}
-	return manifest.Position{File: filepath.Join(l.app.Path, below), Line: 1, Template: name}, found
+	return finding.Position{File: filepath.Join(l.app.Path, below), Line: 1, Template: name}, found
 }
 
 func (l *Locator) templateLines(path string) []string {
@@ -107,7 +108,7 @@ func (l *Locator) templateLines(path string) []string {
 	return l.templates[path]
 }
 
-func (l *Locator) inKustomization(ctx context.Context, o *manifest.Object, record manifest.Record, field manifest.Path) manifest.Position {
+func (l *Locator) inKustomization(ctx context.Context, o *manifest.Object, record finding.Record, field manifest.Path) finding.Position {
 	var resources, patches []writtenObject
 	for _, candidate := range l.writtenAs(ctx, record.Object) {
 		if candidate.isPatch {
@@ -138,7 +139,7 @@ func (l *Locator) inKustomization(ctx context.Context, o *manifest.Object, recor
 }
 
 // writtenAs returns the resources and patches whose kind and name may have become those of ref.
-func (l *Locator) writtenAs(ctx context.Context, ref manifest.Ref) []writtenObject {
+func (l *Locator) writtenAs(ctx context.Context, ref finding.Ref) []writtenObject {
 	if l.written == nil {
 		l.readParts(ctx)
 	}

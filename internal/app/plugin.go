@@ -2,8 +2,8 @@ package app
 
 import (
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/plugin"
 )
 

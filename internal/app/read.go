@@ -8,12 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/paths"
-	"github.com/preadmit/preadmit/internal/pipeline"
-	"github.com/preadmit/preadmit/internal/render"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // Read renders the app, or reads those of its files that can be read. The job's settings are valid even with errors.
@@ -138,9 +139,9 @@ func (a *App) Normalize(ctx context.Context) (*pipeline.Result, error) {
 }
 
 // place replaces a line of a renderer's output, which the user has never seen, with the chart's template.
-func (a *App) place(position manifest.Position) manifest.Position {
+func (a *App) place(position finding.Position) finding.Position {
 	if position.File != a.Path || !paths.IsDir(a.Path) {
 		return position
 	}
-	return manifest.Position{File: position.Template}
+	return finding.Position{File: position.Template}
 }

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/input/render"
 )
 
 func TestASecondRenderIsMadeOnlyIfItIsLookedAt(t *testing.T) {

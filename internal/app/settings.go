@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/paths"
-	"github.com/preadmit/preadmit/internal/render"
 )
 
 // Settings returns the settings as far as they are known before the app is rendered.

@@ -4,13 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // lineInTemplate follows a field by its keys and their indentation, since Helm keeps no map of lines.
 // It stops where the template no longer spells the field out, and at any list item but the first,
 // which a loop or a condition may have moved.
-func lineInTemplate(lines []string, ref manifest.Ref, field manifest.Path) int {
+func lineInTemplate(lines []string, ref finding.Ref, field manifest.Path) int {
 	start, end, kindLine := documentOf(lines, ref)
 	if kindLine < 0 {
 		return 1
@@ -33,7 +34,7 @@ func lineInTemplate(lines []string, ref manifest.Ref, field manifest.Path) int {
 }
 
 // documentOf finds the one document that states the object's kind, or of several the one that states its name too.
-func documentOf(lines []string, ref manifest.Ref) (start, end, kindLine int) {
+func documentOf(lines []string, ref finding.Ref) (start, end, kindLine int) {
 	type document struct{ start, end, kindLine int }
 	var ofKind, ofName []document
 	for start := 0; start < len(lines); {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest/manifesttest"
 )
 
@@ -50,7 +50,7 @@ metadata:
 		{"Secret", "c", "metadata.name", 1},
 		{"Pod", "x", "spec", 1},
 	} {
-		if got := lineInTemplate(lines, manifest.Ref{Kind: test.kind, Name: test.name}, manifesttest.Path(test.field)); got != test.want {
+		if got := lineInTemplate(lines, finding.Ref{Kind: test.kind, Name: test.name}, manifesttest.Path(test.field)); got != test.want {
 			t.Errorf("%v: got line %d", test, got)
 		}
 	}

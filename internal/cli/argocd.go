@@ -13,12 +13,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/pipeline"
-	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/report"
-	"github.com/preadmit/preadmit/internal/suggest"
 	"github.com/preadmit/preadmit/plugin"
 )
 
@@ -101,8 +102,8 @@ func (call invocation) adminSettings(file string) (config.Config, error) {
 }
 
 // listErrors leaves out warnings, and all but the first errors: Argo CD shows the text as one paragraph.
-func (call invocation) listErrors(records []manifest.Record) error {
-	failures := slices.DeleteFunc(slices.Clone(records), func(r manifest.Record) bool { return r.Severity != manifest.Error })
+func (call invocation) listErrors(records []finding.Record) error {
+	failures := slices.DeleteFunc(slices.Clone(records), func(r finding.Record) bool { return r.Severity != finding.Error })
 	report.Log(call.Err, failures[:min(len(failures), shownErrors)])
 	if len(failures) > shownErrors {
 		fmt.Fprintf(call.Err, "and %d more; preadmit check lists them\n", len(failures)-shownErrors)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/baseline"
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/paths"
+	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/report/baseline"
 )
 
 var checkCommand = &command{

@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/preadmit/preadmit/internal/app"
-	"github.com/preadmit/preadmit/internal/cache"
-	"github.com/preadmit/preadmit/internal/check"
+	"github.com/preadmit/preadmit/internal/command/check"
+	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/pipeline"
-	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/input/fetch"
+	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/report"
-	"github.com/preadmit/preadmit/internal/source"
 )
 
 // checkFlags are the flags that check, diff and fix share.
@@ -71,7 +71,7 @@ func (s *checkFlags) run(ctx context.Context, call invocation, previews bool) (r
 	disk := openCache(dir, settings)
 	defer disk.Close()
 	checker.Previews, options.Twice, options.Cache = previews, !previews, renderCache(disk, settings)
-	options.Dependencies = source.OpenWithoutCheckout(source.Options{Cache: disk, MaxSize: settings.SizeLimit()})
+	options.Dependencies = fetch.OpenWithoutCheckout(fetch.Options{Cache: disk, MaxSize: settings.SizeLimit()})
 	return checker.Run(ctx, call.args)
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/suggest"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 )
 
 // choice is a flag that takes one of a few words.

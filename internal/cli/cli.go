@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"github.com/preadmit/preadmit/internal/command/pipeline"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/report"
-	"github.com/preadmit/preadmit/internal/suggest"
 )
 
 const (

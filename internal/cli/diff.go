@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -32,7 +32,7 @@ Errors, warnings and the summary go to standard error.`,
 				return incomplete(err)
 			}
 			_ = report.Brief(call.Err, result, call.style(call.Err, *color)) // There is nowhere left to report a failure.
-			return exitFor(result, result.Refused() || (*failOnChange && result.Has(manifest.Record.IsChange)))
+			return exitFor(result, result.Refused() || (*failOnChange && result.Has(finding.Record.IsChange)))
 		}
 	},
 }

@@ -7,10 +7,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/command/pipeline"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/report"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // filterCommand runs when no command is named.
@@ -49,7 +50,7 @@ func defineFilter(flags *pflag.FlagSet) func(context.Context, invocation) error 
 }
 
 // emit prints warnings and errors to standard error and the text to standard output, then returns outcome.
-func (call invocation) emit(text manifest.Text, records []manifest.Record, outcome error) error {
+func (call invocation) emit(text manifest.Text, records []finding.Record, outcome error) error {
 	report.Log(call.Err, records)
 	if _, err := text.WriteTo(call.Out); err != nil {
 		return incomplete(err)

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/preadmit/preadmit/internal/app"
-	"github.com/preadmit/preadmit/internal/atomicfile"
+	"github.com/preadmit/preadmit/internal/command/fix"
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/fix"
+	"github.com/preadmit/preadmit/internal/lib/atomicfile"
 	"github.com/preadmit/preadmit/internal/report"
 )
 

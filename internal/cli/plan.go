@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/baseline"
-	"github.com/preadmit/preadmit/internal/cache"
+	"github.com/preadmit/preadmit/internal/command/pipeline"
+	"github.com/preadmit/preadmit/internal/command/plan"
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/memory"
-	"github.com/preadmit/preadmit/internal/paths"
-	"github.com/preadmit/preadmit/internal/pipeline"
-	"github.com/preadmit/preadmit/internal/plan"
-	"github.com/preadmit/preadmit/internal/source"
+	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/input/fetch"
+	"github.com/preadmit/preadmit/internal/lib/memory"
+	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/report/baseline"
 )
 
 var planCommand = &command{
@@ -31,7 +31,7 @@ or the environment is at fault.`,
   preadmit plan bootstrap/prod.yaml --cluster snapshots/prod --out rendered
   preadmit plan --base origin/main --output markdown > comment.md`,
 	define: func(flags *pflag.FlagSet) func(context.Context, invocation) error {
-		f := &planFlags{store: source.Options{Repos: map[string]string{}}}
+		f := &planFlags{store: fetch.Options{Repos: map[string]string{}}}
 		p, helm := &f.planner, &f.planner.Common.Options.Helm
 		flags.Func("base", "judge the working tree as a change from the revision `REV`", f.setBase)
 		flags.StringVar(&p.Out, "out", "", "write each app's normalized objects to `DIR`/[ENVIRONMENT/]APP.yaml")
@@ -50,7 +50,7 @@ or the environment is at fault.`,
 
 type planFlags struct {
 	planner  plan.Planner
-	store    source.Options
+	store    fetch.Options
 	settings *settingFlags
 	ending   *verdictFlags
 }
@@ -94,7 +94,7 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 	f.store.MaxSize, f.store.Aliases = settings.SizeLimit(), settings.Repository.RepoURLs
 	f.store.Cache = openCache(cache.UserDir(), settings)
 	defer f.store.Cache.Close()
-	if p.Store, err = source.Open(ctx, f.store); err != nil {
+	if p.Store, err = fetch.Open(ctx, f.store); err != nil {
 		return err
 	}
 	if real, err := paths.Real(home); err == nil && paths.Within(p.Store.Root(), real) {

@@ -7,8 +7,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/render"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -44,7 +45,7 @@ Chart.yaml makes it a chart. A flag that belongs to one kind of source overrules
 				return err
 			}
 			if !*allowEmpty && result.IsEmpty() {
-				return &manifest.InputError{Position: manifest.Position{File: source.Path}, Reason: "no object was rendered; --allow-empty accepts that"}
+				return &manifest.InputError{Position: finding.Position{File: source.Path}, Reason: "no object was rendered; --allow-empty accepts that"}
 			}
 			for _, note := range source.Notes {
 				fmt.Fprintln(call.Err, report.Plain("note: "+note.File+": "+note.Message))

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/check"
+	"github.com/preadmit/preadmit/internal/command/check"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/report"
-	"github.com/preadmit/preadmit/internal/rule"
 	"github.com/preadmit/preadmit/internal/rules"
 )
 

@@ -10,11 +10,12 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/atomicfile"
-	"github.com/preadmit/preadmit/internal/baseline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/lib/atomicfile"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
+	"github.com/preadmit/preadmit/internal/report/baseline"
 	"github.com/preadmit/preadmit/internal/rules"
 )
 
@@ -60,9 +61,9 @@ func (f *verdictFlags) open(settings config.Config, dir string) (*verdict, error
 	return v, err
 }
 
-func (v *verdict) fails(record manifest.Record) bool {
+func (v *verdict) fails(record finding.Record) bool {
 	least := cmp.Or(v.settings.FailOn, "error")
-	return record.Severity == manifest.Error || (least != "error" && record.Severity == manifest.Warning) || (least == "change" && record.IsChange())
+	return record.Severity == finding.Error || (least != "error" && record.Severity == finding.Warning) || (least == "change" && record.IsChange())
 }
 
 // conclude prints the report, and returns the error that ends the command.

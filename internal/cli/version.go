@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/server"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
 // release is set by the release build.
@@ -26,7 +26,7 @@ var versionCommand = &command{
 				return fmt.Errorf("version takes no argument, but got %q", call.args[0])
 			}
 			_, err := fmt.Fprintf(call.Out, "preadmit %s\nKubernetes %s to %s\n%s %s/%s\n",
-				programVersion(), server.OldestVersion, server.NewestVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+				programVersion(), apiserver.OldestVersion, apiserver.NewestVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		}
 	},

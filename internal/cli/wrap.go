@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/preadmit/preadmit/internal/command/wrap"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/report"
-	"github.com/preadmit/preadmit/internal/wrap"
 )
 
 var wrapCommand = &command{

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/suggest"
 )
 
 const environmentsKey = "environments"

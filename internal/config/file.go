@@ -8,8 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/suggest"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 func Load(path string) (Config, error) {
 	source, err := manifest.ReadFile(path, maxFileSize)
 	if tooLarge := (*manifest.InputError)(nil); errors.As(err, &tooLarge) {
-		return Config{}, &manifest.SetupError{Position: manifest.Position{File: path}, Reason: "a config file may hold at most 1 MiB"}
+		return Config{}, &manifest.SetupError{Position: finding.Position{File: path}, Reason: "a config file may hold at most 1 MiB"}
 	} else if err != nil {
 		return Config{}, err
 	}
@@ -43,7 +44,7 @@ func Load(path string) (Config, error) {
 func LoadIfPresent(path string) (Config, error) {
 	// Nobody named this file, so it must not be a pipe that never ends.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return Config{}, &manifest.SetupError{Position: manifest.Position{File: path}, Reason: "it is not a regular file"}
+		return Config{}, &manifest.SetupError{Position: finding.Position{File: path}, Reason: "it is not a regular file"}
 	}
 	c, err := Load(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/preadmit/preadmit/internal/suggest"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 )
 
 // Key describes one setting.

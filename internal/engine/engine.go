@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/parallel"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 // Edit takes the app's objects, in the order of the input, through the editing phases that [Run.Receive] has left.

@@ -7,11 +7,11 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/cluster"
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // messages edits each input as an app, judges all together, and returns the messages of the first object.
 func messages(t *testing.T, rules rule.Set, inputs ...string) string {
 	t.Helper()
-	destination, err := new(cluster.Cache).Open(config.Config{})
+	destination, err := new(state.Cache).Open(config.Config{})
 	if err != nil {
 		t.Fatal(err)
 	}

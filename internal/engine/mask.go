@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 )
 
 // maskRecords knows only the app's own Secrets, so that an annotation is the same wherever the app is rendered.

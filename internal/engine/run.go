@@ -8,13 +8,14 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/cluster"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/schema"
-	"github.com/preadmit/preadmit/internal/server"
 )
 
 // Run is the objects of one app on their way through the phases.
@@ -39,7 +40,7 @@ type Run struct {
 	subjects []*rule.Subject
 	// CRDs are the app's own, and before is the cluster without them. [Run.Edit] sets both.
 	CRDs   []*schema.CRD
-	before *cluster.Cluster
+	before *state.Cluster
 }
 
 // New selects the rules by the scope's settings.
@@ -107,7 +108,7 @@ func (r *Run) Receive(o *manifest.Object) {
 }
 
 func (r *Run) mustWait(o *manifest.Object) bool {
-	return r.waits[o.Kind().GroupKind()] || (r.MayHoldCRDs && !server.IsBuiltin(o.Kind())) || len(r.phases[rule.Annotate]) > 0
+	return r.waits[o.Kind().GroupKind()] || (r.MayHoldCRDs && !apiserver.IsBuiltin(o.Kind())) || len(r.phases[rule.Annotate]) > 0
 }
 
 // hold counts an object that stays in memory, and ends the run past the limit.
@@ -115,7 +116,7 @@ func (r *Run) hold(o *manifest.Object) {
 	limit := 2 * min(max(r.scope.Settings.SizeLimit(), manifest.DefaultMaxSize), 1<<50)
 	if r.held.Add((*schema.Shape)(nil).Measure(o.Value()).Memory()) > limit {
 		r.scope.Abort(&manifest.InputError{
-			Position: manifest.Position{File: o.Position(nil).File},
+			Position: finding.Position{File: o.Position(nil).File},
 			Reason:   fmt.Sprintf("the objects that are compared with each other need more than the limit of %d MiB of memory; --max-size raises it", limit>>20),
 		})
 	}
@@ -139,4 +140,4 @@ func (r *Run) gather(objects []*manifest.Object) (waiting []*rule.Subject) {
 }
 
 // Cluster returns the app's destination, with the CRDs that are known so far.
-func (r *Run) Cluster() *cluster.Cluster { return r.scope.Cluster }
+func (r *Run) Cluster() *state.Cluster { return r.scope.Cluster }

@@ -6,10 +6,10 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/cluster"
-	"github.com/preadmit/preadmit/internal/inventory"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/kube/state"
 )
 
 // ShareCRDs makes the CRDs of each edited app the schemas by which the others are judged. It edits nothing.
@@ -21,7 +21,7 @@ func ShareCRDs(ctx context.Context, runs ...*Run) error {
 			all, installed[crd.Kind] = append(all, crd), true
 		}
 	}
-	after := map[*cluster.Cluster]*cluster.Cluster{}
+	after := map[*state.Cluster]*state.Cluster{}
 	for _, r := range runs {
 		if after[r.before] == nil {
 			after[r.before] = r.before.With(all)

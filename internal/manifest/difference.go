@@ -6,6 +6,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // Differences returns the deepest paths at which two values differ. Lists of different lengths differ as a whole.
@@ -34,7 +36,7 @@ func differences(at Path, a, b any) (found []Path) {
 }
 
 // Unstable holds the fields that differ between two renders, by the object's identity in the first.
-type Unstable map[Ref][]Path
+type Unstable map[finding.Ref][]Path
 
 // CompareRenders pairs the objects of two renders by their order, since a name may differ too.
 // It parses only the documents whose text differs, and finds nothing if either render does not parse.

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 var byteOrderMark = []byte("\uFEFF")
@@ -32,7 +34,7 @@ func decodeText(source Source) ([]byte, encoding, error) {
 		was.utf16 = binary.BigEndian
 	}
 	fault := func(offset int, reason string) error {
-		return &InputError{Position{File: source.Name, Line: 1 + countLines(text[:offset])}, reason}
+		return &InputError{finding.Position{File: source.Name, Line: 1 + countLines(text[:offset])}, reason}
 	}
 	if was.utf16 != nil {
 		var whole bool

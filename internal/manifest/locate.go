@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // Position returns where the user wrote the value at path, or the nearest value above it.
-func (o *Object) Position(path Path) Position {
+func (o *Object) Position(path Path) finding.Position {
 	if f := o.fragment; len(path) == 0 && f.holdsOnly(o) {
 		position := f.position(nil)
 		position.Line += firstContentLine(f.text) - 1
@@ -57,8 +59,8 @@ func (f *fragment) find(path Path) (label, value *node) {
 	return label, value
 }
 
-func (f *fragment) position(at *node) Position {
-	position := Position{File: f.document.stream.Name, Line: f.line, Template: f.document.template}
+func (f *fragment) position(at *node) finding.Position {
+	position := finding.Position{File: f.document.stream.Name, Line: f.line, Template: f.document.template}
 	if at != nil {
 		position.Line, position.Column = f.line+at.line-1, at.column
 		if at.start > f.itemsAt {

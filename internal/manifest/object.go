@@ -8,12 +8,14 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // Object is one Kubernetes object of a stream. One goroutine at a time may edit it.
 type Object struct {
 	// Records are the changes and findings so far, in the order of the rules.
-	Records []Record
+	Records []finding.Record
 	// Checked says that the object was compared with a schema, and LacksSchema that none was found for it.
 	// With neither, nothing asked for one.
 	Checked, LacksSchema bool
@@ -52,8 +54,8 @@ func (o *Object) Route() Route { return o.fragment.document.stream.route }
 func (o *Object) Template() string { return o.fragment.document.template }
 
 // Ref returns the object's identity as it stands now. An object with a generateName goes by that.
-func (o *Object) Ref() Ref {
-	return Ref{o.kind.GroupVersion().String(), o.kind.Kind, o.Namespace(), o.Name()}
+func (o *Object) Ref() finding.Ref {
+	return finding.Ref{APIVersion: o.kind.GroupVersion().String(), Kind: o.kind.Kind, Namespace: o.Namespace(), Name: o.Name()}
 }
 
 func (o *Object) metadata() map[string]any {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 const (
@@ -113,7 +115,7 @@ func TestValuesAreThoseThatKubectlSends(t *testing.T) {
 
 func TestItemsOfATypedListTakeItsKind(t *testing.T) {
 	got := load(t, "apiVersion: v1\nkind: SecretList\nitems:\n- metadata: {name: a}\n").Objects()[0].Ref()
-	if want := (Ref{APIVersion: "v1", Kind: "Secret", Name: "a"}); got != want {
+	if want := (finding.Ref{APIVersion: "v1", Kind: "Secret", Name: "a"}); got != want {
 		t.Errorf("got %v", got)
 	}
 }

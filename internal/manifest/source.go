@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // DefaultMaxSize is the most bytes that one input may hold unless the user raises it.
@@ -32,7 +34,7 @@ type Route struct {
 
 // InputError is an error in the text that was read, as opposed to the call or the environment.
 type InputError struct {
-	Position Position
+	Position finding.Position
 	Reason   string
 }
 
@@ -54,25 +56,6 @@ func InSetup(err error) error {
 		return (*SetupError)(input)
 	}
 	return err
-}
-
-// Position is a place in a source. Lines and columns count from 1; 0 means unknown.
-type Position struct {
-	File   string
-	Line   int
-	Column int
-	// Template is the chart template that Helm's "# Source:" comment names.
-	Template string
-}
-
-func (p Position) String() string {
-	switch {
-	case p.Line == 0:
-		return p.File
-	case p.File == "":
-		return fmt.Sprintf("line %d", p.Line)
-	}
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
 // ReadFile reads a file of at most limit bytes.
@@ -129,7 +112,7 @@ func join(blocks [][]byte) []byte {
 // TooLarge is the error for an input of more than limit bytes.
 func TooLarge(name string, limit int64) error {
 	size := resource.NewQuantity(limit, resource.BinarySI)
-	return &InputError{Position{File: name}, fmt.Sprintf("the input is larger than the limit of %s; --max-size raises it", size)}
+	return &InputError{finding.Position{File: name}, fmt.Sprintf("the input is larger than the limit of %s; --max-size raises it", size)}
 }
 
 func regularFileSize(r io.Reader) int64 {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/redact"
 )
 
@@ -120,7 +121,7 @@ func TestDroppingLeavesTheRest(t *testing.T) {
 func TestPositionsAndSpellingsSurviveEdits(t *testing.T) {
 	o := load(t, first+"---\n# Source: chart/templates/b.yaml\n"+second+"x: &x {v: 1.10}\na:\n- one\n- <<: *x\n  w: yes\n").Objects()[1]
 	o.Remove(at("a.0"))
-	if got, want := o.Position(at("a.0.w")), (Position{Line: 11, Column: 3, Template: "chart/templates/b.yaml"}); got != want {
+	if got, want := o.Position(at("a.0.w")), (finding.Position{Line: 11, Column: 3, Template: "chart/templates/b.yaml"}); got != want {
 		t.Errorf("got %#v, want %#v", got, want)
 	}
 	if got := o.Position(at("a.0.missing")).Line; got != 10 {
@@ -133,7 +134,7 @@ func TestPositionsAndSpellingsSurviveEdits(t *testing.T) {
 
 func TestSecretsAreMaskedInRecordsAndPreviews(t *testing.T) {
 	o := load(t, "apiVersion: v1\nkind: Secret\nmetadata: {name: s, data: {a: [hunter2]}}\ndata: {a: hunter2, b: hunter2, c:hunter2}\ndatta: hunter2\n").Objects()[0]
-	o.Report(at("data.a"), Record{Old: "hunter2", New: "hunter3"})
+	o.Report(at("data.a"), finding.Record{Old: "hunter2", New: "hunter3"})
 	o.Set(at("data.a"), "hunter3")
 	o.Finish()
 	before, after, _ := o.Preview()

@@ -3,6 +3,8 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
+
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // document is one YAML document or JSON value that is not blank.
@@ -68,14 +70,14 @@ func (s *splitter) scan() error {
 			s.open(begin, offset-len(rest), number)
 			s.hasContent = true
 		case bytes.HasPrefix(line, []byte("---")):
-			return &InputError{Position{File: s.stream.Name, Line: number}, "kubectl refuses a line that starts with --- and is not a separator; indent or correct it"}
+			return &InputError{finding.Position{File: s.stream.Name, Line: number}, "kubectl refuses a line that starts with --- and is not a separator; indent or correct it"}
 		case !s.hasContent && bytes.HasPrefix(line, versionDirective):
 			s.open(offset, offset, number+1)
 		case !s.hasContent:
 			s.hasContent = !isBlank(line)
 		}
 		if len(s.stream.documents) > MaxObjects {
-			return &InputError{Position{File: s.stream.Name}, errTooMany.Error()}
+			return &InputError{finding.Position{File: s.stream.Name}, errTooMany.Error()}
 		}
 	}
 	s.close(len(s.text))

@@ -8,7 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/preadmit/preadmit/internal/parallel"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/lib/parallel"
 )
 
 const resourceListKind = "ResourceList"
@@ -41,7 +42,7 @@ func Open(source Source) (*Stream, error) {
 		}
 	}
 	if count > MaxObjects {
-		return nil, &InputError{Position{File: source.Name}, errTooMany.Error()}
+		return nil, &InputError{finding.Position{File: source.Name}, errTooMany.Error()}
 	}
 	return stream, nil
 }
@@ -203,7 +204,7 @@ func ReadMap(source Source) (*Object, error) {
 		return nil, err
 	}
 	if len(stream.documents) > 1 {
-		return nil, &InputError{Position{File: source.Name, Line: stream.documents[1].line}, "a second document stands where only one may"}
+		return nil, &InputError{finding.Position{File: source.Name, Line: stream.documents[1].line}, "a second document stands where only one may"}
 	}
 	d := append(stream.documents, &document{stream: stream})[0]
 	d.keepWhole()

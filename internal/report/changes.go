@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // Fate is what a change does to a whole app, or "".
@@ -38,7 +38,7 @@ var actions = []Action{Pruned, Recreated, Changed, Created, Left}
 
 // Change is the difference that a revision makes to one object.
 type Change struct {
-	manifest.Ref
+	finding.Ref
 	Action Action
 	// Note says why, as a clause, where the action alone does not.
 	Note string

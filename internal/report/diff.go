@@ -9,7 +9,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // Preview is the text of an object before and after its changes.
@@ -36,7 +36,7 @@ type diffLine struct {
 	text string
 	// number is the line of Before that this one is, or follows.
 	number int
-	notes  []manifest.Record
+	notes  []finding.Record
 }
 
 // Diff prints a unified diff for each changed object. A line that starts with # explains the change above it.
@@ -63,7 +63,7 @@ func diffOf(outcome *Outcome, o Object, style Style) (string, error) {
 		return "", err
 	}
 	var text strings.Builder
-	first := finding{Record: o.Records[0], outcome: outcome}
+	first := entry{Record: o.Records[0], outcome: outcome}
 	first.Position.Line = 0
 	about := "\t" + Plain(shorten(first.Object.String())+first.origin())
 	newName := first.place()
@@ -71,7 +71,7 @@ func diffOf(outcome *Outcome, o Object, style Style) (string, error) {
 		newName = "/dev/null"
 	}
 	text.WriteString(style.paint(bold, "--- "+first.place()+about) + "\n" + style.paint(bold, "+++ "+newName+about) + "\n")
-	writeNotes := func(notes []manifest.Record) {
+	writeNotes := func(notes []finding.Record) {
 		for _, note := range notes {
 			cause := strings.TrimPrefix(shorten(note.Field)+": "+shorten(note.Message), ": ")
 			text.WriteString(style.paint(yellow, "# "+oneLine(note.Rule+": "+cause)) + "\n")
@@ -79,13 +79,13 @@ func diffOf(outcome *Outcome, o Object, style Style) (string, error) {
 	}
 	changed := indexChanges(lines)
 	for i, record := range o.Records {
-		if record.Change == manifest.Unchanged {
+		if record.Change == finding.Unchanged {
 			continue
 		}
 		if at := changed.endOf(record, o.Preview.Places[i]); at >= 0 {
 			lines[at].notes = append(lines[at].notes, record)
 		} else {
-			writeNotes([]manifest.Record{record})
+			writeNotes([]finding.Record{record})
 		}
 	}
 	for _, line := range lines {
@@ -202,9 +202,9 @@ func keysIn(text string) []string {
 
 // endOf returns the last line of the run of changed lines that a record is about, or -1.
 // An added field has the position of its parent, so the first run after that which names its key is preferred.
-func (c changes) endOf(record manifest.Record, place Place) int {
+func (c changes) endOf(record finding.Record, place Place) int {
 	candidates := [][]int{c.byKey[place.Key], c.all}
-	if place.Line > 0 && record.Change != manifest.Added {
+	if place.Line > 0 && record.Change != finding.Added {
 		candidates = candidates[1:]
 	}
 	for _, indexes := range candidates {

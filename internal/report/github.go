@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/app"
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // GitHub prints the findings as workflow commands, which GitHub Actions shows beside the lines of a pull request.
@@ -16,10 +16,10 @@ func GitHub(w io.Writer, r Report) error {
 	data := strings.NewReplacer("%", "%25")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var text strings.Builder
-	shown, more := r.gravest(manifest.Error, manifest.Warning, manifest.Info)
+	shown, more := r.gravest(finding.Error, finding.Warning, finding.Info)
 	for _, f := range shown {
 		level := string(f.Severity)
-		if f.Severity == manifest.Info {
+		if f.Severity == finding.Info {
 			level = "notice"
 		}
 		fmt.Fprintf(&text, "::%s title=%s", level, property.Replace(f.Rule))

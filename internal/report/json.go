@@ -13,7 +13,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/preadmit/preadmit/internal/app"
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // jsonVersion changes when a field of docs/report.schema.json is removed or changes its meaning.
@@ -103,17 +103,17 @@ type jsonFailure struct {
 }
 
 type jsonFinding struct {
-	Rule     string            `json:"rule"`
-	Severity manifest.Severity `json:"severity"`
+	Rule     string           `json:"rule"`
+	Severity finding.Severity `json:"severity"`
 	jsonPosition
-	Object  jsonRef         `json:"object"`
-	Field   string          `json:"field,omitempty"`
-	Change  manifest.Change `json:"change,omitempty"`
-	Old     any             `json:"old,omitempty"`
-	New     any             `json:"new,omitempty"`
-	Message string          `json:"message"`
-	WayOut  string          `json:"wayOut"`
-	KnownIn KnownIn         `json:"knownIn,omitempty"`
+	Object  jsonRef        `json:"object"`
+	Field   string         `json:"field,omitempty"`
+	Change  finding.Change `json:"change,omitempty"`
+	Old     any            `json:"old,omitempty"`
+	New     any            `json:"new,omitempty"`
+	Message string         `json:"message"`
+	WayOut  string         `json:"wayOut"`
+	KnownIn KnownIn        `json:"knownIn,omitempty"`
 }
 
 type jsonObject struct {
@@ -192,11 +192,11 @@ func appAsJSON(outcome Outcome) jsonApp {
 	return entry
 }
 
-func findingAsJSON(r manifest.Record, in KnownIn) jsonFinding {
+func findingAsJSON(r finding.Record, in KnownIn) jsonFinding {
 	return jsonFinding{r.Rule, r.Severity, positionAsJSON(r.Position), jsonRef(r.Object), r.Field, r.Change, r.Old, r.New, r.Message, r.WayOut, in}
 }
 
-func positionAsJSON(position manifest.Position) jsonPosition {
+func positionAsJSON(position finding.Position) jsonPosition {
 	position.File = filepath.ToSlash(cmp.Or(position.File, app.StdinPath))
 	return jsonPosition(position)
 }

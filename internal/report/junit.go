@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 type junitCounts struct {
@@ -45,7 +45,7 @@ type junitDetail struct {
 }
 
 // JUnit prints a suite for each app and a case for each object. A case fails if fails holds for one of its records.
-func JUnit(w io.Writer, r Report, fails func(manifest.Record) bool) error {
+func JUnit(w io.Writer, r Report, fails func(finding.Record) bool) error {
 	document := junitReport{junitCounts: junitCounts{Name: "preadmit"}}
 	for i := range r.Apps {
 		outcome := &r.Apps[i]
@@ -81,16 +81,16 @@ func (r *junitReport) addSuite(suite junitSuite) {
 	r.Suites = append(r.Suites, suite)
 }
 
-func objectAsJUnit(outcome *Outcome, o Object, fails func(manifest.Record) bool) junitCase {
+func objectAsJUnit(outcome *Outcome, o Object, fails func(finding.Record) bool) junitCase {
 	var lines []string
 	for _, record := range o.Records {
-		f := finding{Record: record, outcome: outcome}
+		f := entry{Record: record, outcome: outcome}
 		lines = append(lines, f.line(false), "    "+f.advice())
 	}
 	result := junitCase{Name: Plain(shorten(o.String())), Output: strings.Join(lines, "\n")}
 	switch first := slices.IndexFunc(o.Records, fails); {
 	case first >= 0:
-		f := finding{Record: o.Records[first], outcome: outcome}
+		f := entry{Record: o.Records[first], outcome: outcome}
 		result.Failure, result.Output = &junitDetail{f.cause(), f.Rule, result.Output}, ""
 	case o.Local:
 		result.Skipped = &junitDetail{Message: "local configuration, which never reaches the cluster"}

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // Known is a record that is not new.
 type Known struct {
-	manifest.Record
+	finding.Record
 	In KnownIn
 }
 
@@ -25,15 +25,15 @@ const (
 
 // Stale is an entry of a baseline that accepts nothing.
 type Stale struct {
-	Position manifest.Position
+	Position finding.Position
 	Entry    string
 }
 
 // SetApart makes the records that pass the test known ones.
-func (o *Outcome) SetApart(in KnownIn, isKnown func(manifest.Record) bool) {
+func (o *Outcome) SetApart(in KnownIn, isKnown func(finding.Record) bool) {
 	for i := range o.Objects {
 		object := &o.Objects[i]
-		object.Records = slices.DeleteFunc(object.Records, func(record manifest.Record) bool {
+		object.Records = slices.DeleteFunc(object.Records, func(record finding.Record) bool {
 			if !isKnown(record) {
 				return false
 			}
@@ -45,12 +45,12 @@ func (o *Outcome) SetApart(in KnownIn, isKnown func(manifest.Record) bool) {
 
 // inBase returns the errors and then the warnings that the base revision had too.
 func (r Report) inBase() []*merged {
-	return merge(func(yield func(finding) bool) {
-		for _, severity := range []manifest.Severity{manifest.Error, manifest.Warning} {
+	return merge(func(yield func(entry) bool) {
+		for _, severity := range []finding.Severity{finding.Error, finding.Warning} {
 			for i := range r.Apps {
 				for _, o := range r.Apps[i].Objects {
 					for _, known := range o.Known {
-						if known.In == InBase && known.Severity == severity && !yield(finding{Record: known.Record, outcome: &r.Apps[i]}) {
+						if known.In == InBase && known.Severity == severity && !yield(entry{Record: known.Record, outcome: &r.Apps[i]}) {
 							return
 						}
 					}

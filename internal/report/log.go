@@ -5,19 +5,19 @@ import (
 	"io"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // MaxPrinted is how many findings are printed as text.
 const MaxPrinted = 100
 
 // Log prints the errors, the warnings and the notes on the whole run, one to a line, as the filter commands do on standard error.
-func Log(w io.Writer, records []manifest.Record) {
+func Log(w io.Writer, records []finding.Record) {
 	var text strings.Builder
 	count := 0
-	for _, severity := range []manifest.Severity{manifest.Error, manifest.Warning, manifest.Info} {
+	for _, severity := range []finding.Severity{finding.Error, finding.Warning, finding.Info} {
 		for _, record := range records {
-			if record.Severity != severity || (severity == manifest.Info && record.Object != manifest.Ref{}) {
+			if record.Severity != severity || (severity == finding.Info && record.Object != finding.Ref{}) {
 				continue
 			}
 			if count++; count <= MaxPrinted {
@@ -30,7 +30,7 @@ func Log(w io.Writer, records []manifest.Record) {
 }
 
 // Line returns "severity: position: object: field: message [rule]".
-func Line(record manifest.Record) string {
+func Line(record finding.Record) string {
 	where := record.Position.Template
 	if where == "" {
 		where = record.Position.String()

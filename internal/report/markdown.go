@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // MaxComment is the most characters that GitHub takes in a comment. Bytes are counted, which are never fewer.
@@ -22,7 +22,7 @@ type comment struct {
 func Markdown(w io.Writer, r Report, fails bool) error {
 	var head, tail comment
 	head.verdict(r, fails)
-	shown, more := r.gravest(manifest.Error, manifest.Warning)
+	shown, more := r.gravest(finding.Error, finding.Warning)
 	head.findings(shown, more, MaxComment/3)
 	tail.known(r)
 	tail.coverage(r)
@@ -63,7 +63,7 @@ func (c *comment) findings(shown []*merged, more, room int) {
 			more += len(shown) - i
 			break
 		}
-		c.finding(f)
+		c.entry(f)
 		if f.WayOut != "" && !advised[f.WayOut] {
 			advised[f.WayOut] = true
 			fmt.Fprintf(c, "  - Way out: %s\n", code(f.WayOut))
@@ -75,7 +75,7 @@ func (c *comment) findings(shown []*merged, more, room int) {
 	c.WriteString("\n")
 }
 
-func (c *comment) finding(f *merged) {
+func (c *comment) entry(f *merged) {
 	fmt.Fprintf(c, "- **%s** (%s) at %s\n  - %s\n", f.Severity, f.Rule, code(f.place()), code(f.cause()))
 	if others := f.alsoIn(); others != "" {
 		fmt.Fprintf(c, "  - %s\n", code(others))
@@ -140,7 +140,7 @@ func (c *comment) known(r Report) {
 			fmt.Fprintf(c, "- and %d more\n", len(known)-i)
 			break
 		}
-		c.finding(f)
+		c.entry(f)
 	}
 	c.WriteString("\n</details>\n\n")
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // Plan is what a report of plan has besides its apps.
@@ -31,7 +31,7 @@ type Environment struct {
 type Gap struct {
 	Name     string
 	IsSet    bool
-	Position manifest.Position
+	Position finding.Position
 	Reason   string
 	// IsAccepted says that it fails no run, as when the user asked for it.
 	IsAccepted bool
@@ -75,7 +75,7 @@ type Coverage struct {
 const notEvaluatedRule = "admission/not-evaluated"
 
 func (o Object) isNotEvaluated() bool {
-	return slices.ContainsFunc(o.Records, func(r manifest.Record) bool { return r.Rule == notEvaluatedRule }) ||
+	return slices.ContainsFunc(o.Records, func(r finding.Record) bool { return r.Rule == notEvaluatedRule }) ||
 		slices.ContainsFunc(o.Known, func(k Known) bool { return k.Rule == notEvaluatedRule })
 }
 

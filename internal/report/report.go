@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
 )
@@ -72,7 +73,7 @@ func (o *Outcome) IsQuiet() bool {
 
 // Object is what became of one object.
 type Object struct {
-	manifest.Ref
+	finding.Ref
 	// Checked says that it met a schema, and Local that it never reaches the cluster.
 	Checked, Local bool
 	// LacksSchema tells an object whose kind has no schema from one that is exempt from validation.
@@ -81,7 +82,7 @@ type Object struct {
 	Encrypted bool
 	// IsAside says that it is only the subject of findings, and none of the app's objects: its Application, or one that goes.
 	IsAside bool
-	Records []manifest.Record
+	Records []finding.Record
 	// Known has the records that are set apart, and fail no run.
 	Known []Known
 	// Preview is set on a changed object when a diff is wanted.
@@ -90,7 +91,7 @@ type Object struct {
 
 // Failure is a file or an app that could not be read or rendered.
 type Failure struct {
-	Position manifest.Position
+	Position finding.Position
 	Message  string
 	// OfInput tells a fault of the input from one of the call or the environment.
 	OfInput bool
@@ -102,19 +103,19 @@ func FailureOf(err error) Failure {
 		return Failure{Position: cause.Position, Message: cause.Reason, OfInput: true}
 	}
 	if cause, ok := err.(*fs.PathError); ok { //nolint:errorlint // A wrapped one has more to say than its cause.
-		return Failure{Position: manifest.Position{File: cause.Path}, Message: cause.Err.Error()}
+		return Failure{Position: finding.Position{File: cause.Path}, Message: cause.Err.Error()}
 	}
 	return Failure{Message: err.Error()}
 }
 
 // Invalid reports whether the object has an error.
 func (o Object) Invalid() bool {
-	return slices.ContainsFunc(o.Records, func(r manifest.Record) bool { return r.Severity == manifest.Error })
+	return slices.ContainsFunc(o.Records, func(r finding.Record) bool { return r.Severity == finding.Error })
 }
 
 // Changed reports whether a rule edited or dropped the object.
 func (o Object) Changed() bool {
-	return slices.ContainsFunc(o.Records, func(r manifest.Record) bool { return r.Change != manifest.Unchanged })
+	return slices.ContainsFunc(o.Records, func(r finding.Record) bool { return r.Change != finding.Unchanged })
 }
 
 // NotChecked reports whether the object passes without having met a schema.
@@ -151,7 +152,7 @@ func (r Report) Refused() bool {
 }
 
 // Has reports whether any record passes the test.
-func (r Report) Has(test func(manifest.Record) bool) bool {
+func (r Report) Has(test func(finding.Record) bool) bool {
 	return slices.ContainsFunc(r.Apps, func(outcome Outcome) bool {
 		return slices.ContainsFunc(outcome.Objects, func(o Object) bool { return slices.ContainsFunc(o.Records, test) })
 	})
@@ -185,13 +186,13 @@ func (r Report) Summary() Summary {
 			add(&s.Objects, !o.IsAside)
 			add(&s.Invalid, o.Invalid() && !o.IsAside)
 			for _, known := range o.Known {
-				add(&s.Known, known.Severity != manifest.Info)
+				add(&s.Known, known.Severity != finding.Info)
 			}
 			add(&s.Changed, o.Changed() && !o.Invalid())
 			add(&s.NotChecked, o.NotChecked())
 			for _, record := range o.Records {
-				add(&s.Errors, record.Severity == manifest.Error)
-				add(&s.Warnings, record.Severity == manifest.Warning)
+				add(&s.Errors, record.Severity == finding.Error)
+				add(&s.Warnings, record.Severity == finding.Warning)
 			}
 		}
 	}

@@ -14,12 +14,12 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/preadmit/preadmit/internal/app"
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-func object(kind, name string, checked bool, records ...manifest.Record) Object {
-	o := Object{Ref: manifest.Ref{APIVersion: "v1", Kind: kind, Namespace: "shop", Name: name}, Checked: checked, LacksSchema: !checked, Records: records}
+func object(kind, name string, checked bool, records ...finding.Record) Object {
+	o := Object{Ref: finding.Ref{APIVersion: "v1", Kind: kind, Namespace: "shop", Name: name}, Checked: checked, LacksSchema: !checked, Records: records}
 	for i := range records {
 		records[i].Object = o.Ref
 	}
@@ -31,29 +31,29 @@ func sample() Report {
 		Version: "v1.2.3",
 		Apps: []Outcome{
 			{App: &app.App{Path: "charts/shop", Kind: "chart", ValueFile: "charts/shop/values-prod.yaml"}, Objects: []Object{
-				object("Monitor", "web", false, manifest.Record{
-					Rule: "server/defaults", Severity: manifest.Info, Field: "spec.action", Change: manifest.Added, New: "replace",
-					Position: manifest.Position{File: "charts/shop/templates/m.yaml", Line: 7, Template: "shop/templates/m.yaml"},
+				object("Monitor", "web", false, finding.Record{
+					Rule: "server/defaults", Severity: finding.Info, Field: "spec.action", Change: finding.Added, New: "replace",
+					Position: finding.Position{File: "charts/shop/templates/m.yaml", Line: 7, Template: "shop/templates/m.yaml"},
 					Message:  "added the default", WayOut: "State it.",
 				}),
 			}},
 			{App: &app.App{Path: "plain", Kind: "directory"}, Objects: []Object{
 				object("ConfigMap", "fine", true),
-				{Ref: manifest.Ref{APIVersion: "kpt.dev/v1", Kind: "Kptfile"}, Local: true},
-				object("Service", "web", true, manifest.Record{
-					Rule: "repair/quote", Severity: manifest.Warning, Field: "metadata.labels.v", Change: manifest.Replaced, Old: false, New: "false",
-					Position: manifest.Position{File: "plain/a b.yaml", Line: 3, Column: 5}, Message: "quoted", WayOut: "Quote it.",
-				}, manifest.Record{
-					Rule: "server/validation", Severity: manifest.Error, Field: "spec.ports",
-					Position: manifest.Position{File: "plain/a b.yaml", Line: 9, Column: 1}, Message: "Required value", WayOut: "Add a port.",
+				{Ref: finding.Ref{APIVersion: "kpt.dev/v1", Kind: "Kptfile"}, Local: true},
+				object("Service", "web", true, finding.Record{
+					Rule: "repair/quote", Severity: finding.Warning, Field: "metadata.labels.v", Change: finding.Replaced, Old: false, New: "false",
+					Position: finding.Position{File: "plain/a b.yaml", Line: 3, Column: 5}, Message: "quoted", WayOut: "Quote it.",
+				}, finding.Record{
+					Rule: "server/validation", Severity: finding.Error, Field: "spec.ports",
+					Position: finding.Position{File: "plain/a b.yaml", Line: 9, Column: 1}, Message: "Required value", WayOut: "Add a port.",
 				}),
-			}, Failures: []Failure{{manifest.Position{File: "plain/broken.yaml", Line: 2}, "invalid YAML", true}}},
+			}, Failures: []Failure{{finding.Position{File: "plain/broken.yaml", Line: 2}, "invalid YAML", true}}},
 		},
 		Skipped: []app.Skip{{Path: "charts/lib", Reason: "a library"}},
 	}
 }
 
-func isError(record manifest.Record) bool { return record.Severity == manifest.Error }
+func isError(record finding.Record) bool { return record.Severity == finding.Error }
 
 var formats = map[string]func(io.Writer, Report) error{
 	"text":   func(w io.Writer, r Report) error { return Text(w, r, false) },
@@ -107,11 +107,11 @@ func TestGitHubPrintsWorkflowCommands(t *testing.T) {
 }
 
 func TestTheCapKeepsErrorsAndCountsTheRest(t *testing.T) {
-	var records []manifest.Record
+	var records []finding.Record
 	for i := range MaxPrinted + 50 {
-		records = append(records, manifest.Record{Rule: "a/b", Severity: manifest.Warning, Message: fmt.Sprint("doubt ", i)})
+		records = append(records, finding.Record{Rule: "a/b", Severity: finding.Warning, Message: fmt.Sprint("doubt ", i)})
 	}
-	records = append(records, manifest.Record{Rule: "a/b", Severity: manifest.Error, Message: "the last one"})
+	records = append(records, finding.Record{Rule: "a/b", Severity: finding.Error, Message: "the last one"})
 	r := Report{Apps: []Outcome{{App: &app.App{}, Objects: []Object{object("Pod", "p", true, records...)}}}}
 	for _, format := range []string{"text", "github"} {
 		if got := printed(t, format, r); !strings.Contains(got, "the last one") || strings.Count(got, "doubt") != MaxPrinted-1 || !strings.Contains(got, "\nand 51 more;") {
@@ -171,7 +171,7 @@ server/validation error plain/a%20b.yaml 9
 		t.Errorf("got\n%s\nwant\n%s\nrules: %v", got, want, run.Tool.Driver.Rules)
 	}
 	for file, want := range map[string]string{"": "stdin", "/a/b#c.yaml": "file:///a/b%23c.yaml", "a:b.yaml": "./a:b.yaml"} {
-		if got := locationAsSARIF(manifest.Position{File: file}).PhysicalLocation; got.ArtifactLocation.URI != want || got.Region.StartLine != 1 {
+		if got := locationAsSARIF(finding.Position{File: file}).PhysicalLocation; got.ArtifactLocation.URI != want || got.Region.StartLine != 1 {
 			t.Errorf("%q: got %v, want %s", file, got, want)
 		}
 	}
@@ -193,9 +193,9 @@ func TestJUnitKeepsFailedBrokenAndUncheckedApart(t *testing.T) {
 const hostileText = "::stop-commands::x\n::error::y\r\x1b[2J\u009b2J\u202e ##[add-mask]z ##vso[task.complete] ]]><b> %0A,line=9 [a](http://b) {0}"
 
 func hostile() Report {
-	at := manifest.Position{File: hostileText, Line: 1, Template: "chart/" + hostileText + "2"}
-	o := object(hostileText, hostileText, false, manifest.Record{
-		Rule: "a/b", Severity: manifest.Warning, Position: at, Field: hostileText, Change: manifest.Added, New: hostileText, Message: hostileText, WayOut: hostileText,
+	at := finding.Position{File: hostileText, Line: 1, Template: "chart/" + hostileText + "2"}
+	o := object(hostileText, hostileText, false, finding.Record{
+		Rule: "a/b", Severity: finding.Warning, Position: at, Field: hostileText, Change: finding.Added, New: hostileText, Message: hostileText, WayOut: hostileText,
 	})
 	context := "a: |\n  ::error::y\n\t::error\ttitle=x::y\n  \x1b[2J ##[add-mask]z\n"
 	o.Preview = &Preview{Before: []byte(context), After: []byte(context + hostileText), Places: []Place{{Line: 0}}}

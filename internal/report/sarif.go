@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/app"
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // These types are the part of SARIF 2.1.0 that is written. The usual library links a JSON Schema
@@ -83,7 +83,7 @@ func SARIF(w io.Writer, r Report, rules map[string]RuleText) error {
 			driver.Rules = append(driver.Rules, ruleAsSARIF(f.Rule, rules[f.Rule]))
 		}
 		level, message := string(f.Severity), f.cause()
-		if f.Severity == manifest.Info {
+		if f.Severity == finding.Info {
 			level = "note"
 		}
 		if f.WayOut != "" {
@@ -111,7 +111,7 @@ func textAsSARIF(text string) sarifText {
 	return sarifText{strings.NewReplacer("{", "{{", "}", "}}", "](", "] (").Replace(text)}
 }
 
-func locationAsSARIF(position manifest.Position) sarifLocation {
+func locationAsSARIF(position finding.Position) sarifLocation {
 	uri := url.URL{Path: filepath.ToSlash(position.File)}
 	switch {
 	case cmp.Or(position.File, app.StdinPath) == app.StdinPath:

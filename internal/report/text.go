@@ -7,14 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/render"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // Text prints the findings, gravest first, then what was not checked, then the summary.
 func Text(w io.Writer, r Report, style Style) error {
 	var text strings.Builder
-	r.writeFindings(&text, style, manifest.Error, manifest.Warning, manifest.Info)
+	r.writeFindings(&text, style, finding.Error, finding.Warning, finding.Info)
 	r.writeChanges(&text, style)
 	r.writeKnown(&text, style)
 	r.writeFooter(&text, style)
@@ -25,14 +24,14 @@ func Text(w io.Writer, r Report, style Style) error {
 // Brief is [Text] without the changes that keep the meaning. It goes to standard error beside another view.
 func Brief(w io.Writer, r Report, style Style) error {
 	var text strings.Builder
-	r.writeFindings(&text, style, manifest.Error, manifest.Warning)
+	r.writeFindings(&text, style, finding.Error, finding.Warning)
 	r.writeKnown(&text, style)
 	r.writeFooter(&text, style)
 	_, err := io.WriteString(w, text.String())
 	return err
 }
 
-func (r Report) writeFindings(text *strings.Builder, style Style, severities ...manifest.Severity) {
+func (r Report) writeFindings(text *strings.Builder, style Style, severities ...finding.Severity) {
 	shown, more := r.gravest(severities...)
 	advised := map[string]bool{}
 	for _, f := range shown {
@@ -41,7 +40,7 @@ func (r Report) writeFindings(text *strings.Builder, style Style, severities ...
 			text.WriteString("    " + others + "\n")
 		}
 		// A harmless change can come by the dozen, with the same advice.
-		if f.WayOut != "" && (f.Severity != manifest.Info || !advised[f.WayOut]) {
+		if f.WayOut != "" && (f.Severity != finding.Info || !advised[f.WayOut]) {
 			text.WriteString("    " + style.paint(faint, f.advice()) + "\n")
 			advised[f.WayOut] = true
 		}
@@ -49,8 +48,8 @@ func (r Report) writeFindings(text *strings.Builder, style Style, severities ...
 	text.WriteString(moreFindings(more))
 }
 
-func (f finding) line(style Style) string {
-	tint := map[manifest.Severity]colour{manifest.Error: red, manifest.Warning: yellow, manifest.Info: cyan}[f.Severity]
+func (f entry) line(style Style) string {
+	tint := map[finding.Severity]colour{finding.Error: red, finding.Warning: yellow, finding.Info: cyan}[f.Severity]
 	line := style.paint(bold, f.place()+":") + " " + style.paint(tint, string(f.Severity)+":") + " " + f.cause()
 	if f.Rule != failureRule {
 		line += " " + style.paint(faint, "["+f.Rule+"]")
@@ -58,7 +57,7 @@ func (f finding) line(style Style) string {
 	return line
 }
 
-func (f finding) advice() string { return Plain("way out: " + shorten(f.WayOut)) }
+func (f entry) advice() string { return Plain("way out: " + shorten(f.WayOut)) }
 
 func moreFindings(count int) string {
 	if count == 0 {
@@ -99,7 +98,7 @@ func (r Report) writeNotes(text *strings.Builder, style Style) {
 	files := map[string][]string{}
 	for _, outcome := range r.Apps {
 		for _, note := range outcome.Notes {
-			if (note.Kind != render.Deprecated || !r.HidesInfo) && !slices.Contains(files[note.Message], note.File) {
+			if (note.Kind != finding.Deprecated || !r.HidesInfo) && !slices.Contains(files[note.Message], note.File) {
 				files[note.Message] = append(files[note.Message], note.File)
 			}
 		}
@@ -147,7 +146,7 @@ func (r Report) kindsOf(test func(Object) bool) string {
 // Problems prints only the failures, the errors and the warnings.
 func Problems(w io.Writer, r Report, style Style) error {
 	var text strings.Builder
-	r.writeFindings(&text, style, manifest.Error, manifest.Warning)
+	r.writeFindings(&text, style, finding.Error, finding.Warning)
 	_, err := io.WriteString(w, text.String())
 	return err
 }
@@ -155,9 +154,9 @@ func Problems(w io.Writer, r Report, style Style) error {
 // Findings is [Problems] with the info records that are no change, which a diff does not show.
 func Findings(w io.Writer, r Report, style Style) error {
 	var text strings.Builder
-	r.writeFindings(&text, style, manifest.Error, manifest.Warning)
+	r.writeFindings(&text, style, finding.Error, finding.Warning)
 	for f := range r.findings() {
-		if f.Severity == manifest.Info && !f.IsChange() {
+		if f.Severity == finding.Info && !f.IsChange() {
 			text.WriteString(f.line(style) + "\n")
 		}
 	}
@@ -172,7 +171,7 @@ func Fixed(w io.Writer, r Report, style Style, verb string) error {
 	changes, files := 0, 0
 	lastFile := ""
 	for f := range r.findings() {
-		if f.Change == manifest.Unchanged {
+		if f.Change == finding.Unchanged {
 			continue
 		}
 		if f.Position.File != lastFile {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/finding"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -23,7 +23,7 @@ func TestReportedSilentFailures(t *testing.T) {
 		want, _, _ := strings.Cut(strings.ToLower(strings.TrimPrefix(text, "# ")), ":")
 		for _, namespace := range []string{"", "demo"} {
 			got := Normalize(t, config.Config{Namespace: namespace}, text)
-			got.Records = slices.DeleteFunc(got.Records, func(r manifest.Record) bool { return r.Severity == manifest.Info })
+			got.Records = slices.DeleteFunc(got.Records, func(r finding.Record) bool { return r.Severity == finding.Info })
 			if len(got.Records) != 1 || string(got.Records[0].Severity) != want {
 				t.Errorf("%s in %q wants one %s, and gives:\n%s", filepath.Base(file), namespace, want, got)
 			}

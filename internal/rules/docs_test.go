@@ -4,12 +4,13 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/rules"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
@@ -51,12 +52,11 @@ func rulesPage(t *testing.T) string {
 		fmt.Fprintf(&index, "| [`%s`](#%s) | %s |\n", r.ID, strings.ReplaceAll(r.ID, "/", ""), summary)
 		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n%s\n\n", r.ID, summary, escapeMarkdown(r.Reason))
 		fmt.Fprintf(&sections, "- Way out: %s\n- Read from: %s\n", escapeMarkdown(r.WayOut), upstreamOf(r))
-		group, name, _ := strings.Cut(r.ID, "/")
-		fmt.Fprintf(&sections, "- On [its example](../internal/rules/%s/examples/%s.yaml) it gives the following, and on [a near miss](../internal/rules/%[1]s/examples/%[2]s.near-miss.yaml) nothing.\n",
-			strings.ReplaceAll(group, "-", ""), name)
+		files := examplePath(r)
+		fmt.Fprintf(&sections, "- On [its example](%s.yaml) it gives the following, and on [a near miss](%[1]s.near-miss.yaml) nothing.\n", files)
 		example, _ := examplesOf(t, r)
 		if example.Old != nil {
-			fmt.Fprintf(&sections, "- %s: [%s.old.yaml](../internal/rules/%s/examples/%[2]s.old.yaml).\n", example.OldTitle(), name, group)
+			fmt.Fprintf(&sections, "- %s: [%s.old.yaml](%s.old.yaml).\n", example.OldTitle(), path.Base(files), files)
 		}
 		sections.WriteString("\n```text\n" + recordLines(NormalizeExample(t, example).Records) + "```\n")
 	}
@@ -78,7 +78,7 @@ func rulesByGroup() []*rule.Rule {
 	return list
 }
 
-func recordLines(records []manifest.Record) string {
+func recordLines(records []finding.Record) string {
 	var lines strings.Builder
 	for _, r := range records {
 		parts := []string{string(r.Severity), r.Object.String(), r.Field, r.Message}
@@ -89,4 +89,14 @@ func recordLines(records []manifest.Record) string {
 
 func escapeMarkdown(text string) string {
 	return strings.NewReplacer("*", `\*`, "|", `\|`, "<", `\<`, "$", `\$`).Replace(text)
+}
+
+// examplePath leads from the page to the rule's example, without its extension.
+func examplePath(r *rule.Rule) string {
+	group, name, _ := strings.Cut(r.ID, "/")
+	folder := strings.ReplaceAll(group, "-", "")
+	if _, err := os.Stat(folder); err != nil {
+		folder = path.Join("operators", folder)
+	}
+	return path.Join("../internal/rules", folder, "examples", name)
 }

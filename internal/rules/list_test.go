@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/rules"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
@@ -111,7 +111,7 @@ func TestRealCRDsAdmitTheOperatorExamples(t *testing.T) {
 		}
 	}
 	for _, record := range OnePass(t, rule.Host{}, settings, input.String()).Records {
-		if record.Severity == manifest.Error {
+		if record.Severity == finding.Error {
 			t.Error(DescribeRecord(record))
 		}
 	}

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/pipeline"
 	"github.com/preadmit/preadmit/internal/rules"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
@@ -51,13 +52,13 @@ func withSlips(t *testing.T, text string, seed uint64) string {
 func replay(o, edited *manifest.Object) {
 	for i, record := range edited.Records {
 		switch path := edited.RecordPath(i); {
-		case record.Change == manifest.Dropped:
+		case record.Change == finding.Dropped:
 			o.Drop()
-		case record.Change == manifest.Removed:
+		case record.Change == finding.Removed:
 			o.Remove(path)
-		case record.Change == manifest.Added && path.Last().IsIndex:
+		case record.Change == finding.Added && path.Last().IsIndex:
 			o.Append(path[:len(path)-1], record.New)
-		case record.Change != manifest.Unchanged:
+		case record.Change != finding.Unchanged:
 			o.Set(path, record.New)
 		}
 	}

@@ -6,25 +6,25 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/rules/admission"
 	"github.com/preadmit/preadmit/internal/rules/argocd"
-	"github.com/preadmit/preadmit/internal/rules/certmanager"
-	"github.com/preadmit/preadmit/internal/rules/externalsecrets"
-	"github.com/preadmit/preadmit/internal/rules/gatewayapi"
-	"github.com/preadmit/preadmit/internal/rules/grafanaagent"
-	"github.com/preadmit/preadmit/internal/rules/keda"
-	"github.com/preadmit/preadmit/internal/rules/otel"
+	"github.com/preadmit/preadmit/internal/rules/operators/certmanager"
+	"github.com/preadmit/preadmit/internal/rules/operators/externalsecrets"
+	"github.com/preadmit/preadmit/internal/rules/operators/gatewayapi"
+	"github.com/preadmit/preadmit/internal/rules/operators/grafanaagent"
+	"github.com/preadmit/preadmit/internal/rules/operators/keda"
+	"github.com/preadmit/preadmit/internal/rules/operators/otel"
+	"github.com/preadmit/preadmit/internal/rules/operators/prometheus"
+	"github.com/preadmit/preadmit/internal/rules/operators/tor"
 	"github.com/preadmit/preadmit/internal/rules/preadmit"
-	"github.com/preadmit/preadmit/internal/rules/prometheus"
 	"github.com/preadmit/preadmit/internal/rules/references"
 	"github.com/preadmit/preadmit/internal/rules/repair"
 	serverrules "github.com/preadmit/preadmit/internal/rules/server"
-	"github.com/preadmit/preadmit/internal/rules/tor"
 	"github.com/preadmit/preadmit/internal/rules/update"
 	"github.com/preadmit/preadmit/internal/rules/workload"
 	"github.com/preadmit/preadmit/internal/rules/yaml"
-	"github.com/preadmit/preadmit/internal/server"
 )
 
 // Groups are in the order in which their rules run within a phase.
@@ -53,8 +53,8 @@ var Groups = []*rule.Group{
 var All = rule.NewSet(Groups)
 
 // Assumptions gathers what the groups know of their operators' kinds.
-func Assumptions() server.Assumptions {
-	assumed := server.Assumptions{Webhooks: map[kschema.GroupKind]func(map[string]any){}}
+func Assumptions() apiserver.Assumptions {
+	assumed := apiserver.Assumptions{Webhooks: map[kschema.GroupKind]func(map[string]any){}}
 	for _, group := range Groups {
 		if group.Defaults != nil {
 			assumed.Defaults = append(assumed.Defaults, group.Defaults()...)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
@@ -66,9 +67,9 @@ func TestOperatorRulesOnRealManifests(t *testing.T) {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
 			got := Normalize(t, config.Config{}, textOf(t, file))
-			got.Records = slices.DeleteFunc(got.Records, func(r manifest.Record) bool {
+			got.Records = slices.DeleteFunc(got.Records, func(r finding.Record) bool {
 				source, _ := rules.All.Find(r.Rule)
-				return r.Severity == manifest.Info || (r.Severity == manifest.Warning && !isOperatorRule(source))
+				return r.Severity == finding.Info || (r.Severity == finding.Warning && !isOperatorRule(source))
 			})
 			if !slices.EqualFunc(got.Records, warnings[filepath.Base(file)], RecordMatches) {
 				t.Errorf("unexpected findings:\n%s", got)

@@ -8,9 +8,9 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules"
-	"github.com/preadmit/preadmit/internal/schema"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 

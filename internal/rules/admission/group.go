@@ -5,8 +5,8 @@ import (
 	"embed"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/server/admission"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/admission"
 )
 
 //go:embed examples

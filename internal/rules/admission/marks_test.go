@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 

@@ -3,11 +3,11 @@ package admission
 import (
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/admission"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/server"
-	"github.com/preadmit/preadmit/internal/server/admission"
 )
 
 // findingsOf takes the object through the chain once, for all the rules.
@@ -38,8 +38,8 @@ func findingsOf(pass *rule.Pass) []admission.Finding {
 	})
 }
 
-func isRefusedEveryWay(refusal server.Refusal) bool {
-	return !refusal.Doubtful && refusal.Unless&server.ClientSide == 0
+func isRefusedEveryWay(refusal apiserver.Refusal) bool {
+	return !refusal.Doubtful && refusal.Unless&apiserver.ClientSide == 0
 }
 
 // at is enough of a field to report on, and spares reading the object.

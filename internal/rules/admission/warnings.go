@@ -3,8 +3,8 @@ package admission
 import (
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 func reportServerWarnings(pass *rule.Pass) {

@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
-	"github.com/preadmit/preadmit/internal/suggest"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var syncAnnotations = &rule.Rule{
@@ -55,7 +55,7 @@ func checkSyncAnnotations(pass *rule.Pass) {
 			checkWords(pass, at, listAnnotations[key])
 		case key == argosync.WaveAnnotation || key == argosync.HelmWeightAnnotation:
 			if _, err := strconv.Atoi(at.Text()); err != nil && at.Text() != "" {
-				operator.Report(pass, at, rule.Warning("%.40q is no integer, so Argo CD applies the object in wave %d", at.Text(), argosync.Wave(pass.Object)))
+				checks.Report(pass, at, rule.Warning("%.40q is no integer, so Argo CD applies the object in wave %d", at.Text(), argosync.Wave(pass.Object)))
 			}
 		default:
 			if i := slices.IndexFunc(orderAnnotations, func(known string) bool { return inventory.IsNear(key, known) }); i >= 0 && !annotations.Get(orderAnnotations[i]).Exists {
@@ -75,7 +75,7 @@ func checkWords(pass *rule.Pass, at manifest.Field, known []string) {
 		if strings.HasSuffix(at.Key(), "/hook") && !argosync.IsApplied(pass.Object) {
 			outcome = "never applies the object"
 		}
-		operator.Report(pass, at, rule.Warning("Argo CD does not know %.40q, and %s%s", word, outcome, suggest.Hint(word, known)).
+		checks.Report(pass, at, rule.Warning("Argo CD does not know %.40q, and %s%s", word, outcome, suggest.Hint(word, known)).
 			WayOut("Write one or more of %s.", strings.Join(known, ", ")))
 	}
 }

@@ -6,12 +6,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/argoapi"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/input/fetch"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/source"
-	"github.com/preadmit/preadmit/internal/suggest"
 )
 
 const argoCDSource = "https://github.com/argoproj/argo-cd/blob/v3.4.3/"
@@ -51,7 +51,7 @@ func judgeDestination(pass *rule.Pass, a argoapi.Application) {
 	}
 	key, stated, candidates := "name", to.Name, []string{argoapi.LocalName}
 	if to.Server != "" {
-		key, stated, candidates = "server", source.Redact(to.Server), []string{argoapi.LocalServer}
+		key, stated, candidates = "server", fetch.Redact(to.Server), []string{argoapi.LocalServer}
 	}
 	for _, c := range argoCD.Clusters {
 		if to.Server == "" {

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 

@@ -7,11 +7,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var kindStorageClass = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
@@ -62,10 +62,10 @@ func checkWaitingClaim(pass *rule.Pass) {
 	switch class := waitingClassOf(pass); {
 	case class == "":
 	case rare == nil:
-		operator.Report(pass, name, rule.Warning(waits+"%s comes only in %s, so a first sync cannot get past it", class, own, first.Ref(), at),
+		checks.Report(pass, name, rule.Warning(waits+"%s comes only in %s, so a first sync cannot get past it", class, own, first.Ref(), at),
 			wave, first.Annotation(argosync.WaveAnnotation))
 	case own.IsBefore(lastStep(pass)):
-		operator.Report(pass, name, rule.Warning(waits+"only %s uses it by then, so a first sync stops until that runs", class, own, rare.Ref()).
+		checks.Report(pass, name, rule.Warning(waits+"only %s uses it by then, so a first sync stops until that runs", class, own, rare.Ref()).
 			WayOut("Put the claim into the app's last wave, or mount it in a Job of its own wave."), wave)
 	}
 }
@@ -98,7 +98,7 @@ func consumersOfClaims(objects inventory.Inventory) map[inventory.Key][]*manifes
 
 // waitingClassOf returns the claim's class if that is known to wait for a consumer, and otherwise "".
 func waitingClassOf(pass *rule.Pass) string {
-	held, stated := operator.Held(pass, kindStorageClass), pass.Get("spec", "storageClassName")
+	held, stated := checks.Held(pass, kindStorageClass), pass.Get("spec", "storageClassName")
 	class := cmp.Or(pass.Objects.LookUpAnywhere(kindStorageClass, stated.Text()), held.LookUpAnywhere(kindStorageClass, stated.Text()))
 	if !stated.IsSet() {
 		class = cmp.Or(defaultClass(pass.Objects), defaultClass(held))

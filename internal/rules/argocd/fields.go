@@ -6,9 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/server"
 )
 
 const argoCDUpstream = "Argo CD 3.5 and Kubernetes 1.34"
@@ -69,7 +69,7 @@ var injectedCABundle = &rule.Rule{
 			}
 			flaw := rule.Flaw{Cause: injector + " has this caBundle overwritten", Effect: rule.AlwaysDrifts}
 			if bundle.IsBlankText() {
-				flaw.Effect, flaw.Way = rule.Drifts, server.ClientSideApply
+				flaw.Effect, flaw.Way = rule.Drifts, apiserver.ClientSideApply
 			}
 			pass.Remove(bundle, rule.Edit{Finding: rule.Info("removed a caBundle that holds no certificate, since %s has it filled in", injector), Flaw: flaw})
 		}

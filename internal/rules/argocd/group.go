@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 )
 
 //go:embed examples

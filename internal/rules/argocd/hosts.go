@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 // calledServices returns the Services that a workload seems to call from a container that Argo CD waits to see end.
@@ -129,7 +129,7 @@ func serviceAt(address, namespace string) string {
 		address, _, _ = strings.Cut(rest, "/")
 	}
 	host := address[strings.LastIndexByte(address, '@')+1:]
-	if end := strings.IndexFunc(host, func(r rune) bool { return !operator.IsAlphanumeric(r) && r != '-' && r != '.' }); end >= 0 {
+	if end := strings.IndexFunc(host, func(r rune) bool { return !checks.IsAlphanumeric(r) && r != '-' && r != '.' }); end >= 0 {
 		// Anything else, such as a variable, may continue the name.
 		if !strings.ContainsRune(":/?,;", rune(host[end])) {
 			return ""

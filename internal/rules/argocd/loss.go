@@ -1,9 +1,9 @@
 package argocd
 
 import (
-	"github.com/preadmit/preadmit/internal/argoapi"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 var dataLoss = &rule.Rule{

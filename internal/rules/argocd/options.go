@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/argoapi"
-	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/suggest"
 )
 
 var syncOptions = &rule.Rule{

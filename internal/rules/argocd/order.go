@@ -6,11 +6,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var syncOrder = &rule.Rule{
@@ -113,7 +113,7 @@ func arrivalOf(pass *rule.Pass, target inventory.Target) arrival {
 // isLive reports whether the cluster holds a target, or the revision that a change is judged from has applied its source.
 func isLive(pass *rule.Pass, target inventory.Target, source *manifest.Object) bool {
 	plan := pass.Host.Plan
-	return (plan != nil && plan.Before != nil && plan.Before(source).Object != nil) || operator.Held(pass, target.Kind).MayHold(target)
+	return (plan != nil && plan.Before != nil && plan.Before(source).Object != nil) || checks.Held(pass, target.Kind).MayHold(target)
 }
 
 // lastStep returns the last step of the app's successful sync. Argo CD does not wait for that one's objects to be healthy.

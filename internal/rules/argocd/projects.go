@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/preadmit/preadmit/internal/argoapi"
-	"github.com/preadmit/preadmit/internal/argosync"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/input/fetch"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/source"
-	"github.com/preadmit/preadmit/internal/suggest"
 )
 
 const projectSource = argoCDSource + "pkg/apis/application/v1alpha1/app_project_types.go"
@@ -44,12 +44,12 @@ func judgeProject(pass *rule.Pass, a argoapi.Application) {
 	}
 	for _, s := range a.Sources() {
 		if url := s.Get("repoURL"); url.Text() != "" && !p.PermitsSource(url.Text()) {
-			pass.Report(url, forbids(p, "the repository "+source.Redact(url.Text())))
+			pass.Report(url, forbids(p, "the repository "+fetch.Redact(url.Text())))
 		}
 	}
 	to := a.Destination()
 	if cluster, _ := argoCD.Find(to); (to.Server == "") != (to.Name == "") && !p.PermitsDestination(cluster, to.Namespace) {
-		pass.Report(a.Get("spec", "destination"), forbids(p, fmt.Sprintf("the namespace %q of %s", to.Namespace, source.Redact(cmp.Or(to.Server, to.Name)))))
+		pass.Report(a.Get("spec", "destination"), forbids(p, fmt.Sprintf("the namespace %q of %s", to.Namespace, fetch.Redact(cmp.Or(to.Server, to.Name)))))
 	}
 	if argoCD.InstanceName(a) != a.Name() && !p.PermitsAppsIn(a.Namespace()) {
 		// Which namespace is Argo CD's own is a guess.

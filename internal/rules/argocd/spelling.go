@@ -8,11 +8,11 @@ import (
 
 	kjson "sigs.k8s.io/json"
 
-	"github.com/preadmit/preadmit/internal/argoapi"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/render"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/suggest"
 )
 
 var unknownFields = &rule.Rule{

@@ -3,10 +3,10 @@ package argocd
 import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 var missingNamespace = &rule.Rule{

@@ -1,8 +1,8 @@
 package argocd
 
 import (
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 )
 
 var unstableRender = &rule.Rule{

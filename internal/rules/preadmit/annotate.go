@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 const warningsAnnotation = "preadmit.dev/warnings"
@@ -39,10 +39,10 @@ var annotateWarnings = &rule.Rule{
 	},
 }
 
-func warningsText(records []manifest.Record) string {
+func warningsText(records []finding.Record) string {
 	const mostLines, longestLine = 10, 400
 	var lines []string
-	for _, severity := range []manifest.Severity{manifest.Error, manifest.Warning} {
+	for _, severity := range []finding.Severity{finding.Error, finding.Warning} {
 		for _, r := range records {
 			if r.Severity == severity {
 				cause := strings.TrimPrefix(r.Field+": "+r.Message, ": ")

@@ -2,7 +2,7 @@ package preadmit
 
 import (
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 )
 
 var disableAnnotation = &rule.Rule{

@@ -3,9 +3,9 @@ package references
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/inventory"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var autoscalerRequests = &rule.Rule{
@@ -18,7 +18,7 @@ var autoscalerRequests = &rule.Rule{
 	WayOut:   "Give each container a request, or scale on a ContainerResource or an AverageValue.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{inventory.Autoscaler},
-	Reads:    operator.RequestKinds,
+	Reads:    checks.RequestKinds,
 	Run:      whenWhole(checkAutoscaler),
 }
 
@@ -27,11 +27,11 @@ func checkAutoscaler(pass *rule.Pass) {
 	spec := pass.Get("spec")
 	// With no metric the server scales on CPU. Version v1 keeps other metrics in an annotation.
 	if spec.Get("metrics").IsBlankList() && (spec.Get("targetCPUUtilizationPercentage").IsSet() || pass.Object.Annotation("autoscaling.alpha.kubernetes.io/metrics") == "") {
-		operator.CheckRequests(pass, spec.Get("scaleTargetRef"), "cpu", "", consequence)
+		checks.CheckRequests(pass, spec.Get("scaleTargetRef"), "cpu", "", consequence)
 	}
 	for _, metric := range spec.Select("metrics[].resource", "metrics[].containerResource") {
-		if operator.CheckContainer(pass, metric.Get("container"), "metric") && metric.Get("target", "averageUtilization").IsSet() && !metric.Get("target", "averageValue").IsSet() {
-			operator.CheckRequests(pass, metric.Get("name"), metric.Get("name").Text(), metric.Get("container").Text(), consequence)
+		if checks.CheckContainer(pass, metric.Get("container"), "metric") && metric.Get("target", "averageUtilization").IsSet() && !metric.Get("target", "averageValue").IsSet() {
+			checks.CheckRequests(pass, metric.Get("name"), metric.Get("name").Text(), metric.Get("container").Text(), consequence)
 		}
 	}
 }

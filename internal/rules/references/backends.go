@@ -6,11 +6,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var backendPort = &rule.Rule{
@@ -60,6 +60,6 @@ func checkBackendPorts(pass *rule.Pass) {
 		if has("targetPort") {
 			hint = "; that is its targetPort"
 		}
-		operator.Report(pass, wanted, rule.Warning("%s has no port %s%s; it has %s", service.Ref(), one.port, hint, operator.DescribePorts(service)), operator.TextsBelow(ports)...)
+		checks.Report(pass, wanted, rule.Warning("%s has no port %s%s; it has %s", service.Ref(), one.port, hint, checks.DescribePorts(service)), checks.TextsBelow(ports)...)
 	}
 }

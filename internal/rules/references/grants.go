@@ -5,10 +5,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var kindReferenceGrant = schema.GroupKind{Group: inventory.GatewayGroup, Kind: "ReferenceGrant"}
@@ -34,7 +34,7 @@ func checkGrants(pass *rule.Pass) {
 			continue
 		}
 		seen[reference.Target] = true
-		grants := operator.InNamespace(pass, kindReferenceGrant, reference.Namespace)
+		grants := checks.InNamespace(pass, kindReferenceGrant, reference.Namespace)
 		if slices.ContainsFunc(grants, func(grant *manifest.Object) bool { return allows(grant, pass.Object, reference) }) {
 			continue
 		}
@@ -46,7 +46,7 @@ func checkGrants(pass *rule.Pass) {
 				WayOut("Give the destination with --namespace. If no grant lists it, add it to one.")
 		}
 		if hasGrant || (hasTarget && home != "") {
-			operator.Report(pass, reference.At, finding, home, reference.Namespace)
+			checks.Report(pass, reference.At, finding, home, reference.Namespace)
 		}
 	}
 }
@@ -67,5 +67,5 @@ func allows(grant, from *manifest.Object, to inventory.Reference) bool {
 	hasTo := slices.ContainsFunc(spec.Get("to").Items(), func(entry manifest.Field) bool {
 		return is(entry, to.Kind) && (entry.Get("name").IsBlankText() || entry.Get("name").Text() == to.Name)
 	})
-	return (hasFrom && hasTo) || slices.ContainsFunc(operator.TextsBelow(spec), manifest.MayBePlaceholder)
+	return (hasFrom && hasTo) || slices.ContainsFunc(checks.TextsBelow(spec), manifest.MayBePlaceholder)
 }

@@ -3,9 +3,9 @@ package references
 import (
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/inventory"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var missingKey = &rule.Rule{
@@ -19,18 +19,18 @@ var missingKey = &rule.Rule{
 	WayOut:   "Correct the key's name, add the key, or mark the reference optional.",
 	Phase:    rule.Judge,
 	Kinds:    inventory.WorkloadKinds,
-	Reads:    operator.ContentKinds,
+	Reads:    checks.ContentKinds,
 	Run: whenWhole(func(pass *rule.Pass) {
 		for _, reference := range inventory.ReferencesOf(pass.Object) {
 			if reference.IsOptional {
 				continue
 			}
 			for _, key := range reference.Keys {
-				operator.WarnOfMissingKey(pass, reference.Target, key, "the container cannot start")
+				checks.WarnOfMissingKey(pass, reference.Target, key, "the container cannot start")
 			}
 			for _, path := range reference.SubPaths {
 				if path.Text() != "." && !strings.Contains(path.Text(), "/") && !strings.HasPrefix(path.Text(), "..") {
-					operator.WarnOfMissingKey(pass, reference.Target, path, "an empty folder is mounted in place of the file")
+					checks.WarnOfMissingKey(pass, reference.Target, path, "an empty folder is mounted in place of the file")
 				}
 			}
 		}

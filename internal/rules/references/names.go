@@ -5,10 +5,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var nearName = &rule.Rule{
@@ -38,7 +38,7 @@ var (
 func checkNames(pass *rule.Pass) {
 	seen := map[inventory.Target]bool{}
 	for _, reference := range inventory.ReferencesOf(pass.Object) {
-		if reference.MayBeAbsent || seen[reference.Target] || !slices.Contains(nameKinds, reference.Kind) || operator.MayExist(pass, reference.Target) {
+		if reference.MayBeAbsent || seen[reference.Target] || !slices.Contains(nameKinds, reference.Kind) || checks.MayExist(pass, reference.Target) {
 			continue
 		}
 		seen[reference.Target] = true
@@ -51,7 +51,7 @@ func checkNames(pass *rule.Pass) {
 			if meant.Kind != reference.Kind {
 				finding = rule.Warning(absent+"a %s of that name", reference.Kind.Kind, reference.Name, meant.Kind.Kind).WayOut("Correct the kind.")
 			}
-			operator.Report(pass, reference.At, finding, meant.Name)
+			checks.Report(pass, reference.At, finding, meant.Name)
 			break
 		}
 	}

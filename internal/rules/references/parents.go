@@ -7,11 +7,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var routeParent = &rule.Rule{
@@ -59,8 +59,8 @@ func checkParent(pass *rule.Pass, parent manifest.Field, gateway *manifest.Objec
 	} {
 		passing := slices.DeleteFunc(slices.Clone(listeners), func(l manifest.Field) bool { return !test.passes(l) })
 		if len(passing) == 0 {
-			operator.Report(pass, parent, rule.Warning("%s does not take the route: of its listeners %s, none %s", gateway.Ref(), namesOf(listeners), test.failure),
-				append(operator.TextsBelow(append(listeners, parent, hostnames)...), namespace, gateway.LiveNamespace())...)
+			checks.Report(pass, parent, rule.Warning("%s does not take the route: of its listeners %s, none %s", gateway.Ref(), namesOf(listeners), test.failure),
+				append(checks.TextsBelow(append(listeners, parent, hostnames)...), namespace, gateway.LiveNamespace())...)
 			return
 		}
 		listeners = passing

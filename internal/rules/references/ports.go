@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var targetPort = &rule.Rule{
@@ -67,7 +67,7 @@ func checkTargetPorts(pass *rule.Pass) {
 	}
 	for _, port := range dead {
 		wanted := portNamed(port.Get("targetPort"), port)
-		operator.Report(pass, port.Get("targetPort"), rule.Warning("no container of %s has a %s port named %q, so this port has no endpoints; %s",
+		checks.Report(pass, port.Get("targetPort"), rule.Warning("no container of %s has a %s port named %q, so this port has no endpoints; %s",
 			ports.workload.Ref(), wanted.protocol, wanted.name, describePorts(inventory.RunningContainersOf(ports.workload)...)), wanted.protocol)
 	}
 }
@@ -135,7 +135,7 @@ var probePort = &rule.Rule{
 			for _, handler := range container.Select("startupProbe", "readinessProbe", "livenessProbe", "lifecycle.postStart", "lifecycle.preStop") {
 				for _, port := range handler.Select("httpGet.port", "tcpSocket.port") {
 					if isPortName(port.Text()) && !slices.Contains(names, port.Text()) {
-						operator.Report(pass, port, rule.Warning("this container has no port named %q, so its %s cannot run; %s", port.Text(), handler.Key(), describePorts(container)), names...)
+						checks.Report(pass, port, rule.Warning("this container has no port named %q, so its %s cannot run; %s", port.Text(), handler.Key(), describePorts(container)), names...)
 					}
 				}
 			}

@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
 
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var serviceSelector = &rule.Rule{
@@ -61,8 +61,8 @@ func checkSelector(pass *rule.Pass) {
 		}
 		if difference := nearMiss(pass, selector, key, workload); difference != "" {
 			at := pass.Get("spec", "selector")
-			operator.Report(pass, at.Get(key), rule.Warning("the Service selects no Pod of the input, so it has no endpoints; those of %s have %s", workload.Ref(), difference),
-				operator.TextsBelow(at, podLabels)...)
+			checks.Report(pass, at.Get(key), rule.Warning("the Service selects no Pod of the input, so it has no endpoints; those of %s have %s", workload.Ref(), difference),
+				checks.TextsBelow(at, podLabels)...)
 			return
 		}
 	}

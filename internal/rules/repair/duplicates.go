@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/schema"
-	"github.com/preadmit/preadmit/internal/server"
 )
 
 var duplicateKeys = &rule.Rule{
@@ -76,12 +76,12 @@ func keepLastEnv(pass *rule.Pass, entries []manifest.Field) {
 			overridden = append(overridden, entry)
 		}
 	}
-	before, after := server.ResolveEnv(entries), server.ResolveEnv(kept)
+	before, after := apiserver.ResolveEnv(entries), apiserver.ResolveEnv(kept)
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		if before[name] == after[name] {
 			continue
 		}
-		if way := pass.Way(); way == server.ServerSideApply || way == server.EitherApply {
+		if way := pass.Way(); way == apiserver.ServerSideApply || way == apiserver.EitherApply {
 			pass.Report(entries[last[name]], rule.Error("the value of %s depends, through a $(NAME) reference, on an entry that a later one of the same name overrides", name).
 				WayOut("Give the earlier entry a name of its own, and refer to that.").Except(rule.ClientSideTakesIt))
 		}
@@ -92,7 +92,7 @@ func keepLastEnv(pass *rule.Pass, entries []manifest.Field) {
 		pass.Remove(entry, rule.Edit{
 			Finding: rule.Warning("removed this entry for %s, which a later one overrides", name),
 			Needs:   rule.NeedsServerSide,
-			Flaw:    rule.Flaw{Cause: "a later entry overrides " + name + ", and a server-side apply refuses the two", Effect: rule.HasError, Way: server.ServerSideApply},
+			Flaw:    rule.Flaw{Cause: "a later entry overrides " + name + ", and a server-side apply refuses the two", Effect: rule.HasError, Way: apiserver.ServerSideApply},
 		})
 	}
 }

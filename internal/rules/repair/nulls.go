@@ -1,9 +1,9 @@
 package repair
 
 import (
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/schema"
-	"github.com/preadmit/preadmit/internal/server"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/schema"
 )
 
 var repairNulls = &rule.Rule{
@@ -37,7 +37,7 @@ func settleNull(pass *rule.Pass, s *schema.Site) {
 		pass.Remove(s.Field, rule.Edit{
 			Finding: rule.Info("removed null, which the API server does not store"),
 			Needs:   rule.NeedsServerSide,
-			Flaw:    rule.Flaw{Cause: "the API server does not store this null", Effect: rule.Drifts, Way: server.ServerSideApply},
+			Flaw:    rule.Flaw{Cause: "the API server does not store this null", Effect: rule.Drifts, Way: apiserver.ServerSideApply},
 		})
 	case s.Is(schema.Quantity) && s.Parent.Type == schema.Map:
 		// Each way reads it in its own way, and neither as it would read no key.
@@ -57,16 +57,16 @@ func settleCustomNull(pass *rule.Pass, s *schema.Site) {
 	// Every apply replaces a custom resource's list whole, and so the null in it deletes nothing.
 	var edit rule.Edit
 	if !s.Path.IsInList() {
-		edit.Needs, edit.Flaw.Way = rule.NeedsServerSide, server.ServerSideApply
+		edit.Needs, edit.Flaw.Way = rule.NeedsServerSide, apiserver.ServerSideApply
 	}
 	if s.Shape.Default != nil {
 		edit.Finding = rule.Warning("replaced null with the default, as the API server does")
 		edit.Flaw.Cause, edit.Flaw.Effect = "the API server replaces this null with a default", rule.Drifts
-		pass.Set(s.Field, server.DefaultOf(s.Shape), edit)
+		pass.Set(s.Field, apiserver.DefaultOf(s.Shape), edit)
 		return
 	}
 	edit.Finding = rule.Warning("removed null, which the schema does not allow here")
-	edit.Flaw = rule.Flaw{Cause: "a server-side apply refuses this null", Effect: rule.HasError, Way: server.ServerSideApply}
+	edit.Flaw = rule.Flaw{Cause: "a server-side apply refuses this null", Effect: rule.HasError, Way: apiserver.ServerSideApply}
 	pass.Remove(s.Field, edit)
 }
 
@@ -74,11 +74,11 @@ func settleNullEntry(pass *rule.Pass, s *schema.Site) {
 	const cause = `a server-side apply stores this null as "", and a client-side apply drops the key`
 	kind := pass.Object.Kind().Kind
 	isData := len(s.Path) == 2 && (kind == "ConfigMap" || kind == "Secret")
-	flaw := rule.Flaw{Cause: "the key has no value", Effect: rule.Drifts, Way: server.ClientSideApply}
+	flaw := rule.Flaw{Cause: "the key has no value", Effect: rule.Drifts, Way: apiserver.ClientSideApply}
 	// kubectl and Argo CD have no Go type for the kinds that extend the API.
 	hasGoType := pass.Kind().Builtin && kind != "CustomResourceDefinition" && kind != "APIService"
 	if !hasGoType {
-		flaw.Way = server.ServerSideApply
+		flaw.Way = apiserver.ServerSideApply
 	}
 	switch {
 	case s.Path.Under("metadata", "annotations"):
@@ -87,7 +87,7 @@ func settleNullEntry(pass *rule.Pass, s *schema.Site) {
 	case !isData && !s.Path.Under("metadata"):
 		// Whether an empty selector or volume attribute was meant, only the user can say.
 		pass.Report(s.Field, rule.Warning(cause))
-	case pass.StatedWay() == server.ClientSideApply && hasGoType && kind != "Secret":
+	case pass.StatedWay() == apiserver.ClientSideApply && hasGoType && kind != "Secret":
 		// Only a strategic merge patch deletes the key on every sync. Elsewhere the null leaves it to other writers.
 		pass.Remove(s.Field, rule.Edit{Finding: rule.Warning("removed a key with no value, as a client-side apply does"), Needs: rule.NeedsClientSide, Flaw: flaw})
 	default:

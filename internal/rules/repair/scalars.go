@@ -5,8 +5,8 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/schema"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/schema"
 )
 
 var quoteScalars = &rule.Rule{

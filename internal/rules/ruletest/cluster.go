@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/pipeline"
 )
 
 // Holding returns settings under which the cluster holds some objects.

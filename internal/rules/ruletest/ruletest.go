@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/pipeline"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 var shared = pipeline.New()
@@ -18,7 +19,7 @@ var shared = pipeline.New()
 // Outcome is what one pass made of an input.
 type Outcome struct {
 	Output  string
-	Records []manifest.Record
+	Records []finding.Record
 	// objects are those of the output.
 	Objects []*manifest.Object
 }
@@ -75,7 +76,7 @@ func OnePass(t testing.TB, host rule.Host, settings config.Config, input string)
 }
 
 // DescribeRecord returns "severity change Kind namespace/name field: message [rule]".
-func DescribeRecord(r manifest.Record) string {
+func DescribeRecord(r finding.Record) string {
 	head := strings.Join(strings.Fields(fmt.Sprint(r.Severity, " ", r.Change, " ", r.Object, " ", r.Field)), " ")
 	return fmt.Sprintf("%s: %s [%s]", head, r.Message, r.Rule)
 }
@@ -123,7 +124,7 @@ func RunCases(t *testing.T, only string, cases []Case) {
 	}
 }
 
-func RecordMatches(record manifest.Record, pattern string) bool {
+func RecordMatches(record finding.Record, pattern string) bool {
 	text := DescribeRecord(record)
 	for piece := range strings.SplitSeq(pattern, " ... ") {
 		var found bool

@@ -1,9 +1,9 @@
 package server
 
 import (
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/server"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
 // wording is what is said of one cause of edits: did if the edit is made, and flaw if not.
@@ -13,7 +13,7 @@ type wording struct {
 }
 
 // makeEdits makes the predicted edits whose causes have a wording.
-func makeEdits(pass *rule.Pass, wordings map[server.Cause]wording) {
+func makeEdits(pass *rule.Pass, wordings map[apiserver.Cause]wording) {
 	for _, predicted := range pass.Verdict().Edits {
 		words, wanted := wordings[predicted.Cause]
 		if !wanted || isUnsure(pass, predicted) {
@@ -21,7 +21,7 @@ func makeEdits(pass *rule.Pass, wordings map[server.Cause]wording) {
 		}
 		at, edit := pass.Object.At(predicted.Path), describe(predicted, words)
 		switch {
-		case predicted.Cause == server.Pruned && pass.Kind().Builtin && predicted.Path.Under("spec", "dataSource"):
+		case predicted.Cause == apiserver.Pruned && pass.Kind().Builtin && predicted.Path.Under("spec", "dataSource"):
 			const cause = "the API server discards this dataSource, which is neither a claim nor a VolumeSnapshot; the volume starts empty"
 			edit.Finding = rule.Warning("removed the field: " + cause).WayOut("Correct its kind and apiGroup, or name a volume populator's object in dataSourceRef.")
 			edit.Flaw = rule.Flaw{Cause: cause}
@@ -40,9 +40,9 @@ func makeEdits(pass *rule.Pass, wordings map[server.Cause]wording) {
 	}
 }
 
-func isUnsure(pass *rule.Pass, e server.Edit) bool {
+func isUnsure(pass *rule.Pass, e apiserver.Edit) bool {
 	switch {
-	case (e.Derived || e.Cause == server.Pruned) && pass.Kind().Builtin && argosync.IsPartial(pass.Object):
+	case (e.Derived || e.Cause == apiserver.Pruned) && pass.Kind().Builtin && argosync.IsPartial(pass.Object):
 		// The outcome depends on fields that only the live object has.
 		return true
 	case e.Derived && pass.AwaitsPlaceholders(nil):
@@ -50,13 +50,13 @@ func isUnsure(pass *rule.Pass, e server.Edit) bool {
 		return true
 	}
 	// The cluster would refuse the field.
-	return e.Cause == server.Defaulted && isLaterField(pass, e.Path)
+	return e.Cause == apiserver.Defaulted && isLaterField(pass, e.Path)
 }
 
-func describe(predicted server.Edit, words wording) rule.Edit {
+func describe(predicted apiserver.Edit, words wording) rule.Edit {
 	edit := rule.Edit{Finding: words.did}
 	switch {
-	case predicted.Cause == server.Released:
+	case predicted.Cause == apiserver.Released:
 		edit.Needs = rule.NeedsRequest
 	case predicted.ServerSideOnly:
 		edit.Needs = rule.NeedsServerSide
@@ -65,8 +65,8 @@ func describe(predicted server.Edit, words wording) rule.Edit {
 		edit.Flaw = rule.Flaw{Cause: words.flaw, Effect: rule.Drifts}
 	}
 	// A client-side diff looks only at what is stated.
-	if predicted.Cause == server.Defaulted {
-		edit.Flaw.Way = server.ServerSideApply
+	if predicted.Cause == apiserver.Defaulted {
+		edit.Flaw.Way = apiserver.ServerSideApply
 	}
 	return edit
 }

@@ -4,7 +4,7 @@ package server
 import (
 	"embed"
 
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 )
 
 //go:embed examples

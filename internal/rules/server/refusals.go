@@ -4,23 +4,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/server"
 )
 
 const gateMayBeOn = "the cluster may turn on the feature gate that this needs"
 
-func reportRefusal(pass *rule.Pass, refusal server.Refusal) {
-	if refusal.Only != server.EitherApply && pass.Way() != refusal.Only {
-		if pass.Way() != server.EitherApply {
+func reportRefusal(pass *rule.Pass, refusal apiserver.Refusal) {
+	if refusal.Only != apiserver.EitherApply && pass.Way() != refusal.Only {
+		if pass.Way() != apiserver.EitherApply {
 			return
 		}
 		refusal.Doubtful, refusal.Message = true, refusal.Message+" (with "+refusal.Only.String()+")"
 	}
-	if dependsOnWay := refusal.Only != server.EitherApply || refusal.Unless&server.ClientSide != 0; dependsOnWay && pass.AwaitsWay(refusal.Path) {
+	if dependsOnWay := refusal.Only != apiserver.EitherApply || refusal.Unless&apiserver.ClientSide != 0; dependsOnWay && pass.AwaitsWay(refusal.Path) {
 		return
 	}
 	finding := rule.Error("%s", refusal.Message).AsRefusal().Except(exceptionTo(refusal, pass))
@@ -38,12 +38,12 @@ func reportRefusal(pass *rule.Pass, refusal server.Refusal) {
 }
 
 // mayFollowFromPlaceholder is true of a field that is missing or forbidden beside a value that the server cannot make sense of yet.
-func mayFollowFromPlaceholder(pass *rule.Pass, refusal server.Refusal) bool {
+func mayFollowFromPlaceholder(pass *rule.Pass, refusal apiserver.Refusal) bool {
 	isOfEntry := strings.HasPrefix(refusal.Message, `Invalid value: "`) && pass.Object.At(refusal.Path).Text() == ""
-	if pass.Settings.Placeholders != config.On || refusal.Unless&server.Completed == 0 || isOfEntry {
+	if pass.Settings.Placeholders != config.On || refusal.Unless&apiserver.Completed == 0 || isOfEntry {
 		return false
 	}
-	return slices.ContainsFunc(pass.Verdict().Refusals, func(other server.Refusal) bool {
+	return slices.ContainsFunc(pass.Verdict().Refusals, func(other apiserver.Refusal) bool {
 		depth := len(other.Path) - 1
 		isBeside := depth >= 0 && depth < len(refusal.Path) && slices.Equal(other.Path[:depth], refusal.Path[:depth])
 		mayBeWhatIsSought := strings.HasPrefix(refusal.Message, "Not found") && other.Path.Last().Key == "name"
@@ -52,17 +52,17 @@ func mayFollowFromPlaceholder(pass *rule.Pass, refusal server.Refusal) bool {
 }
 
 // exceptionTo returns the circumstance in which a sync gets past the refusal of a create, or "".
-func exceptionTo(refusal server.Refusal, pass *rule.Pass) string {
+func exceptionTo(refusal apiserver.Refusal, pass *rule.Pass) string {
 	_, isHook := argosync.Phases(pass.Object)
 	isCreated := isHook || pass.Sync().Forces() || pass.Old().IsAbsent
 	switch {
-	case refusal.Unless&server.Completed != 0 && pass.MayBePartial():
+	case refusal.Unless&apiserver.Completed != 0 && pass.MayBePartial():
 		return rule.MayBePartial
-	case refusal.Unless&server.ClientSide != 0 && pass.Way() != server.ServerSideApply:
+	case refusal.Unless&apiserver.ClientSide != 0 && pass.Way() != apiserver.ServerSideApply:
 		return rule.ClientSideTakesIt
-	case refusal.Unless&server.Unchanged != 0 && !isCreated:
+	case refusal.Unless&apiserver.Unchanged != 0 && !isCreated:
 		return "an object that is live with this value may keep it"
-	case refusal.Unless&server.GateOn != 0:
+	case refusal.Unless&apiserver.GateOn != 0:
 		return gateMayBeOn
 	}
 	return ""
@@ -75,8 +75,8 @@ func reportUpdateRefusals(pass *rule.Pass) {
 			continue
 		}
 		finding := rule.OfRefusal(refusal, refusal.Message).OfContent()
-		if slices.ContainsFunc(pass.Verdict().Refusals, func(r server.Refusal) bool {
-			return r.Unless&server.GateOn != 0 && slices.Equal(r.Path, refusal.Path)
+		if slices.ContainsFunc(pass.Verdict().Refusals, func(r apiserver.Refusal) bool {
+			return r.Unless&apiserver.GateOn != 0 && slices.Equal(r.Path, refusal.Path)
 		}) {
 			finding = finding.Except(gateMayBeOn)
 		}

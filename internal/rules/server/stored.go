@@ -1,13 +1,13 @@
 package server
 
 import (
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/server"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
 const writeItSo = "Write it so in the source."
 
-func editsFor(wordings map[server.Cause]wording) func(*rule.Pass) {
+func editsFor(wordings map[apiserver.Cause]wording) func(*rule.Pass) {
 	return func(pass *rule.Pass) { makeEdits(pass, wordings) }
 }
 
@@ -23,8 +23,8 @@ var serverDefaults = &rule.Rule{
 	WayOut:      "State the default in the source.",
 	Phase:       rule.Store,
 	ReadsSchema: true,
-	Run: editsFor(map[server.Cause]wording{
-		server.Defaulted: {rule.Info("wrote the default that the API server adds"), "the API server adds a default here"},
+	Run: editsFor(map[apiserver.Cause]wording{
+		apiserver.Defaulted: {rule.Info("wrote the default that the API server adds"), "the API server adds a default here"},
 	}),
 }
 
@@ -39,9 +39,9 @@ var canonicalValues = &rule.Rule{
 	WayOut:      writeItSo,
 	Phase:       rule.Store,
 	ReadsSchema: true,
-	Run: editsFor(map[server.Cause]wording{
-		server.Rewritten: {rule.Info("wrote the value as the API server stores it"), "the API server stores another value"},
-		server.Allocated: {
+	Run: editsFor(map[apiserver.Cause]wording{
+		apiserver.Rewritten: {rule.Info("wrote the value as the API server stores it"), "the API server stores another value"},
+		apiserver.Allocated: {
 			rule.Info("removed an empty value in place of which the API server allocates one").WayOut(leaveItOut),
 			"the API server allocates a value in place of this empty one",
 		},
@@ -61,15 +61,15 @@ var droppedValues = &rule.Rule{
 	WayOut:      leaveItOut,
 	Phase:       rule.Store,
 	ReadsSchema: true,
-	Run: editsFor(map[server.Cause]wording{
-		server.Omitted: {rule.Info("removed an empty or zero value that the API server does not store"), notStored},
-		server.Released: {
+	Run: editsFor(map[apiserver.Cause]wording{
+		apiserver.Omitted: {rule.Info("removed an empty or zero value that the API server does not store"), notStored},
+		apiserver.Released: {
 			rule.Warning("removed an empty or zero value that shows as drift; a sync now leaves the field to other writers").
 				WayOut("Leave the field out of the source, unless a sync is to reset what others write there."),
 			notStored,
 		},
-		server.Reserved: {did: rule.Info("removed metadata that the API server sets by itself")},
-		server.Unscoped: {did: rule.Info("removed the namespace of a cluster-scoped object")},
+		apiserver.Reserved: {did: rule.Info("removed metadata that the API server sets by itself")},
+		apiserver.Unscoped: {did: rule.Info("removed the namespace of a cluster-scoped object")},
 	}),
 }
 
@@ -85,8 +85,8 @@ var removeGatedFields = &rule.Rule{
 	WayOut:   "Remove the field from the source, or leave this rule off.",
 	OptIn:    true,
 	Phase:    rule.Store,
-	Run: editsFor(map[server.Cause]wording{
-		server.Gated: {did: rule.Warning("removed a field that the API server stores only if its feature gate is on")},
+	Run: editsFor(map[apiserver.Cause]wording{
+		apiserver.Gated: {did: rule.Warning("removed a field that the API server stores only if its feature gate is on")},
 	}),
 }
 
@@ -101,11 +101,11 @@ var prunedFields = &rule.Rule{
 	Phase:       rule.Store,
 	ReadsSchema: true,
 	Run: func(pass *rule.Pass) {
-		makeEdits(pass, map[server.Cause]wording{
-			server.Pruned: {rule.Warning("removed a field that the API server accepts but does not store"), "the API server accepts this field but does not store it"},
+		makeEdits(pass, map[apiserver.Cause]wording{
+			apiserver.Pruned: {rule.Warning("removed a field that the API server accepts but does not store"), "the API server accepts this field but does not store it"},
 		})
 		for _, edit := range pass.Verdict().Edits {
-			if at := pass.Object.At(edit.Path); edit.Cause == server.Gated && at.Exists && !isLaterField(pass, edit.Path) {
+			if at := pass.Object.At(edit.Path); edit.Cause == apiserver.Gated && at.Exists && !isLaterField(pass, edit.Path) {
 				pass.Report(at, rule.Warning("with its default feature gates, this version of Kubernetes does not store the field, and may not know it").
 					WayOut("If the cluster has the gate off, remove the field or enable server/remove-gated-fields."))
 			}

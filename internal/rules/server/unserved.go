@@ -5,13 +5,13 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/schema"
-	"github.com/preadmit/preadmit/internal/server"
-	"github.com/preadmit/preadmit/internal/suggest"
 )
 
 const skipDryRun = "SkipDryRunOnMissingResource=true"
@@ -28,7 +28,7 @@ func reportAbsentKind(pass *rule.Pass) bool {
 		return false
 	}
 	// The libraries know better why a built-in kind is gone, and what another version than the snapshot's serves.
-	if unserved := pass.Kind().Unserved; (unserved != nil && !unserved.Doubtful) || (server.IsBuiltin(kind) && pass.Cluster.KubeVersion != held.KubeVersion()) {
+	if unserved := pass.Kind().Unserved; (unserved != nil && !unserved.Doubtful) || (apiserver.IsBuiltin(kind) && pass.Cluster.KubeVersion != held.KubeVersion()) {
 		return false
 	}
 	coming := inventory.Memo(pass.Objects, apiService, func() []schema.API { return comingAPIs(pass.Objects) })
@@ -37,7 +37,7 @@ func reportAbsentKind(pass *rule.Pass) bool {
 		pass.Abort(err)
 	}
 	isComing := slices.ContainsFunc(coming, func(api schema.API) bool { return api.Kind == kind || api.Kind == kind.GroupVersion().WithKind("") })
-	if isComing || server.Serving(crds, kind.Version) != nil {
+	if isComing || apiserver.Serving(crds, kind.Version) != nil {
 		return false
 	}
 	field, hint := whatKindWasMeant(kind, slices.Concat(held.APIs(), coming))

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/inventory"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/schema"
-	"github.com/preadmit/preadmit/internal/server"
-	"github.com/preadmit/preadmit/internal/suggest"
 )
 
 var apiVersions = &rule.Rule{
@@ -53,7 +53,7 @@ var unknownFields = &rule.Rule{
 			default:
 				// A client-side apply drops the field, and stores the rest.
 				finding := rule.Error("unknown field%s", hint).OfKey()
-				if pass.Way() == server.ServerSideApply {
+				if pass.Way() == apiserver.ServerSideApply {
 					finding = finding.AsRefusal()
 				}
 				pass.Report(site.Field, finding)
@@ -65,7 +65,7 @@ var unknownFields = &rule.Rule{
 // dropUnknown removes a field. Where that edit is not made, a server-side apply fails on it.
 func dropUnknown(pass *rule.Pass, at manifest.Field, cause string) {
 	flaw := rule.Flaw{Cause: cause}
-	if pass.Way() == server.ServerSideApply {
+	if pass.Way() == apiserver.ServerSideApply {
 		flaw.Effect = rule.Fails
 	}
 	pass.Remove(at, rule.Edit{Finding: rule.Warning("removed an %s", cause).OfKey(), Flaw: flaw})

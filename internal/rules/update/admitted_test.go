@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/argoapi"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
-	"github.com/preadmit/preadmit/internal/schema"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 

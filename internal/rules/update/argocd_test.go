@@ -6,10 +6,10 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
-	"github.com/preadmit/preadmit/internal/schema"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 

@@ -3,11 +3,11 @@ package update
 import (
 	"fmt"
 
-	"github.com/preadmit/preadmit/internal/argosync"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/server"
 )
 
 var immutableField = &rule.Rule{
@@ -19,7 +19,7 @@ var immutableField = &rule.Rule{
 	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiserver/pkg/registry/rest/update.go",
 	WayOut:   keepOrRecreate,
 	Phase:    rule.Judge,
-	Run:      reportConflicts(server.Changed, keepOrRecreate),
+	Run:      reportConflicts(apiserver.Changed, keepOrRecreate),
 }
 
 const keepOrRecreate = "Keep the old value, or delete the object so that it is created anew."
@@ -33,7 +33,7 @@ var mergedObject = &rule.Rule{
 	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiserver/pkg/endpoints/handlers/patch.go",
 	WayOut:   clearLeftovers,
 	Phase:    rule.Judge,
-	Run:      reportConflicts(server.Merged, clearLeftovers),
+	Run:      reportConflicts(apiserver.Merged, clearLeftovers),
 }
 
 const clearLeftovers = "Remove what is left over from the live object by hand, sync once with Replace=true, or delete the object so that it is created anew."
@@ -46,12 +46,12 @@ var storedVersion = &rule.Rule{
 	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation/validation.go",
 	WayOut:   migrateFirst,
 	Phase:    rule.Judge,
-	Run:      reportConflicts(server.StillStored, migrateFirst),
+	Run:      reportConflicts(apiserver.StillStored, migrateFirst),
 }
 
 const migrateFirst = "Keep the version, with storage: false, until every object is written anew and the version is taken out of status.storedVersions."
 
-func reportConflicts(cause server.ConflictCause, wayOut string) func(*rule.Pass) {
+func reportConflicts(cause apiserver.ConflictCause, wayOut string) func(*rule.Pass) {
 	return func(pass *rule.Pass) {
 		if pass.IsUntouched() || pass.Update() == nil || pass.IsForcedAnew() {
 			return
@@ -66,7 +66,7 @@ func reportConflicts(cause server.ConflictCause, wayOut string) func(*rule.Pass)
 			}
 			if old := pass.Old(); old.Doubt != "" {
 				refusal.Doubtful, message = true, message+", "+old.Doubt
-			} else if refusal.Doubtful && refusal.Doubt == "" && refusal.Only == server.EitherApply {
+			} else if refusal.Doubtful && refusal.Doubt == "" && refusal.Only == apiserver.EitherApply {
 				message += " (depending on what is not known of the cluster or the live object)"
 			}
 			pass.Report(pass.Object.At(refusal.Path), rule.OfRefusal(refusal, message).WayOut("%s %s", wayOut, argosync.CostOfRecreating(pass.Object)))
@@ -74,11 +74,11 @@ func reportConflicts(cause server.ConflictCause, wayOut string) func(*rule.Pass)
 	}
 }
 
-func describe(refusal server.Refusal) string {
+func describe(refusal apiserver.Refusal) string {
 	switch conflict := refusal.Conflict; {
-	case conflict.Cause == server.Merged && conflict.Old != "":
+	case conflict.Cause == apiserver.Merged && conflict.Old != "":
 		return fmt.Sprintf("once merged with the old object, changes from %s to %s: %s", conflict.Old, conflict.New, refusal.Message)
-	case conflict.Cause == server.Merged:
+	case conflict.Cause == apiserver.Merged:
 		return "once merged with the old object: " + refusal.Message
 	case conflict.Old != "":
 		return fmt.Sprintf("changes from %s to %s: %s", conflict.Old, conflict.New, refusal.Message)

@@ -3,9 +3,9 @@ package update
 import (
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/argosync"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/server"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
 var forcedRecreation = &rule.Rule{
@@ -22,7 +22,7 @@ var forcedRecreation = &rule.Rule{
 			return
 		}
 		refusals := pass.Update().Refusals
-		i := slices.IndexFunc(refusals, func(r server.Refusal) bool { return r.Conflict != nil && !r.Doubtful })
+		i := slices.IndexFunc(refusals, func(r apiserver.Refusal) bool { return r.Conflict != nil && !r.Doubtful })
 		if i < 0 {
 			return
 		}

@@ -4,9 +4,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/preadmit/preadmit/internal/inventory"
-	"github.com/preadmit/preadmit/internal/rule"
-	"github.com/preadmit/preadmit/internal/rules/operator"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var statefulSetName = &rule.Rule{
@@ -31,9 +31,9 @@ func checkStatefulSetName(pass *rule.Pass) {
 	switch {
 	case room >= longestHash || len(name.Text()) > validation.DNS1123LabelMaxLength:
 	case room >= shortestLikelyHash || pass.Get("spec", "replicas").Value == int64(0):
-		operator.Report(pass, name, rule.Warning("the name has %d characters, so for most revisions the label controller-revision-hash is too long and every Pod is refused", len(name.Text())))
+		checks.Report(pass, name, rule.Warning("the name has %d characters, so for most revisions the label controller-revision-hash is too long and every Pod is refused", len(name.Text())))
 	default:
-		operator.Report(pass, name, rule.Error("the name has %d characters, so the label controller-revision-hash is too long and every Pod is refused", len(name.Text())).
+		checks.Report(pass, name, rule.Error("the name has %d characters, so the label controller-revision-hash is too long and every Pod is refused", len(name.Text())).
 			Except("the StatefulSet itself is admitted"))
 	}
 }

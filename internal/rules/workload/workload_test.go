@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/rule"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 

@@ -3,8 +3,8 @@ package yaml
 import (
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rule"
 )
 
 var unknownTag = &rule.Rule{

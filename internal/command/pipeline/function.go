@@ -1,0 +1,102 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/kustomize/kyaml/fn/framework"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Function runs as a KRM function on a ResourceList, and as a filter on anything else.
+// A functionConfig overrides below and is overridden by above.
+//
+// With ErrRefused come the records and, for a ResourceList only, the output that carries them.
+func Function(ctx context.Context, host rule.Host, source manifest.Source, below, above config.Config) (manifest.Text, []finding.Record, error) {
+	job := Job{Sources: []manifest.Source{source}, Settings: below.Merge(above), Host: host}
+	streams, err := open(job)
+	if err != nil {
+		return nil, nil, err
+	}
+	stream := streams[0]
+	if list := stream.ResourceList(); list != nil {
+		own, err := config.FromObject(list, manifest.Keys("functionConfig"))
+		if err != nil {
+			return nil, nil, err
+		}
+		job.Settings, job.Host.SavesSources = below.Merge(own).Merge(above), true
+	}
+	result, err := New().normalize(ctx, job, streams)
+	if err != nil {
+		return nil, nil, err
+	}
+	list := stream.ResourceList()
+	if list == nil {
+		text, err := result.Output()
+		return text, result.Records(), err
+	}
+	records := slices.Concat(result.caveatRecords(), addResults(list, result.Objects))
+	text, err := manifest.Join(result.Streams)
+	if err == nil && result.Failed() {
+		err = ErrRefused
+	}
+	return text, records, err
+}
+
+// addResults writes the records into the ResourceList, after the results that came with it.
+// It returns them with the files that the host names in place of lines of the ResourceList.
+func addResults(list *manifest.Object, objects []*manifest.Object) []finding.Record {
+	incoming := map[string]bool{}
+	for _, result := range list.Get("results").Items() {
+		incoming[manifest.Inline(result.Value)] = true
+	}
+	var records []finding.Record
+	for _, o := range objects {
+		for _, record := range o.Records {
+			if result := resultOf(record, o); len(incoming) == 0 || !incoming[manifest.Inline(result)] {
+				list.Append(manifest.Keys("results"), result)
+			}
+			if path := hostAnnotation(o, "path"); path != "" {
+				record.Position = finding.Position{File: path}
+			}
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// resultOf spells a record as the KRM function specification does.
+func resultOf(record finding.Record, o *manifest.Object) map[string]any {
+	ref := record.Object
+	result := framework.Result{
+		Message: record.Message, Severity: framework.Severity(record.Severity),
+		ResourceRef: &yaml.ResourceIdentifier{
+			TypeMeta: yaml.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}, NameMeta: yaml.NameMeta{Name: ref.Name, Namespace: ref.Namespace},
+		},
+		Tags: map[string]string{"rule": record.Rule, "change": string(record.Change), "wayOut": record.WayOut},
+	}
+	maps.DeleteFunc(result.Tags, func(_, value string) bool { return value == "" })
+	if record.Field != "" {
+		result.Field = &framework.Field{Path: record.Field, CurrentValue: record.Old, ProposedValue: record.New}
+	}
+	value, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&result) // Every part has a JSON form.
+	if path := hostAnnotation(o, "path"); path != "" {
+		// framework.File would leave out an index of 0.
+		index, _ := strconv.ParseInt(hostAnnotation(o, "index"), 10, 32)
+		value["file"] = map[string]any{"path": path, "index": index}
+	}
+	return value
+}
+
+func hostAnnotation(o *manifest.Object, name string) string {
+	return cmp.Or(o.Annotation("internal.config.kubernetes.io/"+name), o.Annotation("config.kubernetes.io/"+name))
+}

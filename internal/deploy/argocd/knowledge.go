@@ -1,0 +1,132 @@
+package argocd
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
+)
+
+// knowledge is what the apps of one round say about how apps are rendered.
+type knowledge struct {
+	argoCDs map[string]*argoapi.Installation
+	// apis has what CRDs add to each cluster, by its address.
+	apis   map[string][]string
+	digest string
+}
+
+func (k knowledge) argoCD(server string) *argoapi.Installation {
+	return cmp.Or(k.argoCDs[server], &argoapi.Installation{})
+}
+
+func (w *walk) learn(found *Deployment) knowledge {
+	k := knowledge{argoCDs: map[string]*argoapi.Installation{argoapi.LocalServer: {}}, apis: map[string][]string{}}
+	for _, a := range slices.Concat(found.Inputs, found.Apps) {
+		server := a.Cluster.Server
+		if k.argoCDs[server] == nil {
+			k.argoCDs[server] = &argoapi.Installation{}
+		}
+		if a.Result == nil {
+			continue
+		}
+		for _, stream := range a.Result.Streams {
+			mentionsSecretType := stream.Mentions(argoapi.SecretTypeLabel)
+			for _, o := range stream.Objects() {
+				k.argoCDs[server].Add(o, mentionsSecretType)
+			}
+		}
+		for _, crd := range a.Result.CRDs() {
+			for _, version := range crd.Served {
+				k.apis[server] = append(k.apis[server], crd.Kind.Group+"/"+version, crd.Kind.Group+"/"+version+"/"+crd.Kind.Kind)
+			}
+		}
+	}
+	w.addConfiguredClusters(k.argoCDs[argoapi.LocalServer])
+	var digest strings.Builder
+	for _, server := range slices.Sorted(maps.Keys(k.argoCDs)) {
+		argoCD := k.argoCDs[server]
+		argoCD.Namespace = w.namespaces[server]
+		slices.Sort(k.apis[server])
+		if k.apis[server] = slices.Compact(k.apis[server]); len(k.apis[server])+len(argoCD.Clusters)+len(argoCD.BuildOptions) > 0 {
+			fmt.Fprintln(&digest, server, argoCD.Clusters, argoCD.BuildOptions, k.apis[server])
+		}
+	}
+	fmt.Fprintln(&digest, len(w.redefined))
+	k.digest = digest.String()
+	return k
+}
+
+// addConfiguredClusters completes a rendered cluster of the same name, or adds one.
+func (w *walk) addConfiguredClusters(argoCD *argoapi.Installation) {
+	for _, stated := range w.env.Clusters {
+		rendered, isKnown := argoCD.Find(argoapi.Destination{Name: stated.Name})
+		cluster := rendered
+		cluster.Server = cmp.Or(strings.TrimRight(stated.Server, "/"), rendered.Server)
+		cluster.Labels, cluster.Annotations = union(rendered.Labels, stated.Labels), union(rendered.Annotations, stated.Annotations)
+		cluster.HasSecret = rendered.HasSecret || !isKnown || len(stated.Labels)+len(stated.Annotations) > 0
+		argoCD.Clusters = append(argoCD.Clusters, cluster)
+	}
+}
+
+func union(below, above map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, below)
+	maps.Copy(all, above)
+	return all
+}
+
+// configOf returns the config's entry for a cluster, or an empty one.
+func (w *walk) configOf(cluster argoapi.Cluster) config.Cluster {
+	for _, stated := range w.env.Clusters {
+		if stated.Name == cluster.Name || (stated.Name == argoapi.LocalName && stated.Server == "" && cluster.Server == argoapi.LocalServer) {
+			return stated
+		}
+	}
+	return config.Cluster{}
+}
+
+// settingsFor returns an app that has only the settings for a destination.
+func (w *walk) settingsFor(cluster argoapi.Cluster) *app.App {
+	a := &app.App{Defaults: w.Common.Defaults.Merge(w.env.Settings).Merge(w.configOf(cluster).Settings), Overrides: w.Common.Overrides}
+	if w.isProbe {
+		a.Overrides.Disable = []string{"*"}
+	}
+	return a
+}
+
+// allBuildOptions allows all that preadmit can, which is nothing outside the repository.
+const allBuildOptions = "--enable-helm --load-restrictor LoadRestrictionsNone"
+
+// buildOptions prefers a rendered argocd-cm. A probe allows all, since it may not have met that.
+func (w *walk) buildOptions(home argoapi.Cluster) string {
+	if w.isProbe {
+		return allBuildOptions
+	}
+	return cmp.Or(w.known.argoCD(home.Server).BuildOptions, w.settingsFor(home).Settings().Repository.BuildOptions)
+}
+
+// capabilities returns what charts are told of a cluster, apart from the CRDs that apps install.
+func (w *walk) capabilities(cluster argoapi.Cluster) (kubeVersion string, apis []string, err error) {
+	known, err := w.Pipeline.Cluster(w.settingsFor(cluster).Settings())
+	if err != nil {
+		return "", nil, err
+	}
+	apis, _ = w.apis.Get(known, func() ([]string, error) {
+		if served := known.APIVersions(); served != nil {
+			return served, nil
+		}
+		return known.Server.APIVersions(), nil
+	})
+	apis = slices.Concat(apis, w.configOf(cluster).APIVersions, w.Common.Options.APIVersions)
+	if cluster.Server == argoapi.LocalServer {
+		const own = argoapi.APIVersion
+		apis = append(apis, own, own+"/Application", own+"/ApplicationSet", own+"/AppProject")
+	}
+	return cmp.Or(known.KubeVersion, apiserver.OldestVersion+".0"), apis, nil
+}

@@ -1,0 +1,100 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Finding is what a rule says. With the place that it is said of, it becomes a record.
+type Finding struct {
+	severity  finding.Severity
+	message   string
+	wayOut    string
+	exception string
+	// isOfMerged says that the live object has been taken into account.
+	isOfMerged           bool
+	isOfKey, isOfContent bool
+	isRefusal            bool
+}
+
+// Info describes a change that leaves the meaning as it was.
+func Info(format string, args ...any) Finding {
+	return Finding{severity: finding.Info, message: fmt.Sprintf(format, args...)}
+}
+
+// Warning describes a change of meaning, or a doubt that depends on something outside the input.
+func Warning(format string, args ...any) Finding {
+	return Finding{severity: finding.Warning, message: fmt.Sprintf(format, args...)}
+}
+
+// Error describes an object that is certain to be refused or to do nothing.
+func Error(format string, args ...any) Finding {
+	return Finding{severity: finding.Error, message: fmt.Sprintf(format, args...)}
+}
+
+// WayOut replaces the rule's general advice.
+func (f Finding) WayOut(format string, args ...any) Finding {
+	f.wayOut = fmt.Sprintf(format, args...)
+	return f
+}
+
+// Except names a circumstance, as a clause, in which Argo CD syncs the object in spite of the error.
+// Inside Argo CD the error is then a warning, and elsewhere its way out gives the circumstance.
+func (f Finding) Except(circumstance string) Finding {
+	f.exception = circumstance
+	return f
+}
+
+// AsRefusal marks an error for which the API server does not store the object.
+func (f Finding) AsRefusal() Finding {
+	f.isRefusal = true
+	return f
+}
+
+// OfMerged marks a finding about the object as merged with the old one, which being partial does not excuse.
+func (f Finding) OfMerged() Finding {
+	f.isOfMerged = true
+	return f
+}
+
+// OfKey marks a finding that holds whatever the field's value is, and so even for a placeholder.
+func (f Finding) OfKey() Finding {
+	f.isOfKey = true
+	return f
+}
+
+// OfContent marks a finding that may follow from any value inside the field, and so from a placeholder there.
+func (f Finding) OfContent() Finding {
+	f.isOfContent = true
+	return f
+}
+
+// Circumstances for [Finding.Except].
+const (
+	ClientSideTakesIt = "a client-side apply takes it"
+	MayBePartial      = "with Validate=false this may be a partial apply to a live object"
+	neverApplied      = "no sync applies a hook of this type"
+	excluded          = "argocd-cm excludes this kind"
+)
+
+// Violation is something wrong with a field, before it is known how much that matters.
+type Violation struct {
+	At      manifest.Field
+	Message string
+}
+
+// InWords lists names for a message: "a, b and c".
+func InWords(names []string) string {
+	const most = 6
+	if len(names) > most {
+		names = append(slices.Clone(names[:most-1]), fmt.Sprintf("%d more", len(names)-most+1))
+	}
+	if len(names) < 2 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+}

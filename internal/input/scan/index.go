@@ -1,0 +1,222 @@
+package scan
+
+import (
+	"context"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/lib/paths"
+)
+
+// index knows which kustomizations and charts use which files. All its paths are real ones.
+type index struct {
+	ctx   context.Context
+	limit int64
+	top   string
+	// kustomizations has nil for a folder that is known to hold none.
+	kustomizations map[string]*kustomization
+	listedBy       map[string][]*kustomization
+	// linkedByChart has the files and folders that a symlink in a chart leads to.
+	linkedByChart    map[string]bool
+	covered, scanned map[string]bool
+}
+
+func newIndex(ctx context.Context, limit int64) *index {
+	return &index{
+		ctx: ctx, limit: limit, kustomizations: map[string]*kustomization{}, listedBy: map[string][]*kustomization{},
+		linkedByChart: map[string]bool{}, covered: map[string]bool{}, scanned: map[string]bool{},
+	}
+}
+
+// load returns the kustomization in dir, or nil, and reads those that it uses.
+func (x *index) load(dir string) *kustomization {
+	if k, known := x.kustomizations[dir]; known {
+		return k
+	}
+	name := paths.KustomizationFile(dir)
+	if name == "" {
+		x.kustomizations[dir] = nil
+		return nil
+	}
+	k := readKustomization(dir, name, x.limit)
+	x.kustomizations[dir] = k
+	for _, p := range k.parts {
+		if p.Role == app.ChartHome {
+			charts, _ := os.ReadDir(p.Real)
+			for _, chart := range charts {
+				path := filepath.Join(p.Real, chart.Name())
+				x.listedBy[path] = append(x.listedBy[path], k)
+			}
+			continue
+		}
+		if x.listedBy[p.Real] = append(x.listedBy[p.Real], k); p.IsDir {
+			x.load(p.Real)
+		}
+	}
+	return k
+}
+
+// cover reads the kustomizations that could use path: all of its Git repository's or, outside
+// a repository, those in the nearest few thousand folders.
+func (x *index) cover(path string) {
+	if x.top != "" && paths.Within(x.top, path) {
+		x.scan(x.top, math.MaxInt)
+		return
+	}
+	dir := filepath.Dir(path)
+	if paths.IsRepository(path) {
+		dir = path
+	}
+	if x.covered[dir] {
+		return
+	}
+	x.covered[dir] = true
+	above := slices.Collect(paths.Upwards(dir))
+	for _, dir := range above {
+		x.load(dir)
+	}
+	if top := above[len(above)-1]; paths.IsRepository(top) {
+		x.scan(top, math.MaxInt)
+		return
+	}
+	budget := 5000
+	for _, dir := range above {
+		if isCommonGround(dir) {
+			return
+		}
+		budget = x.scan(dir, budget)
+	}
+}
+
+// isCommonGround reports whether dir holds unrelated things, so that no project starts at or above it.
+func isCommonGround(dir string) bool {
+	home, _ := os.UserHomeDir()
+	return dir == filepath.Dir(dir) || slices.ContainsFunc([]string{home, os.TempDir()}, func(common string) bool {
+		real, err := filepath.EvalSymlinks(common)
+		return err == nil && real == dir
+	})
+}
+
+// scan looks at the folders below top, the shallow ones first, and returns what is left of the budget.
+func (x *index) scan(top string, budget int) int {
+	for queue := []string{top}; len(queue) > 0 && budget > 0 && x.ctx.Err() == nil; queue = queue[1:] {
+		dir := queue[0]
+		if x.scanned[dir] {
+			continue
+		}
+		x.scanned[dir], budget = true, budget-1
+		children, _ := os.ReadDir(dir) // What cannot be read cannot be built either.
+		for _, child := range children {
+			switch name, path := child.Name(), filepath.Join(dir, child.Name()); {
+			case child.IsDir() && name != ".git" && name != "node_modules":
+				queue = append(queue, path)
+			case isKustomizationFile(name):
+				x.load(dir)
+			case child.Type() == fs.ModeSymlink && chartOf(dir) != "":
+				if target, err := filepath.EvalSymlinks(path); err == nil {
+					x.linkedByChart[target] = true
+				}
+			}
+		}
+	}
+	return budget
+}
+
+// users returns the kustomizations that use a file or folder, however indirectly.
+func (x *index) users(path string) []*kustomization {
+	var users []*kustomization
+	seen := map[*kustomization]bool{}
+	for queue := []string{path}; len(queue) > 0; queue = queue[1:] {
+		for _, k := range x.listedBy[queue[0]] {
+			if !seen[k] {
+				seen[k], users, queue = true, append(users, k), append(queue, k.dir)
+			}
+		}
+	}
+	return users
+}
+
+// roots returns those of the users that can be built and that no such other one uses.
+func (x *index) roots(path string) []*kustomization {
+	return slices.DeleteFunc(x.users(path), func(k *kustomization) bool {
+		above := x.users(k.dir)
+		inCycle := slices.Contains(above, k)
+		return k.isComponent || (!inCycle && slices.ContainsFunc(above, func(user *kustomization) bool { return !user.isComponent }))
+	})
+}
+
+// enclosing returns the nearest kustomization at or above path, or nil.
+func (x *index) enclosing(path string) *kustomization {
+	for dir := range paths.Upwards(filepath.Dir(path)) {
+		if k := x.load(dir); k != nil {
+			return k
+		}
+	}
+	return nil
+}
+
+// app gathers the parts of all the levels of a kustomization.
+func (x *index) app(path string, top *kustomization) app.App {
+	built := app.App{Path: path, Kind: render.Kustomization}
+	type level struct {
+		*kustomization
+		// isPlugin says that the level's resources are configs, not objects.
+		isPlugin bool
+	}
+	seen := map[level]bool{}
+	for queue := []level{{top, false}}; len(queue) > 0; queue = queue[1:] {
+		at := queue[0]
+		if at.kustomization == nil || seen[at] {
+			continue
+		}
+		seen[at], built.Affixes = true, append(built.Affixes, at.affixes...)
+		for _, p := range at.parts {
+			if at.isPlugin && p.Role == app.Resource {
+				p.Role = app.Plugin
+			}
+			if built.Parts = append(built.Parts, p); p.IsDir && p.Role != app.ChartHome {
+				queue = append(queue, level{x.kustomizations[p.Real], p.Role == app.Plugin})
+			}
+		}
+	}
+	return built
+}
+
+// Kustomization returns the app in dir with its parts, of which it leaves out those outside root.
+func Kustomization(ctx context.Context, dir string, root render.Root, limit int64) app.App {
+	x := newIndex(ctx, limit)
+	real, _ := paths.Real(dir) // A path that cannot be resolved holds no kustomization.
+	built := x.app(dir, x.load(real))
+	built.Parts = slices.DeleteFunc(built.Parts, func(p app.Part) bool { return root != "" && !paths.Within(string(root), p.Real) })
+	return built
+}
+
+// Children returns the kustomizations that the one in dir lists, and its resource files as one more app.
+// isWhole is false if it lists one that is not on the disk.
+func Children(ctx context.Context, dir string, limit int64) (children []app.App, isWhole bool) {
+	x := newIndex(ctx, limit)
+	real, _ := paths.Real(dir) // A path that cannot be resolved holds no kustomization.
+	parent := x.load(real)
+	if parent == nil {
+		return nil, true
+	}
+	files := app.App{Path: dir, Kind: render.Directory}
+	for _, p := range parent.parts {
+		switch child := x.kustomizations[p.Real]; {
+		case p.Role != app.Resource:
+		case !p.IsDir:
+			files.Files = append(files.Files, paths.Display(p.Real))
+		case child != nil && !child.isComponent:
+			children = append(children, x.app(paths.Display(p.Real), child))
+		}
+	}
+	if files.Files != nil && children != nil {
+		children = append(children, files)
+	}
+	return children, !parent.lacksResource
+}

@@ -1,0 +1,31 @@
+package scan
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// holdsManifests decides whether a file that no chart or kustomization claims is read.
+func (s *search) holdsManifests(e entry) bool {
+	insisted := e.named && !s.options.SkipOtherFiles
+	if filepath.Base(e.path) == config.DefaultFile || (e.named && !insisted && slices.ContainsFunc(slices.Collect(paths.Upwards(e.real)), isSnapshot)) {
+		return false
+	}
+	source, err := manifest.ReadFile(e.path, s.options.MaxSize)
+	if err != nil {
+		return true // The fault is reported when the app is read.
+	}
+	found := render.Classify(source)
+	if found == render.MarkedToSkip && !insisted {
+		s.skip(e.path, "it is marked "+render.SkipMarker)
+	}
+	if found == render.OtherContent && !insisted && render.FailsDirectory(source) {
+		s.strays = append(s.strays, e)
+	}
+	return insisted || found == render.Manifests
+}

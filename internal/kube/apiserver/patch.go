@@ -1,0 +1,79 @@
+package apiserver
+
+import (
+	"encoding/json"
+	"errors"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// patched returns a live object after the three-way patch of a client-side apply.
+// A kind with no Go type in kubectl has no strategies, and gets a JSON merge patch.
+func patched(strategies strategicpatch.LookupPatchMeta, lastApplied, sent, live map[string]any) (merged map[string]any, err error) {
+	original, originalErr := json.Marshal(lastApplied)
+	modified, modifiedErr := json.Marshal(sent)
+	current, currentErr := json.Marshal(live)
+	if err := errors.Join(originalErr, modifiedErr, currentErr); err != nil {
+		return nil, err
+	}
+	var result []byte
+	if strategies == nil {
+		result, err = afterMergePatch(original, modified, current)
+	} else {
+		result, err = afterStrategicPatch(strategies, original, modified, current)
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = kjson.Unmarshal(result, &merged)
+	return merged, err
+}
+
+// isAmongNamesakes reports whether a path leads through a list in which two items share the key by which a patch names them,
+// as two env entries of one name do, or a port for TCP and UDP. Any change there makes a patch that may hit the wrong item.
+// See https://github.com/kubernetes/kubernetes/issues/58477.
+func isAmongNamesakes(shape *schema.Shape, object map[string]any, path manifest.Path) bool {
+	for depth, step := range path {
+		switch {
+		case shape == nil || shape.Type == schema.List && shape.Atomic:
+			return false
+		case !step.IsIndex:
+			shape = shape.Child(step.Key)
+			continue
+		case len(shape.Keys) > 0:
+			list, _ := path[:depth].In(object)
+			seen := map[string]bool{}
+			for _, item := range (manifest.Field{Value: list}).Items() {
+				name, _ := identify(item.Value, shape.Keys[:1])
+				if seen[name] {
+					return true
+				}
+				seen[name] = true
+			}
+		}
+		shape = shape.Element
+	}
+	return false
+}
+
+func afterMergePatch(original, modified, current []byte) ([]byte, error) {
+	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.MergePatch(current, patch)
+}
+
+func afterStrategicPatch(strategies strategicpatch.LookupPatchMeta, original, modified, current []byte) ([]byte, error) {
+	patch, err := strategicpatch.CreateThreeWayMergePatch(original, modified, current, strategies, true)
+	if err != nil {
+		return nil, err
+	}
+	return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(current, patch, strategies)
+}

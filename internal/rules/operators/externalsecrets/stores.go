@@ -1,0 +1,94 @@
+package externalsecrets
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/checks"
+)
+
+var storeRef = &rule.Rule{
+	ID:      "external-secrets/store-ref",
+	Summary: "Warns of an ExternalSecret that names no store, the wrong kind of store, or one that shuts its namespace out.",
+	Reason: "A secretStoreRef with no kind means a SecretStore of the same namespace, and never a ClusterSecretStore. A ClusterSecretStore with conditions serves only the namespaces that meet one. " +
+		"A store that is merely absent is not reported, unless the input has nearly that name.",
+	Upstream: upstream,
+	Link:     source + "pkg/controllers/secretstore/client_manager.go",
+	WayOut:   "Correct the store's name or kind, or add the namespace to its conditions.",
+	Phase:    rule.Judge,
+	Kinds:    externalSecrets,
+	Reads:    append(stores.Kinds(), inventory.Namespace),
+	Run:      withSpec(checkStoreRefs),
+}
+
+func checkStoreRefs(pass *rule.Pass, spec manifest.Field) {
+	references := spec.Select("data[].sourceRef.storeRef", "dataFrom[].sourceRef.storeRef")
+	if slices.ContainsFunc(spec.Select("data[]", "dataFrom[]"), func(entry manifest.Field) bool { return entry.Map() != nil && !entry.Get("sourceRef").IsSet() }) {
+		shared := spec.Get("secretStoreRef")
+		if references = append(references, shared); shared.Get("name").IsBlankText() {
+			pass.Report(shared, rule.Warning("no store is named for the entries without a sourceRef, so "+neverWritten))
+		}
+	}
+	for _, reference := range references {
+		name, kind := reference.Get("name"), reference.Get("kind").Text()
+		stores.CheckReference(pass, name, kind, neverWritten)
+		store := stores.Find(pass, name.Text(), kind)
+		if store == nil || kind != stores.ClusterWide.Kind {
+			continue
+		}
+		conditions, namespace := store.Get("spec", "conditions"), pass.Object.LiveNamespace()
+		if namespace != "" && len(conditions.Items()) > 0 && !slices.ContainsFunc(conditions.Items(), func(condition manifest.Field) bool { return mayMeet(pass, condition, namespace) }) {
+			checks.Report(pass, name, rule.Warning("the namespace %q meets no condition of %s, so "+neverWritten, namespace, store.Ref()), append(checks.TextsBelow(conditions), namespace)...)
+		}
+	}
+}
+
+func mayMeet(pass *rule.Pass, condition manifest.Field, namespace string) bool {
+	if at := condition.Get("namespaceSelector"); at.IsSet() {
+		if selector, err := inventory.LabelSelectorAt(at); err != nil || pass.Objects.SelectsNamespace(selector, namespace) != inventory.CertainlyNot {
+			return true
+		}
+	}
+	return slices.Contains(condition.Get("namespaces").Texts(), namespace) || slices.ContainsFunc(condition.Get("namespaceRegexes").Texts(), func(pattern string) bool {
+		matches, err := regexp.MatchString(pattern, namespace)
+		return matches || err != nil
+	})
+}
+
+var storeSpec = &rule.Rule{
+	ID:      "external-secrets/store",
+	Summary: "A store's conditions must parse, and a SecretStore cannot use another namespace's credentials.",
+	Reason: "The webhook refuses a namespaceRegexes entry that does not compile. On a SecretStore the controller ignores conditions. " +
+		"There, a reference to a Secret or ServiceAccount of another namespace is refused for most providers, and read from the store's own namespace for the rest.",
+	Upstream: upstream,
+	Link:     source + "apis/externalsecrets/v1/secretstore_validator.go",
+	WayOut:   "Correct the field, or use a ClusterSecretStore.",
+	Phase:    rule.Judge,
+	Kinds:    stores.Kinds(),
+	Run:      withSpec(checkStore),
+}
+
+func checkStore(pass *rule.Pass, spec manifest.Field) {
+	for _, pattern := range spec.Select("conditions[].namespaceRegexes[]") {
+		if _, err := regexp.Compile(pattern.Text()); err != nil {
+			webhookOf(pass).Refuses(pattern, "%q is not a regular expression", pattern.Text())
+		}
+	}
+	if pass.Object.Kind().GroupKind() != stores.Namespaced {
+		return
+	}
+	if conditions := spec.Get("conditions"); conditions.Len() > 0 {
+		pass.Report(conditions, rule.Warning("conditions restrict only a ClusterSecretStore, and do nothing here"))
+	}
+	home := pass.Object.LiveNamespace()
+	// A provider's own settings may have a namespace too, such as Vault's, but never beside a name.
+	for _, reference := range spec.Get("provider").MapsBelow("caProvider", "headers") {
+		namespace := reference.Get("namespace")
+		if reference.Get("name").Text() != "" && !inventory.MayShareNamespace(home, namespace.Text()) {
+			checks.Report(pass, namespace, rule.Warning("a SecretStore of %q cannot read from %q, so it is refused or looks in its own namespace", home, namespace.Text()), home)
+		}
+	}
+}

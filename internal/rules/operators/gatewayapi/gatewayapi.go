@@ -1,0 +1,77 @@
+// Package gatewayapi holds what is known of Gateway API's kinds.
+package gatewayapi
+
+import (
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/schema"
+)
+
+// Group has defaults and no rules.
+var Group = &rule.Group{Name: "gateway-api", Defaults: defaults}
+
+func defaults() []schema.TableRow {
+	row := func(kind string, defaults []schema.TableDefault, versions ...string) schema.TableRow {
+		return schema.TableRow{Groups: []string{gatewayGroup}, Versions: versions, Kind: kind, Defaults: defaults}
+	}
+	return []schema.TableRow{
+		row("Gateway", gatewayDefaults(), "v1", "v1beta1"),
+		row("HTTPRoute", httpRouteDefaults(), "v1", "v1beta1"),
+		row("GRPCRoute", grpcRouteDefaults(), "v1"),
+		row("TLSRoute", routeDefaults(), "v1", "v1alpha2", "v1alpha3"),
+		row("TCPRoute", routeDefaults(), "v1alpha2"),
+		row("UDPRoute", routeDefaults(), "v1alpha2"),
+	}
+}
+
+const gatewayGroup = "gateway.networking.k8s.io"
+
+func gatewayDefaults() []schema.TableDefault {
+	return []schema.TableDefault{
+		{Path: "addresses[].type", Value: "IPAddress"},
+		{Path: "listeners[].allowedRoutes.kinds[].group", Value: gatewayGroup},
+		{Path: "listeners[].tls.certificateRefs[].group", Value: ""},
+		{Path: "listeners[].tls.certificateRefs[].kind", Value: "Secret"},
+	}
+}
+
+func routeDefaults() []schema.TableDefault {
+	return []schema.TableDefault{
+		{Path: "parentRefs[].group", Value: gatewayGroup},
+		{Path: "parentRefs[].kind", Value: "Gateway"},
+		{Path: "rules[].backendRefs[].group", Value: ""},
+		{Path: "rules[].backendRefs[].kind", Value: "Service"},
+		{Path: "rules[].backendRefs[].weight", Value: int64(1)},
+	}
+}
+
+// filterDefaults adds the defaults of request mirrors, and puts all at both places where filters stand.
+func filterDefaults(own ...schema.TableDefault) []schema.TableDefault {
+	own = append(own,
+		schema.TableDefault{Path: "requestMirror.backendRef.group", Value: ""},
+		schema.TableDefault{Path: "requestMirror.backendRef.kind", Value: "Service"},
+		schema.TableDefault{Path: "requestMirror.fraction.denominator", Value: int64(100)},
+	)
+	return slices.Concat(schema.Under("rules[].filters[]", own), schema.Under("rules[].backendRefs[].filters[]", own))
+}
+
+func httpRouteDefaults() []schema.TableDefault {
+	everyPath := map[string]any{"type": "PathPrefix", "value": "/"}
+	filters := filterDefaults(schema.TableDefault{Path: "requestRedirect.statusCode", Value: int64(302)}, schema.TableDefault{Path: "cors.maxAge", Value: int64(5)})
+	return slices.Concat(routeDefaults(), filters, []schema.TableDefault{
+		{Path: "rules[].matches", Value: []any{map[string]any{"path": everyPath}}},
+		{Path: "rules[].matches[].path", Value: everyPath},
+		{Path: "rules[].matches[].path.type", Value: "PathPrefix"},
+		{Path: "rules[].matches[].path.value", Value: "/"},
+		{Path: "rules[].matches[].headers[].type", Value: "Exact"},
+		{Path: "rules[].matches[].queryParams[].type", Value: "Exact"},
+	})
+}
+
+func grpcRouteDefaults() []schema.TableDefault {
+	return slices.Concat(routeDefaults(), filterDefaults(), []schema.TableDefault{
+		{Path: "rules[].matches[].headers[].type", Value: "Exact"},
+		{Path: "rules[].matches[].method.type", Value: "Exact"},
+	})
+}
