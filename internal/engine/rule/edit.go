@@ -1,8 +1,8 @@
 package rule
 
 import (
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -32,8 +32,8 @@ const (
 type Flaw struct {
 	Cause  string
 	Effect Effect
-	// Way, if set, is the only way of applying that has the effect.
-	Way apiserver.Way
+	// Strategy, if set, is the only way of applying that has the effect.
+	Strategy deploy.Strategy
 	// Holds, if set, is asked once the objects of all the apps that are judged together are known.
 	Holds func(*Pass) bool
 }
@@ -124,8 +124,8 @@ func (p *Pass) unmetNeed(need Need) Need {
 	switch {
 	case need == 0 || p.Rule.matches(p.Settings.Enable):
 	case need == NeedsAuthorsText && p.isAuthored():
-	case need == NeedsClientSide && p.StatedWay() == apiserver.ClientSideApply:
-	case need == NeedsServerSide && p.StatedWay() == apiserver.ServerSideApply:
+	case need == NeedsClientSide && p.StatedStrategy() == deploy.ClientSide:
+	case need == NeedsServerSide && p.StatedStrategy() == deploy.ServerSide:
 	default:
 		return need
 	}

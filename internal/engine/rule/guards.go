@@ -65,7 +65,7 @@ func (s *Scope) Outline(o *manifest.Object, known *apiserver.Kind) admission.Req
 
 // Sender returns who sends the object, and how.
 func (s *Subject) Sender() admission.Sender {
-	sender, old := admission.Sender{Way: s.Way()}, s.Old().Object
+	sender, old := admission.Sender{Strategy: s.Strategy()}, s.Old().Object
 	hasOld := func(annotation string) bool { return old != nil && old.Annotation(annotation) != "" }
 	sender.WasApplied = hasOld(corev1.LastAppliedConfigAnnotation)
 	switch {

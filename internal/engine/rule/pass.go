@@ -3,9 +3,9 @@ package rule
 import (
 	"cmp"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/finding"
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -57,7 +57,7 @@ func (p *Pass) weigh(f Finding, path manifest.Path) Finding {
 		f.exception = excluded
 	case !f.isOfMerged && p.MayBePartial() && !p.Object.At(path).Exists:
 		f.exception = MayBePartial
-	case f.exception == ClientSideTakesIt && p.Way() == apiserver.ServerSideApply:
+	case f.exception == ClientSideTakesIt && p.Strategy() == deploy.ServerSide:
 		f.exception = ""
 	}
 	switch {
@@ -74,8 +74,8 @@ func (p *Pass) weigh(f Finding, path manifest.Path) Finding {
 func (p *Pass) isPassedOn(circumstance string) bool {
 	switch circumstance {
 	case ClientSideTakesIt:
-		way := p.Way()
-		return way != apiserver.ServerSideApply && (way != apiserver.EitherApply || p.Host.InArgoCD)
+		way := p.Strategy()
+		return way != deploy.ServerSide && (way != deploy.UnknownStrategy || p.Host.InArgoCD)
 	case MayBePartial, neverApplied, excluded:
 		return p.Host.InArgoCD || p.Host.Plan != nil
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -31,11 +31,11 @@ func (u *unmade) cures(path manifest.Path) bool {
 	return slices.Equal(path, u.path)
 }
 
-// AwaitsWay reports whether what is refused at a path depends on a way of applying that is not known.
+// AwaitsStrategy reports whether what is refused at a path depends on a way of applying that is not known.
 // The rule that would edit the field warns of it.
-func (s *Subject) AwaitsWay(path manifest.Path) bool {
-	return s.Way() == apiserver.EitherApply &&
-		slices.ContainsFunc(s.unmade, func(u unmade) bool { return u.Flaw.Way != apiserver.EitherApply && u.cures(path) })
+func (s *Subject) AwaitsStrategy(path manifest.Path) bool {
+	return s.Strategy() == deploy.UnknownStrategy &&
+		slices.ContainsFunc(s.unmade, func(u unmade) bool { return u.Flaw.Strategy != deploy.UnknownStrategy && u.cures(path) })
 }
 
 // withCure gives an error the way out of the edit that would cure it.
@@ -82,16 +82,16 @@ func (s *Subject) ReportUnmade(others inventory.Inventory) {
 
 // flawOf returns false for a flaw that has no effect in the object's way of applying, or that an error has named.
 func (s *Subject) flawOf(u *unmade) (f Finding, isFlawed bool) {
-	flaw, way := u.Flaw, s.Way()
+	flaw, way := u.Flaw, s.Strategy()
 	isDrift := flaw.Effect == Drifts || flaw.Effect == AlwaysDrifts
 	if isDrift {
-		way = s.diffWay()
+		way = s.diffStrategy()
 	}
-	isCertain := flaw.Way == apiserver.EitherApply || flaw.Way == way
+	isCertain := flaw.Strategy == deploy.UnknownStrategy || flaw.Strategy == way
 	switch {
 	case flaw.Cause == "" || u.hasError:
 		return f, false
-	case !isCertain && way != apiserver.EitherApply:
+	case !isCertain && way != deploy.UnknownStrategy:
 		return f, false
 	case isDrift && !s.showsDrift(u.path, flaw.Effect):
 		return f, false
@@ -99,8 +99,8 @@ func (s *Subject) flawOf(u *unmade) (f Finding, isFlawed bool) {
 	f = Warning("%s", flaw.Cause)
 	if isDrift {
 		f.message += ", so the app stays OutOfSync"
-		if flaw.Way != apiserver.EitherApply {
-			f.message += " after " + flaw.Way.String()
+		if flaw.Strategy != deploy.UnknownStrategy {
+			f.message += " after " + flaw.Strategy.String()
 		}
 	}
 	f.message += s.hint(u)
@@ -122,7 +122,7 @@ func (s *Subject) hint(u *unmade) string {
 	switch {
 	case u.lacks == NeedsAuthorsText:
 		return "; quote it in the source"
-	case (u.lacks == NeedsClientSide || u.lacks == NeedsServerSide) && s.Way() == apiserver.EitherApply:
+	case (u.lacks == NeedsClientSide || u.lacks == NeedsServerSide) && s.Strategy() == deploy.UnknownStrategy:
 		return "; set apply to client or server, since it is not known which this app uses"
 	}
 	return ""

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -103,7 +104,7 @@ func (p *Pass) judgeUpdate() *apiserver.Verdict {
 	kept := p.KeptLive()
 	v := p.Kind().Judge(apiserver.Request{
 		Object: p.Object.Value(), Namespace: p.Settings.Namespace,
-		Old: old.Object.Value(), Way: p.Way(), MayBeForeign: sync.IsPartial() && !old.isFromBase,
+		Old: old.Object.Value(), Strategy: p.Strategy(), MayBeForeign: sync.IsPartial() && !old.isFromBase,
 		KeepLive: kept.Restore, Mutate: p.mutator(),
 	})
 	for i, refusal := range v.Refusals {
@@ -133,12 +134,12 @@ func (s *Subject) IsUntouched() bool {
 // A server-side apply never does that.
 func (p *Pass) IsForcedAnew() bool {
 	v := p.Update()
-	return v != nil && v.NotAnUpdate == nil && v.IsRefused() && p.Sync().Forces() && !p.Sync().IsNeverDeleted() && p.Way() != apiserver.ServerSideApply
+	return v != nil && v.NotAnUpdate == nil && v.IsRefused() && p.Sync().Forces() && !p.Sync().IsNeverDeleted() && p.Strategy() != deploy.ServerSide
 }
 
 // OfRefusal returns the finding for one of an update's refusals.
 func OfRefusal(refusal apiserver.Refusal, message string) Finding {
-	if refusal.Only != apiserver.EitherApply {
+	if refusal.Only != deploy.UnknownStrategy {
 		message += " (with " + refusal.Only.String() + ")"
 	}
 	if refusal.Doubt != "" {

@@ -2,76 +2,76 @@ package rule
 
 import (
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
-// Way returns how the object is sent to the cluster. Only plan knows that an app with no option is applied client-side.
-func (s *Subject) Way() apiserver.Way {
-	switch sync, own, set := s.Sync(), s.ownWay(), s.setWay(); {
+// Strategy returns how the object is sent to the cluster. Only plan knows that an app with no option is applied client-side.
+func (s *Subject) Strategy() deploy.Strategy {
+	switch sync, own, set := s.Sync(), s.ownStrategy(), s.setStrategy(); {
 	case sync.Replaces():
-		return apiserver.Replace
-	case own != apiserver.EitherApply && !s.IsPlainApply():
+		return deploy.Replace
+	case own != deploy.UnknownStrategy && !s.IsPlainApply():
 		return own
-	case set != apiserver.EitherApply:
+	case set != deploy.UnknownStrategy:
 		return set
 	case sync.IsServerSide():
-		return apiserver.ServerSideApply
+		return deploy.ServerSide
 	case s.Host.Plan != nil:
-		return apiserver.ClientSideApply
+		return deploy.ClientSide
 	}
-	return apiserver.EitherApply
+	return deploy.UnknownStrategy
 }
 
-// StatedWay is the way as far as it is known where edits are made. A plugin does not see the Application's sync options.
-func (s *Subject) StatedWay() apiserver.Way {
-	own, set := s.ownWay(), s.setWay()
-	if own == apiserver.EitherApply && s.ClientSideSize() > argosync.AnnotationRoom {
-		own = apiserver.ServerSideApply
+// StatedStrategy is the way as far as it is known where edits are made. A plugin does not see the Application's sync options.
+func (s *Subject) StatedStrategy() deploy.Strategy {
+	own, set := s.ownStrategy(), s.setStrategy()
+	if own == deploy.UnknownStrategy && s.ClientSideSize() > argosync.AnnotationRoom {
+		own = deploy.ServerSide
 	}
 	switch {
-	case own == apiserver.EitherApply:
+	case own == deploy.UnknownStrategy:
 		return set
 	case own != set && s.IsPlainApply():
 		// Argo CD would heed the object, and kubectl would not.
-		return apiserver.EitherApply
+		return deploy.UnknownStrategy
 	}
 	return own
 }
 
-// ownWay is that of the object's own sync options.
-func (s *Subject) ownWay() apiserver.Way {
+// ownStrategy is that of the object's own sync options.
+func (s *Subject) ownStrategy() deploy.Strategy {
 	switch {
 	case argosync.HasOption(s.Object, "Replace=true"):
-		return apiserver.Replace
+		return deploy.Replace
 	case argosync.HasOption(s.Object, "ServerSideApply=false"):
-		return apiserver.ClientSideApply
+		return deploy.ClientSide
 	case argosync.HasOption(s.Object, "ServerSideApply=true"):
-		return apiserver.ServerSideApply
+		return deploy.ServerSide
 	}
-	return apiserver.EitherApply
+	return deploy.UnknownStrategy
 }
 
-// setWay is that of the setting apply.
-func (s *Subject) setWay() apiserver.Way {
+// setStrategy is that of the setting apply.
+func (s *Subject) setStrategy() deploy.Strategy {
 	switch s.Settings.Apply {
 	case config.ClientSide:
-		return apiserver.ClientSideApply
+		return deploy.ClientSide
 	case config.ServerSide:
-		return apiserver.ServerSideApply
+		return deploy.ServerSide
 	}
-	return apiserver.EitherApply
+	return deploy.UnknownStrategy
 }
 
-// diffWay is the way that Argo CD's diff assumes, which knows nothing of a replace.
-func (s *Subject) diffWay() apiserver.Way {
-	switch way := s.Way(); {
-	case way != apiserver.Replace:
+// diffStrategy is the way that Argo CD's diff assumes, which knows nothing of a replace.
+func (s *Subject) diffStrategy() deploy.Strategy {
+	switch way := s.Strategy(); {
+	case way != deploy.Replace:
 		return way
 	case s.Sync().IsServerSide():
-		return apiserver.ServerSideApply
+		return deploy.ServerSide
 	}
-	return apiserver.ClientSideApply
+	return deploy.ClientSide
 }
 
 // IsPlainApply reports whether the user says how objects are applied, and nothing says that Argo CD does it.

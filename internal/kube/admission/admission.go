@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
@@ -109,7 +110,7 @@ func (c *Chain) Review(request Request) []Finding {
 
 // refusedClientSide returns what only the last-applied annotation brings about, if the way of applying is not known.
 func (c *Chain) refusedClientSide(assumed circumstances, request Request, known []Finding) []Finding {
-	if request.Way != apiserver.EitherApply || !c.readsAnnotations {
+	if request.Strategy != deploy.UnknownStrategy || !c.readsAnnotations {
 		return nil
 	}
 	assumed.marks.lastApplied = true

@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/deploy"
 )
 
 // circumstances is one answer to each question about the cluster that is open and that a verdict may turn on.
@@ -27,7 +27,7 @@ func (c *Chain) likeliest(request Request) circumstances {
 	_, newest := c.guards.Cluster.Server.Releases()
 	return circumstances{
 		minor: newest, namespace: c.namespaces.known[request.Namespace].merged,
-		marks: marks{lastApplied: request.Way == apiserver.ClientSideApply, trackingAnnotation: request.Tracking == Tracked},
+		marks: marks{lastApplied: request.Strategy == deploy.ClientSide, trackingAnnotation: request.Tracking == Tracked},
 	}
 }
 
@@ -55,7 +55,7 @@ func (c *Chain) otherThan(likeliest circumstances, request Request) []circumstan
 	if len(c.mutating)+len(c.validating)+len(c.mutatingWebhooks) == 0 {
 		return others
 	}
-	if request.Way == apiserver.EitherApply {
+	if request.Strategy == deploy.UnknownStrategy {
 		add("a client-side apply, which adds an annotation, is admitted, and apply is not set", func(o *circumstances) { o.marks.lastApplied = true })
 	}
 	switch request.Tracking {

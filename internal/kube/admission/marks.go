@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/deploy"
 )
 
 // These are how Argo CD marks what it deploys, once the plugin has run.
@@ -21,7 +21,7 @@ const (
 
 // Sender is what decides the marks that an object gains between its manifest and the server.
 type Sender struct {
-	Way      apiserver.Way
+	Strategy deploy.Strategy
 	Tracking Tracking
 	// App is the name of the Application, or "" if that is not known.
 	App string
@@ -48,7 +48,7 @@ func (r *review) mark() {
 	if r.old != nil && (r.WasApplied || (r.OldIsWritten && assumed.lastApplied)) {
 		addLastApplied(r.old, r.Old)
 	}
-	if assumed.lastApplied || (r.WasApplied && r.old != nil && r.Way != apiserver.Replace) {
+	if assumed.lastApplied || (r.WasApplied && r.old != nil && r.Strategy != deploy.Replace) {
 		addLastApplied(r.object, r.Object)
 	}
 	if r.old != nil && r.OldIsWritten {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
@@ -12,9 +13,9 @@ func (c *Chain) Mutator(request Request) apiserver.Mutator {
 	if len(c.mutating)+len(c.mutatingWebhooks) == 0 {
 		return nil
 	}
-	return func(way apiserver.Way, merged, old map[string]any, isWritten bool) apiserver.Mutation {
+	return func(way deploy.Strategy, merged, old map[string]any, isWritten bool) apiserver.Mutation {
 		request := request
-		request.Way, request.Object, request.Old, request.OldIsWritten = way, merged, old, isWritten
+		request.Strategy, request.Object, request.Old, request.OldIsWritten = way, merged, old, isWritten
 		assumed := c.likeliest(request)
 		m := c.mutateUpdate(assumed, request)
 		if assumed.isReversed = true; len(c.mutating) > 1 && m.Object != nil && !reflect.DeepEqual(m.Object, c.mutateUpdate(assumed, request).Object) {

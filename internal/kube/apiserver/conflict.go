@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
@@ -37,7 +38,7 @@ const (
 const mostTrials = 100
 
 // explain turns the errors of an update into refusals that point into the request.
-func (u *update) explain(way Way, invalid field.ErrorList, old, stored map[string]any) []Refusal {
+func (u *update) explain(way deploy.Strategy, invalid field.ErrorList, old, stored map[string]any) []Refusal {
 	if len(invalid) == 0 {
 		return nil
 	}
@@ -79,9 +80,9 @@ func withoutValues(invalid *field.Error) string {
 	return detail
 }
 
-func (u *update) refusedAsNew(way Way, object map[string]any) []Refusal {
+func (u *update) refusedAsNew(way deploy.Strategy, object map[string]any) []Refusal {
 	read := u.resource.read
-	if way == ServerSideApply {
+	if way == deploy.ServerSide {
 		read = u.resource.readApplied
 	}
 	decoded, err := read(object)
@@ -158,7 +159,7 @@ func hasKeysOf(stated, item any, keys []schema.ListKey) bool {
 // blame finds the field behind an error that names a whole spec, by making one change at a time.
 type blame struct {
 	*update
-	way         Way
+	way         deploy.Strategy
 	old, stored map[string]any
 	trials      int
 }

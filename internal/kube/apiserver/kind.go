@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -62,8 +63,8 @@ type Request struct {
 	Namespace string
 	// Old makes the request an update. It may be live or as it was written, and of any version of the kind.
 	Old map[string]any
-	// Way and MayBeForeign matter only to an update. The latter says that Object may be only some fields of another applier's object.
-	Way          Way
+	// Strategy and MayBeForeign matter only to an update. The latter says that Object may be only some fields of another applier's object.
+	Strategy     deploy.Strategy
 	MayBeForeign bool
 	// KeepLive, if set, changes what is sent by the stored object before the two are merged.
 	KeepLive func(sent, live map[string]any)
@@ -157,7 +158,7 @@ type Refusal struct {
 	// Conflict is set if the object would not be refused so without the old one.
 	Conflict *Conflict
 	// Only names the one way that is refused so: for a create with nulls, and for an update that is judged for [EitherApply].
-	Only Way
+	Only deploy.Strategy
 
 	// field is the server's own spelling of the place of an update's refusal.
 	field string

@@ -1,10 +1,14 @@
 package apiserver
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/deploy"
+)
 
 // Mutator runs mutating admission on an update, under the version that is being emulated.
 // isWritten says that old never went through admission. It changes neither object.
-type Mutator func(way Way, merged, old map[string]any, isWritten bool) Mutation
+type Mutator func(way deploy.Strategy, merged, old map[string]any, isWritten bool) Mutation
 
 // Mutation is what mutating admission makes of an update before it is validated.
 type Mutation struct {
@@ -19,7 +23,7 @@ type Mutation struct {
 }
 
 // onceMutated returns what is left of an update's refusals after mutating admission.
-func (u *update) onceMutated(way Way, merged, old map[string]any, refusals []Refusal) []Refusal {
+func (u *update) onceMutated(way deploy.Strategy, merged, old map[string]any, refusals []Refusal) []Refusal {
 	var m Mutation
 	mutate := func() { m = u.request.Mutate(way, merged, old, !u.old.isLive) }
 	if _, isCustom := u.resource.(customStorage); isCustom {

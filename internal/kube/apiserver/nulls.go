@@ -3,6 +3,7 @@ package apiserver
 import (
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -20,7 +21,7 @@ func (k *Kind) judgeCreate(request Request) Verdict {
 	serverSide := slices.Clone(v.Refusals)
 	for i, refusal := range serverSide {
 		if !refusesAt(clientSide, refusal) {
-			v.Refusals[i].Only = ServerSideApply
+			v.Refusals[i].Only = deploy.ServerSide
 		}
 	}
 	for _, refusal := range clientSide {
@@ -29,7 +30,7 @@ func (k *Kind) judgeCreate(request Request) Verdict {
 		}
 		// A null of the wrong type keeps a CRD's rules from running, so what they refuse shows only here.
 		if len(serverSide) == 0 {
-			refusal.Only = ClientSideApply
+			refusal.Only = deploy.ClientSide
 		}
 		v.Refusals = append(v.Refusals, refusal)
 	}

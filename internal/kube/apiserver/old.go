@@ -13,6 +13,7 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -106,23 +107,23 @@ func addressed(object map[string]any, kind kschema.GroupVersionKind, namespace s
 }
 
 // claims returns what the applier may have applied before, the likeliest first. nil stands for the stated owners.
-func (old oldObject) claims(way Way, mayBeForeign bool) []map[string]any {
+func (old oldObject) claims(way deploy.Strategy, mayBeForeign bool) []map[string]any {
 	nothing := map[string]any{"apiVersion": old.stored[0]["apiVersion"], "kind": old.stored[0]["kind"]}
 	applier := applierOf(old.owners)
 	var claims []map[string]any
 	isKnown := true
 	switch {
-	case way == Replace:
+	case way == deploy.Replace:
 		return []map[string]any{nothing}
-	case mayBeForeign && (!old.isLive || (way == ServerSideApply && applier != argoCDManager)):
+	case mayBeForeign && (!old.isLive || (way == deploy.ServerSide && applier != argoCDManager)):
 		return []map[string]any{nothing}
-	case way == ServerSideApply && applier != "":
+	case way == deploy.ServerSide && applier != "":
 		claims = append(claims, nil)
 	case old.lastApplied != nil:
 		// Moving from client-side to server-side apply hands the applier the defaults too.
-		claims, isKnown = append(claims, old.lastApplied), way == ClientSideApply || !old.isLive
+		claims, isKnown = append(claims, old.lastApplied), way == deploy.ClientSide || !old.isLive
 	default:
-		claims, isKnown = append(claims, nothing), way == ClientSideApply && len(old.owners) > 0
+		claims, isKnown = append(claims, nothing), way == deploy.ClientSide && len(old.owners) > 0
 	}
 	if !isKnown || old.isOtherVersion {
 		claims = append(claims, mostThatWasApplied(old.stored[0]))

@@ -13,26 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 )
-
-// Way is how an object is sent to one that exists.
-type Way uint8
-
-const (
-	// EitherApply is an apply of which it is not known whether it is client-side or server-side.
-	EitherApply Way = iota
-	// ClientSideApply sends a three-way patch.
-	ClientSideApply
-	// ServerSideApply merges by field ownership, and forces conflicts.
-	ServerSideApply
-	// Replace sends the whole object.
-	Replace
-)
-
-func (w Way) String() string {
-	return [...]string{"an apply", "a client-side apply", "a server-side apply", "a replace"}[w]
-}
 
 // updater predicts the updates of one kind.
 type updater struct {
@@ -74,11 +57,11 @@ func (u *updater) judge(request Request) (Verdict, error) {
 		request.KeepLive(sent, old.stored[0])
 	}
 	one := &update{updater: u, request: request, sent: sent, old: old, namespace: namespace}
-	if request.Way != EitherApply {
-		return one.by(request.Way)
+	if request.Strategy != deploy.UnknownStrategy {
+		return one.by(request.Strategy)
 	}
-	client, clientErr := one.by(ClientSideApply)
-	server, serverErr := one.by(ServerSideApply)
+	client, clientErr := one.by(deploy.ClientSide)
+	server, serverErr := one.by(deploy.ServerSide)
 	return eitherWay(client, server), cmp.Or(clientErr, serverErr)
 }
 
@@ -89,20 +72,20 @@ func eitherWay(client, server Verdict) Verdict {
 	if v.Refusals = nil; client.IsRefused() && !server.IsRefused() {
 		v.Stored = server.Stored
 	}
-	add := func(way Way, own, other []Refusal) {
+	add := func(way deploy.Strategy, own, other []Refusal) {
 		for _, r := range own {
 			switch {
 			case !refusesAt(other, r):
 				r.Only = way
-			case way == ServerSideApply:
+			case way == deploy.ServerSide:
 				continue
 			}
 			r.Doubtful = r.Doubtful || !isCertain
 			v.Refusals = append(v.Refusals, r)
 		}
 	}
-	add(ClientSideApply, client.Refusals, server.Refusals)
-	add(ServerSideApply, server.Refusals, client.Refusals)
+	add(deploy.ClientSide, client.Refusals, server.Refusals)
+	add(deploy.ServerSide, server.Refusals, client.Refusals)
 	return v
 }
 
@@ -122,7 +105,7 @@ type update struct {
 const unknownOwners = "the live object does not show who owns its fields; get it with --show-managed-fields"
 
 // by judges the likeliest state of the old object, and doubts each refusal that another possible state escapes.
-func (u *update) by(way Way) (Verdict, error) {
+func (u *update) by(way deploy.Strategy) (Verdict, error) {
 	if refusals := u.refusedUnmerged(way); len(refusals) > 0 {
 		return Verdict{Refusals: refusals, Old: u.old.stored[0]}, nil
 	}
@@ -141,7 +124,7 @@ func (u *update) by(way Way) (Verdict, error) {
 			doubtOthers(v.Refusals, other.Refusals, because)
 		}
 	}
-	if way == ServerSideApply && len(v.Refusals) == 0 && len(claims) > 1 && u.old.showsNoApplier() {
+	if way == deploy.ServerSide && len(v.Refusals) == 0 && len(claims) > 1 && u.old.showsNoApplier() {
 		// The apply removes any field that the applier turns out to own.
 		other, _ := u.attempt(way, u.old.stored[0], claims[1])
 		v.Refusals = other.Refusals
@@ -151,8 +134,8 @@ func (u *update) by(way Way) (Verdict, error) {
 }
 
 // refusedUnmerged returns what a server-side apply refuses before it merges.
-func (u *update) refusedUnmerged(way Way) []Refusal {
-	if way != ServerSideApply {
+func (u *update) refusedUnmerged(way deploy.Strategy) []Refusal {
+	if way != deploy.ServerSide {
 		return nil
 	}
 	var refusals []Refusal
@@ -165,10 +148,10 @@ func (u *update) refusedUnmerged(way Way) []Refusal {
 	return refusals
 }
 
-func (u *update) attempt(way Way, old, claim map[string]any) (Verdict, error) {
+func (u *update) attempt(way deploy.Strategy, old, claim map[string]any) (Verdict, error) {
 	merged, err := u.merge(way, old, claim)
 	switch {
-	case err != nil && way == ClientSideApply && u.kind.Kind != "Secret":
+	case err != nil && way == deploy.ClientSide && u.kind.Kind != "Secret":
 		return Verdict{Old: old, Refusals: []Refusal{{Message: fmt.Sprintf("the patch cannot be made: %.200v", err), Conflict: &Conflict{Cause: Merged}}}}, nil
 	case err != nil:
 		return Verdict{}, errUnmergeable
@@ -184,11 +167,11 @@ func (u *update) attempt(way Way, old, claim map[string]any) (Verdict, error) {
 	return Verdict{Refusals: refusals, Old: old, Stored: stored}, nil
 }
 
-func (u *update) merge(way Way, old, claim map[string]any) (map[string]any, error) {
+func (u *update) merge(way deploy.Strategy, old, claim map[string]any) (map[string]any, error) {
 	switch way {
-	case Replace:
+	case deploy.Replace:
 		return u.sent, nil
-	case ClientSideApply:
+	case deploy.ClientSide:
 		return patched(u.resource.patchStrategies(), claim, u.sent, old)
 	}
 	fields, err := u.owners()
@@ -206,9 +189,9 @@ func (u *update) merge(way Way, old, claim map[string]any) (map[string]any, erro
 }
 
 // validate does what the server's generic store does with an update between decoding and writing.
-func (u *update) validate(way Way, merged, stored map[string]any) (after map[string]any, invalid field.ErrorList, err error) {
+func (u *update) validate(way deploy.Strategy, merged, stored map[string]any) (after map[string]any, invalid field.ErrorList, err error) {
 	read := u.resource.read
-	if way == ServerSideApply {
+	if way == deploy.ServerSide {
 		read = u.resource.readApplied
 	}
 	object, objectErr := read(merged)

@@ -5,6 +5,7 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -21,8 +22,8 @@ func TestAnUpdateGivesBothStoredObjects(t *testing.T) {
 		return map[string]any{"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"name": "s"}, field: map[string]any{key: value}}
 	}
 	// An apply owns stringData, which is not stored, and so leaves the key in data.
-	for way, want := range map[Way]string{ClientSideApply: `{"a": "eA==", "b": "eQ=="}`, ServerSideApply: `{"a": "eA==", "b": "eQ=="}`, Replace: `{"b": "eQ=="}`} {
-		v := kind.Judge(Request{Object: secret("data", "b", "eQ=="), Old: secret("stringData", "a", "x"), Way: way})
+	for way, want := range map[deploy.Strategy]string{deploy.ClientSide: `{"a": "eA==", "b": "eQ=="}`, deploy.ServerSide: `{"a": "eA==", "b": "eQ=="}`, deploy.Replace: `{"b": "eQ=="}`} {
+		v := kind.Judge(Request{Object: secret("data", "b", "eQ=="), Old: secret("stringData", "a", "x"), Strategy: way})
 		if got := manifest.Inline(v.Stored["data"]); got != want || v.Stored["type"] != "Opaque" {
 			t.Errorf("%s stores %s of type %v, want %s of type Opaque", way, got, v.Stored["type"], want)
 		}

@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -69,7 +69,7 @@ var injectedCABundle = &rule.Rule{
 			}
 			flaw := rule.Flaw{Cause: injector + " has this caBundle overwritten", Effect: rule.AlwaysDrifts}
 			if bundle.IsBlankText() {
-				flaw.Effect, flaw.Way = rule.Drifts, apiserver.ClientSideApply
+				flaw.Effect, flaw.Strategy = rule.Drifts, deploy.ClientSide
 			}
 			pass.Remove(bundle, rule.Edit{Finding: rule.Info("removed a caBundle that holds no certificate, since %s has it filled in", injector), Flaw: flaw})
 		}

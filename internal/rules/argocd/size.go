@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
 const mayBeReplaced = "the Application may have the sync option Replace=true"
@@ -41,7 +41,7 @@ func applyLargeObjectServerSide(pass *rule.Pass) {
 	// Just below the limit, the outcome depends on the annotation with which Argo CD tracks the object.
 	isTooLarge := size > validation.TotalAnnotationSizeLimitB
 	refused := rule.Warning
-	if isTooLarge && pass.Way() == apiserver.ClientSideApply && pass.Host.Role() != rule.Installed {
+	if isTooLarge && pass.Strategy() == deploy.ClientSide && pass.Host.Role() != rule.Installed {
 		refused = rule.Error
 	}
 	if slices.Contains(options, "ServerSideApply=false") {
@@ -57,7 +57,7 @@ func applyLargeObjectServerSide(pass *rule.Pass) {
 			WayOut("Shorten the annotations, or set ServerSideApply=true in the Application's syncOptions."))
 		return
 	}
-	flaw := rule.Flaw{Cause: cause, Way: apiserver.ClientSideApply}
+	flaw := rule.Flaw{Cause: cause, Strategy: deploy.ClientSide}
 	if isTooLarge {
 		flaw.Effect = rule.Fails
 	}

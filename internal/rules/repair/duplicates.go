@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/schema"
@@ -81,7 +82,7 @@ func keepLastEnv(pass *rule.Pass, entries []manifest.Field) {
 		if before[name] == after[name] {
 			continue
 		}
-		if way := pass.Way(); way == apiserver.ServerSideApply || way == apiserver.EitherApply {
+		if way := pass.Strategy(); way == deploy.ServerSide || way == deploy.UnknownStrategy {
 			pass.Report(entries[last[name]], rule.Error("the value of %s depends, through a $(NAME) reference, on an entry that a later one of the same name overrides", name).
 				WayOut("Give the earlier entry a name of its own, and refer to that.").Except(rule.ClientSideTakesIt))
 		}
@@ -92,7 +93,7 @@ func keepLastEnv(pass *rule.Pass, entries []manifest.Field) {
 		pass.Remove(entry, rule.Edit{
 			Finding: rule.Warning("removed this entry for %s, which a later one overrides", name),
 			Needs:   rule.NeedsServerSide,
-			Flaw:    rule.Flaw{Cause: "a later entry overrides " + name + ", and a server-side apply refuses the two", Effect: rule.HasError, Way: apiserver.ServerSideApply},
+			Flaw:    rule.Flaw{Cause: "a later entry overrides " + name + ", and a server-side apply refuses the two", Effect: rule.HasError, Strategy: deploy.ServerSide},
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/schema"
@@ -37,7 +38,7 @@ func settleNull(pass *rule.Pass, s *schema.Site) {
 		pass.Remove(s.Field, rule.Edit{
 			Finding: rule.Info("removed null, which the API server does not store"),
 			Needs:   rule.NeedsServerSide,
-			Flaw:    rule.Flaw{Cause: "the API server does not store this null", Effect: rule.Drifts, Way: apiserver.ServerSideApply},
+			Flaw:    rule.Flaw{Cause: "the API server does not store this null", Effect: rule.Drifts, Strategy: deploy.ServerSide},
 		})
 	case s.Is(schema.Quantity) && s.Parent.Type == schema.Map:
 		// Each way reads it in its own way, and neither as it would read no key.
@@ -57,7 +58,7 @@ func settleCustomNull(pass *rule.Pass, s *schema.Site) {
 	// Every apply replaces a custom resource's list whole, and so the null in it deletes nothing.
 	var edit rule.Edit
 	if !s.Path.IsInList() {
-		edit.Needs, edit.Flaw.Way = rule.NeedsServerSide, apiserver.ServerSideApply
+		edit.Needs, edit.Flaw.Strategy = rule.NeedsServerSide, deploy.ServerSide
 	}
 	if s.Shape.Default != nil {
 		edit.Finding = rule.Warning("replaced null with the default, as the API server does")
@@ -66,7 +67,7 @@ func settleCustomNull(pass *rule.Pass, s *schema.Site) {
 		return
 	}
 	edit.Finding = rule.Warning("removed null, which the schema does not allow here")
-	edit.Flaw = rule.Flaw{Cause: "a server-side apply refuses this null", Effect: rule.HasError, Way: apiserver.ServerSideApply}
+	edit.Flaw = rule.Flaw{Cause: "a server-side apply refuses this null", Effect: rule.HasError, Strategy: deploy.ServerSide}
 	pass.Remove(s.Field, edit)
 }
 
@@ -74,11 +75,11 @@ func settleNullEntry(pass *rule.Pass, s *schema.Site) {
 	const cause = `a server-side apply stores this null as "", and a client-side apply drops the key`
 	kind := pass.Object.Kind().Kind
 	isData := len(s.Path) == 2 && (kind == "ConfigMap" || kind == "Secret")
-	flaw := rule.Flaw{Cause: "the key has no value", Effect: rule.Drifts, Way: apiserver.ClientSideApply}
+	flaw := rule.Flaw{Cause: "the key has no value", Effect: rule.Drifts, Strategy: deploy.ClientSide}
 	// kubectl and Argo CD have no Go type for the kinds that extend the API.
 	hasGoType := pass.Kind().Builtin && kind != "CustomResourceDefinition" && kind != "APIService"
 	if !hasGoType {
-		flaw.Way = apiserver.ServerSideApply
+		flaw.Strategy = deploy.ServerSide
 	}
 	switch {
 	case s.Path.Under("metadata", "annotations"):
@@ -87,7 +88,7 @@ func settleNullEntry(pass *rule.Pass, s *schema.Site) {
 	case !isData && !s.Path.Under("metadata"):
 		// Whether an empty selector or volume attribute was meant, only the user can say.
 		pass.Report(s.Field, rule.Warning(cause))
-	case pass.StatedWay() == apiserver.ClientSideApply && hasGoType && kind != "Secret":
+	case pass.StatedStrategy() == deploy.ClientSide && hasGoType && kind != "Secret":
 		// Only a strategic merge patch deletes the key on every sync. Elsewhere the null leaves it to other writers.
 		pass.Remove(s.Field, rule.Edit{Finding: rule.Warning("removed a key with no value, as a client-side apply does"), Needs: rule.NeedsClientSide, Flaw: flaw})
 	default:

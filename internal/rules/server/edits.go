@@ -1,6 +1,7 @@
 package server
 
 import (
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
@@ -66,7 +67,7 @@ func describe(predicted apiserver.Edit, words wording) rule.Edit {
 	}
 	// A client-side diff looks only at what is stated.
 	if predicted.Cause == apiserver.Defaulted {
-		edit.Flaw.Way = apiserver.ServerSideApply
+		edit.Flaw.Strategy = deploy.ServerSide
 	}
 	return edit
 }

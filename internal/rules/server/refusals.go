@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
@@ -14,13 +15,13 @@ import (
 const gateMayBeOn = "the cluster may turn on the feature gate that this needs"
 
 func reportRefusal(pass *rule.Pass, refusal apiserver.Refusal) {
-	if refusal.Only != apiserver.EitherApply && pass.Way() != refusal.Only {
-		if pass.Way() != apiserver.EitherApply {
+	if refusal.Only != deploy.UnknownStrategy && pass.Strategy() != refusal.Only {
+		if pass.Strategy() != deploy.UnknownStrategy {
 			return
 		}
 		refusal.Doubtful, refusal.Message = true, refusal.Message+" (with "+refusal.Only.String()+")"
 	}
-	if dependsOnWay := refusal.Only != apiserver.EitherApply || refusal.Unless&apiserver.ClientSide != 0; dependsOnWay && pass.AwaitsWay(refusal.Path) {
+	if dependsOnWay := refusal.Only != deploy.UnknownStrategy || refusal.Unless&apiserver.ClientSide != 0; dependsOnWay && pass.AwaitsStrategy(refusal.Path) {
 		return
 	}
 	finding := rule.Error("%s", refusal.Message).AsRefusal().Except(exceptionTo(refusal, pass))
@@ -58,7 +59,7 @@ func exceptionTo(refusal apiserver.Refusal, pass *rule.Pass) string {
 	switch {
 	case refusal.Unless&apiserver.Completed != 0 && pass.MayBePartial():
 		return rule.MayBePartial
-	case refusal.Unless&apiserver.ClientSide != 0 && pass.Way() != apiserver.ServerSideApply:
+	case refusal.Unless&apiserver.ClientSide != 0 && pass.Strategy() != deploy.ServerSide:
 		return rule.ClientSideTakesIt
 	case refusal.Unless&apiserver.Unchanged != 0 && !isCreated:
 		return "an object that is live with this value may keep it"
@@ -71,7 +72,7 @@ func exceptionTo(refusal apiserver.Refusal, pass *rule.Pass) string {
 // reportUpdateRefusals leaves those that the old object causes to the group update.
 func reportUpdateRefusals(pass *rule.Pass) {
 	for _, refusal := range pass.Update().Refusals {
-		if refusal.Conflict != nil || (refusal.Doubtful && pass.AwaitsWay(refusal.Path)) {
+		if refusal.Conflict != nil || (refusal.Doubtful && pass.AwaitsStrategy(refusal.Path)) {
 			continue
 		}
 		finding := rule.OfRefusal(refusal, refusal.Message).OfContent()

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
@@ -53,7 +53,7 @@ var unknownFields = &rule.Rule{
 			default:
 				// A client-side apply drops the field, and stores the rest.
 				finding := rule.Error("unknown field%s", hint).OfKey()
-				if pass.Way() == apiserver.ServerSideApply {
+				if pass.Strategy() == deploy.ServerSide {
 					finding = finding.AsRefusal()
 				}
 				pass.Report(site.Field, finding)
@@ -65,7 +65,7 @@ var unknownFields = &rule.Rule{
 // dropUnknown removes a field. Where that edit is not made, a server-side apply fails on it.
 func dropUnknown(pass *rule.Pass, at manifest.Field, cause string) {
 	flaw := rule.Flaw{Cause: cause}
-	if pass.Way() == apiserver.ServerSideApply {
+	if pass.Strategy() == deploy.ServerSide {
 		flaw.Effect = rule.Fails
 	}
 	pass.Remove(at, rule.Edit{Finding: rule.Warning("removed an %s", cause).OfKey(), Flaw: flaw})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
@@ -66,7 +67,7 @@ func reportConflicts(cause apiserver.ConflictCause, wayOut string) func(*rule.Pa
 			}
 			if old := pass.Old(); old.Doubt != "" {
 				refusal.Doubtful, message = true, message+", "+old.Doubt
-			} else if refusal.Doubtful && refusal.Doubt == "" && refusal.Only == apiserver.EitherApply {
+			} else if refusal.Doubtful && refusal.Doubt == "" && refusal.Only == deploy.UnknownStrategy {
 				message += " (depending on what is not known of the cluster or the live object)"
 			}
 			pass.Report(pass.Object.At(refusal.Path), rule.OfRefusal(refusal, message).WayOut("%s %s", wayOut, argosync.CostOfRecreating(pass.Object)))

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -58,7 +58,7 @@ func fillNull(pass *rule.Pass, f manifest.Field) {
 	pass.Set(f, map[string]any{}, rule.Edit{
 		Finding: rule.Warning("wrote {}: %s", cause),
 		Needs:   rule.NeedsClientSide,
-		Flaw:    rule.Flaw{Cause: cause, Way: apiserver.ClientSideApply},
+		Flaw:    rule.Flaw{Cause: cause, Strategy: deploy.ClientSide},
 	})
 }
 

@@ -1,0 +1,20 @@
+// Package deploy describes, as plain data, how objects are sent to a cluster.
+package deploy
+
+// Strategy is how an object is sent when the cluster already has it.
+type Strategy uint8
+
+const (
+	// UnknownStrategy is an apply that may be client-side or server-side.
+	UnknownStrategy Strategy = iota
+	// ClientSide sends a three-way patch.
+	ClientSide
+	// ServerSide merges by field ownership, and forces conflicts.
+	ServerSide
+	// Replace sends the whole object.
+	Replace
+)
+
+func (s Strategy) String() string {
+	return [...]string{"an apply", "a client-side apply", "a server-side apply", "a replace"}[s]
+}
