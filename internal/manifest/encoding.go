@@ -2,111 +2,101 @@ package manifest
 
 import (
 	"bytes"
-	"encoding/binary"
-	"unicode/utf16"
+	"slices"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/preadmit/preadmit/internal/finding"
 )
 
 var byteOrderMark = []byte("\uFEFF")
 
-// encoding is how a source's bytes differ from UTF-8 with LF or CRLF.
-type encoding struct {
-	// utf16 is nil for UTF-8.
-	utf16 interface {
-		binary.ByteOrder
-		binary.AppendByteOrder
-	}
-	marked bool
-	// carriageReturns says that lines end in CR alone.
-	carriageReturns bool
+// Text returns the source as UTF-8 with no byte order mark, and with LF if its lines end in CR alone.
+// It reads UTF-8, and UTF-16 with a byte order mark. Other bytes give an *InputError that names their line.
+// The text that comes with an error is only good for a search, such as for what kind of file this was meant to be.
+func (s Source) Text() ([]byte, error) {
+	text, _, err := s.decode()
+	return text, err
 }
 
-// decodeText returns a source as UTF-8 with no byte order mark. With an error, the text is what was decoded so far.
-func decodeText(source Source) ([]byte, encoding, error) {
-	var was encoding
-	text := source.Data
-	switch {
-	case bytes.HasPrefix(text, []byte{0xFF, 0xFE}):
-		was.utf16 = binary.LittleEndian
-	case bytes.HasPrefix(text, []byte{0xFE, 0xFF}):
-		was.utf16 = binary.BigEndian
-	}
-	fault := func(offset int, reason string) error {
-		return &InputError{finding.Position{File: source.Name, Line: 1 + countLines(text[:offset])}, reason}
-	}
-	if was.utf16 != nil {
-		var whole bool
-		if text, whole = fromUTF16(text, was.utf16); !whole {
-			return text, was, fault(len(text), "the UTF-16 text is damaged or cut short")
+// encoding is what it takes to write a text back in the form that it came in.
+type encoding struct {
+	// mark is the byte order mark, if there was one.
+	mark string
+	// endsLinesInCR says that lines end in CR alone.
+	endsLinesInCR bool
+}
+
+const (
+	markUTF8    = "\uFEFF"
+	markUTF16LE = "\xFF\xFE"
+	markUTF16BE = "\xFE\xFF"
+)
+
+func (s Source) decode() (text []byte, original encoding, err error) {
+	for _, mark := range []string{markUTF8, markUTF16LE, markUTF16BE} {
+		if bytes.HasPrefix(s.Data, []byte(mark)) {
+			original.mark = mark
 		}
 	}
-	text, was.marked = bytes.CutPrefix(text, byteOrderMark)
-	if offset := bytes.IndexByte(text, 0); offset >= 0 {
-		return text, was, fault(offset, "this is binary data, not YAML or JSON in UTF-8 or in UTF-16 with a byte order mark")
-	}
-	if !utf8.Valid(text) {
-		return text, was, fault(firstInvalid(text), "the text is not valid UTF-8; save the file as UTF-8")
+	text = s.Data
+	// Without a mark, the decoder would only make a copy.
+	if original.mark != "" {
+		if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), s.Data); err != nil {
+			return nil, original, s.errorAfter(nil, err.Error())
+		}
+		// The decoder puts U+FFFD in the place of damage, and does not report it.
+		if again := original.encode(text); !bytes.Equal(again, s.Data) {
+			intact := s.Data[:commonPrefixLen(again, s.Data)/2*2]
+			text, _ = Source{Data: intact}.Text()
+			return text, original, s.errorAfter(text, "the UTF-16 text is damaged or cut short")
+		}
 	}
 	if bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 {
-		text, was.carriageReturns = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), true
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+		original.endsLinesInCR = true
 	}
-	return text, was, nil
-}
-
-// UTF8 returns the source's text for a search: as UTF-8, with no byte order mark.
-// Of text that Open would refuse, it returns as much as can be decoded.
-func (s Source) UTF8() []byte {
-	text, _, _ := decodeText(s)
-	return text
-}
-
-// fromUTF16 stops at damage, where the standard decoders would put U+FFFD into a value.
-func fromUTF16(data []byte, order binary.ByteOrder) (text []byte, whole bool) {
-	text = make([]byte, 0, len(data)/2)
-	for ; len(data) >= 2; data = data[2:] {
-		r := rune(order.Uint16(data))
-		if utf16.IsSurrogate(r) {
-			if data = data[2:]; len(data) < 2 {
-				return text, false
-			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(data))); r == utf8.RuneError {
-				return text, false
-			}
-		}
-		text = utf8.AppendRune(text, r)
+	if before, _, found := bytes.Cut(text, []byte{0}); found {
+		err = s.errorAfter(before, "this is binary data, not YAML or JSON in UTF-8 or in UTF-16 with a byte order mark")
+	} else if !utf8.Valid(text) {
+		err = s.errorAfter(validPrefix(text), "the text is not valid UTF-8; save the file as UTF-8")
 	}
-	return text, len(data) == 0
+	return text, original, err
 }
 
-func firstInvalid(text []byte) int {
-	offset := 0
-	for {
-		r, size := utf8.DecodeRune(text[offset:])
-		if r == utf8.RuneError && size <= 1 {
-			return offset
-		}
-		offset += size
+// errorAfter places an error on the last line of the text that was read before it.
+func (s Source) errorAfter(before []byte, reason string) error {
+	return &InputError{finding.Position{File: s.Name, Line: 1 + countLines(before)}, reason}
+}
+
+func validPrefix(text []byte) []byte {
+	return text[:commonPrefixLen(text, bytes.ToValidUTF8(text, []byte{0}))]
+}
+
+func commonPrefixLen(a, b []byte) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
 	}
+	return n
 }
 
-// restore undoes decodeText.
-func (e encoding) restore(text []byte) []byte {
-	if e.carriageReturns {
+// encode undoes [Source.decode].
+func (e encoding) encode(text []byte) []byte {
+	if e.endsLinesInCR {
 		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r"))
 	}
-	if e.marked {
-		text = append(bytes.Clone(byteOrderMark), text...)
+	switch e.mark {
+	case markUTF8:
+		return slices.Concat(byteOrderMark, text)
+	case markUTF16LE, markUTF16BE:
+		order := unicode.Endianness(e.mark == markUTF16LE)
+		text, _ = unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes(text) // UTF-16 can hold any text.
+		return slices.Concat([]byte(e.mark), text)
 	}
-	if e.utf16 == nil {
-		return text
-	}
-	data := make([]byte, 0, 2*len(text))
-	for _, unit := range utf16.Encode(bytes.Runes(text)) {
-		data = e.utf16.AppendUint16(data, unit)
-	}
-	return data
+	return text
 }
 
 func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }

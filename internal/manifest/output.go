@@ -47,7 +47,7 @@ func (t *Text) endLine(lineEnd string) {
 func Join(streams []*Stream) (Text, error) {
 	var w streamWriter
 	w.joins = len(streams) > 1
-	if len(streams) == 1 && streams[0].encoding.marked && streams[0].encoding.utf16 == nil {
+	if len(streams) == 1 && streams[0].encoding.mark == markUTF8 {
 		w.text.add(byteOrderMark)
 	}
 	for _, stream := range streams {
@@ -62,7 +62,7 @@ func Join(streams []*Stream) (Text, error) {
 func (s *Stream) File() ([]byte, error) {
 	var w streamWriter
 	err := w.writeStream(s)
-	return s.encoding.restore(w.text.Bytes()), err
+	return s.encoding.encode(w.text.Bytes()), err
 }
 
 type streamWriter struct {

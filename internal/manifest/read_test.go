@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/preadmit/preadmit/internal/finding"
 )
@@ -21,11 +22,12 @@ const (
 	listHead   = "apiVersion: v1\nkind: List\nitems:\n"
 )
 
-func inUTF16(order interface {
-	binary.ByteOrder
-	binary.AppendByteOrder
-}, text string) string {
-	return string(encoding{utf16: order, marked: true}.restore([]byte(text)))
+func inUTF16(order binary.AppendByteOrder, text string) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune("\uFEFF" + text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return string(data)
 }
 
 // spellings all hold the objects of both. A non-empty output differs from the input, so that kubectl can read it.
@@ -152,6 +154,9 @@ func TestFaultsNameTheLineInTheWholeInput(t *testing.T) {
 		{"a control character", before + second + "a: \x1b\n", "line 6: invalid YAML: control characters"},
 		{"Latin-1", before + "a: caf\xe9\n", "line 4: the text is not valid UTF-8"},
 		{"binary data", before + "\x00", "line 4: this is binary data"},
+		{"UTF-16 with no mark", inUTF16(binary.LittleEndian, first)[2:], "line 1: this is binary data"},
+		{"lone surrogate", inUTF16(binary.LittleEndian, "# \uFFFD\n"+first) + "\x00\xD8a\x00", "line 4: the UTF-16 text is damaged"},
+		{"Latin-1 after a mark", "\uFEFF" + before + "a: caf\xe9\n", "line 4: the text is not valid UTF-8"},
 		{"cut UTF-16", inUTF16(binary.LittleEndian, first) + "a", "line 3: the UTF-16 text is damaged"},
 		{"an alias cycle", before + second + "a: &a [*a]\n", "line 6: invalid YAML: an alias cycle"},
 		{"an alias bomb", aliasBomb(), "line 1: YAML aliases expand"},
@@ -226,5 +231,20 @@ func TestJoinedFilesKeepTheirLastValues(t *testing.T) {
 				t.Errorf("%q before %q became %q", alone, next, joined)
 			}
 		}
+	}
+}
+
+func TestTextKeepsAReplacementCharacterThatWasTyped(t *testing.T) {
+	const want = "a: \uFFFD 😀\n"
+	text, err := Source{Data: []byte(inUTF16(binary.BigEndian, want))}.Text()
+	if err != nil || string(text) != want {
+		t.Errorf("got %q, %v", text, err)
+	}
+}
+
+func TestTextDoesNotCopyPlainUTF8(t *testing.T) {
+	data := []byte(first)
+	if text, err := (Source{Data: data}).Text(); err != nil || &text[0] != &data[0] {
+		t.Errorf("the text was copied, or failed: %v", err)
 	}
 }

@@ -38,7 +38,7 @@ type splitter struct {
 }
 
 func split(source Source) (*Stream, error) {
-	text, was, err := decodeText(source)
+	text, was, err := source.decode()
 	if err != nil {
 		return nil, err
 	}
