@@ -21,12 +21,13 @@ var updateDocs = flag.Bool("update", false, "rewrite docs/rules.md")
 const rulesPageHead = `<!-- Generated from internal/rules by "go test ./internal/rules -run TestRulesPage -update". -->
 # Rules
 
-Every change and finding comes from one of these rules. ~preadmit rules ID~ explains one, and runs it on its example.
+This page lists every rule, with the reason for it and what you can do about its findings. ~preadmit rules ID~, such as ~preadmit rules repair/quote~, explains one rule and runs it on its example.
 
-- An **error** means that the object is certain to be refused or to do nothing. A **warning** marks a change of meaning, or a doubt that depends on something outside the input. **Info** marks a change that keeps the meaning.
-- ~--disable~ and ~--only~ take IDs and globs, such as ~'tor/*'~. An opt-in rule needs ~--enable~. The annotation ~preadmit.dev/disable~ exempts one object.
-- A rule that compares objects sees only those of the same app, and under ~plan~ those of the same cluster. An object that is absent is never an error. Give ~--namespace~ so that objects with no namespace can be compared with those that have one.
-- Repairs run first, then the fixes for operators, then the server's stored form and verdict, and last the checks for operators. ~preadmit rules~ lists the exact order.
+- [Concepts](concepts.md#edits-and-findings) explains the severities, and [when an error becomes a warning](concepts.md#when-an-error-becomes-a-warning).
+- You can [choose rules](config.md#choosing-rules) by ID or glob, as in ~--disable 'tor/*'~, or [exempt one object](config.md#exempting-one-object). An opt-in rule needs ~--enable~.
+- A rule that compares objects sees those of the same app, and under ~plan~ those of the same cluster. Give ~--namespace~ so that objects with no namespace can be compared with those that have one.
+- An object that is not in the input may exist in the cluster, so its absence is an error only if [a snapshot proves it](snapshots.md#what-a-snapshot-proves).
+- The repairs run first, then the edits for operators, then the API server's defaults and validation, and last the checks for operators. ~preadmit rules~ lists the exact order.
 `
 
 func TestRulesPage(t *testing.T) {
