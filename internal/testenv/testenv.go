@@ -44,3 +44,11 @@ func Missing(t testing.TB, what string) {
 	}
 	t.Skipf("this test needs %s", what)
 }
+
+// Slow skips a test under -short.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("this test is too slow for -short")
+	}
+}

@@ -59,7 +59,7 @@ func checkChart(archive, what string, limit int64) error {
 type archiveLayout int
 
 const (
-	wholeArchive archiveLayout = iota
+	asPacked archiveLayout = iota
 	// withinTopFolder drops the folder in which a chart's archive holds everything.
 	withinTopFolder
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/preadmit/preadmit/internal/input/cache"
 )
 
-// recall returns what a moving name last meant.
+// recall returns what a branch, range or URL last resolved to.
 func (s *shared) recall(key string) (answer string, found bool) {
 	entry := cache.Entry{Area: cache.Resolved, Key: key}
 	s.cache.Spare(entry)
@@ -23,7 +23,7 @@ func (s *shared) remember(key, answer string) {
 	}
 }
 
-// follow resolves a moving name, or offline recalls it, and passes the answer to obtain.
+// follow resolves a branch, range or URL and passes the answer to obtain. Offline, it takes the last answer.
 func (s *shared) follow(key, what string, resolve func() (string, error), obtain func(answer string) error) error {
 	if s.options.Offline {
 		answer, found := s.recall(key)

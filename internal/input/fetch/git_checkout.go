@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// checkout is a folder of the user's.
+// checkout is a working tree of the user's, or a plain folder that stands for one.
 type checkout struct {
 	repository
 	root  string
@@ -29,7 +29,7 @@ type checkout struct {
 type remote struct {
 	name string
 	origin
-	// keys holds the RepositoryKey of each of its URLs.
+	// keys holds the repositoryKey of each of its URLs.
 	keys []string
 }
 
@@ -55,11 +55,12 @@ func openCheckout(ctx context.Context, dir string) (*checkout, error) {
 	isShallow, top, _ := strings.Cut(output, "\n")
 	root := filepath.Clean(top)
 	c := &checkout{repository: repository{dir: root}, root: root, isGit: true, isShallow: isShallow == "true"}
-	// It fails when there are no references yet.
+	// show-ref fails in a repository that has no references yet.
 	output, _ = c.run(ctx, "show-ref", "--head", "--dereference")
 	c.refs = parseReferences(output)
 	c.head = c.refs.commits["HEAD"]
-	c.remotes, c.absentSubmodules = c.readRemotes(ctx), c.findAbsentSubmodules(ctx)
+	c.remotes = c.readRemotes(ctx)
+	c.absentSubmodules = c.findAbsentSubmodules(ctx)
 	return c, context.Cause(ctx)
 }
 
@@ -79,11 +80,11 @@ func (c *checkout) readRemotes(ctx context.Context) []remote {
 	var remotes []remote
 	for _, entry := range c.config(ctx, `^remote\..*\.url$`) {
 		name := strings.TrimSuffix(strings.TrimPrefix(entry.key, "remote."), ".url")
-		r := remote{name, origin{c.fromRoot(entry.value), access}, []string{RepositoryKey(entry.value)}}
+		r := remote{name, origin{c.fromRoot(entry.value), access}, []string{repositoryKey(entry.value)}}
 		for line := range strings.Lines(rewritten) {
 			if rest, isThis := strings.CutPrefix(line, name+"\t"); isThis {
 				address, _, _ := strings.Cut(rest, " (")
-				r.keys = append(r.keys, RepositoryKey(address))
+				r.keys = append(r.keys, repositoryKey(address))
 			}
 		}
 		if name == "origin" {
@@ -126,7 +127,7 @@ func openGiven(ctx context.Context, repoURL, dir string) (*local, error) {
 		return nil, err
 	}
 	for _, r := range c.remotes {
-		if slices.Contains(r.keys, RepositoryKey(repoURL)) {
+		if slices.Contains(r.keys, repositoryKey(repoURL)) {
 			return &local{c, r}, nil
 		}
 	}
@@ -168,7 +169,7 @@ func (s *shared) localTree(ctx context.Context, l *local, revision string) (Tree
 func (s *shared) localCommit(ctx context.Context, l *local, commit string, depth int) (Tree, error) {
 	from := l.remote.origin
 	dir, err := s.cache.Ensure(ctx, from.cacheEntry(commit), func(dir string) error {
-		return s.export(ctx, l.repository, from, commit, dir, depth)
+		return s.export(ctx, storedCommit{l.repository, from, commit, depth}, dir)
 	})
 	if is[*missingObjectError](err) && from.url != "" {
 		return s.remoteCommit(ctx, from, commit, "", depth)

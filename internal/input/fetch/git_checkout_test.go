@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 type clone struct {
@@ -68,6 +70,7 @@ func TestCheckoutServesItsOwnRevisions(t *testing.T) {
 }
 
 func TestDefaultBranchOfAShallowDetachedCheckout(t *testing.T) {
+	testenv.Slow(t)
 	c := newClone(t, "--depth=1", "--branch=v1.2.0")
 	cache := t.TempDir()
 	wantVersion(t, open(t, Options{Dir: c.dir, Cache: cacheAt(t, cache), Offline: true}), c.url, "main", "edited")
@@ -87,6 +90,7 @@ func TestDefaultBranchOfAShallowDetachedCheckout(t *testing.T) {
 }
 
 func TestPartialCloneIsNotFilledIn(t *testing.T) {
+	testenv.Slow(t)
 	c := newClone(t, "--filter=blob:none")
 	before := fingerprint(c.dir)
 	wantVersion(t, open(t, Options{Dir: c.dir}), c.url, "v1.2.0", "v1.2.0")

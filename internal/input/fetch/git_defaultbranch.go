@@ -10,11 +10,12 @@ import (
 	"github.com/preadmit/preadmit/internal/input/cache"
 )
 
+// meansWorkingTree reports whether a revision is HEAD, the default branch, or the branch that the change is for.
 func (s *shared) meansWorkingTree(ctx context.Context, l *local, revision string) bool {
 	if !l.isGit || revision == "HEAD" {
 		return true
 	}
-	// These need no look at the default branch, which may take a connection.
+	// These cannot be the default branch, and finding that out may take a connection.
 	_, isTag := l.refs.commits["refs/tags/"+revision]
 	if isTag || isCommit(revision) || isAbbreviatedCommit(revision) || isRange(revision) {
 		return false
@@ -22,7 +23,7 @@ func (s *shared) meansWorkingTree(ctx context.Context, l *local, revision string
 	if l.root == s.home.root && s.isTarget(l, strings.TrimPrefix(revision, "refs/heads/")) {
 		return true
 	}
-	branches, _ := s.defaultBranches.get(ctx, cache.Key(l.root, l.remote.url), func() ([]string, error) {
+	branches, _ := s.defaultBranches.GetContext(ctx, cache.Key(l.root, l.remote.url), func() ([]string, error) {
 		return s.findDefaultBranch(ctx, l), nil
 	})
 	return slices.Contains(branches, strings.TrimPrefix(revision, "refs/heads/"))
@@ -53,7 +54,8 @@ func (s *shared) findDefaultBranch(ctx context.Context, l *local) []string {
 		return []string{branch}
 	}
 	current, _ := l.run(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
-	locals, tracked := l.refs.below("refs/heads/"), l.refs.below(l.trackingPrefix())
+	locals := l.refs.below("refs/heads/")
+	tracked := l.refs.below(l.trackingPrefix())
 	// With nothing ever fetched, the remote may be no more than a name.
 	neverFetched := len(tracked) == 0 && !l.isShallow
 	if neverFetched && len(locals) <= 1 && (current == "main" || current == "master") {

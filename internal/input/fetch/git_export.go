@@ -9,6 +9,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/lib/program"
 )
 
 // The modes of a Git tree's entries.
@@ -19,6 +21,15 @@ const (
 )
 
 type treeEntry struct{ mode, object, path string }
+
+// storedCommit is a commit in a repository on disk.
+type storedCommit struct {
+	repo repository
+	from origin
+	hash string
+	// depth counts the submodules above it.
+	depth int
+}
 
 // missingObjectError is for a shallow or partial clone that lacks a part of a commit.
 type missingObjectError struct{ commit string }
@@ -31,10 +42,10 @@ func (s *shared) maxTreeSize() int64 { return 4 * min(s.options.MaxSize, 1<<60) 
 
 // export writes a commit's files into dir. It reads objects itself, because `git archive` obeys
 // export-ignore, and a checkout runs the filters that the commit's .gitattributes choose.
-func (s *shared) export(ctx context.Context, repo repository, from origin, commit, dir string, depth int) error {
-	listing, err := repo.run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+func (s *shared) export(ctx context.Context, c storedCommit, dir string) error {
+	listing, err := c.repo.run(ctx, "ls-tree", "-r", "-z", "--full-tree", c.hash)
 	if err != nil {
-		return cmp.Or(context.Cause(ctx), error(&missingObjectError{commit}))
+		return cmp.Or(context.Cause(ctx), error(&missingObjectError{c.hash}))
 	}
 	var blobs, submodules []treeEntry
 	for line := range strings.SplitSeq(listing, "\x00") {
@@ -47,11 +58,11 @@ func (s *shared) export(ctx context.Context, repo repository, from origin, commi
 			blobs = append(blobs, treeEntry{fields[0], fields[2], path})
 		}
 	}
-	return writeTree(dir, from.describe(commit), s.maxTreeSize(), func(w *treeWriter) error {
-		if err := exportBlobs(ctx, repo, commit, blobs, w); err != nil {
+	return writeTree(dir, c.from.describe(c.hash), s.maxTreeSize(), func(w *treeWriter) error {
+		if err := exportBlobs(ctx, c.repo, c.hash, blobs, w); err != nil {
 			return err
 		}
-		return s.exportSubmodules(ctx, repo, from, commit, submodules, w, depth)
+		return s.exportSubmodules(ctx, c, submodules, w)
 	})
 }
 
@@ -60,25 +71,20 @@ func exportBlobs(ctx context.Context, repo repository, commit string, blobs []tr
 	for _, blob := range blobs {
 		objects.WriteString(blob.object + "\n")
 	}
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	cmd := repo.command(running, "cat-file", "--batch", "--buffer")
-	cmd.Stdin = strings.NewReader(objects.String())
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
+	git := repo.command("cat-file", "--batch", "--buffer")
+	git.Stdin = strings.NewReader(objects.String())
+	err := git.Stream(ctx, func(stdout io.Reader) error {
+		batch := bufio.NewReader(stdout)
+		for _, blob := range blobs {
+			if err := exportBlob(batch, blob, w); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if is[*program.StartError](err) {
 		return fmt.Errorf("running git: %w", err)
 	}
-	batch := bufio.NewReader(stdout)
-	for _, blob := range blobs {
-		if err = exportBlob(batch, blob, w); err != nil {
-			stop()
-			break
-		}
-	}
-	_ = cmd.Wait()
 	if errors.Is(err, io.EOF) {
 		return cmp.Or(context.Cause(ctx), error(&missingObjectError{commit}))
 	}

@@ -94,7 +94,7 @@ func highest(versionRange string, versions []string) (string, bool) {
 			continue
 		}
 		// The spelling breaks a tie between v1.0.0 and 1.0.0, since the order of versions is not fixed.
-		if best == nil || version.GreaterThan(best) || version.Equal(best) && text > best.Original() {
+		if best == nil || version.GreaterThan(best) || (version.Equal(best) && text > best.Original()) {
 			best = version
 		}
 	}

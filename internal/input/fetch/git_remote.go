@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // origin is a URL that git may fetch from, with the settings that give access to it.
@@ -24,7 +25,7 @@ func (o origin) cacheEntry(commit string) cache.Entry {
 }
 
 func (o origin) describe(revision string) string {
-	return fmt.Sprintf("the revision %q of %s", revision, Redact(o.url))
+	return fmt.Sprintf("the revision %q of %s", revision, redact.Address(o.url))
 }
 
 func (s *shared) remoteTree(ctx context.Context, from origin, revision string) (tree Tree, err error) {
@@ -64,7 +65,7 @@ func (s *shared) remoteTree(ctx context.Context, from origin, revision string) (
 }
 
 func (s *shared) remoteReferences(ctx context.Context, from origin) (references, error) {
-	return s.references.get(ctx, from.address(), func() (references, error) {
+	return s.references.GetContext(ctx, from.address(), func() (references, error) {
 		scratch, remove, err := s.scratch(ctx, from)
 		if err != nil {
 			return references{}, err
@@ -75,7 +76,7 @@ func (s *shared) remoteReferences(ctx context.Context, from origin) (references,
 	})
 }
 
-// remoteCommit fetches a commit. name is a reference that points at it, or "".
+// remoteCommit fetches a commit. name is a reference that points at it, or "". depth counts the submodules above it.
 func (s *shared) remoteCommit(ctx context.Context, from origin, commit, name string, depth int) (Tree, error) {
 	dir, err := s.download(ctx, from.cacheEntry(commit), from.describe(commit), func(dir string) error {
 		scratch, remove, err := s.scratch(ctx, from)
@@ -86,7 +87,7 @@ func (s *shared) remoteCommit(ctx context.Context, from origin, commit, name str
 		if err := s.fetchCommit(ctx, scratch, from, commit, name); err != nil {
 			return err
 		}
-		return s.export(ctx, scratch, from, commit, dir, depth)
+		return s.export(ctx, storedCommit{scratch, from, commit, depth}, dir)
 	})
 	return Tree{Dir: dir, Revision: commit}, err
 }
@@ -115,13 +116,10 @@ func (s *shared) fetchCommit(ctx context.Context, scratch repository, from origi
 
 // mayNeedHistory reports whether a server was reached, and turned down the request for one commit.
 func mayNeedHistory(err error) bool {
-	for _, words := range []string{"not our ref", "unadvertised object", "couldn't find remote ref", "shallow", "not valid", "remote error", "bad object"} {
-		if is[*UnreachableError](err) && strings.Contains(err.Error(), words) {
-			return true
-		}
-	}
-	return false
+	return is[*UnreachableError](err) && commitRefusal().MatchString(err.Error())
 }
+
+var commitRefusal = lazyRegexp(`not our ref|unadvertised object|couldn't find remote ref|shallow|not valid|remote error|bad object`)
 
 func (s *shared) fetchHistory(ctx context.Context, scratch repository, from origin) error {
 	args := []string{"fetch", "--progress", "--no-recurse-submodules"}
@@ -142,11 +140,12 @@ func (s *shared) fetchAbbreviated(ctx context.Context, from origin, abbreviation
 	if err := s.fetchHistory(ctx, scratch, from); err != nil {
 		return "", err
 	}
-	if commit = scratch.commitOf(ctx, abbreviation); commit == "" {
+	commit = scratch.commitOf(ctx, abbreviation)
+	if commit == "" {
 		return "", notFound("%s does not exist", from.describe(abbreviation))
 	}
 	_, err = s.cache.Ensure(ctx, from.cacheEntry(commit), func(dir string) error {
-		return s.export(ctx, scratch, from, commit, dir, 0)
+		return s.export(ctx, storedCommit{scratch, from, commit, 0}, dir)
 	})
 	return commit, err
 }
@@ -169,16 +168,18 @@ func (s *shared) scratch(ctx context.Context, from origin) (scratch repository, 
 func (s *shared) connect(ctx context.Context, scratch repository, from origin, args ...string) (string, error) {
 	watch := newWatchdog(ctx, s.options.StallTimeout)
 	defer watch.stop()
-	output, err := scratch.runWatched(watch.ctx, func() {
+	git := scratch.command(args...)
+	git.OnOutput = func() {
 		watch.feed()
 		if sizeOfFiles(filepath.Join(scratch.dir, "objects", "pack")) > s.maxTreeSize() {
-			watch.cancel(tooLarge("the repository "+Redact(from.url), s.maxTreeSize()))
+			watch.cancel(tooLarge("the repository "+redact.Address(from.url), s.maxTreeSize()))
 		}
-	}, args...)
+	}
+	output, err := gitOutput(watch.ctx, git)
 	if err == nil || ctx.Err() != nil || is[*RefusedError](err) {
 		return output, err
 	}
-	return "", &UnreachableError{Redact(from.url), err}
+	return "", &UnreachableError{redact.Address(from.url), err}
 }
 
 func sizeOfFiles(dir string) (size int64) {

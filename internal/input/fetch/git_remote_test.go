@@ -9,9 +9,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 func TestRemoteRevisions(t *testing.T) {
+	testenv.Slow(t)
 	home, root := isolate(t), t.TempDir()
 	dir, first := upstream(t, root)
 	s := serve(t, withPassword(gitBackend(t, root)))
@@ -47,7 +50,8 @@ func TestRemoteRevisions(t *testing.T) {
 	for revision, want := range revisions {
 		wantVersion(t, offline, url+".git", revision, want)
 	}
-	if _, err := offline.Tree(t.Context(), url, "v2.0.0"); !errors.Is(err, ErrOffline) || !strings.Contains(err.Error(), `"v2.0.0" of `+url) {
+	_, err = offline.Tree(t.Context(), url, "v2.0.0")
+	if !errors.Is(err, ErrOffline) || !strings.Contains(err.Error(), `"v2.0.0" of `+url) {
 		t.Errorf("got %v", err)
 	}
 	next := open(t, Options{Cache: cacheAt(t, cache)})
@@ -60,6 +64,7 @@ func TestRemoteRevisions(t *testing.T) {
 }
 
 func TestCommitFromAServerThatGivesOnlyReferences(t *testing.T) {
+	testenv.Slow(t)
 	home, root := isolate(t), t.TempDir()
 	_, first := upstream(t, root)
 	git(t, home, "config", "--global", "protocol.version", "0")
@@ -67,16 +72,18 @@ func TestCommitFromAServerThatGivesOnlyReferences(t *testing.T) {
 }
 
 func TestKustomizeTakesARangeForAName(t *testing.T) {
+	testenv.Slow(t)
 	isolate(t)
 	root := t.TempDir()
 	dir, first := upstream(t, root)
 	git(t, dir, "branch", "1.x", first)
 	store, url := open(t, Options{}), serve(t, gitBackend(t, root)).URL+"/deploy"
 	wantVersion(t, store, url, "1.x", "v1.10.0")
-	if tree, err := store.Git(t.Context(), url, "1.x"); err != nil || read(t, tree, "version") != "first" {
+	tree, err := store.Git(t.Context(), url, "1.x")
+	if err != nil || read(t, tree, "version") != "first" {
 		t.Errorf("got %s, %v", tree, err)
 	}
-	_, err := store.Git(t.Context(), url, "1.*")
+	_, err = store.Git(t.Context(), url, "1.*")
 	wantError[*NotFoundError](t, err, "1.*")
 }
 
@@ -92,6 +99,7 @@ func TestInsteadOf(t *testing.T) {
 }
 
 func TestSubmodules(t *testing.T) {
+	testenv.Slow(t)
 	isolate(t)
 	root := t.TempDir()
 	library, first := upstream(t, root)
@@ -112,6 +120,7 @@ func TestSubmodules(t *testing.T) {
 }
 
 func TestLargeRepositoryLeavesNothingBehind(t *testing.T) {
+	testenv.Slow(t)
 	isolate(t)
 	root, cache := t.TempDir(), t.TempDir()
 	dir, _ := upstream(t, root)

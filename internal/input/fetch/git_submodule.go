@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 const (
@@ -29,7 +30,8 @@ func (c *checkout) findAbsentSubmodules(ctx context.Context) (dirs []string) {
 	return dirs
 }
 
-// CheckSubmodules fails if a folder of the working tree would look empty, or lack some of what is below it, for want of a submodule.
+// CheckSubmodules fails if a folder of the working tree lies in a submodule that is not checked out.
+// withSubfolders makes it fail too if the folder contains one.
 func (s *Store) CheckSubmodules(dir string, withSubfolders bool) error {
 	for _, absent := range s.home.absentSubmodules {
 		if paths.Within(absent, dir) || (withSubfolders && paths.Within(dir, absent)) {
@@ -40,16 +42,17 @@ func (s *Store) CheckSubmodules(dir string, withSubfolders bool) error {
 	return nil
 }
 
-// exportSubmodules fills them in as `git submodule update --init --recursive` does for Argo CD.
-func (s *shared) exportSubmodules(ctx context.Context, repo repository, parent origin, commit string, submodules []treeEntry, w *treeWriter, depth int) error {
+// exportSubmodules fills in the submodules, as `git submodule update --init --recursive` does for Argo CD.
+func (s *shared) exportSubmodules(ctx context.Context, parent storedCommit, submodules []treeEntry, w *treeWriter) error {
 	if len(submodules) == 0 {
 		return nil
 	}
-	if len(submodules) > maxSubmodules || depth >= maxSubmoduleDepth {
+	if len(submodules) > maxSubmodules || parent.depth >= maxSubmoduleDepth {
 		return refused("%s has more than %d submodules, or they are nested more than %d deep", w.what, maxSubmodules, maxSubmoduleDepth)
 	}
-	declared, sectionOf := map[string]string{}, map[string]string{}
-	for _, entry := range repo.config(ctx, `^submodule\.`, "--no-includes", "--blob", commit+":.gitmodules") {
+	declared := map[string]string{}
+	sectionOf := map[string]string{}
+	for _, entry := range parent.repo.config(ctx, `^submodule\.`, "--no-includes", "--blob", parent.hash+":.gitmodules") {
 		declared[entry.key] = entry.value
 		if section, isPath := strings.CutSuffix(entry.key, ".path"); isPath {
 			sectionOf[entry.value] = section
@@ -63,7 +66,7 @@ func (s *shared) exportSubmodules(ctx context.Context, repo repository, parent o
 		if declared[section+".url"] == "" || declared[section+".update"] == "none" {
 			continue
 		}
-		tree, err := s.submoduleTree(ctx, repo, parent, declared[section+".url"], submodule, depth+1)
+		tree, err := s.submoduleTree(ctx, parent, declared[section+".url"], submodule)
 		if err == nil {
 			err = w.copy(submodule.path, tree.Dir)
 		}
@@ -74,32 +77,33 @@ func (s *shared) exportSubmodules(ctx context.Context, repo repository, parent o
 	return context.Cause(ctx)
 }
 
-func (s *shared) submoduleTree(ctx context.Context, repo repository, parent origin, address string, submodule treeEntry, depth int) (Tree, error) {
-	address = relativeTo(parent.url, address)
-	if known := s.locals[RepositoryKey(address)]; known != nil {
-		if !known.isGit {
-			return Tree{}, refused("--repo gives a plain folder for %s, and a submodule needs a commit", Redact(address))
+func (s *shared) submoduleTree(ctx context.Context, parent storedCommit, address string, submodule treeEntry) (Tree, error) {
+	depth := parent.depth + 1
+	address = relativeTo(parent.from.url, address)
+	if onDisk := s.locals[repositoryKey(address)]; onDisk != nil {
+		if !onDisk.isGit {
+			return Tree{}, refused("--repo gives a plain folder for %s, and a submodule needs a commit", redact.Address(address))
 		}
-		return s.localCommit(ctx, known, submodule.object, depth)
+		return s.localCommit(ctx, onDisk, submodule.object, depth)
 	}
 	from, err := untrustedOrigin(address)
 	// The user's checkout may hold the submodule already, whatever its URL.
-	dir := filepath.Join(repo.dir, filepath.FromSlash(submodule.path))
-	if _, absent := os.Lstat(filepath.Join(dir, ".git")); absent == nil && !repo.isScratch {
+	dir := filepath.Join(parent.repo.dir, filepath.FromSlash(submodule.path))
+	if _, absent := os.Lstat(filepath.Join(dir, ".git")); absent == nil && !parent.repo.isScratch {
 		return s.localCommit(ctx, &local{&checkout{repository: repository{dir: dir}}, remote{origin: from}}, submodule.object, depth)
 	}
 	if err != nil {
 		return Tree{}, err
 	}
 	// Git scopes a checkout's token to its host, so the settings can follow a submodule there.
-	if hostOf(address) == hostOf(parent.url) {
-		from.settings = parent.settings
+	if hostOf(address) == hostOf(parent.from.url) {
+		from.settings = parent.from.settings
 	}
 	return s.remoteCommit(ctx, from, submodule.object, "", depth)
 }
 
 func hostOf(repoURL string) string {
-	host, _, _ := strings.Cut(RepositoryKey(repoURL), "/")
+	host, _, _ := strings.Cut(repositoryKey(repoURL), "/")
 	return host
 }
 
@@ -121,6 +125,7 @@ func relativeTo(base, address string) string {
 		if !found || end < 1 || base[end-1] == '/' {
 			return base + separator + address
 		}
-		base, separator, address = base[:end], base[end:end+1], rest
+		base, separator = base[:end], base[end:end+1]
+		address = rest
 	}
 }

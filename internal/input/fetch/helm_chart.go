@@ -14,6 +14,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 const archiveName = "chart.tgz"
@@ -40,7 +41,7 @@ func (s *Store) Chart(ctx context.Context, repository, name, version string) (ar
 		return s.exactChart(ctx, chart, version)
 	}
 	key := cache.Key("range", chart.address(), version)
-	return s.paths.get(ctx, key, func() (archive string, err error) {
+	return s.paths.GetContext(ctx, key, func() (archive string, err error) {
 		resolve := func() (string, error) {
 			versions, err := chart.versions(ctx)
 			if err != nil {
@@ -62,7 +63,7 @@ func (s *Store) ChartDir(ctx context.Context, repository, name, version string) 
 	if err != nil {
 		return "", err
 	}
-	return s.paths.get(ctx, cache.Key("unpacked", archive), func() (string, error) {
+	return s.paths.GetContext(ctx, cache.Key("unpacked", archive), func() (string, error) {
 		content, err := os.ReadFile(archive)
 		if err != nil {
 			return "", err
@@ -70,14 +71,15 @@ func (s *Store) ChartDir(ctx context.Context, repository, name, version string) 
 		// The content is the key, since a version that is downloaded again may have been replaced.
 		entry := cache.Entry{Area: cache.Unpacked, Key: cache.Key(fmt.Sprintf("%x", sha256.Sum256(content)))}
 		return s.cache.Ensure(ctx, entry, func(dir string) error {
-			return unpack(archive, withinTopFolder, dir, fmt.Sprintf("the chart %q of %s", name, Redact(repository)), s.options.MaxSize)
+			what := fmt.Sprintf("the chart %q of %s", name, redact.Address(repository))
+			return unpack(archive, withinTopFolder, dir, what, s.options.MaxSize)
 		})
 	})
 }
 
 func (s *shared) findChart(repository, name string) (chartSource, error) {
 	if name == "" {
-		return nil, refused("the chart from %s has no name", Redact(repository))
+		return nil, refused("the chart from %s has no name", redact.Address(repository))
 	}
 	if alias, isAlias := cutAlias(repository); isAlias {
 		added, err := s.helmRepositories()
@@ -104,15 +106,16 @@ func (s *shared) findChart(repository, name string) (chartSource, error) {
 }
 
 func cutAlias(repository string) (alias string, isAlias bool) {
-	if alias, isAlias = strings.CutPrefix(repository, "@"); isAlias {
+	if alias, found := strings.CutPrefix(repository, "@"); found {
 		return alias, true
 	}
 	return strings.CutPrefix(repository, "alias:")
 }
 
 func (s *shared) exactChart(ctx context.Context, chart chartSource, version string) (string, error) {
-	key, what := cache.Key("chart", chart.address(), version), describeChart(chart, version)
-	return s.paths.get(ctx, key, func() (string, error) {
+	key := cache.Key("chart", chart.address(), version)
+	what := describeChart(chart, version)
+	return s.paths.GetContext(ctx, key, func() (string, error) {
 		dir, err := s.download(ctx, cache.Entry{Area: cache.Charts, Key: key}, what, func(dir string) error {
 			archive := filepath.Join(dir, archiveName)
 			if _, err := save(archive, func(file io.Writer) error { return chart.download(ctx, version, file) }); err != nil {
@@ -142,5 +145,5 @@ func pickVersion(chart chartSource, wanted string, versions []string) (string, e
 }
 
 func describeChart(chart chartSource, version string) string {
-	return fmt.Sprintf("the version %q of the chart %s", version, printable(chart.address()))
+	return fmt.Sprintf("the version %q of the chart %s", version, redact.Line(chart.address()))
 }

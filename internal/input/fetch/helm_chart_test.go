@@ -16,6 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 // helmServer serves the chart "web", with its archives at base.
@@ -68,12 +70,14 @@ func TestHelmRepository(t *testing.T) {
 		wantChart(t, offline, url, version, want)
 	}
 	for _, version := range []string{"4.0.0", "~1.10"} {
-		if _, err := offline.Chart(t.Context(), url, "web", version); !errors.Is(err, ErrOffline) || !strings.Contains(err.Error(), version) {
+		_, err := offline.Chart(t.Context(), url, "web", version)
+		if !errors.Is(err, ErrOffline) || !strings.Contains(err.Error(), version) {
 			t.Errorf("got %v", err)
 		}
 	}
 	// The first request for the index had no credentials.
-	if indexes, archives := s.count("/charts/index.yaml"), s.count(".tgz"); indexes != 2 || archives != 4 {
+	indexes, archives := s.count("/charts/index.yaml"), s.count(".tgz")
+	if indexes != 2 || archives != 4 {
 		t.Errorf("%d requests for the index and %d for archives, want 2 and 4", indexes, archives)
 	}
 	wantChart(t, store, url, "2.0.0", "v2.0.0")
@@ -146,7 +150,8 @@ func TestFile(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, want := read(t, file), "11221"[i:i+1]; got != want || filepath.Base(file) != "values.yaml" {
+		got, want := read(t, file), "11221"[i:i+1]
+		if got != want || filepath.Base(file) != "values.yaml" {
 			t.Errorf("call %d gave %s with %q, want %q", i, file, got, want)
 		}
 	}
@@ -177,6 +182,7 @@ func child(t *testing.T, cache, url string) *exec.Cmd {
 }
 
 func TestProcessesShareTheCache(t *testing.T) {
+	testenv.Slow(t)
 	if url := os.Getenv("TEST_URL"); url != "" {
 		store := open(t, Options{Dir: os.Getenv("HOME"), Cache: cacheAt(t, os.Getenv("TEST_CACHE"))})
 		wantChart(t, store, url, "1.2.0", "1.2.0")
@@ -220,7 +226,8 @@ func TestProcessesShareTheCache(t *testing.T) {
 	}
 	all.Wait()
 	// Each process lists the references, and one of them fetches.
-	if archives, gits := s.count(".tgz"), s.count("info/refs"); runtime.GOOS != "windows" && (archives != 2 || gits != 4) {
+	archives, gits := s.count(".tgz"), s.count("info/refs")
+	if runtime.GOOS != "windows" && (archives != 2 || gits != 4) {
 		t.Errorf("%d requests for the archive and %d Git sessions, want 2 and 4", archives, gits)
 	}
 }

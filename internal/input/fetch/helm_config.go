@@ -39,8 +39,9 @@ func helmConfigFile(variable string, below ...string) string {
 		if home, err := os.UserHomeDir(); err == nil && runtime.GOOS == "darwin" {
 			base = filepath.Join(home, "Library", "Preferences")
 		}
+		base = cmp.Or(os.Getenv("XDG_CONFIG_HOME"), base)
 		// With no home, a relative path would lead into the untrusted checkout.
-		if base = cmp.Or(os.Getenv("XDG_CONFIG_HOME"), base); base == "" {
+		if base == "" {
 			return os.Getenv(variable)
 		}
 		dir = filepath.Join(base, "helm")
@@ -81,9 +82,9 @@ func (s *shared) helmRepositoryAt(address string) (helmRepository, error) {
 
 // request carries the credentials only to the repository's own server, unless the user said otherwise.
 func (r helmRepository) request(base, address *url.URL) (request, error) {
-	outgoing := request{url: address}
+	outgoing := request{url: address, header: http.Header{}}
 	if r.Username+r.Password != "" && (sameServer(base, address) || r.PassCredentialsAll) {
-		outgoing.header = http.Header{"Authorization": {basicAuthorization(r.Username, r.Password)}}
+		outgoing.header.Set("Authorization", basicAuthorization(r.Username, r.Password))
 	}
 	if r.CAFile == "" && r.CertFile == "" && !r.SkipTLSVerify {
 		return outgoing, nil
@@ -110,7 +111,8 @@ func (r helmRepository) tlsConfig() (*tls.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
 			return nil, fmt.Errorf("%s holds no certificate", r.CAFile)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // so where it is laid out as Helm writes it, only the charts that are asked for are parsed.
 type chartIndex struct {
 	sections map[string]func() (indexEntries, error)
-	whole    func() (indexEntries, error)
+	all      func() (indexEntries, error)
 }
 
 // indexEntries is keyed by chart.
@@ -32,10 +32,11 @@ var chartHeading = lazyRegexp(`^  (\w[\w.-]*):\n$`)
 func newChartIndex(text []byte) *chartIndex {
 	index := &chartIndex{
 		sections: map[string]func() (indexEntries, error){},
-		whole:    sync.OnceValues(func() (indexEntries, error) { return parseIndex(text) }),
+		all:      sync.OnceValues(func() (indexEntries, error) { return parseIndex(text) }),
 	}
 	_, body, _ := bytes.Cut(text, []byte("\nentries:\n"))
-	name, start, end := "", 0, 0
+	var name string
+	var start, end int
 	endSection := func() {
 		if section := body[start:end]; name != "" {
 			index.sections[name] = sync.OnceValues(func() (entries indexEntries, err error) {
@@ -49,13 +50,14 @@ func newChartIndex(text []byte) *chartIndex {
 		case bytes.HasPrefix(line, []byte("   ")) || bytes.HasPrefix(line, []byte("  - ")) || len(bytes.TrimSpace(line)) == 0:
 		case chartHeading().Match(line):
 			endSection()
-			name, start = string(bytes.Trim(line, " :\n")), end
+			name = string(bytes.Trim(line, " :\n"))
+			start = end
 		case line[0] >= 'a' && line[0] <= 'z':
 			// The next key of the top level.
 			endSection()
 			return index
 		default:
-			// In another layout, this section's end is not known.
+			// In another layout, the end of this section cannot be told.
 			return index
 		}
 		end += len(line)
@@ -71,7 +73,7 @@ func (i *chartIndex) entries(chart string) ([]indexEntry, error) {
 			return entries[chart], nil
 		}
 	}
-	entries, err := i.whole()
+	entries, err := i.all()
 	return entries[chart], err
 }
 
@@ -85,7 +87,8 @@ func parseIndex(text []byte) (indexEntries, error) {
 		err = yaml.Unmarshal(text, &index)
 	}
 	// One malformed entry does not spoil the others.
-	if err != nil && !is[*yaml.TypeError](err) || index.APIVersion == "" && index.Entries == nil {
+	isUnreadable := err != nil && !is[*yaml.TypeError](err)
+	if isUnreadable || (index.APIVersion == "" && index.Entries == nil) {
 		return nil, errors.New("the answer is not a Helm repository's index")
 	}
 	return index.Entries, nil

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // indexedChart is a chart in a repository with an index.yaml.
@@ -27,7 +29,7 @@ func (s *shared) indexedChart(repository helmRepository, name string) (chartSour
 	return &indexedChart{s, repository, base.JoinPath("/"), name}, nil
 }
 
-func (c *indexedChart) address() string { return Redact(c.base.String()) + c.name }
+func (c *indexedChart) address() string { return redact.Address(c.base.String()) + c.name }
 
 func (c *indexedChart) versions(ctx context.Context) ([]string, error) {
 	entries, err := c.entries(ctx)
@@ -74,7 +76,7 @@ func (c *indexedChart) download(ctx context.Context, wanted string, into io.Writ
 	// A registry's manifest names the archive by its digest, so it vouches for it too.
 	if stated != actual && stated != manifestDigest {
 		return fmt.Errorf("%s does not match the digest in its repository's index: the archive has %s, and the index says %s",
-			describeChart(c, version), actual, printable(stated))
+			describeChart(c, version), actual, redact.Line(stated))
 	}
 	return nil
 }
@@ -88,20 +90,17 @@ func (c *indexedChart) downloadFromRegistry(ctx context.Context, entry indexEntr
 	if err != nil {
 		return "", err
 	}
-	manifest, err := artifact.manifest(ctx, tag)
-	if err != nil {
-		return "", err
-	}
-	return manifest.digest, artifact.downloadChartLayer(ctx, manifest, tag, into)
+	return artifact.downloadChart(ctx, tag, into)
 }
 
 func (c *indexedChart) downloadFromURL(ctx context.Context, entry indexEntry, into io.Writer) error {
 	address := entry.URLs[0]
 	target, err := c.base.Parse(address)
-	if err != nil || target.Scheme != "http" && target.Scheme != "https" {
-		return refused("the index gives %q for %s, which is not an http, https or oci URL", Redact(address), describeChart(c, entry.Version))
+	if err != nil || !isHTTP(target) {
+		const format = "the index gives %q for %s, which is not an http, https or oci URL"
+		return refused(format, redact.Address(address), describeChart(c, entry.Version))
 	}
-	// Like Helm, it passes the repository's query, which may be a token, on to a relative URL.
+	// As in Helm, a relative URL inherits the repository's query, which may be a token.
 	if !strings.Contains(address, "://") && target.RawQuery == "" {
 		target.RawQuery = c.base.RawQuery
 	}
@@ -109,20 +108,20 @@ func (c *indexedChart) downloadFromURL(ctx context.Context, entry indexEntry, in
 	if err != nil {
 		return err
 	}
-	r.isArchive = true
-	_, err = c.store.get(ctx, r, into)
-	return err
+	// Go would unpack a .tgz that a server labels as encoded with gzip.
+	r.header.Set("Accept-Encoding", "identity")
+	return c.store.get(ctx, r, into)
 }
 
 func (c *indexedChart) entries(ctx context.Context) ([]indexEntry, error) {
 	address := c.base.JoinPath("index.yaml")
-	index, err := c.store.indexes.get(ctx, address.String(), func() (*chartIndex, error) {
+	index, err := c.store.indexes.GetContext(ctx, address.String(), func() (*chartIndex, error) {
 		r, err := c.repository.request(c.base, address)
 		if err != nil {
 			return nil, err
 		}
 		var text bytes.Buffer
-		if _, err := c.store.get(ctx, r, &text); err != nil {
+		if err := c.store.get(ctx, r, &text); err != nil {
 			return nil, err
 		}
 		return newChartIndex(text.Bytes()), nil
@@ -132,10 +131,10 @@ func (c *indexedChart) entries(ctx context.Context) ([]indexEntry, error) {
 	}
 	entries, err := index.entries(c.name)
 	if err != nil {
-		return nil, &UnreachableError{Redact(address.String()), err}
+		return nil, &UnreachableError{redact.Address(address.String()), err}
 	}
 	if len(entries) == 0 {
-		return nil, notFound("%s has no chart named %q", Redact(c.repository.URL), c.name)
+		return nil, notFound("%s has no chart named %q", redact.Address(c.repository.URL), c.name)
 	}
 	return entries, nil
 }

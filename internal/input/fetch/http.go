@@ -1,12 +1,14 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -15,106 +17,91 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/redact"
 )
+
+const userAgent = "preadmit"
 
 // request is a download.
 type request struct {
 	url    *url.URL
 	header http.Header
-	// form makes it a POST.
-	form url.Values
 	// transport is http.DefaultTransport if nil.
 	transport http.RoundTripper
-	// isArchive keeps the bytes as they are. Go would unpack a .tgz that a server labels as encoded with gzip.
-	isArchive bool
 }
 
-// statusError is a server's answer other than 200 and 404.
-type statusError struct {
-	code int
-	// challenge is the WWW-Authenticate header.
-	challenge string
-}
+// statusError is a server's answer other than 200.
+type statusError int
 
-func (e *statusError) Error() string {
-	text := fmt.Sprintf("the server answered %d %s", e.code, http.StatusText(e.code))
-	if e.code == http.StatusUnauthorized || e.code == http.StatusForbidden {
+func (code statusError) Error() string {
+	text := fmt.Sprintf("the server answered %d %s", code, http.StatusText(int(code)))
+	if code == http.StatusUnauthorized || code == http.StatusForbidden {
 		text += "; credentials are missing or wrong"
 	}
 	return text
 }
 
-// get copies a response's body, of at most MaxSize bytes, to into.
-func (s *shared) get(ctx context.Context, r request, into io.Writer) (http.Header, error) {
-	address := Redact(r.url.String())
-	watch := newWatchdog(ctx, s.options.StallTimeout)
-	defer watch.stop()
-	unreachable := func(err error) error {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if cause := context.Cause(watch.ctx); cause != nil {
-			err = cause
-		} else if failure, hasURL := errors.AsType[*url.Error](err); hasURL {
-			err = failure.Err
-		}
-		return &UnreachableError{address, err}
-	}
-
-	response, err := r.send(watch.ctx)
-	if err != nil {
-		return nil, unreachable(err)
-	}
-	defer func() { _ = response.Body.Close() }()
-	switch {
-	case response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusGone:
-		return nil, notFound("%s does not exist", address)
-	case response.StatusCode != http.StatusOK:
-		return nil, unreachable(&statusError{response.StatusCode, response.Header.Get("WWW-Authenticate")})
-	case response.ContentLength > s.options.MaxSize:
-		return nil, tooLarge(address, s.options.MaxSize)
-	}
-	_, err = io.Copy(&watchedWriter{into, s.options.MaxSize, watch.feed}, response.Body)
-	switch {
-	case errors.Is(err, errTooMuchOutput):
-		return nil, tooLarge(address, s.options.MaxSize)
-	case err != nil && !is[*os.PathError](err):
-		return nil, unreachable(err)
-	}
-	return response.Header, err
+func (code statusError) isMissing() bool {
+	return code == http.StatusNotFound || code == http.StatusGone
 }
 
-func (r request) send(ctx context.Context) (*http.Response, error) {
-	method := http.MethodGet
-	if r.form != nil {
-		method = http.MethodPost
-	}
-	outgoing, err := http.NewRequestWithContext(ctx, method, r.url.String(), strings.NewReader(r.form.Encode()))
+// get copies a response's body to into.
+func (s *shared) get(ctx context.Context, r request, into io.Writer) error {
+	address := redact.Address(r.url.String())
+	outgoing, err := http.NewRequestWithContext(ctx, http.MethodGet, r.url.String(), nil)
 	if err != nil {
-		return nil, err
+		return s.downloadError(ctx, address, err)
 	}
-	if r.header != nil {
-		outgoing.Header = r.header.Clone()
+	maps.Copy(outgoing.Header, r.header)
+	outgoing.Header.Set("User-Agent", userAgent)
+	response, err := newHTTPClient(cmp.Or(r.transport, http.DefaultTransport), s.options).Do(outgoing)
+	if err != nil {
+		return s.downloadError(ctx, address, err)
 	}
-	if r.form != nil {
-		outgoing.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	defer func() { _ = response.Body.Close() }()
+	if status := statusError(response.StatusCode); status.isMissing() {
+		return notFound("%s does not exist", address)
+	} else if status != http.StatusOK {
+		return s.downloadError(ctx, address, status)
 	}
-	if r.isArchive {
-		outgoing.Header.Set("Accept-Encoding", "identity")
+	_, err = io.Copy(into, response.Body)
+	return s.downloadError(ctx, address, err)
+}
+
+// downloadError gives an error of a download its type. It returns nil for nil.
+func (s *shared) downloadError(ctx context.Context, address string, err error) error {
+	if failure, hasURL := errors.AsType[*url.Error](err); hasURL {
+		err = failure.Err
 	}
-	outgoing.Header.Set("User-Agent", "preadmit")
-	client := http.Client{Transport: r.transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		if len(via) >= 10 || r.form != nil {
-			return errors.New("too many redirects")
-		}
-		// Go would pass credentials on to another port or a subdomain, and the query in the Referer.
-		next.Header.Del("Referer")
-		if !sameServer(next.URL, r.url) {
-			next.Header.Del("Authorization")
-		}
-		return nil
-	}}
-	return client.Do(outgoing)
+	_, isOfDisk := err.(*os.PathError) //nolint:errorlint // A wrapped one is about a login file, and so about access.
+	switch {
+	case err == nil, isOfDisk, is[*RefusedError](err):
+		return err
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, errTooLarge):
+		return tooLarge(address, s.options.MaxSize)
+	}
+	// A library's message may quote a signed URL, or a server's own words.
+	return &UnreachableError{address, errors.New(redact.Line(redact.Address(err.Error())))}
+}
+
+// newHTTPClient returns a client that holds each response to the size limit and the stall timeout.
+func newHTTPClient(base http.RoundTripper, options Options) *http.Client {
+	return &http.Client{Transport: watchedTransport{base, options.MaxSize, options.StallTimeout}, CheckRedirect: checkRedirect}
+}
+
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	// The only POST is a login, whose body must not go to another address.
+	if len(via) >= 10 || via[0].Method == http.MethodPost {
+		return errors.New("too many redirects")
+	}
+	// Go would pass credentials on to another port or a subdomain, and the query in the Referer.
+	next.Header.Del("Referer")
+	if !sameServer(next.URL, via[0].URL) {
+		next.Header.Del("Authorization")
+	}
+	return nil
 }
 
 func sameServer(a, b *url.URL) bool { return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) }
@@ -139,8 +126,10 @@ func (s *Store) File(ctx context.Context, address string) (path string, err erro
 	if err != nil {
 		return "", err
 	}
-	key, name, what := cache.Key("file", address), fileNameOf(parsed), Redact(address)
-	return s.paths.get(ctx, key, func() (path string, err error) {
+	key := cache.Key("file", address)
+	name := fileNameOf(parsed)
+	what := redact.Address(address)
+	return s.paths.GetContext(ctx, key, func() (path string, err error) {
 		err = s.follow(key, what, func() (string, error) { return s.downloadFile(ctx, parsed, name) }, func(fileKey string) error {
 			dir, err := s.downloaded(ctx, cache.Entry{Area: cache.Files, Key: fileKey}, what)
 			path = filepath.Join(dir, name)
@@ -157,10 +146,7 @@ func (s *shared) downloadFile(ctx context.Context, from *url.URL, name string) (
 		return "", err
 	}
 	defer remove()
-	digest, err := save(filepath.Join(staged, name), func(file io.Writer) error {
-		_, err := s.get(ctx, request{url: from}, file)
-		return err
-	})
+	digest, err := save(filepath.Join(staged, name), func(file io.Writer) error { return s.get(ctx, request{url: from}, file) })
 	if err != nil {
 		return "", err
 	}

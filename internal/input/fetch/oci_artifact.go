@@ -3,152 +3,158 @@ package fetch
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	godigest "github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+	oras "oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+
 	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 const (
 	ociScheme      = "oci://"
 	chartLayerType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
-	maxTagPages    = 100
+	// oldChartLayerType is what Helm wrote before 3.7.
+	oldChartLayerType = "application/tar+gzip"
+	maxTagPages       = 100
 )
 
-// The grammar of https://github.com/opencontainers/distribution-spec/blob/main/spec.md.
 var (
-	ociAddress = lazyRegexp(`^(\w[\w.-]*(?::\d+)?|\[[0-9a-fA-F:]+\](?::\d+)?)((?:/[a-z0-9]+(?:[._-]+[a-z0-9]+)*)+)$`)
-	ociTag     = lazyRegexp(`^\w[\w.-]{0,127}$`)
+	// ociAddress gives a host and a repository. oras would also take a relative path or a placeholder for a host.
+	ociAddress = lazyRegexp(`^(\w[\w.-]*(?::\d+)?|\[[0-9a-fA-F:]+\](?::\d+)?)/(.+)$`)
 	ociDigest  = lazyRegexp(`^sha256:[0-9a-f]{64}$`)
-	nextPage   = lazyRegexp(`<[^>?]*\?([^>]*)>;\s*rel="?next`)
 )
 
 // ociArtifact is a repository in a registry.
 type ociArtifact struct {
-	store      *shared
-	host, path string
-}
-
-type ociLayer struct {
-	MediaType string `json:"mediaType"`
-	Digest    string `json:"digest"`
+	store  *shared
+	remote *oras.Repository
 }
 
 type ociManifest struct {
 	digest string
-	Layers []ociLayer `json:"layers"`
+	Layers []ocispec.Descriptor `json:"layers"`
 }
 
 func (s *shared) ociArtifact(address string) (*ociArtifact, error) {
-	parts := ociAddress().FindStringSubmatch(strings.TrimRight(strings.TrimPrefix(address, ociScheme), "/"))
-	if parts == nil {
-		return nil, refused("%q is neither an http or https URL nor a repository in an OCI registry", Redact(address))
+	var name registry.Reference
+	if parts := ociAddress().FindStringSubmatch(strings.TrimRight(strings.TrimPrefix(address, ociScheme), "/")); parts != nil {
+		name = registry.Reference{Registry: strings.ToLower(parts[1]), Repository: parts[2]}
 	}
-	return &ociArtifact{s, strings.ToLower(parts[1]), parts[2][1:]}, nil
+	if name.Validate() != nil {
+		return nil, refused("%q is neither an http or https URL nor a repository in an OCI registry", redact.Address(address))
+	}
+	client, _ := s.registries.Get(name.Registry, func() (*registryClient, error) { return newRegistryClient(name.Registry, s.options), nil })
+	// oras cuts metadata off at its limit. One byte more lets the client's own limit be met first, which has a clear error.
+	return &ociArtifact{s, &oras.Repository{Reference: name, Client: client, MaxMetadataBytes: min(s.options.MaxSize, 1<<60) + 1}}, nil
 }
 
-func (a *ociArtifact) address() string { return ociScheme + a.host + "/" + a.path }
+func (a *ociArtifact) address() string { return ociScheme + a.remote.Reference.String() }
+
+func (a *ociArtifact) describe(version string) string {
+	return fmt.Sprintf("the version %q of %s", version, a.address())
+}
+
+// failure turns an error of oras into one of this package's. what names the thing that was asked for.
+func (a *ociArtifact) failure(ctx context.Context, what string, err error) error {
+	if response, isStatus := errors.AsType[*errcode.ErrorResponse](err); isStatus {
+		err = statusError(response.StatusCode)
+	} else if errors.Is(err, auth.ErrBasicCredentialNotFound) {
+		err = statusError(http.StatusUnauthorized)
+	} else if errors.Is(err, errdef.ErrNotFound) {
+		err = statusError(http.StatusNotFound)
+	}
+	if status, _ := errors.AsType[statusError](err); status.isMissing() {
+		return notFound("%s does not exist", what)
+	}
+	return a.store.downloadError(ctx, a.address(), err)
+}
 
 // versions lists the tags, in which Helm writes + as _.
 func (a *ociArtifact) versions(ctx context.Context) ([]string, error) {
-	client, err := a.registry(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return a.store.tags.get(ctx, a.address(), func() (versions []string, err error) {
-		query := ""
-		for range maxTagPages {
-			var page struct{ Tags []string }
-			var body bytes.Buffer
-			header, err := client.get(ctx, "tags/list", query, &body)
-			if err != nil {
-				return nil, err
+	return a.store.tags.GetContext(ctx, a.address(), func() (versions []string, err error) {
+		pages := 0
+		err = a.remote.Tags(ctx, "", func(tags []string) error {
+			pages++
+			if pages > maxTagPages {
+				return refused("%s has more than %d pages of tags", a.address(), maxTagPages)
 			}
-			if err := json.Unmarshal(body.Bytes(), &page); err != nil {
-				return nil, &UnreachableError{a.address(), fmt.Errorf("reading its tags: %w", err)}
-			}
-			for _, tag := range page.Tags {
+			for _, tag := range tags {
 				versions = append(versions, strings.ReplaceAll(tag, "_", "+"))
 			}
-			next := nextPage().FindStringSubmatch(header.Get("Link"))
-			if next == nil {
-				return versions, nil
-			}
-			query = next[1]
-		}
-		return nil, refused("%s has more than %d pages of tags", a.address(), maxTagPages)
+			return nil
+		})
+		return versions, a.failure(ctx, a.address(), err)
 	})
 }
 
 func (a *ociArtifact) download(ctx context.Context, version string, into io.Writer) error {
+	_, err := a.downloadChart(ctx, version, into)
+	return err
+}
+
+func (a *ociArtifact) downloadChart(ctx context.Context, version string, into io.Writer) (manifestDigest string, err error) {
 	manifest, err := a.manifest(ctx, version)
 	if err != nil {
-		return err
+		return "", err
 	}
-	return a.downloadChartLayer(ctx, manifest, version, into)
+	for _, layer := range manifest.Layers {
+		if layer.MediaType == chartLayerType || layer.MediaType == oldChartLayerType {
+			return manifest.digest, a.layer(ctx, string(layer.Digest), into)
+		}
+	}
+	return "", refused("%s is not a Helm chart", a.describe(version))
 }
 
-func (a *ociArtifact) downloadChartLayer(ctx context.Context, manifest ociManifest, version string, into io.Writer) error {
-	i := slices.IndexFunc(manifest.Layers, func(layer ociLayer) bool {
-		// The second is what Helm wrote before 3.7.
-		return layer.MediaType == chartLayerType || layer.MediaType == "application/tar+gzip"
-	})
-	if i < 0 {
-		return refused("%s is not a Helm chart", a.describe(version))
-	}
-	return a.blob(ctx, manifest.Layers[i].Digest, into)
-}
-
-func (a *ociArtifact) describe(reference string) string {
-	return fmt.Sprintf("the version %q of %s", reference, a.address())
-}
-
-func (a *ociArtifact) manifest(ctx context.Context, version string) (ociManifest, error) {
-	reference := strings.ReplaceAll(version, "+", "_")
-	missing := notFound("%s does not exist", a.describe(version))
-	isDigest := ociDigest().MatchString(reference)
-	if !isDigest && !ociTag().MatchString(reference) {
-		return ociManifest{}, missing
-	}
-	client, err := a.registry(ctx)
+// fetchFrom copies a manifest or a layer, and returns the digest of the bytes that arrived.
+func fetchFrom(ctx context.Context, from registry.ReferenceFetcher, reference string, into io.Writer) (string, error) {
+	_, content, err := from.FetchReference(ctx, reference)
 	if err != nil {
-		return ociManifest{}, err
+		return "", err
+	}
+	defer func() { _ = content.Close() }()
+	actual, err := godigest.FromReader(io.TeeReader(content, into))
+	return string(actual), err
+}
+
+func (a *ociArtifact) manifest(ctx context.Context, version string) (manifest ociManifest, err error) {
+	reference := strings.ReplaceAll(version, "+", "_")
+	isDigest := ociDigest().MatchString(reference)
+	if !isDigest && (registry.Reference{Reference: reference}).ValidateReferenceAsTag() != nil {
+		return manifest, notFound("%s does not exist", a.describe(version))
 	}
 	var body bytes.Buffer
-	if _, err = client.get(ctx, "manifests/"+reference, "", &body); is[*NotFoundError](err) {
-		err = missing
+	if manifest.digest, err = fetchFrom(ctx, a.remote, reference, &body); err != nil {
+		return manifest, a.failure(ctx, a.describe(version), err)
 	}
-	if err != nil {
-		return ociManifest{}, err
-	}
-	manifest := ociManifest{digest: fmt.Sprintf("sha256:%x", sha256.Sum256(body.Bytes()))}
-	if json.Unmarshal(body.Bytes(), &manifest) != nil || isDigest && manifest.digest != reference {
+	if json.Unmarshal(body.Bytes(), &manifest) != nil || (isDigest && manifest.digest != reference) {
 		return manifest, &UnreachableError{a.address(), fmt.Errorf("the answer is not the manifest of %q", version)}
 	}
 	return manifest, nil
 }
 
-func (a *ociArtifact) blob(ctx context.Context, digest string, into io.Writer) error {
-	if !ociDigest().MatchString(digest) {
-		return refused("%s names a layer by %q, which is not a SHA-256 digest", a.address(), digest)
+func (a *ociArtifact) layer(ctx context.Context, wanted string, into io.Writer) error {
+	if !ociDigest().MatchString(wanted) {
+		return refused("%s names a layer by %q, which is not a SHA-256 digest", a.address(), wanted)
 	}
-	client, err := a.registry(ctx)
-	if err != nil {
-		return err
+	actual, err := fetchFrom(ctx, a.remote.Blobs(), wanted, into)
+	if err == nil && actual != wanted {
+		err = fmt.Errorf("the layer %s does not match its digest", wanted)
 	}
-	hash := sha256.New()
-	if _, err := client.get(ctx, "blobs/"+digest, "", io.MultiWriter(into, hash)); err != nil {
-		return err
-	}
-	if fmt.Sprintf("sha256:%x", hash.Sum(nil)) != digest {
-		return &UnreachableError{a.address(), fmt.Errorf("the layer %s does not match its digest", digest)}
-	}
-	return nil
+	return a.failure(ctx, "the layer "+wanted+" of "+a.address(), err)
 }
 
 // ociTree unpacks the artifact of an Application's oci:// repoURL: a chart, or one layer of files.
@@ -159,15 +165,15 @@ func (s *shared) ociTree(ctx context.Context, repoURL, revision string) (tree Tr
 	}
 	obtain := func(digest string) (err error) {
 		tree.Revision = digest
-		tree.Dir, err = s.download(ctx, cache.Entry{Area: cache.Trees, Key: cache.Key(a.address(), digest)}, a.describe(digest), func(dir string) error {
-			return a.unpack(ctx, digest, dir)
-		})
+		entry := cache.Entry{Area: cache.Trees, Key: cache.Key(a.address(), digest)}
+		tree.Dir, err = s.download(ctx, entry, a.describe(digest), func(dir string) error { return a.unpack(ctx, digest, dir) })
 		return err
 	}
 	if ociDigest().MatchString(revision) {
 		err = obtain(revision)
 	} else {
-		err = s.follow(cache.Key("tag", a.address(), revision), a.describe(revision), func() (string, error) { return a.resolve(ctx, revision) }, obtain)
+		resolve := func() (string, error) { return a.resolve(ctx, revision) }
+		err = s.follow(cache.Key("tag", a.address(), revision), a.describe(revision), resolve, obtain)
 	}
 	return tree, err
 }
@@ -194,7 +200,7 @@ func (a *ociArtifact) unpack(ctx context.Context, digest, dir string) error {
 	if err != nil {
 		return err
 	}
-	layers := slices.DeleteFunc(manifest.Layers, func(layer ociLayer) bool {
+	layers := slices.DeleteFunc(manifest.Layers, func(layer ocispec.Descriptor) bool {
 		return !strings.HasSuffix(layer.MediaType, "tar") && !strings.HasSuffix(layer.MediaType, "tar+gzip")
 	})
 	if len(layers) != 1 {
@@ -206,10 +212,10 @@ func (a *ociArtifact) unpack(ctx context.Context, digest, dir string) error {
 	}
 	defer remove()
 	archive := filepath.Join(staged, "layer")
-	if _, err := save(archive, func(file io.Writer) error { return a.blob(ctx, layers[0].Digest, file) }); err != nil {
+	if _, err := save(archive, func(file io.Writer) error { return a.layer(ctx, string(layers[0].Digest), file) }); err != nil {
 		return err
 	}
-	layout := wholeArchive
+	layout := asPacked
 	if layers[0].MediaType == chartLayerType {
 		layout = withinTopFolder
 	}

@@ -1,117 +1,140 @@
 package fetch
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
-	"sync"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+	"oras.land/oras-go/v2/registry/remote/retry"
 )
 
-// registry is a session with one repository of an OCI registry.
-type registry struct {
-	*ociArtifact
-	// mu makes requests take turns, so that they share one login.
-	mu            sync.Mutex
-	scheme        string
-	authorization string
+// dockerHubNames are the names under which a login to Docker Hub may be stored. The last is the host that serves it.
+var dockerHubNames = []string{"https://index.docker.io/v1/", "docker.io", "index.docker.io", dockerHubHost}
+
+const dockerHubHost = "registry-1.docker.io"
+
+// registryClient sends the requests of oras to one registry, with retries and the user's login.
+type registryClient struct {
+	host        string
+	auth        auth.Client
+	isPlainHTTP atomic.Bool
 }
 
-var challengeParameter = lazyRegexp(`(\w+)="([^"]*)"`)
-
-func (a *ociArtifact) registry(ctx context.Context) (*registry, error) {
-	return a.store.registries.get(ctx, a.address(), func() (*registry, error) { return &registry{ociArtifact: a, scheme: "https"}, nil })
-}
-
-// get downloads something below the repository's path, and logs in when the registry asks for it.
-func (r *registry) get(ctx context.Context, path, query string, into io.Writer) (http.Header, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	host := r.host
-	if isDockerHub(host) {
-		host = "registry-1.docker.io"
+func newRegistryClient(host string, options Options) *registryClient {
+	names := []string{host}
+	if slices.Contains(dockerHubNames, host) {
+		host, names = dockerHubHost, dockerHubNames
 	}
-	send := func() (http.Header, error) {
-		header := http.Header{"Accept": {"application/vnd.oci.image.manifest.v1+json, */*"}}
-		if r.authorization != "" {
-			header.Set("Authorization", r.authorization)
+	return &registryClient{host: host, auth: auth.Client{
+		// The watchdog is outside the retries, so that they do not multiply the wait for a silent registry.
+		Client:   newHTTPClient(loginTransport{retry.NewTransport(nil)}, options),
+		Header:   http.Header{"User-Agent": {userAgent}},
+		ClientID: userAgent,
+		Cache:    auth.NewCache(),
+		Credential: func(ctx context.Context, _ string) (auth.Credential, error) {
+			return findLogin(ctx, names, options.StallTimeout)
+		},
+	}}
+}
+
+// Do sets the server itself, since oras would follow a link to the next page of tags to any other.
+func (c *registryClient) Do(request *http.Request) (*http.Response, error) {
+	request.URL.Scheme = "https"
+	if c.isPlainHTTP.Load() {
+		request.URL.Scheme = "http"
+	}
+	request.URL.Host, request.Host = c.host, c.host
+	response, err := c.auth.Do(request)
+	// As for Docker, a registry on the loopback interface may do without TLS.
+	if errors.Is(err, http.ErrSchemeMismatch) && request.URL.Scheme == "https" && isLoopback(request.URL) {
+		c.isPlainHTTP.Store(true)
+		return c.Do(request)
+	}
+	return response, err
+}
+
+// loginTransport keeps a login from crossing the network unencrypted, to a token service that a registry without TLS names.
+type loginTransport struct{ base http.RoundTripper }
+
+func (t loginTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	hasLogin := request.Method == http.MethodPost || request.Header.Get("Authorization") != ""
+	if hasLogin && request.URL.Scheme != "https" && !isLoopback(request.URL) {
+		return nil, errors.New("the registry names no https service for its tokens")
+	}
+	return t.base.RoundTrip(request)
+}
+
+func isLoopback(address *url.URL) bool {
+	return address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
+}
+
+// findLogin looks where Helm does: in its own file, then in Docker's.
+func findLogin(ctx context.Context, names []string, timeout time.Duration) (auth.Credential, error) {
+	files := []string{helmConfigFile("HELM_REGISTRY_CONFIG", "registry", "config.json")}
+	if dir := os.Getenv("DOCKER_CONFIG"); dir != "" {
+		files = append(files, filepath.Join(dir, "config.json"))
+	} else if home, err := os.UserHomeDir(); err == nil {
+		files = append(files, filepath.Join(home, ".docker", "config.json"))
+	}
+	for _, file := range files {
+		login, err := loginIn(ctx, file, names, timeout)
+		if err != nil && !is[*os.PathError](err) {
+			// The library's message could quote a password.
+			err = fmt.Errorf("%s is not a valid file of registry logins", file)
 		}
-		address := &url.URL{Scheme: r.scheme, Host: host, Path: "/v2/" + r.path + "/" + path, RawQuery: query}
-		return r.store.get(ctx, request{url: address, header: header}, into)
-	}
-	header, err := send()
-	// As for Docker, a registry on this machine may do without TLS.
-	if errors.Is(err, http.ErrSchemeMismatch) && isLoopback(host) {
-		r.scheme = "http"
-		header, err = send()
-	}
-	if status, hasStatus := errors.AsType[*statusError](err); hasStatus && status.code == http.StatusUnauthorized {
-		if r.authorization, err = r.authorize(ctx, status.challenge); err != nil {
-			return nil, err
+		if err != nil || login != auth.EmptyCredential {
+			return login, err
 		}
-		header, err = send()
 	}
-	return header, err
+	return auth.EmptyCredential, nil
 }
 
-// authorize answers a challenge: https://distribution.github.io/distribution/spec/auth/token/.
-func (r *registry) authorize(ctx context.Context, challenge string) (string, error) {
-	user, err := findLogin(ctx, r.host, r.store.options.StallTimeout)
+// loginIn asks the credential helper that a file names, and then looks among the file's own logins.
+func loginIn(ctx context.Context, file string, names []string, timeout time.Duration) (auth.Credential, error) {
+	withHelpers, err := credentials.NewStore(file, credentials.StoreOptions{})
 	if err != nil {
-		return "", &UnreachableError{r.address(), err}
+		return auth.EmptyCredential, err
 	}
-	if !strings.HasPrefix(strings.ToLower(challenge), "bearer") {
-		return user.basic(), nil
+	stored, err := credentials.NewFileStore(file)
+	if err != nil {
+		return auth.EmptyCredential, err
 	}
-	parameters := map[string]string{}
-	for _, match := range challengeParameter().FindAllStringSubmatch(challenge, -1) {
-		parameters[strings.ToLower(match[1])] = match[2]
-	}
-	realm, err := parseHTTP(parameters["realm"])
-	if err != nil || realm.Scheme != "https" && (!isLoopback(realm.Host) || !isLoopback(r.host)) {
-		return "", &UnreachableError{r.address(), errors.New("the registry names no https service for its tokens")}
-	}
-
-	ask := request{url: realm}
-	values := realm.Query()
-	values.Set("service", parameters["service"])
-	values.Set("scope", "repository:"+r.path+":pull")
-	if user.IdentityToken != "" {
-		values.Set("grant_type", "refresh_token")
-		values.Set("refresh_token", user.IdentityToken)
-		values.Set("client_id", "preadmit")
-		ask.form = values
-	} else {
-		realm.RawQuery = values.Encode()
-		if basic := user.basic(); basic != "" {
-			ask.header = http.Header{"Authorization": {basic}}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	for _, name := range names {
+		login := askHelper(ctx, withHelpers, name)
+		if login == auth.EmptyCredential {
+			login, err = stored.Get(ctx, name)
+		}
+		if err != nil || login != auth.EmptyCredential {
+			return login, err
 		}
 	}
-	var body bytes.Buffer
-	if _, err := r.store.get(ctx, ask, &body); err != nil {
-		return "", err
-	}
-	var answer struct {
-		Token       string `json:"token"`
-		AccessToken string `json:"access_token"`
-	}
-	if json.Unmarshal(body.Bytes(), &answer) != nil {
-		return "", &UnreachableError{r.address(), errors.New("the registry's token service gave no token")}
-	}
-	return "Bearer " + cmp.Or(answer.Token, answer.AccessToken), nil
+	return auth.EmptyCredential, nil
 }
 
-func isLoopback(host string) bool {
-	name := (&url.URL{Host: host}).Hostname()
-	return name == "localhost" || net.ParseIP(name).IsLoopback()
-}
-
-func isDockerHub(host string) bool {
-	return host == "docker.io" || host == "index.docker.io" || host == "registry-1.docker.io"
+// askHelper takes a helper that fails or hangs to have no login, since a public chart needs none.
+func askHelper(ctx context.Context, store credentials.Store, name string) auth.Credential {
+	// oras kills the helper when ctx ends, but then waits for the helper's children.
+	answer := make(chan auth.Credential, 1)
+	go func() {
+		login, _ := store.Get(ctx, name)
+		answer <- login
+	}()
+	select {
+	case login := <-answer:
+		return login
+	case <-ctx.Done():
+		return auth.EmptyCredential
+	}
 }

@@ -2,12 +2,17 @@ package fetch
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -62,7 +67,8 @@ func TestOCICharts(t *testing.T) {
 	wantChart(t, store, "oci://"+host+"/charts", "1.2.0", "1.2.0")
 	wantChart(t, store, host+"/charts/", "~1.2", "1.2.0")
 	wantChart(t, store, host+"/charts", "", "1.3.0+b7")
-	if tokens, pages, blobs := s.count("/token"), s.count("tags/list"), s.count("blobs"); tokens != 1 || pages != 2 || blobs != 2 {
+	tokens, pages, blobs := s.count("/token"), s.count("tags/list"), s.count("blobs")
+	if tokens != 1 || pages != 2 || blobs != 2 {
 		t.Errorf("%d tokens, %d pages of tags and %d layers, want 1, 2 and 2", tokens, pages, blobs)
 	}
 	_, err := store.Chart(t.Context(), host+"/charts", "web", "9.0.0")
@@ -108,4 +114,145 @@ func TestDockerCredentialHelper(t *testing.T) {
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	write(t, filepath.Join(home, "config.json"), `{"credsStore": "test"}`)
 	wantChart(t, open(t, Options{}), host+"/charts", "1.2.0", "1.2.0")
+}
+
+// through puts a server before a registry. intercept reports whether it has answered a request itself.
+func through(t *testing.T, registry *server, intercept func(w http.ResponseWriter, r *http.Request) bool) (host string) {
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if !intercept(w, r) {
+			registry.Config.Handler.ServeHTTP(w, r)
+		}
+	})
+	return strings.TrimPrefix(s.URL, "http://")
+}
+
+func TestABusyRegistryIsAskedAgain(t *testing.T) {
+	home := isolate(t)
+	registry, _ := ociServer(t)
+	var requests atomic.Int32
+	host := through(t, registry, func(w http.ResponseWriter, _ *http.Request) bool {
+		isFirst := requests.Add(1) == 1
+		if isFirst {
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+		return isFirst
+	})
+	logIn(t, home, host)
+	wantChart(t, open(t, Options{}), host+"/charts", "1.2.0", "1.2.0")
+}
+
+func TestARegistrysLoginGoesToNoOtherServer(t *testing.T) {
+	home := isolate(t)
+	storage := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			t.Errorf("%s was sent credentials", r.URL.Path)
+		}
+		switch r.URL.Path {
+		case "/first":
+			http.Redirect(w, r, "/second?signed="+password, http.StatusFound)
+		default:
+			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	})
+	registry, _ := ociServer(t)
+	host := through(t, registry, func(w http.ResponseWriter, r *http.Request) bool {
+		switch {
+		case strings.Contains(r.URL.Path, "/blobs/"):
+			http.Redirect(w, r, storage.URL+"/first", http.StatusFound)
+		case strings.HasSuffix(r.URL.Path, "/tags/list") && r.FormValue("last") == "":
+			w.Header().Set("Link", "<"+storage.URL+r.URL.Path+`?last=1.2.0>; rel="next"`)
+			fmt.Fprint(w, `{"tags": []}`)
+		default:
+			return false
+		}
+		return true
+	})
+	logIn(t, home, host)
+	_, err := open(t, Options{}).Chart(t.Context(), host+"/charts", "web", "1.x")
+	wantError[*UnreachableError](t, err, "401")
+	if storage.count("/second") != 1 || storage.count("tags") != 0 {
+		t.Errorf("the other server was asked for %v", storage.paths)
+	}
+}
+
+type roundTripFunc func(*http.Request) (*http.Response, error)
+
+func (f roundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestALoginIsNotSentUnencrypted(t *testing.T) {
+	sent := errors.New("sent")
+	transport := loginTransport{roundTripFunc(func(*http.Request) (*http.Response, error) { return nil, sent })}
+	for url, isAllowed := range map[string]bool{"https://example.com": true, "http://localhost": true, "http://example.com": false} {
+		request := httptest.NewRequest(http.MethodGet, url, nil)
+		request.SetBasicAuth("me", password)
+		if _, err := transport.RoundTrip(request); errors.Is(err, sent) != isAllowed {
+			t.Errorf("%s: got %v", url, err)
+		}
+	}
+}
+
+func TestRegistryLimits(t *testing.T) {
+	home := isolate(t)
+	registry, host := ociServer(t)
+	logIn(t, home, host)
+	_, err := open(t, Options{MaxSize: 100}).Chart(t.Context(), host+"/charts", "web", "1.2.0")
+	wantError[*RefusedError](t, err, "larger than the limit of 100")
+
+	for _, part := range []string{"/manifests/", "/blobs/"} {
+		silent := through(t, registry, func(w http.ResponseWriter, r *http.Request) bool {
+			if !strings.Contains(r.URL.Path, part) {
+				return false
+			}
+			w.Header().Set("Content-Type", "application/json")
+			w.Header().Set("Content-Length", "10")
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+			return true
+		})
+		logIn(t, home, silent)
+		_, err = open(t, Options{StallTimeout: 100 * time.Millisecond}).Chart(t.Context(), silent+"/charts", "web", "1.2.0")
+		wantError[*UnreachableError](t, err, "nothing arrived")
+	}
+
+	endless := through(t, registry, func(w http.ResponseWriter, _ *http.Request) bool {
+		w.Header().Set("Link", `<?last=a>; rel="next"`)
+		fmt.Fprint(w, `{"tags": ["a"]}`)
+		return true
+	})
+	_, err = open(t, Options{}).Chart(t.Context(), endless+"/charts", "web", "")
+	wantError[*RefusedError](t, err, "pages of tags")
+}
+
+func TestWhereLoginsAreFound(t *testing.T) {
+	bin := testenv.Tree{
+		"docker-credential-failing": "#!/bin/sh\nexit 1\n",
+		"docker-credential-hanging": "#!/bin/sh\nexec sleep 60\n",
+	}.Write(t)
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	auths := func(key, user string) string {
+		return fmt.Sprintf(`"auths": {%q: {"username": %q, "password": "x"}}`, key, user)
+	}
+	for name, c := range map[string]struct{ helm, docker, want string }{
+		"Helm's file comes first":    {auths("docker.io", "helm"), auths("docker.io", "docker"), "helm"},
+		"Docker's file comes second": {auths("other", "helm"), auths("https://index.docker.io/v1/", "docker"), "docker"},
+		"a helper fails":             {`"credsStore": "failing"`, auths("registry-1.docker.io", "docker"), "docker"},
+		"a helper hangs":             {`"credsStore": "hanging", ` + auths("docker.io", "helm"), "", "helm"},
+	} {
+		home := isolate(t)
+		write(t, filepath.Join(home, "registry", "config.json"), "{"+c.helm+"}")
+		write(t, filepath.Join(home, "config.json"), "{"+c.docker+"}")
+		if login, err := findLogin(t.Context(), dockerHubNames, 100*time.Millisecond); err != nil || login.Username != c.want {
+			t.Errorf("%s: got the user %q, %v", name, login.Username, err)
+		}
+	}
+}
+
+func TestAMalformedLoginIsNotQuoted(t *testing.T) {
+	home := isolate(t)
+	_, host := ociServer(t)
+	withoutUser := base64.StdEncoding.EncodeToString([]byte(password))
+	write(t, filepath.Join(home, "config.json"), fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, host, withoutUser))
+	_, err := open(t, Options{}).Chart(t.Context(), host+"/charts", "web", "1.2.0")
+	wantError[*UnreachableError](t, err, "not a valid file of registry logins")
 }

@@ -5,6 +5,9 @@
 // lacks it. A branch, range or URL is resolved once for each Store, and the last answer serves offline.
 //
 // Every path that a Store returns is shared, and must not be written to.
+//
+// Start at [Store.Tree], [Store.Chart] and [Store.File]. The files git_*, helm_* and oci_* hold one kind of source each.
+// The others hold what these share: the use of the cache, HTTP with its limits, and the unpacking of untrusted files.
 package fetch
 
 import (
@@ -21,7 +24,9 @@ import (
 	"time"
 
 	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // DefaultStallTimeout is how long a download may be silent unless Options says otherwise.
@@ -60,18 +65,18 @@ type shared struct {
 	options Options
 	cache   *cache.Cache
 	home    *checkout
-	// locals is keyed by RepositoryKey.
+	// locals is keyed by repositoryKey.
 	locals map[string]*local
 
 	helmRepositories func() ([]helmRepository, error)
 
-	trees           memo[Tree]
-	references      memo[references]
-	indexes         memo[*chartIndex]
-	registries      memo[*registry]
-	tags            memo[[]string]
-	defaultBranches memo[[]string]
-	paths           memo[string]
+	trees           parallel.Memo[string, Tree]
+	references      parallel.Memo[string, references]
+	indexes         parallel.Memo[string, *chartIndex]
+	registries      parallel.Memo[string, *registryClient]
+	tags            parallel.Memo[string, []string]
+	defaultBranches parallel.Memo[string, []string]
+	paths           parallel.Memo[string, string]
 }
 
 // Tree is a revision of a repository on disk.
@@ -97,14 +102,14 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		}
 	}
 	for _, repoURL := range options.Aliases {
-		s.locals[RepositoryKey(repoURL)] = &local{home, home.mainRemote()}
+		s.locals[repositoryKey(repoURL)] = &local{home, home.mainRemote()}
 	}
 	for _, repoURL := range slices.Sorted(maps.Keys(options.Repos)) {
 		given, err := openGiven(ctx, repoURL, options.Repos[repoURL])
 		if err != nil {
-			return nil, fmt.Errorf("--repo %s: %w", Redact(repoURL), err)
+			return nil, fmt.Errorf("--repo %s: %w", redact.Address(repoURL), err)
 		}
-		s.locals[RepositoryKey(repoURL)] = given
+		s.locals[repositoryKey(repoURL)] = given
 	}
 	return s, nil
 }
@@ -127,22 +132,22 @@ func (s *Store) Root() string { return s.workingTree(s.home).Dir }
 
 // IsCheckout reports whether repoURL means the checkout that holds Options.Dir.
 func (s *Store) IsCheckout(repoURL string) bool {
-	known := s.locals[RepositoryKey(repoURL)]
-	return known != nil && known.root == s.home.root
+	onDisk := s.locals[repositoryKey(repoURL)]
+	return onDisk != nil && onDisk.root == s.home.root
 }
 
 // Tree returns a revision of a Git repository, or the unpacked artifact of an oci:// URL.
 func (s *Store) Tree(ctx context.Context, repoURL, revision string) (Tree, error) {
-	repoURL, revision = strings.TrimSpace(repoURL), cmp.Or(revision, "HEAD")
-	key := RepositoryKey(repoURL)
-	known := s.locals[key]
-	if known != nil && s.meansWorkingTree(ctx, known, revision) {
-		return s.workingTree(known.checkout), context.Cause(ctx)
+	repoURL = strings.TrimSpace(repoURL)
+	revision = cmp.Or(revision, "HEAD")
+	onDisk := s.locals[repositoryKey(repoURL)]
+	if onDisk != nil && s.meansWorkingTree(ctx, onDisk, revision) {
+		return s.workingTree(onDisk.checkout), context.Cause(ctx)
 	}
-	return s.trees.get(ctx, repositoryAddress(repoURL)+"\x00"+revision, func() (Tree, error) {
+	return s.trees.GetContext(ctx, repositoryAddress(repoURL)+"\x00"+revision, func() (Tree, error) {
 		switch {
-		case known != nil:
-			return s.localTree(ctx, known, revision)
+		case onDisk != nil:
+			return s.localTree(ctx, onDisk, revision)
 		case strings.HasPrefix(repoURL, ociScheme):
 			return s.ociTree(ctx, repoURL, revision)
 		}
@@ -160,10 +165,10 @@ func (s *Store) Git(ctx context.Context, repoURL, revision string) (dir string, 
 		tree, err := s.Tree(ctx, repoURL, revision)
 		return tree.Dir, err
 	}
-	if dir, err = s.Git(ctx, repoURL, "refs/heads/"+revision); err != nil {
-		return s.Git(ctx, repoURL, "refs/tags/"+revision)
+	if dir, err := s.Git(ctx, repoURL, "refs/heads/"+revision); err == nil {
+		return dir, nil
 	}
-	return dir, nil
+	return s.Git(ctx, repoURL, "refs/tags/"+revision)
 }
 
 // At returns a view in which a local revision, in any of Git's spellings, replaces the working tree.

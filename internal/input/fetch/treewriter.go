@@ -55,7 +55,8 @@ func (w *treeWriter) admit(name string) error {
 	if hasGit || !fs.ValidPath(name) || !filepath.IsLocal(name) {
 		return refused("%s holds the unsafe path %q", w.what, name)
 	}
-	if w.entries++; w.entries > maxTreeEntries {
+	w.entries++
+	if w.entries > maxTreeEntries {
 		return refused("%s has more than %d files", w.what, maxTreeEntries)
 	}
 	return w.folder(path.Dir(name))
@@ -85,10 +86,16 @@ func (w *treeWriter) file(name string, content io.Reader, isExecutable bool) err
 		return err
 	}
 	size, err := io.Copy(file, io.LimitReader(content, w.limit-w.written+1))
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	if w.written += size; w.written > w.limit {
+	return w.count(size)
+}
+
+// count adds bytes to those written, and fails past the limit.
+func (w *treeWriter) count(size int64) error {
+	w.written += size
+	if w.written > w.limit {
 		return tooLarge(w.what, w.limit)
 	}
 	return nil
@@ -103,8 +110,8 @@ func (w *treeWriter) symlink(name string, content io.Reader) error {
 	if len(target) > maxLinkLength {
 		return refused("%s holds the symlink %q, whose target is too long", w.what, name)
 	}
-	if w.written += int64(len(target)); w.written > w.limit {
-		return tooLarge(w.what, w.limit)
+	if err := w.count(int64(len(target))); err != nil {
+		return err
 	}
 	w.links = append(w.links, link{name, string(target)})
 	return w.admit(name)

@@ -9,7 +9,7 @@ import (
 	"github.com/preadmit/preadmit/internal/redact"
 )
 
-// Expressions are compiled on first use, to keep the program's start fast.
+// lazyRegexp compiles on first use, to keep the program's start fast.
 func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
@@ -22,9 +22,9 @@ var (
 	argoSSH  = lazyRegexp(`^(?:ssh://)?[^/:]*@[^@]+$`)
 )
 
-// RepositoryKey is the same for all spellings of a repository's URL, whatever their scheme,
+// repositoryKey is the same for all spellings of a repository's URL, whatever their scheme,
 // user, port, letter case, final slash or ".git".
-func RepositoryKey(repoURL string) string {
+func repositoryKey(repoURL string) string {
 	key := strings.ToLower(strings.TrimSpace(repoURL))
 	if path, isFile := strings.CutPrefix(key, "file://"); isFile {
 		key = path
@@ -38,9 +38,6 @@ func RepositoryKey(repoURL string) string {
 	}
 	return trimGitSuffix(key)
 }
-
-// SameRepository reports whether two URLs have one RepositoryKey.
-func SameRepository(a, b string) bool { return RepositoryKey(a) == RepositoryKey(b) }
 
 // ArgoCDRepositoryKey is the form in which Argo CD compares URLs, for $ref sources and AppProjects.
 // Letter case and ".git" do not matter there; the scheme, user, port and a final slash do.
@@ -56,21 +53,13 @@ func ArgoCDRepositoryKey(repoURL string) string {
 	return strings.TrimPrefix(parsed.String(), "ssh://")
 }
 
-// SameForArgoCD reports whether Argo CD takes two URLs for one repository.
-func SameForArgoCD(a, b string) bool {
-	return a != "" && ArgoCDRepositoryKey(a) == ArgoCDRepositoryKey(b)
-}
-
-// Redact takes the credentials and the query out of a URL, or out of each URL in a message.
-func Redact(text string) string { return redact.Address(text) }
-
 func trimGitSuffix(repoURL string) string {
 	return strings.TrimRight(strings.TrimSuffix(strings.TrimRight(repoURL, "/"), ".git"), "/")
 }
 
-// repositoryAddress names a repository in the cache. Unlike RepositoryKey it keeps the scheme and
+// repositoryAddress names a repository in the cache. Unlike repositoryKey it keeps the scheme and
 // port, so that what one server sent is never taken for another's.
-func repositoryAddress(repoURL string) string { return trimGitSuffix(Redact(repoURL)) }
+func repositoryAddress(repoURL string) string { return trimGitSuffix(redact.Address(repoURL)) }
 
 // untrustedOrigin accepts only URLs that Git fetches over the network, without a helper of the URL's choice.
 func untrustedOrigin(repoURL string) (origin, error) {
@@ -87,14 +76,17 @@ func untrustedOrigin(repoURL string) (origin, error) {
 			return origin{url: parts[1] + parts[2] + parts[3] + ":" + parts[4]}, nil
 		}
 	}
-	return origin{}, refused("the repository %q is not an https, http, ssh or git URL; --repo URL=DIR names a local one", Redact(repoURL))
+	const format = "the repository %q is not an https, http, ssh or git URL; --repo URL=DIR names a local one"
+	return origin{}, refused(format, redact.Address(repoURL))
 }
 
 // parseHTTP accepts only http and https URLs.
 func parseHTTP(address string) (*url.URL, error) {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return nil, refused("%q is not an http or https URL", Redact(address))
+	if err != nil || parsed.Host == "" || !isHTTP(parsed) {
+		return nil, refused("%q is not an http or https URL", redact.Address(address))
 	}
 	return parsed, nil
 }
+
+func isHTTP(address *url.URL) bool { return address.Scheme == "http" || address.Scheme == "https" }

@@ -20,11 +20,13 @@ func TestSpellingsOfOneRepository(t *testing.T) {
 		{"oci://git.example.com/shop/deploy", false, false},
 		{"https://git.example.com@other.example.com/shop/deploy", false, false},
 	} {
-		if ours, argoCD := SameRepository(plain, c.url), SameForArgoCD(plain, c.url); ours != c.ours || argoCD != c.argoCD {
+		ours := repositoryKey(plain) == repositoryKey(c.url)
+		argoCD := ArgoCDRepositoryKey(plain) == ArgoCDRepositoryKey(c.url)
+		if ours != c.ours || argoCD != c.argoCD {
 			t.Errorf("%s: same for us %v and for Argo CD %v, want %v and %v", c.url, ours, argoCD, c.ours, c.argoCD)
 		}
 	}
-	if !SameForArgoCD("git@git.example.com:shop/deploy.git", "ssh://git@git.example.com/shop/deploy") {
+	if ArgoCDRepositoryKey("git@git.example.com:shop/deploy.git") != ArgoCDRepositoryKey("ssh://git@git.example.com/shop/deploy") {
 		t.Error("Argo CD takes both ssh spellings for one")
 	}
 }
