@@ -6,14 +6,19 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+func mayHaveAliases(text []byte) bool {
+	return bytes.IndexByte(text, '&') >= 0 && bytes.IndexByte(text, '*') >= 0
+}
+
 // expandsTaggedValues finds aliases past the limit before they are decoded. The aliases of a plain
 // string share its bytes, but the parser decodes a !!binary value anew for each of them.
 func expandsTaggedValues(text []byte) bool {
 	hasTag := bytes.Contains(text, []byte("!!")) || bytes.Contains(text, []byte("!<")) || bytes.Contains(text, []byte("%TAG"))
-	if !hasTag || bytes.IndexByte(text, '&') < 0 || bytes.IndexByte(text, '*') < 0 {
+	if !hasTag || !mayHaveAliases(text) {
 		return false
 	}
-	decoder, limit := yaml.NewDecoder(bytes.NewReader(text)), len(text)+MaxAliasExpansion
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	limit := len(text) + MaxAliasExpansion
 	for {
 		var root yaml.Node
 		if decoder.Decode(&root) != nil {

@@ -38,14 +38,14 @@ func decodeYAML(text []byte) (decoded, error) {
 		return decoded{}, errExpansion
 	}
 	raw, err := parseYAML(text, true)
-	var repeated *yaml11.TypeError
-	if errors.As(err, &repeated) {
+	_, repeatsKeys := errors.AsType[*yaml11.TypeError](err)
+	if repeatsKeys {
 		raw, err = parseYAML(text, false)
 	}
 	if err != nil {
 		return decoded{}, err
 	}
-	result := decoded{repeatsKeys: repeated != nil}
+	result := decoded{repeatsKeys: repeatsKeys}
 	result.value, err = result.convert(raw, 0)
 	return result, err
 }
@@ -108,7 +108,8 @@ func (d *decoded) convert(raw any, depth int) (value any, err error) {
 			}
 		}
 	case string:
-		if d.weight += len(v); d.weight > len(v)+math.MaxInt32/4 {
+		d.weight += len(v)
+		if d.weight > len(v)+math.MaxInt32/4 {
 			return nil, errExpansion
 		}
 		if !utf8.ValidString(v) {

@@ -9,7 +9,7 @@ import (
 
 // edit notes where a value differs from the text that it came from. A nil edit means nowhere.
 type edit struct {
-	// replaced says that the value is new, or gone, as a whole.
+	// replaced says that the value was set or removed, so that none of its text is kept.
 	replaced bool
 	// renamedFrom is the key under which the text holds this value.
 	renamedFrom string
@@ -45,7 +45,7 @@ func (e *edit) item(origin int) *edit {
 	return e.items[origin]
 }
 
-// touch returns the edit at path, and makes those on the way.
+// touch returns the edit at path, and creates those above it.
 func (e *edit) touch(path Path) *edit {
 	for _, step := range path {
 		if step.IsIndex {
@@ -104,12 +104,13 @@ func (o *Object) beginEdit() {
 	}
 }
 
-// Set puts a copy of value at path. Maps that are missing or null on the way are made.
+// Set puts a copy of value at path. It creates the maps above it that are missing or null.
 func (o *Object) Set(path Path, value any) {
 	o.beginEdit()
 	value = runtime.DeepCopyJSONValue(value)
 	for len(path) > 1 && !path.Last().IsIndex && !o.At(path[:len(path)-1]).IsSet() {
-		path, value = path[:len(path)-1], map[string]any{path.Last().Key: value}
+		value = map[string]any{path.Last().Key: value}
+		path = path[:len(path)-1]
 	}
 	store(o.value, path, value)
 	noted := o.edits.touch(path)

@@ -77,7 +77,7 @@ func (e emitter) inlineLike(value any, old *node) string {
 	return e.inline(value)
 }
 
-// block writes a map or list as whole lines at an indentation.
+// block writes a map or list as lines at an indentation.
 func (e emitter) block(value any, indent int) string {
 	var lines strings.Builder
 	e.writeBlock(&lines, value, indent, strings.Repeat(" ", indent))
@@ -116,8 +116,8 @@ func (e emitter) scalar(value any, margin string) string {
 		return e.inline(value)
 	}
 	header := "|-"
-	if whole, endsLine := strings.CutSuffix(text, "\n"); endsLine {
-		header, text = "|", whole
+	if body, endsLine := strings.CutSuffix(text, "\n"); endsLine {
+		header, text = "|", body
 	}
 	return header + strings.ReplaceAll("\n"+text, "\n", e.lineEnd+margin+"  ")
 }
@@ -137,7 +137,7 @@ func isPlainSafe(text string) bool {
 		return false
 	}
 	for _, b := range []byte(text) {
-		if (b|0x20 < 'a' || b|0x20 > 'z') && (b < '0' || b > '9') && strings.IndexByte("-._/=+", b) < 0 {
+		if !isWordByte(b) && strings.IndexByte("-.=+", b) < 0 {
 			return false
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/preadmit/preadmit/internal/finding"
 )
 
-var byteOrderMark = []byte("\uFEFF")
+var byteOrderMark = []byte(markUTF8)
 
 // Text returns the source as UTF-8 with no byte order mark, and with LF if its lines end in CR alone.
 // It reads UTF-8, and UTF-16 with a byte order mark. Other bytes give an *InputError that names their line.

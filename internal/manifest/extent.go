@@ -43,8 +43,10 @@ func skipFiller(text []byte, offset int, punctuation string) int {
 // skipProperties passes an anchor and a tag. It returns where the content starts and where they end.
 func skipProperties(text []byte, offset int) (content, end int) {
 	end = offset
-	for seen := ""; offset < len(text) && (text[offset] == '&' || text[offset] == '!') && !strings.Contains(seen, string(text[offset])); {
-		seen += string(text[offset])
+	// A node has at most one of each.
+	unseen := "&!"
+	for offset < len(text) && strings.IndexByte(unseen, text[offset]) >= 0 {
+		unseen = strings.Trim(unseen, string(text[offset]))
 		for end = offset; end < len(text) && !isSpace(text[end]) && strings.IndexByte(",]}", text[end]) < 0; {
 			end++
 		}

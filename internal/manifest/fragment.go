@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +22,7 @@ type fragment struct {
 	objects []*Object
 	// list is the List at the root, if that is what the fragment holds.
 	list *Object
-	// itemLines is how many lines were cut out at the offset itemsAt, where the text is a List's without its items.
+	// In the text of a List without its items, itemLines lines were cut out at the offset itemsAt.
 	itemsAt, itemLines int
 
 	// nodes is parsed only for the few fragments that get an edit or a finding.
@@ -36,7 +35,8 @@ type fragment struct {
 	output  []byte
 	failure error
 
-	// The flags stand together since an input may have 200,000 fragments. reencoded says that splicing did not work.
+	// The flags stand together to save memory, since an input may have 200,000 fragments.
+	// reencoded says that splicing failed, so that the text was written anew.
 	isItem, repeatsKeys, visited, nodesParsed, written, reencoded bool
 }
 
@@ -69,16 +69,15 @@ func (f *fragment) decode() error {
 	if err != nil {
 		return f.syntaxFault(err)
 	}
-	if added := result.weight - len(f.text); added > 0 && bytes.IndexByte(f.text, '&') >= 0 && bytes.IndexByte(f.text, '*') >= 0 {
-		if f.document.stream.expansion.Add(int64(added)) > MaxAliasExpansion {
-			return f.syntaxFault(errExpansion)
-		}
+	added := int64(result.weight - len(f.text))
+	if added > 0 && mayHaveAliases(f.text) && f.document.stream.expansion.Add(added) > MaxAliasExpansion {
+		return f.syntaxFault(errExpansion)
 	}
 	f.root, f.repeatsKeys = result.value, result.repeatsKeys
 	return nil
 }
 
-// reread parses an object out of text that is known to hold it.
+// reread parses an object out of text that has been parsed before.
 func (f *fragment) reread(text []byte, base Path) map[string]any {
 	result, _ := f.decodeText(text)
 	value, _ := base.In(result.value)
@@ -185,7 +184,13 @@ func (f *fragment) tree() *node {
 	f.nodesLock.Lock()
 	defer f.nodesLock.Unlock()
 	if !f.nodesParsed {
-		f.nodes, f.nodesParsed = parseNodes(f.text, f.document.isJSON), true
+		f.nodes = parseNodes(f.text, f.document.isJSON)
+		f.nodesParsed = true
 	}
 	return f.nodes
+}
+
+func (f *fragment) freeNodes() {
+	f.nodes = nil
+	f.nodesParsed = false
 }

@@ -26,7 +26,8 @@ var (
 	errTooDeep   = fmt.Errorf("maps and lists nest deeper than the limit of %d", MaxDepth)
 	errExpansion = fmt.Errorf("YAML aliases expand to more than the limit of %d MiB, or to nearly all of a document", MaxAliasExpansion>>20)
 	errTooMany   = fmt.Errorf("the input holds more than the limit of %d objects", MaxObjects)
-	errTooDense  = fmt.Errorf("the document holds more than the limit of %d MiB or %d lines and values for one object", MaxObjectSize>>20, MaxDensity)
+	errTooDense  = fmt.Errorf("the document holds more than the limit of %d MiB or %d lines and values for one object",
+		MaxObjectSize>>20, MaxDensity)
 )
 
 func tooDense(text []byte) bool {

@@ -23,9 +23,9 @@ type cut struct {
 
 // cutIntoFragments gives each item of a List a fragment of its own, so that a List is handled in parallel
 // and in little memory. The cuts are guesses from the layout. A wrong one leaves a piece that does
-// not parse, and then the document is read whole.
+// not parse, and then the document is read in one piece.
 func (d *document) cutIntoFragments() {
-	d.keepWhole()
+	d.keepUncut()
 	var pieces cut
 	if d.isJSON {
 		pieces = cutJSONList(d.text)
@@ -44,7 +44,8 @@ func (d *document) cutIntoFragments() {
 		return
 	}
 	envelope.list = envelope.newObject(nil, list, kindOf(list, nil))
-	envelope.itemsAt, envelope.itemLines = len(pieces.head), countLines(d.text)-countLines(envelope.text)
+	envelope.itemsAt = len(pieces.head)
+	envelope.itemLines = countLines(d.text) - countLines(envelope.text)
 	d.whole = envelope
 	line := d.line + countLines(pieces.head)
 	for i, text := range pieces.items {
@@ -54,8 +55,9 @@ func (d *document) cutIntoFragments() {
 	}
 }
 
-func (d *document) keepWhole() {
-	d.whole, d.items = &fragment{document: d, text: d.text, line: d.line}, nil
+func (d *document) keepUncut() {
+	d.whole = &fragment{document: d, text: d.text, line: d.line}
+	d.items = nil
 }
 
 func (d *document) standIn(indent int) []byte {
@@ -69,7 +71,8 @@ func isList(value map[string]any) bool {
 	kind, _ := value["kind"].(string)
 	items, hasItems := value["items"]
 	_, isArray := items.([]any)
-	return strings.HasSuffix(kind, "List") && (isArray || (items == nil && (hasItems || kind == "List" || kind == resourceListKind)))
+	isEmpty := items == nil && (hasItems || kind == "List" || kind == resourceListKind)
+	return strings.HasSuffix(kind, "List") && (isArray || isEmpty)
 }
 
 // isEnvelope is true of the kinds that are nothing but lists. Any other whose name ends in List may be a custom resource.
@@ -87,8 +90,9 @@ func cutYAMLList(text []byte) cut {
 	offset, boundary := start, start
 	var insideItem []byte
 	for line := range bytes.Lines(text[start:]) {
+		offset += len(line)
 		// Most lines lie inside an item, and this loop runs on one core.
-		if offset += len(line); pieces.indent >= 0 && bytes.HasPrefix(line, insideItem) {
+		if pieces.indent >= 0 && bytes.HasPrefix(line, insideItem) {
 			boundary = offset
 			continue
 		}
@@ -103,9 +107,11 @@ func cutYAMLList(text []byte) cut {
 		isDash := content[0] == '-' && (len(content) == 1 || isSpace(content[1]))
 		switch {
 		case isDash && pieces.indent < 0:
-			pieces.indent, insideItem = indent, bytes.Repeat([]byte(" "), indent+1)
+			pieces.indent = indent
+			insideItem = bytes.Repeat([]byte(" "), indent+1)
 		case isDash && indent == pieces.indent:
-			pieces.items, start = append(pieces.items, text[start:boundary]), boundary
+			pieces.items = append(pieces.items, text[start:boundary])
+			start = boundary
 		case pieces.indent < 0:
 			return cut{}
 		case indent == 0:
@@ -113,7 +119,8 @@ func cutYAMLList(text []byte) cut {
 		case indent <= pieces.indent:
 			return cut{}
 		}
-		if boundary = offset; len(pieces.items) > MaxObjects {
+		boundary = offset
+		if len(pieces.items) > MaxObjects {
 			break
 		}
 	}
@@ -121,7 +128,8 @@ func cutYAMLList(text []byte) cut {
 }
 
 func (c cut) ended(text []byte, start, end int) cut {
-	c.items, c.tail = append(c.items, text[start:end]), text[end:]
+	c.items = append(c.items, text[start:end])
+	c.tail = text[end:]
 	c.gaps = make([][]byte, len(c.items))
 	// An alias in the tail could mean an anchor in an item, and the head could end inside a string.
 	for _, part := range [][]byte{c.head, c.tail} {
@@ -140,7 +148,8 @@ func startOfItems(text []byte) int {
 	const key = "items:"
 	offset := 0
 	if !bytes.HasPrefix(text, []byte(key)) {
-		if offset = bytes.Index(text, []byte("\n"+key)) + 1; offset == 0 {
+		offset = bytes.Index(text, []byte("\n"+key)) + 1
+		if offset == 0 {
 			return -1
 		}
 	}
@@ -168,7 +177,8 @@ func cutJSONList(text []byte) cut {
 		}
 		begin := len(text) - len(rest)
 		end := endOfJSON(text, begin)
-		pieces.gaps, pieces.items = append(pieces.gaps, text[start:begin]), append(pieces.items, text[begin:end])
+		pieces.gaps = append(pieces.gaps, text[start:begin])
+		pieces.items = append(pieces.items, text[begin:end])
 		start = end
 	}
 }

@@ -27,7 +27,7 @@ func (o *Object) Typed(path Path) string {
 	return scalarText(o.At(path).Value)
 }
 
-// locate follows a path of today's value through the original text. It gives the last key or item
+// locate follows a path of the edited value through the original text. It gives the last key or item
 // that it reached, and the value's own node if that still stands as it was written.
 func (o *Object) locate(path Path) (nearest, exact *node) {
 	nearest, current := o.fragment.find(o.base)
@@ -36,16 +36,20 @@ func (o *Object) locate(path Path) (nearest, exact *node) {
 		if step.IsIndex {
 			step.Index = noted.origin(step.Index)
 			noted = noted.item(step.Index)
-		} else if noted = noted.field(step.Key); noted != nil && noted.renamedFrom != "" {
+		} else {
+			noted = noted.field(step.Key)
+		}
+		if noted != nil && noted.renamedFrom != "" {
 			step.Key = noted.renamedFrom
 		}
-		var label *node
-		if label, current = current.step(step); label == nil {
+		label, value := current.step(step)
+		if label == nil {
 			return nearest, nil
 		}
-		if nearest = label; noted != nil && noted.replaced {
-			return nearest, nil
+		if noted != nil && noted.replaced {
+			return label, nil
 		}
+		nearest, current = label, value
 	}
 	return nearest, current
 }
@@ -134,7 +138,7 @@ func (n *node) step(step Step) (label, value *node) {
 			break
 		}
 		for _, merged := range n.entries[merge].mergeSources() {
-			if label, value = merged.resolved().step(step); label != nil {
+			if label, value := merged.resolved().step(step); label != nil {
 				return label, value
 			}
 		}

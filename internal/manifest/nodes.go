@@ -131,15 +131,20 @@ func (m *measurer) measure(parsed *yaml.Node, indent int) *node {
 	}
 	switch parsed.Kind {
 	case yaml.AliasNode:
-		n.kind, n.target, n.end = aliasNode, m.anchors[parsed.Alias], n.start+1+len(parsed.Value)
+		n.kind = aliasNode
+		n.target = m.anchors[parsed.Alias]
+		n.end = n.start + 1 + len(parsed.Value)
 	case yaml.MappingNode:
-		n.kind, n.end = mappingNode, content+1
+		n.kind = mappingNode
+		n.end = content + 1
 		m.measureEntries(n, parsed.Content)
 	case yaml.SequenceNode:
-		n.kind, n.end = sequenceNode, content
+		n.kind = sequenceNode
+		n.end = content
 		m.measureItems(n, parsed.Content)
 	default:
-		n.text, n.end = parsed.Value, max(afterProperties, endOfScalar(m.text, content, parsed, indent))
+		n.text = parsed.Value
+		n.end = max(afterProperties, endOfScalar(m.text, content, parsed, indent))
 	}
 	if n.isFlow() && (m.text[content] == '{' || n.kind == sequenceNode) {
 		n.end = skipFiller(m.text, n.end, ",:") + 1
@@ -148,7 +153,8 @@ func (m *measurer) measure(parsed *yaml.Node, indent int) *node {
 }
 
 func (m *measurer) measureEntries(n *node, content []*yaml.Node) {
-	n.byName, n.entries = make(map[string]int, len(content)/2), make([]child, 0, len(content)/2)
+	n.byName = make(map[string]int, len(content)/2)
+	n.entries = make([]child, 0, len(content)/2)
 	for pair := range slices.Chunk(content, 2) {
 		entry := child{key: m.measure(pair[0], 0)}
 		entry.start, entry.slot = entry.key.start, skipFiller(m.text, entry.key.end, "")+1
@@ -163,7 +169,8 @@ func (m *measurer) measureEntries(n *node, content []*yaml.Node) {
 			}
 			n.byName[entry.name] = len(n.entries)
 		}
-		n.entries, n.end = append(n.entries, entry), entry.value.end
+		n.entries = append(n.entries, entry)
+		n.end = entry.value.end
 	}
 }
 
@@ -192,9 +199,11 @@ func (m *measurer) measureItems(n *node, content []*yaml.Node) {
 			item.start, item.slot = item.value.start, item.value.start
 		} else {
 			item.start = skipFiller(m.text, n.end, "")
-			item.slot, item.value = item.start+1, m.measure(parsed, columnOf(m.text, item.start))
+			item.slot = item.start + 1
+			item.value = m.measure(parsed, columnOf(m.text, item.start))
 		}
-		n.items, n.end = append(n.items, item), item.value.end
+		n.items = append(n.items, item)
+		n.end = item.value.end
 	}
 }
 
@@ -208,8 +217,10 @@ func (m *measurer) seek(line, column int) int {
 		if r >= utf8.RuneSelf {
 			r, size = utf8.DecodeRune(m.text[m.offset:])
 		}
-		m.offset, m.column = m.offset+size, m.column+1
-		if r == '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' || (r == '\r' && !bytes.HasPrefix(m.text[m.offset:], []byte("\n"))) {
+		m.offset += size
+		m.column++
+		isLoneCR := r == '\r' && !bytes.HasPrefix(m.text[m.offset:], []byte("\n"))
+		if r == '\n' || isLoneCR || r == '\u0085' || r == '\u2028' || r == '\u2029' {
 			m.line, m.column = m.line+1, 1
 		}
 	}

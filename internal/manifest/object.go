@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // Object is one Kubernetes object of a stream. One goroutine at a time may edit it.
@@ -36,18 +37,21 @@ type Object struct {
 	dropped  bool
 	finished bool
 	reload   sync.Once
+	// summary is filled in when editing ends.
+	summary summary
+}
 
-	// These outlast the value, which Finish frees.
-	namedWhenFinished                       bool
-	encryptedWhenFinished                   bool
-	namespaceWhenFinished, nameWhenFinished string
-	annotationsWhenFinished                 map[string]any
+// summary is what is often asked of an object after [Object.Finish] has freed its value.
+type summary struct {
+	namespace, name                string
+	annotations                    map[string]any
+	isNamed, isEncrypted, isSecret bool
 }
 
 // Kind returns the object's group, version and kind.
 func (o *Object) Kind() schema.GroupVersionKind { return o.kind }
 
-// Route returns that of the object's source.
+// Route returns the route of the object's source.
 func (o *Object) Route() Route { return o.fragment.document.stream.route }
 
 // Template returns the file that a renderer names as the object's origin, or "".
@@ -66,7 +70,7 @@ func (o *Object) metadata() map[string]any {
 // Name returns the name of [Object.Ref].
 func (o *Object) Name() string {
 	if o.finished {
-		return o.nameWhenFinished
+		return o.summary.name
 	}
 	return cmp.Or(scalarText(o.metadata()["name"]), scalarText(o.metadata()["generateName"]))
 }
@@ -74,20 +78,20 @@ func (o *Object) Name() string {
 // IsNamed is false for an object whose name the server generates.
 func (o *Object) IsNamed() bool {
 	if o.finished {
-		return o.namedWhenFinished
+		return o.summary.isNamed
 	}
-	return scalarText(o.Get("metadata", "name").Value) != ""
+	return scalarText(o.metadata()["name"]) != ""
 }
 
 // Namespace returns the stated namespace, or "".
 func (o *Object) Namespace() string {
 	if o.finished {
-		return o.namespaceWhenFinished
+		return o.summary.namespace
 	}
 	return scalarText(o.metadata()["namespace"])
 }
 
-// LiveNamespace returns the namespace that the object will be in, or "" if that is not known.
+// LiveNamespace returns the namespace that the object will be in, or "" if nothing says.
 func (o *Object) LiveNamespace() string { return cmp.Or(o.Namespace(), o.Destination) }
 
 // IsLocal reports whether the object is meant for a tool and never reaches the cluster.
@@ -106,7 +110,7 @@ func scalarText(value any) string {
 	return ""
 }
 
-// Value returns the whole object. Change it only through the object's editing methods.
+// Value returns the object's fields. Change it only through the object's editing methods.
 func (o *Object) Value() map[string]any {
 	if o.finished {
 		o.reload.Do(func() {
@@ -128,13 +132,11 @@ func (o *Object) At(path Path) Field {
 }
 
 // Annotation returns an annotation's text, or "".
-func (o *Object) Annotation(key string) string {
-	return scalarText(o.annotations()[key])
-}
+func (o *Object) Annotation(key string) string { return scalarText(o.annotations()[key]) }
 
 func (o *Object) annotations() map[string]any {
 	if o.finished {
-		return o.annotationsWhenFinished
+		return o.summary.annotations
 	}
 	annotations, _ := o.metadata()["annotations"].(map[string]any)
 	return annotations
@@ -158,7 +160,9 @@ func (o *Object) Finish() {
 	o.endEditing()
 	if o.fragment.holdsOnly(o) {
 		o.fragment.write()
-		o.value, o.fragment.root, o.fragment.nodes, o.fragment.nodesParsed = nil, nil, nil, false
+		o.value = nil
+		o.fragment.root = nil
+		o.fragment.freeNodes()
 	}
 }
 
@@ -169,16 +173,20 @@ func (o *Object) Shelve() {
 		return
 	}
 	o.endEditing()
-	o.fragment.nodes, o.fragment.nodesParsed = nil, false
+	o.fragment.freeNodes()
 }
 
 func (o *Object) endEditing() {
-	o.namespaceWhenFinished, o.nameWhenFinished, o.namedWhenFinished = o.Namespace(), o.Name(), o.IsNamed()
-	o.annotationsWhenFinished, o.encryptedWhenFinished, o.finished = o.annotations(), o.IsEncrypted(), true
+	o.summary = summary{
+		namespace: o.Namespace(), name: o.Name(), annotations: o.annotations(),
+		isNamed: o.IsNamed(), isEncrypted: o.IsEncrypted(), isSecret: redact.IsSecret(o.kind.GroupKind(), o.value),
+	}
+	o.finished = true
 }
 
 // IsCopyOf reports whether two objects were read from the same text, and have been edited alike.
 func (o *Object) IsCopyOf(other *Object) bool {
-	return o.fragment.holdsOnly(o) && bytes.Equal(o.fragment.text, other.fragment.text) &&
-		(!o.Changed() && !other.Changed() || reflect.DeepEqual(o.Value(), other.Value()))
+	hasSameText := o.fragment.holdsOnly(o) && bytes.Equal(o.fragment.text, other.fragment.text)
+	isUnedited := !o.Changed() && !other.Changed()
+	return hasSameText && (isUnedited || reflect.DeepEqual(o.Value(), other.Value()))
 }

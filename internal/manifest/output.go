@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"slices"
@@ -11,19 +12,14 @@ type Text [][]byte
 
 // WriteTo writes the pieces in large blocks.
 func (t Text) WriteTo(w io.Writer) (int64, error) {
-	const blockSize = 64 << 10
-	total := int64(0)
-	var block []byte
-	for i, piece := range t {
-		if block = append(block, piece...); len(block) < blockSize && i < len(t)-1 {
-			continue
-		}
-		n, err := w.Write(block)
-		if total, block = total+int64(n), block[:0]; err != nil {
-			return total, err
-		}
+	blocks := bufio.NewWriterSize(w, 64<<10)
+	total := 0
+	for _, piece := range t {
+		n, _ := blocks.Write(piece) // Flush returns the error.
+		total += n
 	}
-	return total, nil
+	err := blocks.Flush()
+	return int64(total - blocks.Buffered()), err
 }
 
 // Bytes returns the pieces joined.
@@ -89,7 +85,8 @@ func (w *streamWriter) writeStream(s *Stream) error {
 		if err != nil {
 			return err
 		}
-		if w.writeGap(d.gap); body == nil {
+		w.writeGap(d.gap)
+		if body == nil {
 			w.justDropped = true
 			continue
 		}
@@ -99,7 +96,8 @@ func (w *streamWriter) writeStream(s *Stream) error {
 		}
 		w.writeMarker(d, onlyJSON)
 		w.text.add(body...)
-		w.hasContent, w.endsInOtherFile = true, false
+		w.hasContent = true
+		w.endsInOtherFile = false
 	}
 	w.writeGap(s.tail)
 	return nil
@@ -128,8 +126,8 @@ func (w *streamWriter) writeGap(gap []byte) {
 	w.text.add(kept)
 }
 
-// readable mends, in markers and in the text between documents, what says nothing and stops kubectl:
-// version directives, stray byte order marks, and a comment that touches its marker.
+// readable repairs a marker, or the text between documents, so that kubectl can read it. It removes
+// version directives and stray byte order marks, and puts a space between a marker and its comment.
 func readable(filler []byte) []byte {
 	const touching = "---#"
 	if !bytes.Contains(filler, byteOrderMark) && !bytes.Contains(filler, versionDirective) && !bytes.Contains(filler, []byte(touching)) {
@@ -166,7 +164,8 @@ func (w *streamWriter) writeMarker(d *document, onlyJSON bool) {
 // body returns the document's edited text, or nil if its object was dropped.
 func (d *document) body() (Text, error) {
 	for _, f := range append(slices.Clip(d.items), d.whole) {
-		if f.write(); f.failure != nil {
+		f.write()
+		if f.failure != nil {
 			return nil, f.failure
 		}
 	}

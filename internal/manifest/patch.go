@@ -28,12 +28,15 @@ func (p *patcher) patch(start, end int, text string) {
 func (p *patcher) patched() []byte {
 	// The sort is stable so that, of two insertions at one offset, the inner one comes first.
 	slices.SortStableFunc(p.patches, func(a, b patch) int { return cmp.Or(a.start-b.start, a.end-b.end) })
-	result, offset := make([]byte, 0, len(p.text)+len(p.text)/8), 0
+	result := make([]byte, 0, len(p.text)+len(p.text)/8)
+	offset := 0
 	for _, next := range p.patches {
 		if next.start < offset || next.end < next.start || next.end > len(p.text) {
 			return nil
 		}
-		result, offset = append(append(result, p.text[offset:next.start]...), next.text...), next.end
+		result = append(result, p.text[offset:next.start]...)
+		result = append(result, next.text...)
+		offset = next.end
 	}
 	return append(result, p.text[offset:]...)
 }
@@ -78,7 +81,7 @@ func (p *patcher) clear(at place, text string) {
 	p.patch(at.slot, old.end, text)
 }
 
-// insertLines adds whole lines below the one that holds offset.
+// insertLines adds lines below the one that holds offset.
 func (p *patcher) insertLines(offset int, lines string) {
 	offset = startOfNextLine(p.text, offset)
 	if p.text[offset-1] != '\n' {

@@ -73,7 +73,8 @@ func (p Path) String() string {
 func (p Path) In(root any) (value any, found bool) {
 	value = root
 	for _, step := range p {
-		if value, found = step.in(value); !found {
+		value, found = step.in(value)
+		if !found {
 			return nil, false
 		}
 	}

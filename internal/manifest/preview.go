@@ -16,7 +16,8 @@ func (o *Object) Preview() (before, after []byte, line int) {
 		before, after, line = bytes.Clone(f.text), bytes.Clone(f.result()), f.line
 	} else {
 		old := f.original(o)
-		before, after = YAML(o.maskable(old).Masked(old)), YAML(o.maskable(o.Value()).Masked(old))
+		before = YAML(o.maskable(old).Masked(old))
+		after = YAML(o.maskable(o.Value()).Masked(old))
 	}
 	if o.dropped {
 		after = nil

@@ -3,7 +3,6 @@ package manifest
 import (
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -88,6 +87,7 @@ func checkSplices(t *testing.T, input string, seed uint64) {
 }
 
 func TestRandomEditsAreSpliced(t *testing.T) {
+	testenv.Slow(t)
 	for _, c := range splices {
 		for seed := range uint64(200) {
 			checkSplices(t, first+strings.TrimSuffix(c.input, "\n")+"\n", seed)
@@ -96,8 +96,8 @@ func TestRandomEditsAreSpliced(t *testing.T) {
 }
 
 func TestRandomEditsAreSplicedIntoRealManifests(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "corpus"), "*.yaml"))
-	for _, path := range paths {
+	testenv.Slow(t)
+	for _, path := range testenv.Glob(t, testenv.Shared(t, "corpus", "*.yaml")) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

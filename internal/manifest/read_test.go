@@ -130,7 +130,7 @@ func aliasBomb() string {
 	return text
 }
 
-func TestFaultsNameTheLineInTheWholeInput(t *testing.T) {
+func TestErrorsNameTheLineInTheSource(t *testing.T) {
 	const before = first + "---\n"
 	for _, c := range []struct{ name, input, want string }{
 		{"a tab", before + second + "a:\n\tb: 1\n", "line 7: invalid YAML: found character"},

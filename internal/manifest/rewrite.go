@@ -17,10 +17,13 @@ func (f *fragment) write() {
 	if edits == nil {
 		return
 	}
-	if f.output = f.splice(edits, hasDuplicates); f.holdsValue(f.output) {
+	f.output = f.splice(edits, hasDuplicates)
+	if f.holdsValue(f.output) {
 		return
 	}
-	if f.output, f.reencoded = f.encode(), true; !f.holdsValue(f.output) || !f.wasReadRight() {
+	f.output = f.encode()
+	f.reencoded = true
+	if !f.holdsValue(f.output) || !f.wasReadRight() {
 		f.failure = &InputError{f.position(nil), "the edited object cannot be written so that it reads back the same"}
 	}
 }
@@ -48,7 +51,7 @@ func (f *fragment) gatherEdits() (edits *edit, dropsDuplicates bool) {
 	return edits, dropsDuplicates
 }
 
-// splice returns nil where the layout is one that it does not know.
+// splice returns nil for a layout that it cannot handle.
 func (f *fragment) splice(edits *edit, dropsDuplicates bool) (text []byte) {
 	defer func() {
 		if recover() != nil {
@@ -80,7 +83,7 @@ func (f *fragment) holdsValue(text []byte) bool {
 	return err == nil && reflect.DeepEqual(result.value, f.root)
 }
 
-// wasReadRight guards the one path on which a fault in skimming could reach the output.
+// wasReadRight compares the skimmer with the parser. Encoding anew writes out every value, so a misread one would be deployed.
 func (f *fragment) wasReadRight() bool {
 	skimmed, _ := f.decodeText(f.text)
 	parsed, err := f.parseText(f.text)

@@ -4,20 +4,21 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/preadmit/preadmit/internal/redact"
 )
 
-// HoldsSecrets reports whether the object is a Secret, or is meant to be one and misspells its kind.
+// HoldsSecrets reports whether the object's values must be masked.
 func (o *Object) HoldsSecrets() bool {
-	kind := strings.ToLower(o.kind.Kind)
-	// Where two objects have run together, the last one's kind hides the first one's.
-	if redact.IsSecretKind(kind) || (o.fragment.repeatsKeys && secretKind().Match(o.fragment.text)) {
+	// Where a missing --- has run two objects together, the last one's kind hides the first one's.
+	if o.fragment.repeatsKeys && secretKind().Match(o.fragment.text) {
 		return true
 	}
-	return o.kind.Group == "" && kind != "configmap" && (o.Get("data").Exists || o.Get("stringData").Exists)
+	if o.finished {
+		return o.summary.isSecret
+	}
+	return redact.IsSecret(o.kind.GroupKind(), o.value)
 }
 
 var secretKind = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ -]*kind: *["']?Secret\b`) })
@@ -36,7 +37,8 @@ func (o *Object) AddTo(secrets *redact.Secrets) {
 func (p Path) Steps() redact.Path {
 	steps := make(redact.Path, len(p))
 	for i, step := range p {
-		if steps[i] = step.Key; step.IsIndex {
+		steps[i] = step.Key
+		if step.IsIndex {
 			steps[i] = redact.Item
 		}
 	}
@@ -44,7 +46,8 @@ func (p Path) Steps() redact.Path {
 }
 
 func showablePath(o redact.Object, path Path) Path {
-	shown, steps := slices.Clone(path), path.Steps()
+	shown := slices.Clone(path)
+	steps := path.Steps()
 	for i := range path {
 		if o.HidesKey(steps[:i+1]) {
 			shown[i].Key = redact.KeyMask
@@ -56,7 +59,7 @@ func showablePath(o redact.Object, path Path) Path {
 // IsEncrypted reports whether SOPS has encrypted the object. Its checksum covers every value, so any edit breaks it.
 func (o *Object) IsEncrypted() bool {
 	if o.finished {
-		return o.encryptedWhenFinished
+		return o.summary.isEncrypted
 	}
 	sops, _ := o.value["sops"].(map[string]any)
 	return sops["mac"] != nil
@@ -64,7 +67,7 @@ func (o *Object) IsEncrypted() bool {
 
 var placeholderPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$[{(A-Z]|\{\{|<[\w:/#.|\- ]+>`) })
 
-// MayBePlaceholder reports whether a later step may fill in part of a text. It knows the forms
+// MayBePlaceholder reports whether a later step may fill in part of a text. It recognizes the forms
 // of envsubst, Flux, Go and Jinja templates, and Argo CD's Vault plugin.
 func MayBePlaceholder(text string) bool { return placeholderPattern().MatchString(text) }
 

@@ -24,7 +24,8 @@ func skim(text []byte) (value any, sure bool) {
 		return nil, false
 	}
 	s := skimmer{text: text, end: -1}
-	if s.nextLine(); s.indent < 0 {
+	s.nextLine()
+	if s.indent < 0 {
 		return nil, false
 	}
 	value = s.collection(0)
@@ -34,7 +35,7 @@ func skim(text []byte) (value any, sure bool) {
 // isOrdinary is false for tabs, CR, control characters, and the other characters that YAML treats specially.
 func isOrdinary(text []byte) bool {
 	for i, b := range text {
-		if b-' ' < 0x7f-' ' || b == '\n' {
+		if (b >= ' ' && b < 0x7f) || b == '\n' {
 			continue
 		}
 		if r, _ := utf8.DecodeRune(text[i:]); utf8.RuneStart(b) && needsEscape(r) {
@@ -48,7 +49,8 @@ func isOrdinary(text []byte) bool {
 func (s *skimmer) nextLine() {
 	for begin := s.end + 1; begin < len(s.text); begin = s.end + 1 {
 		s.start, s.end = s.lineAt(begin)
-		if s.indent = s.start - begin; s.start < s.end && s.text[s.start] != '#' {
+		s.indent = s.start - begin
+		if s.start < s.end && s.text[s.start] != '#' {
 			return
 		}
 	}
@@ -73,7 +75,8 @@ func (s *skimmer) advance(n int) {
 	for n < len(s.rest()) && s.rest()[n] == ' ' {
 		n++
 	}
-	s.start, s.indent = s.start+n, s.indent+n
+	s.start += n
+	s.indent += n
 }
 
 func (s *skimmer) atDash() bool {
@@ -84,7 +87,8 @@ func (s *skimmer) atDash() bool {
 func (s *skimmer) collection(depth int) any {
 	const deepest = 100
 	column := s.indent
-	if s.doubts = s.doubts || depth > deepest; s.atDash() {
+	s.doubts = s.doubts || depth > deepest
+	if s.atDash() {
 		var items []any
 		for !s.doubts && s.indent == column && s.atDash() {
 			items = append(items, s.value(1, true, depth))
@@ -109,7 +113,8 @@ func (s *skimmer) value(length int, isItem bool, depth int) any {
 	s.advance(length)
 	rest := s.rest()
 	if len(rest) == 0 || rest[0] == '#' {
-		if s.nextLine(); s.indent > column || (s.indent == column && !isItem && s.atDash()) {
+		s.nextLine()
+		if s.indent > column || (s.indent == column && !isItem && s.atDash()) {
 			return s.collection(depth + 1)
 		}
 		return nil
@@ -123,7 +128,8 @@ func (s *skimmer) value(length int, isItem bool, depth int) any {
 	if string(rest) == "|" || string(rest) == "|-" {
 		value, simple = s.literal(column, len(rest) == 1)
 	}
-	if s.nextLine(); simple && s.indent <= column {
+	s.nextLine()
+	if simple && s.indent <= column {
 		return value
 	}
 	for s.indent > column {
@@ -135,7 +141,8 @@ func (s *skimmer) value(length int, isItem bool, depth int) any {
 // parseEntry returns the value of a map or list that has one entry.
 func (s *skimmer) parseEntry(text []byte, depth int) any {
 	// The parser's own limits cannot see aliases add up over many entries.
-	if s.doubts = bytes.IndexByte(text, '&') >= 0 && bytes.IndexByte(text, '*') >= 0; s.doubts {
+	s.doubts = mayHaveAliases(text)
+	if s.doubts {
 		return nil
 	}
 	raw, err := parseYAML(text, true)
@@ -143,7 +150,8 @@ func (s *skimmer) parseEntry(text []byte, depth int) any {
 		raw, err = new(decoded).convert(raw, depth)
 	}
 	entries := append(Field{Value: raw}.Entries(), Field{Value: raw}.Items()...)
-	if s.doubts = err != nil || len(entries) != 1; s.doubts {
+	s.doubts = err != nil || len(entries) != 1
+	if s.doubts {
 		return nil
 	}
 	return entries[0].Value
@@ -159,10 +167,12 @@ func (s *skimmer) literal(column int, endsLine bool) (value string, simple bool)
 	}
 	size := 0
 	for begin := first; begin < len(s.text); begin = end + 1 {
-		if content, end = s.lineAt(begin); content < end && content-begin < indent {
+		content, end = s.lineAt(begin)
+		if content < end && content-begin < indent {
 			break
 		}
-		s.end, size = end, size+max(end-begin-indent, 0)+1
+		s.end = end
+		size += max(end-begin-indent, 0) + 1
 	}
 	var lines strings.Builder
 	lines.Grow(size)
@@ -182,7 +192,8 @@ func simpleKey(line []byte) (key string, length int) {
 	const longest = 250
 	for i, b := range line[:min(len(line), longest)] {
 		if b == ':' && i > 0 && (i+1 == len(line) || line[i+1] == ' ') {
-			if key = string(line[:i]); mayBeTyped(key) {
+			key = string(line[:i])
+			if mayBeTyped(key) {
 				break
 			}
 			return key, i + 1
@@ -204,7 +215,8 @@ func simpleScalar(line []byte) (value any, simple bool) {
 	switch {
 	case first == '"' || first == '\'':
 		inside := line[1:max(len(line)-1, 1)]
-		return string(inside), len(line) > 1 && last == first && bytes.IndexByte(inside, first) < 0 && bytes.IndexByte(inside, '\\') < 0
+		isClosed := len(line) > 1 && last == first
+		return string(inside), isClosed && bytes.IndexByte(inside, first) < 0 && bytes.IndexByte(inside, '\\') < 0
 	case string(line) == "{}":
 		return map[string]any{}, true
 	case string(line) == "[]":

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"os"
-	"path/filepath"
 	"reflect"
 	"testing"
 	"unicode/utf8"
@@ -40,8 +39,9 @@ func FuzzSkim(f *testing.F) {
 }
 
 func TestRealManifestsSkimAsTheyParse(t *testing.T) {
-	corpus, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "corpus"), "*.yaml"))
-	crds, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "crds"), "*", "*.yaml"))
+	testenv.Slow(t)
+	corpus := testenv.Glob(t, testenv.Shared(t, "corpus", "*.yaml"))
+	crds := testenv.Glob(t, testenv.Shared(t, "crds", "*", "*.yaml"))
 	total, skimmed := 0, 0
 	for _, path := range append(corpus, crds...) {
 		text, err := os.ReadFile(path)
@@ -50,7 +50,8 @@ func TestRealManifestsSkimAsTheyParse(t *testing.T) {
 		}
 		for _, d := range load(t, string(text)).documents {
 			for _, f := range d.contents() {
-				if total++; checkSkim(t, f.text) {
+				total++
+				if checkSkim(t, f.text) {
 					skimmed++
 				}
 			}

@@ -80,7 +80,8 @@ func Read(name string, r io.Reader, limit int64) (Source, error) {
 	for next := max(size+1, 64<<10); ; next = min(next*2, 4<<20) {
 		block := make([]byte, next)
 		n, err := fill(r, block)
-		blocks, total = append(blocks, block[:n]), total+int64(n)
+		blocks = append(blocks, block[:n])
+		total += int64(n)
 		switch {
 		case total > limit:
 			return Source{}, TooLarge(name, limit)

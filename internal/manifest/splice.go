@@ -68,7 +68,8 @@ func (s *splicer) walkMapping(n *node, noted *edit, fields map[string]any, drops
 		case entry.overridden:
 			kept[i] = wanted && name == entry.name && !dropsDuplicates
 		case wanted:
-			kept[i], stated[name] = true, true
+			kept[i] = true
+			stated[name] = true
 			if name != entry.name {
 				s.patch(entry.key.start, entry.key.end, s.inlineLike(name, entry.key))
 			} else if entry.key.anchored {
@@ -104,13 +105,14 @@ func (s *splicer) keepsMerge(entry child, fields map[string]any, stated map[stri
 	brought := map[string]any{}
 	inlineSources := map[*node]any{}
 	for _, source := range slices.Backward(entry.mergeSources()) {
-		value, known := s.anchors[source.target]
+		value, found := s.anchors[source.target]
 		if source.kind != aliasNode {
 			result, err := decodeYAML(s.standalone(source))
-			value, known, inlineSources[source] = result.value, err == nil, result.value
+			value, found = result.value, err == nil
+			inlineSources[source] = value
 		}
 		sourceFields, isMap := value.(map[string]any)
-		if !known || !isMap {
+		if !found || !isMap {
 			return false
 		}
 		maps.Copy(brought, sourceFields)

@@ -96,7 +96,8 @@ func TestJSONStaysJSON(t *testing.T) {
 	o := stream.Objects()[0]
 	o.Remove(at("b"))
 	o.Set(at("c"), nested)
-	if got, want := written(t, stream), head+",\n\t\"c\": {\"names\": [\"x\"]}\n}\n"; got != want {
+	want := head + ",\n\t\"c\": {\"names\": [\"x\"]}\n}\n"
+	if got := written(t, stream); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -121,7 +122,8 @@ func TestDroppingLeavesTheRest(t *testing.T) {
 func TestPositionsAndSpellingsSurviveEdits(t *testing.T) {
 	o := load(t, first+"---\n# Source: chart/templates/b.yaml\n"+second+"x: &x {v: 1.10}\na:\n- one\n- <<: *x\n  w: yes\n").Objects()[1]
 	o.Remove(at("a.0"))
-	if got, want := o.Position(at("a.0.w")), (finding.Position{Line: 11, Column: 3, Template: "chart/templates/b.yaml"}); got != want {
+	want := finding.Position{Line: 11, Column: 3, Template: "chart/templates/b.yaml"}
+	if got := o.Position(at("a.0.w")); got != want {
 		t.Errorf("got %#v, want %#v", got, want)
 	}
 	if got := o.Position(at("a.0.missing")).Line; got != 10 {

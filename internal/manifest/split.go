@@ -38,11 +38,11 @@ type splitter struct {
 }
 
 func split(source Source) (*Stream, error) {
-	text, was, err := source.decode()
+	text, original, err := source.decode()
 	if err != nil {
 		return nil, err
 	}
-	s := splitter{stream: &Stream{Name: source.Name, route: source.Route, encoding: was}, text: text}
+	s := splitter{stream: &Stream{Name: source.Name, route: source.Route, encoding: original}, text: text}
 	return s.stream, s.scan()
 }
 
@@ -51,7 +51,8 @@ func (s *splitter) scan() error {
 	offset, number := 0, 0
 	for line := range bytes.Lines(s.text) {
 		begin := offset
-		offset, number = offset+len(line), number+1
+		offset += len(line)
+		number++
 		if first := line[0]; s.hasContent && first != '-' && first != '.' && first != byteOrderMark[0] {
 			continue
 		}
@@ -70,7 +71,8 @@ func (s *splitter) scan() error {
 			s.open(begin, offset-len(rest), number)
 			s.hasContent = true
 		case bytes.HasPrefix(line, []byte("---")):
-			return &InputError{finding.Position{File: s.stream.Name, Line: number}, "kubectl refuses a line that starts with --- and is not a separator; indent or correct it"}
+			const reason = "kubectl refuses a line that starts with --- and is not a separator; indent or correct it"
+			return &InputError{finding.Position{File: s.stream.Name, Line: number}, reason}
 		case !s.hasContent && bytes.HasPrefix(line, versionDirective):
 			s.open(offset, offset, number+1)
 		case !s.hasContent:
@@ -89,7 +91,8 @@ func (s *splitter) open(markerStart, start, line int) {
 	for bytes.HasPrefix(s.text[start:], byteOrderMark) {
 		start += len(byteOrderMark)
 	}
-	s.markerStart, s.start, s.startLine, s.hasContent = markerStart, start, line, false
+	s.markerStart, s.start, s.startLine = markerStart, start, line
+	s.hasContent = false
 }
 
 func (s *splitter) close(end int) {
@@ -100,14 +103,16 @@ func (s *splitter) close(end int) {
 		stream: s.stream, gap: s.text[s.gapStart:s.markerStart], marker: s.text[s.markerStart:s.start],
 		text: s.text[s.start:end], line: s.startLine,
 	}
-	next.lineEnd, next.template = lineEndOf(next.text), templateOf(next.text)
+	next.lineEnd = lineEndOf(next.text)
+	next.template = templateOf(next.text)
 	s.gapStart = end
 	values := splitJSON(next.text)
 	if values == nil {
 		s.stream.documents = append(s.stream.documents, next)
 	}
 	for _, value := range values {
-		next.text, next.isJSON = value, true
+		next.text = value
+		next.isJSON = true
 		s.stream.documents = append(s.stream.documents, next)
 		next = &document{stream: s.stream, line: next.line + countLines(value), lineEnd: next.lineEnd}
 	}
@@ -150,7 +155,8 @@ func splitJSON(text []byte) [][]byte {
 		if !valid {
 			end = len(text)
 		}
-		values, text = append(values, text[:end]), text[end:]
+		values = append(values, text[:end])
+		text = text[end:]
 	}
 	return values
 }
@@ -165,7 +171,8 @@ func endOfJSON(text []byte, start int) int {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return i + 1
 			}
 		}

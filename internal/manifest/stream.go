@@ -68,12 +68,13 @@ func Parse(ctx context.Context, streams []*Stream, visit func(*Object)) error {
 	}
 	for len(fragments) > 0 {
 		failed, err := parseUntilFailure(ctx, fragments, visit)
-		if err == nil || failed < 0 || !fragments[failed].isItem || tooDense(fragments[failed].document.text) {
+		isItemFailure := failed >= 0 && fragments[failed].isItem
+		if !isItemFailure || tooDense(fragments[failed].document.text) {
 			return err
 		}
 		// The List may have been cut in the wrong place, or its items may share anchors.
 		d := fragments[failed].document
-		d.keepWhole()
+		d.keepUncut()
 		fragments = slices.DeleteFunc(fragments[failed:], func(f *fragment) bool { return f.document == d || f.visited })
 		fragments = slices.Insert(fragments, 0, d.whole)
 	}
@@ -92,7 +93,8 @@ func parseUntilFailure(ctx context.Context, fragments []*fragment, visit func(*O
 			oneLargeAtATime.Lock()
 			defer oneLargeAtATime.Unlock()
 		}
-		if failures[i] = fragments[i].parseAndVisit(visit); failures[i] != nil {
+		failures[i] = fragments[i].parseAndVisit(visit)
+		if failures[i] != nil {
 			stop()
 		}
 	})
@@ -169,7 +171,7 @@ func (s *Stream) Candidates(test func(text []byte) bool) ([]*Object, error) {
 	for _, d := range s.documents {
 		found, err := candidatesIn(d.contents(), test)
 		if err != nil && d.items != nil {
-			d.keepWhole()
+			d.keepUncut()
 			found, err = candidatesIn(d.contents(), test)
 		}
 		if err != nil {
@@ -204,17 +206,19 @@ func ReadMap(source Source) (*Object, error) {
 		return nil, err
 	}
 	if len(stream.documents) > 1 {
-		return nil, &InputError{finding.Position{File: source.Name, Line: stream.documents[1].line}, "a second document stands where only one may"}
+		second := finding.Position{File: source.Name, Line: stream.documents[1].line}
+		return nil, &InputError{second, "a second document stands where only one may"}
 	}
 	d := append(stream.documents, &document{stream: stream})[0]
-	d.keepWhole()
+	d.keepUncut()
 	if err := d.whole.decode(); err != nil {
 		return nil, err
 	}
 	fields, isMap := d.whole.root.(map[string]any)
 	if !isMap && d.whole.root != nil {
 		return nil, d.whole.faultAt(firstContentLine(d.text), "this must be a map of keys and values")
-	} else if !isMap {
+	}
+	if !isMap {
 		fields = map[string]any{}
 	}
 	return d.whole.newObject(nil, fields, kindOf(fields, nil)), nil

@@ -9,7 +9,7 @@ import (
 	"unicode"
 )
 
-// syntaxFault places a decoding error in the whole source. It rewords every message of the
+// syntaxFault gives a decoding error its line in the source. It rewords every message of the
 // parser that quotes the text, since that may be a Secret's value.
 func (f *fragment) syntaxFault(err error) error {
 	line, reason := explainSyntax(err, f.text)
@@ -60,7 +60,8 @@ func explainNumbered(message string) (line int, reason string) {
 	if rest, numbered := strings.CutPrefix(message, "line "); numbered {
 		number, problem, _ := strings.Cut(rest, ": ")
 		line, _ = strconv.Atoi(number)
-		if message = problem; countsFromZero(problem) {
+		message = problem
+		if countsFromZero(problem) {
 			line++
 		}
 	}

@@ -42,7 +42,8 @@ func mayHoldTag(text []byte) bool {
 		if last == '[' || last == ',' {
 			return true
 		}
-		if len(before) < offset && (last == ':' || last == '-' || before[bytes.LastIndexAny(before, " \t\n")+1] == '&') {
+		followsSpace := len(before) < offset
+		if followsSpace && (last == ':' || last == '-' || before[bytes.LastIndexAny(before, " \t\n")+1] == '&') {
 			return true
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// Application says what the apps below an Application or ApplicationSet render. A value cannot be
-// followed through a chart, so it is masked by the outcome: one that changes while no Secret does
-// is in none, and one that does not change need not be shown.
+// Application says whether the apps below an Application or ApplicationSet render Secrets.
+// A value cannot be traced through a chart, so the outcome decides: if a value changes and no Secret does,
+// it is not in a Secret and may be shown. A value that stays the same need not be shown at all.
 type Application struct {
 	HasSecrets, ChangesSecrets bool
 }
@@ -32,7 +32,8 @@ func (a Application) Mask(before, after map[string]any) {
 func leavesOf(object map[string]any) map[leaf]bool {
 	leaves := map[leaf]bool{}
 	walk(object, "", false, func(l leaf) (string, bool) {
-		leaves[l], leaves[leaf{text: l.text}] = true, true
+		leaves[l] = true
+		leaves[leaf{text: l.text}] = true
 		return "", false
 	})
 	return leaves
@@ -56,7 +57,9 @@ func (a Application) hide(l leaf, other map[leaf]bool, mask string) (standIn str
 }
 
 // carriers are the fields of a spec that hand values to a chart, a plugin or a template.
-var carriers = []string{"values", "valuesObject", "parameters", "env", "extVars", "tlas", "patch", "elements", "elementsYaml", "templatePatch"}
+var carriers = []string{
+	"values", "valuesObject", "parameters", "env", "extVars", "tlas", "patch", "elements", "elementsYaml", "templatePatch",
+}
 
 // unparsedLine is the key of a line of YAML that a template keeps from parsing.
 const unparsedLine = " "
@@ -65,16 +68,7 @@ const unparsedLine = " "
 func walk(value any, key string, isCarried bool, replace func(leaf) (string, bool)) any {
 	switch v := value.(type) {
 	case map[string]any:
-		name, _ := v["name"].(string)
-		isParameter := isCarried && name != "" && (v["value"] != nil || v["string"] != nil)
-		for key, field := range v {
-			switch {
-			case !isParameter:
-				v[key] = walk(field, key, isCarried || slices.Contains(carriers, key), replace)
-			case key != "name":
-				v[key] = walk(field, name, true, replace)
-			}
-		}
+		walkMap(v, isCarried, replace)
 	case []any:
 		for i, item := range v {
 			v[i] = walk(item, key, isCarried, replace)
@@ -93,9 +87,23 @@ func walk(value any, key string, isCarried bool, replace func(leaf) (string, boo
 	return value
 }
 
+// walkMap takes the value of a {name, value} pair to have the name as its key.
+func walkMap(fields map[string]any, isCarried bool, replace func(leaf) (string, bool)) {
+	name, _ := fields["name"].(string)
+	isParameter := isCarried && name != "" && (fields["value"] != nil || fields["string"] != nil)
+	for key, field := range fields {
+		switch {
+		case !isParameter:
+			fields[key] = walk(field, key, isCarried || slices.Contains(carriers, key), replace)
+		case key != "name":
+			fields[key] = walk(field, name, true, replace)
+		}
+	}
+}
+
 func walkText(text string, replace func(leaf) (string, bool)) any {
 	var parsed any
-	if err := yaml.Unmarshal([]byte(text), &parsed); err == nil && hasChildren(parsed) {
+	if yaml.Unmarshal([]byte(text), &parsed) == nil && hasChildren(parsed) {
 		return walk(parsed, "", true, replace)
 	}
 	lines := strings.Split(text, "\n")

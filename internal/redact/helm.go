@@ -35,14 +35,16 @@ var templatePhrases = []phrase{
 	safe(`(?:wrong type for value|invalid value); expected ` + goType + `(?:; got ` + goType + `)?$`),
 	safe(`wrong number of args for \w+: want (?:at least )?\d+ got \d+|\w+ is not a method but has arguments`),
 	safe(`parse error (?:at|in) \([^\n)]*\): `),
-	safe(`function "\w+" not defined|undefined variable "\$\w*"|bad character U\+\w+ '.'|unexpected (?:"\W{1,2}"|<\w+>) in \w+|unclosed action started at \S+`),
+	safe(`function "\w+" not defined|undefined variable "\$\w*"|bad character U\+\w+ '.'|unexpected (?:"\W{1,2}"|<\w+>) in \w+|` +
+		`unclosed action started at \S+`),
 	safe(`YAML parse error on [^\n:]+: `),
 }
 
-const templateWording = `error calling (?:tpl|include)|cannot parse template|nil pointer evaluating|can't evaluate field|range can't iterate over|` +
-	`wrong type for value|invalid value|wrong number of args|not defined|undefined variable|no template|can't give argument to non-function|` +
-	`index of (?:untyped nil|nil pointer)|index out of range|can't index item of type|len of (?:untyped nil|nil pointer)|map has no entry for key|` +
-	`incompatible types for comparison|invalid type for comparison|non-comparable type|invalid memory address or nil pointer dereference|` +
+const templateWording = `error calling (?:tpl|include)|cannot parse template|nil pointer evaluating|can't evaluate field|` +
+	`range can't iterate over|wrong type for value|invalid value|wrong number of args|not defined|undefined variable|no template|` +
+	`can't give argument to non-function|index of (?:untyped nil|nil pointer)|index out of range|can't index item of type|` +
+	`len of (?:untyped nil|nil pointer)|map has no entry for key|incompatible types for comparison|invalid type for comparison|` +
+	`non-comparable type|invalid memory address or nil pointer dereference|` +
 	`interface conversion: interface \{\} is ` + goType + `, not ` + goType + `|reflect: call of reflect\.Value\.\w+ on \w+ Value|` +
 	`assignment to entry in nil map|integer divide by zero|unable to parse url|error parsing regexp|illegal base64 data|` +
 	`rendering template has a nested reference name|exceeded maximum template depth|unexpected (?:\{\{(?:end|else)\}\}|EOF|right paren)|` +
@@ -54,8 +56,10 @@ var schemaPhrases = []phrase{
 	safe(`values don't meet the specifications of the schema\(s\) in the following chart\(s\):`),
 	safe(`\n+[\w.-]+:(?m:$)|\s+- at '[\w./~-]*': `),
 	{`\s+- at ` + singleQuoted + `: `, " - at …: ", false},
-	safe(`got (?:null|boolean|number|integer|string|array|object), want [a-z ]+|validation failed|false schema|'\w+' failed(?:, none matched|, subschemas \d+, \d+ matched)?`),
-	safe(`(?:missing|additional) propert(?:y|ies) (?:'[\w./-]+'(?:, )?)+(?: not allowed)?(?m:$)|value must be [^\n]*|items at \d+ and \d+ are equal`),
+	safe(`got (?:null|boolean|number|integer|string|array|object), want [a-z ]+|validation failed|false schema|` +
+		`'\w+' failed(?:, none matched|, subschemas \d+, \d+ matched)?`),
+	safe(`(?:missing|additional) propert(?:y|ies) (?:'[\w./-]+'(?:, )?)+(?: not allowed)?(?m:$)|value must be [^\n]*|` +
+		`items at \d+ and \d+ are equal`),
 	safe(`properties (?:'[\w./-]+'(?:, )?)+ required, if '[\w./-]+' exists`),
 	{`(?:additional properties|invalid propertyName) [^\n]*`, "a property is not allowed", false},
 	{`((?:min|max|exclusiveM|multipleOf)\w*): got \S+, (want \S+)`, "$1: $2", false},
@@ -64,7 +68,8 @@ var schemaPhrases = []phrase{
 	safe(`\s*"file:///values.schema.json#" is not valid against metaschema: jsonschema validation failed with '[^'\s]*'`),
 	{`\s*failing loading "[^"\s]*": `, "$0", true},
 	// Helm before 3.18.5 has another library.
-	safe(`\n- (?:\(root\)|[\w.-]+): (?:Invalid type\. Expected: [\w\[\],]+, given: \w+|[\w.-]+ is required|Additional property [\w.-]+ is not allowed|[\w.-]+ must be one of the following: [^\n]*)`),
+	safe(`\n- (?:\(root\)|[\w.-]+): (?:Invalid type\. Expected: [\w\[\],]+, given: \w+|[\w.-]+ is required|` +
+		`Additional property [\w.-]+ is not allowed|[\w.-]+ must be one of the following: [^\n]*)`),
 }
 
 var chartPhrases = []phrase{
@@ -73,16 +78,20 @@ var chartPhrases = []phrase{
 	safe(`chart requires kubeVersion: [^\n]* which is incompatible with Kubernetes \S+`),
 	safe(`cannot load [\w.-]+: |error unpacking (?:subchart )?(?:tar )?\S+ in \S+: |failed to parse [^\n:]+: |validation: `),
 	safe(`chart\.metadata\.\w+ (?:is required|must be application or library|"[\w.+-]*" is invalid)`),
-	safe(`(?:more than one )?dependency (?:with name or alias )?"[\w.-]*"(?: has disallowed characters in the alias| has an invalid version/constraint format)?`),
-	safe(`cannot load irregular file [^\n]* as it has file mode type bits set|error evaluating symlink [^\n:]*: (?:EvalSymlinks: )?|(?:lstat|stat|open|error reading) [^\n:]*: `),
+	safe(`(?:more than one )?dependency (?:with name or alias )?"[\w.-]*"(?: has disallowed characters in the alias|` +
+		` has an invalid version/constraint format)?`),
+	safe(`cannot load irregular file [^\n]* as it has file mode type bits set|error evaluating symlink [^\n:]*: (?:EvalSymlinks: )?|` +
+		`(?:lstat|stat|open|error reading) [^\n:]*: `),
 	safe(`type mismatch on [\w.-]+: |unknown flag: --[a-z-]+|chart file "[^"\n]*" is larger than the maximum file size \d+`),
 	{`failed parsing --set[\w-]* data: `, "$0", true},
 	safe(`the lock file \([\w.]+\) is out of sync with the dependencies file \([\w.]+\)\. Please update the dependencies`),
 	safe(`can't get a valid version for (?:\d+ subchart\(s\): |repositories )[^\n]*|no repository definition for [^\n]*`),
-	safe(`could not (?:download|find) \S*: |failed to fetch \S+ : |directory \S+ not found|looks like "[^"\s]*" is not a valid chart repository or cannot be reached: `),
-	safe(`chart "?[\w.-]+"? (?:version "[^"\n]*" )?not found in \S+(?: repository)?|dependency [\w.-]+ at version \S+ does not satisfy the constraint [^\n]*`),
+	safe(`could not (?:download|find) \S*: |failed to fetch \S+ : |directory \S+ not found|` +
+		`looks like "[^"\s]*" is not a valid chart repository or cannot be reached: `),
+	safe(`chart "?[\w.-]+"? (?:version "[^"\n]*" )?not found in \S+(?: repository)?|` +
+		`dependency [\w.-]+ at version \S+ does not satisfy the constraint [^\n]*`),
 }
 
-const chartWording = `library charts are not installable|Chart\.yaml file is missing|has no value|error parsing index|invalid release name|` +
-	`no cached repo(?:sitory)?|could not find protocol handler|invalid chart URL format|improper constraint|` +
+const chartWording = `library charts are not installable|Chart\.yaml file is missing|has no value|error parsing index|` +
+	`invalid release name|no cached repo(?:sitory)?|could not find protocol handler|invalid chart URL format|improper constraint|` +
 	`does not appear to be a gzipped archive|larger than the maximum|error evaluating symlink`

@@ -44,7 +44,7 @@ func unescape(text string) (kept string, size int) {
 	rest := strings.TrimLeft(text, `\`)
 	slashes := len(text) - len(rest)
 	switch {
-	case slashes == 0 && isDropped(text[0]):
+	case slashes == 0 && strings.IndexByte(dropped, text[0]) >= 0:
 		return "", 1
 	case slashes == 0:
 		return text[:1], 1
@@ -58,11 +58,8 @@ func unescape(text string) (kept string, size int) {
 	return "", slashes
 }
 
+// dropped has the characters that a flat text leaves out.
 const dropped = " \t\r\n\"'"
-
-func isDropped(b byte) bool { return isSpace(b) || isQuote(b) }
-func isSpace(b byte) bool   { return b == ' ' || b == '\t' || b == '\r' || b == '\n' }
-func isQuote(b byte) bool   { return b == '"' || b == '\'' }
 
 // index finds any of many values in a text, in time that hardly grows with their number.
 type index struct {
@@ -149,7 +146,7 @@ var (
 	keyEnd   = lazyRegexp(`^["']?\s*[:=]`)
 )
 
-// standsAsValue reports whether a place in YAML, a command line or a message holds a whole value, and no name or key.
+// standsAsValue reports whether a place in YAML, a command line or a message holds a value by itself, and not a name or a key.
 func standsAsValue(text string, at span) bool {
 	const context = 100
 	before := text[max(at.start-context, 0):at.start]

@@ -20,7 +20,7 @@ func (m *Masker) find(text string, least reach) []span {
 // Text masks a message.
 func (m *Masker) Text(text string) string { return mask(text, m.find(text, asValue)) }
 
-// Name masks a name, a key or a field's path, in which only what is like no word can be told to be a secret.
+// Name masks a name, a key or a field's path. There it hides only the secrets that do not look like words.
 func (m *Masker) Name(name string) string { return mask(name, m.find(name, inNames)) }
 
 // Value returns a masked copy of a manifest's value.
@@ -52,7 +52,7 @@ func (m *Masker) Value(value any) any {
 	return value
 }
 
-// Diff masks the two sides of a diff, and marks the secrets that differ. Each side keeps its lines, and a nil one stays nil.
+// Diff masks the two sides of a diff, and marks the secrets that differ. Each side keeps its line count, and nil stays nil.
 func (m *Masker) Diff(before, after []byte) (shownBefore, shownAfter []byte) {
 	old, current := string(before), string(after)
 	oldSpans := byLine(old, m.find(old, asValue))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -20,10 +21,22 @@ const Item = "\x00item"
 
 func (p Path) with(step string) Path { return append(slices.Clip(p), step) }
 
-// IsSecretKind allows for a slip in letter case.
-func IsSecretKind(kind string) bool { return strings.EqualFold(kind, "Secret") }
+// IsSecret is the one test of whether an object's values must be masked. It allows for a typo: a kind in the wrong
+// letter case, or a core kind other than ConfigMap that has a Secret's fields. object may be nil.
+func IsSecret(kind schema.GroupKind, object map[string]any) bool {
+	if strings.EqualFold(kind.Kind, "Secret") {
+		return true
+	}
+	return kind.Group == "" && !strings.EqualFold(kind.Kind, "ConfigMap") && hasData(object)
+}
 
-// IsPublic reports whether a scalar at path in a Secret is known not to be one of its values.
+func hasData(fields map[string]any) bool {
+	_, hasEncoded := fields["data"]
+	_, hasPlain := fields["stringData"]
+	return hasEncoded || hasPlain
+}
+
+// IsPublic reports whether a scalar at path in a Secret is certainly not one of its values.
 // Anything else may be: a misspelled or misindented data is as secret as the real one.
 func IsPublic(path Path) bool {
 	if len(path) < 2 || path[0] != "metadata" {
@@ -48,15 +61,9 @@ func isInvalidKey(path Path) bool {
 	return path[0] != "metadata" || len(validation.IsQualifiedName(strings.ToLower(key))) > 0
 }
 
-// holdsStrayData reports whether a Secret's labels or annotations have its data among them, by a slip of indentation.
+// holdsStrayData reports whether a Secret's data is indented too far, so that it lies among the labels or annotations.
 func holdsStrayData(secret map[string]any, path Path) bool {
-	if len(path) < 2 || path[0] != "metadata" {
-		return false
-	}
-	entries := mapAt(secret, path[:2]...)
-	_, hasData := entries["data"]
-	_, hasStringData := entries["stringData"]
-	return hasData || hasStringData
+	return len(path) >= 2 && path[0] == "metadata" && hasData(mapAt(secret, path[:2]...))
 }
 
 func mapAt(object map[string]any, keys ...string) map[string]any {
@@ -74,8 +81,8 @@ type Object struct {
 	Text []byte
 }
 
-// HidesKey reports whether the last key of a path may be a Secret's value. A missing space, as in
-// {password:value}, makes an invalid key of it, and a comma, as in {password: val,ue}, one that has no colon.
+// HidesKey reports whether the last key of a path may be a Secret's value. Two typos turn a value into a key:
+// a missing space, as in {password:value}, and a comma, as in {password: val,ue}.
 func (o Object) HidesKey(path Path) bool {
 	if !o.IsSecret {
 		return false

@@ -3,6 +3,8 @@ package redact
 import (
 	"reflect"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 func TestAnObjectIsMaskedByPlace(t *testing.T) {
@@ -19,6 +21,24 @@ func TestAnObjectIsMaskedByPlace(t *testing.T) {
 		got := Object{Value: parse(t, c.current), IsSecret: c.isSecret, Text: []byte(c.current)}.Masked(parse(t, c.old))
 		if !reflect.DeepEqual(got, parse(t, c.want)) {
 			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestWhatCountsAsASecret(t *testing.T) {
+	for _, c := range []struct {
+		kind, object string
+		want         bool
+	}{
+		{"Secret", "{}", true},
+		{"secret", "{}", true},
+		{"Secert", "stringData: {a: b}", true},
+		{"Service", "spec: {}", false},
+		{"Configmap", "data: {a: b}", false},
+		{"ControllerRevision.apps", "data: {a: b}", false},
+	} {
+		if got := IsSecret(schema.ParseGroupKind(c.kind), parse(t, c.object)); got != c.want {
+			t.Errorf("%s with %s: got %t", c.kind, c.object, got)
 		}
 	}
 }

@@ -3,7 +3,7 @@
 //   - [Object] masks by place: a Secret's own values, and the last-applied annotation.
 //   - [Application] masks the values that an Application hands on, where they may end in a Secret.
 //   - [Masker] masks by content: a Secret's values wherever else they are, and credentials in URLs.
-//   - [Helm], [Kustomize], [Jsonnet] and [Parser] keep only the known words of another program's error.
+//   - [Helm], [Kustomize], [Jsonnet] and [Parser] keep only the expected words of another program's error.
 //
 // Mask a text before it is shortened. Nothing that is deployed goes through this package.
 package redact
@@ -25,10 +25,11 @@ const (
 const passwordWords = `pass(word|wd|phrase)?|pwd?|token|(api|private|access|secret)[_-]?key|client[_-]?secret`
 
 var (
-	// passwordName knows the keys that hold a secret wherever they are.
+	// passwordName matches the keys that hold a secret wherever they are.
 	passwordName = lazyRegexp(`(?i)(` + passwordWords + `)$`)
 	// credentialName is for a key in a Secret or a URL. Elsewhere "secret" and "key" mostly name one.
-	credentialName = lazyRegexp(`(?i)(` + passwordWords + `|secret|key|salt|signature|credentials?|jwt|(^|[^a-z])(sig|auth|authorization|pin|code))s?[_-]?\d*$|password`)
+	credentialName = lazyRegexp(`(?i)(` + passwordWords + `|secret|key|salt|signature|credentials?|jwt|(^|[^a-z])(sig|auth|authorization|` +
+		`pin|code))s?[_-]?\d*$|password`)
 )
 
 // lazyRegexp compiles on first use, to keep the program's start fast.

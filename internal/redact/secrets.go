@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"net/url"
@@ -35,20 +36,23 @@ func (s *Secrets) Add(o Object, typed func(Path) string) {
 	metadata := mapAt(o.Value, "metadata")
 	name, _ := metadata["name"].(string)
 	namespace, _ := metadata["namespace"].(string)
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	s.entries = append(s.entries, entries...)
-	s.names = append(s.names, name, namespace)
+	s.add(entries, []string{name, namespace})
 }
 
 // Join adds what other has gathered. It may be nil.
 func (s *Secrets) Join(other *Secrets) {
-	if other == nil {
-		return
+	if other != nil {
+		s.add(other.gathered())
 	}
-	other.lock.Lock()
-	entries, names := other.entries, other.names
-	other.lock.Unlock()
+}
+
+func (s *Secrets) gathered() (entries []entry, names []string) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	return s.entries, s.names
+}
+
+func (s *Secrets) add(entries []entry, names []string) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	s.entries = append(s.entries, entries...)
@@ -69,7 +73,8 @@ func (o Object) entries(path Path, value any, typed func(Path) string) (found []
 	case string:
 		found = o.entriesOf(path, v)
 	default:
-		if found = o.entriesOf(path, fmt.Sprint(v)); len(found) > 0 {
+		found = o.entriesOf(path, fmt.Sprint(v))
+		if len(found) > 0 {
 			found = append(found, o.entriesOf(path, typed(path))...)
 		}
 	}
@@ -93,10 +98,11 @@ func (o Object) entriesOf(path Path, text string) []entry {
 }
 
 func isText(data []byte) bool {
-	return !strings.ContainsFunc(string(data), func(r rune) bool { return r == '\uFFFD' || (r < ' ' && !isSpace(byte(r))) })
+	return !bytes.ContainsFunc(data, func(r rune) bool { return r == '\uFFFD' || (r < ' ' && !strings.ContainsRune("\t\r\n", r)) })
 }
 
-// reach says where a value is masked. The more it is like a word, the more a mask would hide that is no secret.
+// reach says where a value is masked. A value that looks like an ordinary word is masked in fewer places,
+// or the report would lose every use of that word.
 type reach int
 
 const (
@@ -148,7 +154,7 @@ func (e entry) reach(isName bool) reach {
 	return nowhere
 }
 
-// parts returns the secrets within a value that is a URL or a whole file, since each may be copied alone.
+// parts returns the secrets within a value that is a URL or a file, since each may be copied alone.
 func (e entry) parts() (found []entry) {
 	for _, at := range credentials(e.value) {
 		credential := e.value[at.start:at.end]
@@ -181,9 +187,7 @@ func (e entry) parts() (found []entry) {
 
 // Masker returns a masker of the values that are gathered so far.
 func (s *Secrets) Masker() *Masker {
-	s.lock.Lock()
-	entries, names := s.entries, s.names
-	s.lock.Unlock()
+	entries, names := s.gathered()
 	return &Masker{index: sync.OnceValue(func() *index { return newIndex(spellings(entries, names)) })}
 }
 
@@ -202,12 +206,12 @@ func spellings(entries []entry, names []string) map[string]reach {
 		found[flat] = max(found[flat], r)
 	}
 	seen := map[entry]bool{}
-	for _, whole := range entries {
-		if seen[whole] {
+	for _, secret := range entries {
+		if seen[secret] {
 			continue
 		}
-		seen[whole] = true
-		for _, e := range append(whole.parts(), whole) {
+		seen[secret] = true
+		for _, e := range append(secret.parts(), secret) {
 			r := e.reach(isName[e.value])
 			if r == nowhere {
 				continue

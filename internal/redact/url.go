@@ -3,6 +3,7 @@ package redact
 import (
 	"iter"
 	"strings"
+	"unicode"
 )
 
 // The patterns take URLs as people write them, which is often not as net/url would parse them.
@@ -96,4 +97,24 @@ func parameters(text string, isSecret func(name string) bool) (found []span) {
 
 func startsWithMask(text string) bool {
 	return strings.HasPrefix(text, Mask) || strings.HasPrefix(text, ChangedMask)
+}
+
+const maxMessage = 1500
+
+// Line makes text about a download short, on one line, and free of control characters and of credentials.
+// Any parameter of a URL may be one there, except the revision.
+func Line(text string) string {
+	isSecret := func(name string) bool { return name != "ref" && name != "version" }
+	text = mask(text, append(userInfos(text), parameters(text, isSecret)...))
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > maxMessage {
+		// The place comes first and the cause last.
+		runes = append(append(runes[:maxMessage/2], '…'), runes[len(runes)-maxMessage/2+1:]...)
+	}
+	for i, r := range runes {
+		if !unicode.IsPrint(r) {
+			runes[i] = unicode.ReplacementChar
+		}
+	}
+	return string(runes)
 }

@@ -52,3 +52,13 @@ func Slow(t testing.TB) {
 		t.Skip("this test is too slow for -short")
 	}
 }
+
+// Glob returns the paths that match a pattern, and fails the test if there are none.
+func Glob(t testing.TB, pattern string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(pattern)
+	if len(paths) == 0 {
+		t.Fatalf("nothing matches %s: %v", pattern, err)
+	}
+	return paths
+}
