@@ -1,4 +1,6 @@
 // Package config holds the one set of settings that serves flags, files, functionConfig and plugin parameters.
+//
+// [Keys] and [RepositoryKeys] describe each setting once. Flags, the file reader and the JSON Schema are built from them.
 package config
 
 import (
@@ -32,7 +34,7 @@ type Config struct {
 	Annotate Switch
 	// Cluster lists files, folders and snapshots with what the cluster already holds. The first match wins.
 	Cluster []string
-	// Apply is how objects are applied. Unset, both ways are tried.
+	// Apply is the apply strategy. Unset, both strategies are tried.
 	Apply Apply
 	// PodSecurity is the level enforced in a namespace with no label: privileged, baseline or restricted.
 	PodSecurity string
@@ -44,7 +46,7 @@ type Config struct {
 	Repository Repository
 }
 
-// Apply is a way of applying objects.
+// Apply is an apply strategy.
 type Apply string
 
 const (
@@ -118,7 +120,7 @@ func (c Config) Merge(over Config) Config {
 	}
 }
 
-func firstGiven[T string | Environment](first, second []T) []T {
+func firstGiven[T any](first, second []T) []T {
 	if first != nil {
 		return first
 	}
@@ -128,7 +130,9 @@ func firstGiven[T string | Environment](first, second []T) []T {
 // PathLists returns the lists of paths by their keys, for a caller that resolves or confines them in place.
 func (c Config) PathLists() iter.Seq2[string, []string] {
 	return func(yield func(string, []string) bool) {
-		_ = yield("schemas", c.Schemas) && yield("cluster", c.Cluster)
+		if yield("schemas", c.Schemas) {
+			yield("cluster", c.Cluster)
+		}
 	}
 }
 
@@ -166,7 +170,8 @@ func (c Config) Validate() error {
 	for _, setting := range [][2]string{
 		{"namespace", c.Namespace}, {"kubeVersion", c.KubeVersion}, {"onError", string(c.OnError)},
 		{"unknownFields", string(c.UnknownFields)}, {"monitorNamespace", string(c.MonitorNamespace)}, {"annotate", string(c.Annotate)},
-		{"apply", string(c.Apply)}, {"podSecurity", c.PodSecurity}, {"placeholders", string(c.Placeholders)}, {"requireSchemas", string(c.RequireSchemas)},
+		{"apply", string(c.Apply)}, {"podSecurity", c.PodSecurity},
+		{"placeholders", string(c.Placeholders)}, {"requireSchemas", string(c.RequireSchemas)},
 	} {
 		if err := scratch.Set(setting[0], setting[1]); err != nil {
 			return err

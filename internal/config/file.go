@@ -26,7 +26,7 @@ const (
 // Load reads a config file. Its relative paths start at the file's folder.
 func Load(path string) (Config, error) {
 	source, err := manifest.ReadFile(path, maxFileSize)
-	if tooLarge := (*manifest.InputError)(nil); errors.As(err, &tooLarge) {
+	if _, isTooLarge := errors.AsType[*manifest.InputError](err); isTooLarge {
 		return Config{}, &manifest.SetupError{Position: finding.Position{File: path}, Reason: "a config file may hold at most 1 MiB"}
 	} else if err != nil {
 		return Config{}, err
@@ -86,10 +86,11 @@ func findKeys(root manifest.Field) (keys, culprit manifest.Field, err error) {
 	if !kind.Exists {
 		return keys, culprit, nil
 	}
-	known := []string{"apiVersion", "kind", "metadata", keys.Key()}
+	allowed := []string{"apiVersion", "kind", "metadata", keys.Key()}
 	for _, entry := range root.Entries() {
-		if !slices.Contains(known, entry.Key()) {
-			return keys, entry, fmt.Errorf("unknown key %q: the settings of a %s stand under %s%s", entry.Key(), kind.Text(), keys.Key(), suggest.Hint(entry.Key(), known))
+		if !slices.Contains(allowed, entry.Key()) {
+			hint := suggest.Hint(entry.Key(), allowed)
+			return keys, entry, fmt.Errorf("unknown key %q: the settings of a %s stand under %s%s", entry.Key(), kind.Text(), keys.Key(), hint)
 		}
 	}
 	return keys, culprit, nil

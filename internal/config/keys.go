@@ -36,7 +36,7 @@ type Key struct {
 	set         func(c *Config, value string) error
 }
 
-// Keys lists the settings that every command and host has.
+// Keys lists the settings that all commands, the KRM function and the Argo CD plugin have.
 var Keys = []Key{
 	{
 		Name: "namespace", Flag: "namespace", Shorthand: "n", Placeholder: "NAME",
@@ -45,29 +45,28 @@ var Keys = []Key{
 			if len(validation.IsDNS1123Label(value)) > 0 {
 				return fmt.Errorf("%q is not the name of a namespace", value)
 			}
-			c.Namespace = value
-			return nil
+			return store(&c.Namespace, value)
 		},
 	},
 	{
 		Name: "schemas", Flag: "schemas", Placeholder: "PATH", IsList: true,
 		Help: "CRD files, folders of them, a snapshot, or JSON Schemas as GROUP/kind_version.json",
-		set:  func(c *Config, value string) error { c.Schemas = append(c.Schemas, value); return nil },
+		set:  func(c *Config, value string) error { return add(&c.Schemas, value) },
 	},
 	{
 		Name: "cluster", Flag: "cluster", Placeholder: "PATH", IsList: true,
 		Help: "what the cluster already holds: a snapshot, an earlier render, or any manifests",
-		set:  func(c *Config, value string) error { c.Cluster = append(c.Cluster, value); return nil },
+		set:  func(c *Config, value string) error { return add(&c.Cluster, value) },
 	},
 	{
 		Name: "apply", Flag: "apply", Choices: []string{string(ClientSide), string(ServerSide)}, HasNoDefault: true,
 		Help: "how objects are applied; unset, only edits that are harmless in both ways are made, and what one way alone refuses is a warning",
-		set:  func(c *Config, value string) error { c.Apply = Apply(value); return nil },
+		set:  func(c *Config, value string) error { return store(&c.Apply, value) },
 	},
 	{
 		Name: "podSecurity", Flag: "pod-security", Choices: []string{"privileged", "baseline", "restricted"},
 		Help: "the Pod Security level that is enforced in a namespace with no label",
-		set:  func(c *Config, value string) error { c.PodSecurity = value; return nil },
+		set:  func(c *Config, value string) error { return store(&c.PodSecurity, value) },
 	},
 	{
 		Name: "kubeVersion", Flag: "kube-version", Placeholder: "VERSION",
@@ -76,39 +75,38 @@ var Keys = []Key{
 			if parsed, err := version.ParseGeneric(value); err != nil || parsed.Major() != 1 {
 				return fmt.Errorf("%q is not a Kubernetes version such as 1.34 or v1.34.3", value)
 			}
-			c.KubeVersion = value
-			return nil
+			return store(&c.KubeVersion, value)
 		},
 	},
 	{
 		Name: "only", Flag: "only", Placeholder: "RULES", IsList: true,
 		Help: "run only these rules (IDs or globs)",
-		set:  func(c *Config, value string) error { c.Only = append(c.Only, value); return nil },
+		set:  func(c *Config, value string) error { return add(&c.Only, value) },
 	},
 	{
 		Name: "disable", Flag: "disable", Placeholder: "RULES", IsList: true,
 		Help: "turn these rules off (IDs or globs)",
-		set:  func(c *Config, value string) error { c.Disable = append(c.Disable, value); return nil },
+		set:  func(c *Config, value string) error { return add(&c.Disable, value) },
 	},
 	{
 		Name: "enable", Flag: "enable", Placeholder: "RULES", IsList: true,
 		Help: "turn these opt-in rules on, and make these rules' edits even where they may do harm (IDs or globs)",
-		set:  func(c *Config, value string) error { c.Enable = append(c.Enable, value); return nil },
+		set:  func(c *Config, value string) error { return add(&c.Enable, value) },
 	},
 	{
 		Name: "onError", Flag: "on-error", Choices: []string{string(Fail), string(Warn)},
 		Help: "whether an error in an object stops the run, or is reported while the objects are still emitted",
-		set:  func(c *Config, value string) error { c.OnError = OnError(value); return nil },
+		set:  func(c *Config, value string) error { return store(&c.OnError, value) },
 	},
 	{
 		Name: "unknownFields", Flag: "unknown-fields", Choices: []string{string(RefuseUnknown), string(DropUnknown), string(KeepUnknown)},
 		Help: "what becomes of a field that the schema does not have",
-		set:  func(c *Config, value string) error { c.UnknownFields = UnknownFields(value); return nil },
+		set:  func(c *Config, value string) error { return store(&c.UnknownFields, value) },
 	},
 	{
 		Name: "monitorNamespace", Flag: "monitor-namespace", Choices: []string{string(MoveMonitor), string(SelectNamespace)},
 		Help: "whether a monitor that misses its targets is moved to their namespace or made to select it",
-		set:  func(c *Config, value string) error { c.MonitorNamespace = MonitorNamespace(value); return nil },
+		set:  func(c *Config, value string) error { return store(&c.MonitorNamespace, value) },
 	},
 	{
 		Name: "annotate", Flag: "annotate", IsSwitch: true,
@@ -128,16 +126,27 @@ var Keys = []Key{
 	{
 		Name: "maxSize", Flag: "max-size", Placeholder: "SIZE",
 		Help: "the most that one input may hold, as 512Mi or 1Gi (default 256Mi)",
-		set:  func(c *Config, value string) (err error) { c.MaxSize, err = parseSize(value); return err },
+		set:  func(c *Config, value string) error { return storeSize(&c.MaxSize, value) },
 	},
 }
 
-func parseSize(text string) (int64, error) {
-	size, err := resource.ParseQuantity(strings.TrimSuffix(text, "B"))
+func store[T ~string](field *T, value string) error {
+	*field = T(value)
+	return nil
+}
+
+func add(list *[]string, value string) error {
+	*list = append(*list, value)
+	return nil
+}
+
+func storeSize(field *int64, value string) error {
+	size, err := resource.ParseQuantity(strings.TrimSuffix(value, "B"))
 	if err != nil || size.CmpInt64(1) < 0 {
-		return 0, fmt.Errorf("%q is not a size such as 512Mi", text)
+		return fmt.Errorf("%q is not a size such as 512Mi", value)
 	}
-	return size.Value(), nil
+	*field = size.Value()
+	return nil
 }
 
 // set takes YAML's spellings of a boolean.
@@ -185,11 +194,12 @@ func (k Key) Set(c *Config, values ...string) error {
 		return errors.New("it takes one value, not a list")
 	}
 	for _, value := range values {
-		if value = strings.TrimSpace(value); value == "" {
+		value = strings.TrimSpace(value)
+		if value == "" {
 			continue
 		}
 		if k.Choices != nil && !slices.Contains(k.Choices, value) {
-			return fmt.Errorf("%q is not one of %s%s", value, strings.Join(k.Choices, ", "), suggest.Hint(value, k.Choices))
+			return notOneOf(value, k.Choices)
 		}
 		if err := k.set(c, value); err != nil {
 			return err
@@ -198,11 +208,16 @@ func (k Key) Set(c *Config, values ...string) error {
 	return nil
 }
 
+func notOneOf(value string, choices []string) error {
+	return fmt.Errorf("%q is not one of %s%s", value, strings.Join(choices, ", "), suggest.Hint(value, choices))
+}
+
 // SplitList cuts text at commas and line ends, and leaves out empty parts.
 func SplitList(text string) []string {
 	var parts []string
 	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			parts = append(parts, part)
 		}
 	}

@@ -40,12 +40,12 @@ var RepositoryKeys = []Key{
 	{
 		Name: "failOn", Flag: "fail-on", Choices: []string{"error", "warning", "change"},
 		Help: "the least that gives exit code 1; each takes in those before it",
-		set:  func(c *Config, value string) error { c.Repository.FailOn = value; return nil },
+		set:  func(c *Config, value string) error { return store(&c.Repository.FailOn, value) },
 	},
 	{
 		Name: "baseline", Flag: "baseline", Placeholder: "FILE",
 		Help: "a file of accepted findings, which are counted apart and do not fail the run",
-		set:  func(c *Config, value string) error { c.Repository.Baseline = value; return nil },
+		set:  func(c *Config, value string) error { return store(&c.Repository.Baseline, value) },
 	},
 	{
 		Name: "hideInfo", Flag: "hide-info", IsSwitch: true,
@@ -65,7 +65,7 @@ var RepositoryKeys = []Key{
 	{
 		Name: "loadRestrictor", Flag: "load-restrictor", Choices: []string{"LoadRestrictionsRootOnly", "LoadRestrictionsNone"},
 		Help: "kustomize: whether files outside the kustomization's folder are allowed",
-		set:  func(c *Config, value string) error { c.Repository.LoadRestrictor = value; return nil },
+		set:  func(c *Config, value string) error { return store(&c.Repository.LoadRestrictor, value) },
 	},
 	{
 		Name: "values", Placeholder: "FILE", IsList: true, keepsCommas: true,
@@ -75,7 +75,7 @@ var RepositoryKeys = []Key{
 	{
 		Name: "releaseName", Placeholder: "NAME",
 		Help: "a chart's release name",
-		set:  func(c *Config, value string) error { c.Repository.ReleaseName = value; return nil },
+		set:  func(c *Config, value string) error { return store(&c.Repository.ReleaseName, value) },
 	},
 	{
 		Name: "cache", Flag: "cache", IsSwitch: true,
@@ -85,7 +85,7 @@ var RepositoryKeys = []Key{
 	{
 		Name: "cacheSize", Flag: "cache-size", Placeholder: "SIZE",
 		Help: "the most that the cache may take, with its renders, downloads and revisions (default 512Mi)",
-		set:  func(c *Config, value string) (err error) { c.Repository.CacheSize, err = parseSize(value); return err },
+		set:  func(c *Config, value string) error { return storeSize(&c.Repository.CacheSize, value) },
 	},
 	{
 		Name: "repoURLs", Placeholder: "URL", IsList: true,
@@ -100,13 +100,8 @@ var RepositoryKeys = []Key{
 	{
 		Name: "kustomizeBuildOptions", Placeholder: "FLAGS",
 		Help: "Argo CD's kustomize.buildOptions, where no app renders argocd-cm",
-		set:  func(c *Config, value string) error { c.Repository.BuildOptions = value; return nil },
+		set:  func(c *Config, value string) error { return store(&c.Repository.BuildOptions, value) },
 	},
-}
-
-func add(list *[]string, value string) error {
-	*list = append(*list, value)
-	return nil
 }
 
 func (r Repository) merge(over Repository) Repository {

@@ -1,6 +1,8 @@
 // Package cache keeps downloads, revisions and renders between runs, in one folder of a bounded size.
 //
-// Every entry has a checksum, and one that does not match it counts as missing. Runs may share the folder.
+// An entry is a file ([Cache.Read], [Cache.Write]) or a folder ([Cache.Find], [Cache.Ensure]). Each has a checksum,
+// and one that does not match it counts as missing. Runs may share the cache: file locks keep one run from
+// trimming a folder that another uses.
 package cache
 
 import (
@@ -62,7 +64,7 @@ type Cache struct {
 	mu sync.Mutex
 	// temporary stands in for a dir that cannot be written, once it is needed.
 	temporary string
-	held      map[Entry]heldFolder
+	inUse     map[Entry]openFolder
 	spared    map[Entry]bool
 }
 
@@ -78,7 +80,7 @@ func UserDir() string {
 // New returns the cache in dir, an absolute path that is made when first needed. Close trims it to size bytes.
 // If dir is "" or cannot be written, as in many containers, new folders last only until Close.
 func New(dir string, size int64) *Cache {
-	c := &Cache{dir: dir, size: size, held: map[Entry]heldFolder{}, spared: map[Entry]bool{}}
+	c := &Cache{dir: dir, size: size, inUse: map[Entry]openFolder{}, spared: map[Entry]bool{}}
 	c.prepare = sync.OnceValue(func() error {
 		if dir == "" {
 			return errors.New("there is no folder for the cache")
@@ -140,10 +142,10 @@ func (c *Cache) Spare(entry Entry) {
 func (c *Cache) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, folder := range c.held {
+	for _, folder := range c.inUse {
 		_ = folder.seal.Close()
 	}
-	clear(c.held)
+	clear(c.inUse)
 	if c.temporary != "" {
 		_ = os.RemoveAll(c.temporary)
 	}

@@ -129,20 +129,22 @@ func TestTrimmingGoesByLastUse(t *testing.T) {
 	second := New(root, 2*treeSize)
 	ensure(t, second, "a")
 	second.Close()
-	if trees, renders := list(t, root, Trees), list(t, root, Renders); trees != "a c" || renders != "" {
+	trees := list(t, root, Trees)
+	renders := list(t, root, Renders)
+	if trees != "a c" || renders != "" {
 		t.Errorf("the trees %q and the renders %q are left", trees, renders)
 	}
 }
 
 func TestTrimmingLeavesWhatIsInUseOrSpared(t *testing.T) {
 	root := t.TempDir()
-	ensure(t, open(t, root, DefaultSize), "held")
+	ensure(t, open(t, root, DefaultSize), "busy")
 	c := New(root, 1)
 	ensure(t, c, "spared")
 	ensure(t, c, "other")
 	c.Spare(tree("spared"))
 	c.Close()
-	if got := list(t, root, Trees); got != "held spared" {
+	if got := list(t, root, Trees); got != "busy spared" {
 		t.Errorf("%q are left", got)
 	}
 }

@@ -9,14 +9,14 @@ import (
 	"path/filepath"
 )
 
-// An entry that is a folder holds these two. It appears whole, by a rename, and never changes.
+// An entry that is a folder holds these two. It appears complete, by a rename, and never changes.
 const (
 	contentName = "content"
 	sealName    = "seal"
 )
 
-// heldFolder is an entry that this run uses. The lock on its seal keeps other runs from trimming it.
-type heldFolder struct {
+// openFolder is an entry that this run uses. The lock on its seal keeps other runs from trimming it.
+type openFolder struct {
 	content string
 	seal    *os.File
 }
@@ -24,22 +24,25 @@ type heldFolder struct {
 // Find returns an entry's folder, if it is there and undamaged. It stays until Close, and must not be written to.
 func (c *Cache) Find(ctx context.Context, entry Entry) (dir string, found bool) {
 	c.mu.Lock()
-	folder, isHeld := c.held[entry]
+	folder, isInUse := c.inUse[entry]
 	c.mu.Unlock()
-	if isHeld || c.dir == "" {
-		return folder.content, isHeld
+	if isInUse || c.dir == "" {
+		return folder.content, isInUse
 	}
-	return c.hold(ctx, entry, c.dir, func(content string) (seal, error) { return sealOf(ctx, entry, content) })
+	return c.use(ctx, entry, c.dir, func(content string) (seal, error) { return sealOf(ctx, entry, content) })
 }
 
-// hold locks an entry, and keeps the lock if the entry has the seal that is expected of its content.
-func (c *Cache) hold(ctx context.Context, entry Entry, root string, expected func(content string) (seal, error)) (dir string, isIntact bool) {
+// sealFunc returns the seal that the folder of an entry's content should have.
+type sealFunc func(content string) (seal, error)
+
+// use locks an entry, and keeps the lock if the entry has the seal that is expected of its content.
+func (c *Cache) use(ctx context.Context, entry Entry, root string, expected sealFunc) (dir string, isIntact bool) {
 	path := entry.in(root)
 	file, err := os.Open(filepath.Join(path, sealName))
 	if err != nil {
 		return "", false
 	}
-	folder := heldFolder{content: filepath.Join(path, contentName), seal: file}
+	folder := openFolder{content: filepath.Join(path, contentName), seal: file}
 	if lockShared(ctx, file) != nil || !isInPlace(file) || !folder.matches(expected) {
 		_ = file.Close()
 		return "", false
@@ -47,11 +50,11 @@ func (c *Cache) hold(ctx context.Context, entry Entry, root string, expected fun
 	markUsed(path)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if earlier, isHeld := c.held[entry]; isHeld {
+	if earlier, isInUse := c.inUse[entry]; isInUse {
 		_ = file.Close()
 		return earlier.content, true
 	}
-	c.held[entry] = folder
+	c.inUse[entry] = folder
 	return folder.content, true
 }
 
@@ -62,7 +65,7 @@ func isInPlace(file *os.File) bool {
 	return openedErr == nil && namedErr == nil && os.SameFile(opened, named)
 }
 
-func (f heldFolder) matches(expected func(content string) (seal, error)) bool {
+func (f openFolder) matches(expected sealFunc) bool {
 	stored, err := io.ReadAll(f.seal)
 	if err != nil {
 		return false
@@ -131,9 +134,9 @@ func build(ctx context.Context, entry Entry, staged string, fill func(dir string
 	return made, os.WriteFile(filepath.Join(staged, sealName), []byte(made.String()), 0o600)
 }
 
-// publish moves a staged entry into its place, and holds it.
+// publish moves a staged entry into its place, and locks it for this run.
 func (c *Cache) publish(ctx context.Context, entry Entry, staged, root string, made seal) (string, error) {
-	// Without this lock, another run could trim the entry before it is held.
+	// Without this lock, another run could trim the entry before it is locked.
 	release, err := delayTrimming(ctx, root)
 	if err != nil {
 		return "", err
@@ -141,7 +144,7 @@ func (c *Cache) publish(ctx context.Context, entry Entry, staged, root string, m
 	defer release()
 	path := entry.in(root)
 	if os.Rename(staged, path) != nil {
-		// What is in the way is damaged, unless another run has just finished.
+		// What is already there is damaged, unless another run has just finished.
 		if dir, found := c.Find(ctx, entry); found {
 			return dir, nil
 		}
@@ -153,8 +156,8 @@ func (c *Cache) publish(ctx context.Context, entry Entry, staged, root string, m
 			return "", fmt.Errorf("replacing a damaged entry of the cache: %w", err)
 		}
 	}
-	dir, isHeld := c.hold(ctx, entry, root, func(string) (seal, error) { return made, nil })
-	if !isHeld {
+	dir, isInUse := c.use(ctx, entry, root, func(string) (seal, error) { return made, nil })
+	if !isInUse {
 		return "", fmt.Errorf("%s was removed from the cache as it was made", path)
 	}
 	return dir, nil

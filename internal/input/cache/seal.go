@@ -14,7 +14,7 @@ import (
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 )
 
-// seal is what a folder was when it was made.
+// seal records the size and checksum that a folder had when it was made.
 type seal struct {
 	// size spares trim a walk through the folder.
 	size     int64
