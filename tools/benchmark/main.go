@@ -1,7 +1,7 @@
-//go:build unix
+//go:build tools && unix
 
 // Command benchmark measures preadmit side by side with yq and with a kyaml copy, and prints Markdown tables.
-// Run it from the module's root, with yq on PATH.
+// Run it from the module's root, with yq on PATH: go run -tags tools ./tools/benchmark.
 package main
 
 import (
@@ -19,48 +19,48 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// yq's cost depends on how it is asked, so it is measured both ways. The first adds the action to relabel
-// lists wherever they stand. The second knows where they are, in a ServiceMonitor only.
+// yq's cost depends on how it is asked, so two expressions are measured. The first adds the action to relabel
+// lists wherever they stand. The second looks only at their path in a ServiceMonitor.
 const (
 	missingAction    = ` | select(has("action") | not)).action = "replace"`
 	searchingForList = `(.. | select(key == "relabelings" or key == "metricRelabelings") | .[]` + missingAction
-	knowingThePath   = `(%s | select(.kind == "ServiceMonitor") | .spec.endpoints[] | ` +
+	atFixedPath      = `(%s | select(.kind == "ServiceMonitor") | .spec.endpoints[] | ` +
 		`(select(has("relabelings")).relabelings[], select(has("metricRelabelings")).metricRelabelings[])` + missingAction
 )
 
 func main() {
-	manifests := flag.String("manifests", "tools/benchmark/testdata/app.yaml", "a file or folder of manifests with ServiceMonitors and Services")
-	schemas := flag.String("schemas", "conformance/testdata/crds", "a folder of CRDs")
-	charts := flag.String("charts", "examples/argocd/charts", "a folder of charts that render with their own values")
-	only := flag.String("only", "", "the parts to measure, comma-separated: filter, charts, apps, policies")
-	binary := flag.String("binary", "", "a program to measure in place of a fresh static build")
-	rounds := flag.Int("rounds", 5, "runs of each trial; the median counts")
-	keep := flag.String("keep", "", "a folder in which to leave the programs and workloads")
+	b := &bench{}
+	flag.StringVar(&b.manifests, "manifests", "tools/benchmark/testdata/app.yaml", "a file or folder with ServiceMonitors and Services")
+	flag.StringVar(&b.schemas, "schemas", "conformance/testdata/crds", "a folder of CRDs")
+	flag.StringVar(&b.chartFolder, "charts", "examples/argocd/charts", "a folder of charts that render with their own values")
+	flag.StringVar(&b.only, "only", "", "the parts to measure, comma-separated: filter, charts, apps, policies")
+	flag.StringVar(&b.binary, "binary", "", "a program to measure in place of a fresh static build")
+	flag.IntVar(&b.rounds, "rounds", 5, "runs of each trial; the median counts")
+	flag.StringVar(&b.dir, "keep", "", "a folder in which to leave the programs and workloads")
 	flag.Parse()
-	if *rounds < 1 {
+	if b.rounds < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	b := &bench{dir: *keep, schemas: *schemas, rounds: *rounds, chartFolder: *charts, only: *only, binary: *binary}
-	if err := b.run(*manifests); err != nil {
+	if err := b.run(); err != nil {
 		log.Fatal(err)
 	}
 }
 
 type bench struct {
-	dir, schemas, chartFolder, only, binary string
-	rounds                                  int
+	dir, manifests, schemas, chartFolder, only, binary string
+	rounds                                             int
 	// ratios are the rows of the second table.
 	ratios []string
 	// failure is the first error in writing a workload.
 	failure error
 }
 
-func (b *bench) run(manifests string) error {
+func (b *bench) run() error {
 	if version, _ := exec.Command("yq", "--version").Output(); !bytes.Contains(version, []byte("mikefarah")) {
 		return errors.New("the yq on PATH must be the one written in Go, github.com/mikefarah/yq")
 	}
-	samples, err := readSamples(manifests)
+	samples, err := readSamples(b.manifests)
 	if err != nil {
 		return err
 	}
@@ -100,11 +100,16 @@ func (b *bench) run(manifests string) error {
 }
 
 func (b *bench) build() error {
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.dir+"/", ".", "./tools/benchmark/kyamlcopy")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if b.binary != "" {
-		build = exec.Command("sh", "-ec", `cp "$0" "$1/preadmit"; go build -ldflags='-s -w' -o "$1/" ./tools/benchmark/kyamlcopy`, b.binary, b.dir)
-	}
+	const script = `
+if [ -n "$BINARY" ]; then
+	mkdir -p "$DIR" && cp "$BINARY" "$DIR/preadmit"
+else
+	export CGO_ENABLED=0
+	go build -trimpath -ldflags='-s -w' -o "$DIR/" .
+fi
+go build -tags tools -ldflags='-s -w' -o "$DIR/" ./tools/benchmark/kyamlcopy`
+	build := exec.Command("sh", "-ec", script)
+	build.Env = append(os.Environ(), "BINARY="+b.binary, "DIR="+b.dir)
 	build.Stderr = os.Stderr
 	return build.Run()
 }
@@ -126,7 +131,7 @@ func (b *bench) peers(w *workload) (yq, yqByPath, kyaml *trial) {
 		objects = ".items[]"
 	}
 	return &trial{tool: "yq", command: []string{"yq", searchingForList}, workload: w},
-		&trial{tool: "yq, fixed path", command: []string{"yq", fmt.Sprintf(knowingThePath, objects)}, workload: w},
+		&trial{tool: "yq, fixed path", command: []string{"yq", fmt.Sprintf(atFixedPath, objects)}, workload: w},
 		&trial{tool: "kyaml copy", command: []string{filepath.Join(b.dir, "kyamlcopy")}, workload: w}
 }
 
@@ -144,7 +149,8 @@ func (b *bench) measure(rounds int, trials ...*trial) error {
 func (b *bench) startUp(samples []*manifest.Object) error {
 	w := b.workload(ofKinds(samples, "ServiceMonitor"), 1, "ServiceMonitor")
 	bare, withSchemas := b.preadmit(w), b.preadmit(w)
-	bare.tool, bare.command = "preadmit", bare.command[:1]
+	bare.tool = "preadmit"
+	bare.command = bare.command[:1]
 	_, yq, kyaml := b.peers(w)
 	if err := b.measure(20*b.rounds, bare, withSchemas, yq, kyaml); err != nil {
 		return err
@@ -157,7 +163,8 @@ func (b *bench) startUp(samples []*manifest.Object) error {
 func (b *bench) bulk(samples []*manifest.Object, form string) error {
 	small, large := b.preadmit(b.workload(samples, 1000, form)), b.preadmit(b.workload(samples, 10_000, form))
 	oneCore := b.preadmit(large.workload)
-	oneCore.tool, oneCore.env = oneCore.tool+", one core", []string{"GOMAXPROCS=1"}
+	oneCore.tool += ", one core"
+	oneCore.env = []string{"GOMAXPROCS=1"}
 	yq, yqByPath, kyaml := b.peers(small.workload)
 	if err := b.measure(b.rounds, small, yq, yqByPath, kyaml, large, oneCore); err != nil {
 		return err

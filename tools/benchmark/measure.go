@@ -1,4 +1,4 @@
-//go:build unix
+//go:build tools && unix
 
 package main
 
@@ -42,7 +42,9 @@ func (t *trial) run() error {
 	var stderr bytes.Buffer
 	cmd := exec.Command(t.command[0], t.command[1:]...)
 	// The reader makes standard input a pipe, as it is under kustomize and in a shell pipeline.
-	cmd.Stdin, cmd.Stderr, cmd.Env = struct{ *bufio.Reader }{bufio.NewReaderSize(input, 1<<20)}, &stderr, append(os.Environ(), t.env...)
+	cmd.Stdin = bufio.NewReaderSize(input, 1<<20)
+	cmd.Stderr = &stderr
+	cmd.Env = append(os.Environ(), t.env...)
 	cmd.Dir = t.dir
 	start := time.Now()
 	if err := cmd.Run(); err != nil {

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build tools && unix
 
 package main
 
@@ -30,11 +30,12 @@ spec:
 		`helm template "$name" "$chart" --namespace "$name" --include-crds --kube-version 1.34 >/dev/null; done`
 )
 
-// repository commits an Application for each name, whose folder fill writes.
-func (b *bench) repository(title string, names []string, fill func(i int, dir string) error) (*workload, error) {
+// repository commits count Applications, whose folders fill writes.
+func (b *bench) repository(title string, count int, fill func(i int, dir string) error) (*workload, error) {
 	dir := filepath.Join(b.dir, strings.ReplaceAll(title, " ", "-"))
 	var root []byte
-	for i, name := range names {
+	for i := range count {
+		name := fmt.Sprintf("app-%d", i)
 		root = fmt.Appendf(root, application, name)
 		if err := fill(i, filepath.Join(dir, "apps", name)); err != nil {
 			return nil, err
@@ -46,7 +47,8 @@ func (b *bench) repository(title string, names []string, fill func(i int, dir st
 	}
 	commit := exec.Command("sh", "-ec", "git init -q -b main; git remote add origin "+repoURL+
 		"; git add -Af; git -c user.name=benchmark -c user.email=benchmark@example.com commit -qm start")
-	commit.Dir, commit.Stderr = dir, os.Stderr
+	commit.Dir = dir
+	commit.Stderr = os.Stderr
 	return w, commit.Run()
 }
 
@@ -69,22 +71,20 @@ func (b *bench) charts(folder string) error {
 	if _, err := exec.LookPath("helm"); err != nil || len(charts) == 0 {
 		return errors.Join(err, fmt.Errorf("plan is measured with Helm, on the charts in %s", folder))
 	}
-	names := make([]string, chartApps)
-	for i := range names {
-		names[i] = fmt.Sprintf("app-%d", i)
-	}
-	w, err := b.repository(fmt.Sprint(chartApps, " charts"), names, func(i int, dir string) error {
+	w, err := b.repository(fmt.Sprint(chartApps, " charts"), chartApps, func(i int, dir string) error {
 		return os.CopyFS(dir, os.DirFS(filepath.Dir(charts[i%len(charts)])))
 	})
 	if err != nil {
 		return err
 	}
-	added := filepath.Join(filepath.Dir(w.path), "apps", names[0], "templates", "added-by-benchmark.yaml")
-	if err := errors.Join(os.MkdirAll(filepath.Dir(added), 0o755), os.WriteFile(added, []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: added}\n"), 0o644)); err != nil {
+	added := filepath.Join(filepath.Dir(w.path), "apps", "app-0", "templates", "added-by-benchmark.yaml")
+	if err := writeFile(added, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: added}\n"); err != nil {
 		return err
 	}
 	helm := &trial{tool: "helm template", command: []string{"sh", "-ec", eachChart}, workload: w, dir: filepath.Dir(w.path)}
-	cold, warm, base := b.planOf(w, "plan, empty cache", true), b.planOf(w, "plan, second run", false), b.planOf(w, "plan --base, empty cache", true, "--base", "HEAD")
+	cold := b.planOf(w, "plan, empty cache", true)
+	warm := b.planOf(w, "plan, second run", false)
+	base := b.planOf(w, "plan --base, empty cache", true, "--base", "HEAD")
 	if err := b.measure(b.rounds, helm, cold, warm, base); err != nil {
 		return err
 	}
@@ -99,16 +99,12 @@ func (b *bench) manyApps(samples []*manifest.Object) error {
 	const objectsEach = 15
 	var trials []*trial
 	for _, count := range []int{100, 1000} {
-		names := make([]string, count)
-		for i := range names {
-			names[i] = fmt.Sprintf("app-%d", i)
-		}
-		w, err := b.repository(fmt.Sprint(count, " folders"), names, func(i int, dir string) error {
-			var text []byte
-			for j := range objectsEach {
-				text = append(append(text, "---\n"...), manifest.YAML(renamed(samples[(i*objectsEach+j)%len(samples)], i*objectsEach+j))...)
+		w, err := b.repository(fmt.Sprint(count, " folders"), count, func(i int, dir string) error {
+			var text strings.Builder
+			for n := i * objectsEach; n < (i+1)*objectsEach; n++ {
+				fmt.Fprintf(&text, "---\n%s", manifest.YAML(renamed(samples[n%len(samples)], n)))
 			}
-			return errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "objects.yaml"), text, 0o644))
+			return writeFile(filepath.Join(dir, "objects.yaml"), text.String())
 		})
 		if err != nil {
 			return err

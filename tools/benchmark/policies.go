@@ -1,4 +1,4 @@
-//go:build unix
+//go:build tools && unix
 
 package main
 
@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 )
 
-const policyCount, guardedApps = 60, 84
+const policyCount, policyApps = 60, 84
 
 // containerChecks are what policy libraries ask of each container. The workload's objects pass them all, and
 // %d makes each policy's expression its own.
@@ -48,7 +47,7 @@ metadata: {name: policy-%[1]d}
 spec: {policyName: policy-%[1]d, validationActions: [Deny]}
 `
 
-const guardedAppText = `---
+const appText = `---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: app-%[1]d, namespace: shop}
@@ -76,7 +75,8 @@ metadata: {name: app-%[1]d, namespace: shop}
 data: {level: info}
 `
 
-// policies measures ValidatingAdmissionPolicies against the Kyverno CLI, which judges no workload's Pod besides.
+// policies measures ValidatingAdmissionPolicies against the Kyverno CLI.
+// preadmit does more, since it also judges the Pod of each workload.
 func (b *bench) policies() error {
 	if _, err := exec.LookPath("kyverno"); err != nil {
 		log.Print("policies are not measured, since kyverno is not on PATH")
@@ -86,16 +86,17 @@ func (b *bench) policies() error {
 	for i := 1; i <= policyCount; i++ {
 		fmt.Fprintf(&policies, policyText, i, fmt.Sprintf(containerChecks[i%len(containerChecks)], i))
 	}
-	for i := range guardedApps {
-		fmt.Fprintf(&objects, guardedAppText, i)
+	for i := range policyApps {
+		fmt.Fprintf(&objects, appText, i)
 	}
-	guards := filepath.Join(b.dir, "policies.yaml")
-	w := &workload{name: fmt.Sprintf("%d objects, %d policies", 3*guardedApps, policyCount), path: filepath.Join(b.dir, "guarded.yaml"), size: int64(objects.Len())}
-	if err := errors.Join(os.WriteFile(guards, []byte(policies.String()), 0o644), os.WriteFile(w.path, []byte(objects.String()), 0o644)); err != nil {
+	policyFile := filepath.Join(b.dir, "policies.yaml")
+	name := fmt.Sprintf("%d objects, %d policies", 3*policyApps, policyCount)
+	w := &workload{name: name, path: filepath.Join(b.dir, "objects.yaml"), size: int64(objects.Len())}
+	if err := errors.Join(writeFile(policyFile, policies.String()), writeFile(w.path, objects.String())); err != nil {
 		return err
 	}
-	preadmit := &trial{tool: "preadmit --cluster", command: []string{filepath.Join(b.dir, "preadmit"), "--cluster", guards}, workload: w}
-	kyverno := &trial{tool: "kyverno apply", command: []string{"kyverno", "apply", guards, "--resource", w.path}, workload: w}
+	preadmit := &trial{tool: "preadmit --cluster", command: []string{filepath.Join(b.dir, "preadmit"), "--cluster", policyFile}, workload: w}
+	kyverno := &trial{tool: "kyverno apply", command: []string{"kyverno", "apply", policyFile, "--resource", w.path}, workload: w}
 	// One run of Kyverno takes minutes.
 	if err := errors.Join(b.measure(b.rounds, preadmit), b.measure(1, kyverno)); err != nil {
 		return err

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build tools && unix
 
 package main
 
@@ -91,4 +91,8 @@ func renamed(o *manifest.Object, round int) map[string]any {
 		manifest.Field{Value: value}.Get("metadata").Map()["name"] = fmt.Sprintf("%s-%d", o.Name(), round)
 	}
 	return value
+}
+
+func writeFile(path, text string) error {
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
 }

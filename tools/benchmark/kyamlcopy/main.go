@@ -1,3 +1,5 @@
+//go:build tools
+
 // Command kyamlcopy reads and writes manifests through kyaml and changes nothing.
 // It is the least that a function built on kyaml's own reader and writer can cost.
 package main
