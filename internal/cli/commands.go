@@ -13,6 +13,7 @@ func commands() []*command {
 		snapshotCommand,
 		argocdCommand,
 		wrapCommand,
+		completionCommand(),
 		versionCommand,
 		helpCommand(),
 	}
