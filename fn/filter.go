@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/preadmit/preadmit/internal/command/pipeline"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -37,12 +37,12 @@ func (f Filter) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
 		}
 		sources[i] = manifest.Source{Name: fmt.Sprintf("node %d", i), Data: []byte(text)}
 	}
-	host := rule.Host{SavesSources: slices.ContainsFunc(nodes, isFromFile)}
-	result, err := pipeline.New().Normalize(context.Background(), pipeline.Job{Sources: sources, Settings: f.Config, Host: host})
+	app := deploy.App{Sources: sources, Settings: f.Config.internal(), SavesSources: slices.ContainsFunc(nodes, isFromFile)}
+	result, err := pipeline.New().Normalize(context.Background(), app)
 	if err != nil {
-		return nil, err
+		return nil, publicError(err)
 	}
-	records := result.Records()
+	records := publicRecords(result.Records())
 	if f.Report != nil {
 		for _, record := range records {
 			f.Report(record)
@@ -70,7 +70,7 @@ func editedNodes(nodes []*yaml.RNode, streams []*manifest.Stream) ([]*yaml.RNode
 		}
 		text, err := stream.File()
 		if err != nil {
-			return nil, err
+			return nil, publicError(err)
 		}
 		if len(text) == 0 {
 			continue

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
@@ -77,18 +77,18 @@ func generate(ctx context.Context, call invocation, configFile string) error {
 	if err != nil {
 		return err
 	}
-	source, err := app.OfPlugin(".", request, admin)
+	source, err := argocd.PluginSource(".", request, admin)
 	if err != nil {
 		return err
 	}
-	result, err := source.Normalize(ctx)
+	result, err := normalize(ctx, &source, true)
 	switch {
 	case err != nil:
 		return withoutDot(err)
 	case result.Failed():
 		return call.listErrors(result.Records())
 	case result.IsEmpty() && !request.AllowEmpty:
-		return app.ErrEmpty
+		return argocd.ErrEmpty
 	}
 	text, err := result.Output()
 	return call.emit(text, result.Records(), err)

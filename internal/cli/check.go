@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/preadmit/preadmit/internal/command/check"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/report/baseline"
@@ -40,11 +41,11 @@ The exit code is 1 for errors or as --fail-on says, and 2 if the call or the env
 			if len(call.args) == 0 && (s.settings.file != "" || paths.IsFile(config.DefaultFile)) {
 				call.args = []string{"."}
 			}
-			result, err := s.run(ctx, call, false)
+			result, err := s.run(ctx, call, check.Judging)
 			if err != nil {
 				return err
 			}
-			verdict.isWhole = slices.ContainsFunc(call.args, paths.IsWorkingDirectory) && !flags.Changed("exclude")
+			verdict.isComplete = slices.ContainsFunc(call.args, paths.IsWorkingDirectory) && !flags.Changed("exclude")
 			verdict.mayBeEmpty = s.skipOtherFiles || *allowEmpty
 			return verdict.conclude(call, result)
 		}

@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/command/check"
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/input/render"
@@ -47,14 +48,14 @@ func defineCheckFlags(flags *pflag.FlagSet, renderingFlags ...string) *checkFlag
 func (s *checkFlags) checker(call invocation) (checker check.Checker, end func(), err error) {
 	file, err := s.settings.fromFile()
 	// Whatever feeds standard input may write to the terminal too.
-	shown := call.startProgress(!slices.Contains(call.args, app.StdinPath))
+	shown := call.startProgress(!slices.Contains(call.args, finding.Stdin))
 	return check.Checker{
-		Common:          app.App{Options: s.rendering.options, Defaults: file, Overrides: s.settings.given, Stream: call.In},
+		Common:          input.Source{Options: s.rendering.options, Defaults: file, Overrides: s.settings.given, Stream: call.In},
 		IgnoreOwnConfig: s.settings.file != "", SkipOtherFiles: s.skipOtherFiles, Progress: shown.begin, Pipeline: pipeline.New(),
 	}, shown.end, err
 }
 
-func (s *checkFlags) run(ctx context.Context, call invocation, previews bool) (report.Report, error) {
+func (s *checkFlags) run(ctx context.Context, call invocation, purpose check.Purpose) (report.Report, error) {
 	if len(call.args) == 0 {
 		return report.Report{}, errors.New("name a chart, kustomization, directory or file; . is the working directory, and - is standard input")
 	}
@@ -70,7 +71,8 @@ func (s *checkFlags) run(ctx context.Context, call invocation, previews bool) (r
 	}
 	disk := openCache(dir, settings)
 	defer disk.Close()
-	checker.Previews, options.Twice, options.Cache = previews, !previews, renderCache(disk, settings)
+	checker.Purpose = purpose
+	options.Cache = renderCache(disk, settings)
 	options.Dependencies = fetch.OpenWithoutCheckout(fetch.Options{Cache: disk, MaxSize: settings.SizeLimit()})
 	return checker.Run(ctx, call.args)
 }

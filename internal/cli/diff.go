@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/preadmit/preadmit/internal/command/check"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/report"
 )
@@ -24,7 +25,7 @@ Errors, warnings and the summary go to standard error.`,
 		color := defineColor(flags)
 		s := defineCheckFlags(flags)
 		return func(ctx context.Context, call invocation) error {
-			result, err := s.run(ctx, call, true)
+			result, err := s.run(ctx, call, check.Diffing)
 			if err != nil {
 				return err
 			}

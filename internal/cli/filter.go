@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/command/pipeline"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
 )
@@ -40,11 +40,11 @@ func defineFilter(flags *pflag.FlagSet) func(context.Context, invocation) error 
 		if err != nil {
 			return err
 		}
-		source, err := app.ReadStream(ctx, call.In, file.Merge(settings.given).SizeLimit())
+		source, err := input.ReadStream(ctx, call.In, file.Merge(settings.given).SizeLimit())
 		if err != nil {
 			return err
 		}
-		text, records, err := pipeline.Function(ctx, rule.Host{}, source, file, settings.given)
+		text, records, err := pipeline.Filter(ctx, deploy.App{Sources: []manifest.Source{source}, Settings: file}, settings.given)
 		return call.emit(text, records, err)
 	}
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/command/fix"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/lib/atomicfile"
 	"github.com/preadmit/preadmit/internal/report"
 )
@@ -30,7 +30,7 @@ if every overlay that uses it still comes out the same.`,
 		s := defineCheckFlags(flags, "enable-helm", "load-restrictor", "recurse", "include", "exclude")
 		flags.Lookup("on-error").Usage = "warn writes the files in spite of errors in objects; a config file cannot set this for fix"
 		return func(ctx context.Context, call invocation) error {
-			if len(call.args) == 0 || slices.Contains(call.args, app.StdinPath) {
+			if len(call.args) == 0 || slices.Contains(call.args, finding.Stdin) {
 				return errors.New("name the files or folders to rewrite; with no command, preadmit filters standard input")
 			}
 			checker, end, err := s.checker(call)

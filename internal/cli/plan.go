@@ -107,6 +107,6 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 		return err
 	}
 	leftOut := f.settings.given.Repository
-	verdict.isWhole = len(call.args)+len(p.Apps)+len(p.Environments)+len(leftOut.Exclude)+len(leftOut.SkipApps) == 0
+	verdict.isComplete = len(call.args)+len(p.Apps)+len(p.Environments)+len(leftOut.Exclude)+len(leftOut.SkipApps) == 0
 	return verdict.conclude(call, result)
 }

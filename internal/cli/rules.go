@@ -71,7 +71,7 @@ func explainRule(ctx context.Context, call invocation, r *rule.Rule, style repor
 		text.WriteString("Source: " + r.Link + "\n\n")
 	}
 	if example.Old != nil {
-		text.WriteString(example.OldTitle() + ":\n")
+		text.WriteString(rules.OldTitle(example) + ":\n")
 		for line := range strings.Lines(string(example.Old)) {
 			text.WriteString("      " + line)
 		}

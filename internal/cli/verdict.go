@@ -40,8 +40,8 @@ type verdict struct {
 	*verdictFlags
 	settings config.Repository
 	accepted baseline.Baseline
-	// isWhole says that the run is of the whole repository, and mayBeEmpty that it need not meet an object.
-	isWhole, mayBeEmpty bool
+	// isComplete says that the run is of the whole repository, and mayBeEmpty that it need not meet an object.
+	isComplete, mayBeEmpty bool
 }
 
 // open reads the baseline, so that a broken one is reported before the work. dir is that of the config file.
@@ -97,7 +97,7 @@ func (v *verdict) applyBaseline(call invocation, result *report.Report) error {
 	if err != nil {
 		return err
 	}
-	run := baseline.Run{Command: v.command, Top: top, IsWhole: v.isWhole}
+	run := baseline.Run{Command: v.command, Top: top, IsComplete: v.isComplete}
 	file := report.Plain(v.settings.Baseline)
 	if *v.writeBaseline {
 		findings := v.accepted.Accept(run, result, v.fails)

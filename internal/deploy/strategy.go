@@ -1,5 +1,6 @@
-// Package deploy describes, as plain data, how objects are sent to a cluster.
 package deploy
+
+import "github.com/preadmit/preadmit/internal/config"
 
 // Strategy is how an object is sent when the cluster already has it.
 type Strategy uint8
@@ -17,4 +18,15 @@ const (
 
 func (s Strategy) String() string {
 	return [...]string{"an apply", "a client-side apply", "a server-side apply", "a replace"}[s]
+}
+
+// ConfiguredStrategy returns the one that the setting apply names.
+func (a *App) ConfiguredStrategy() Strategy {
+	switch a.Settings.Apply {
+	case config.ClientSide:
+		return ClientSide
+	case config.ServerSide:
+		return ServerSide
+	}
+	return UnknownStrategy
 }

@@ -1,9 +1,11 @@
 // Package engine takes objects through the phases of the selected rules. It reads and writes nothing.
+//
+// Each app has one [Run]. [Run.Receive] takes objects while they are parsed, and [Run.Edit] ends the editing phases.
+// [Judge] then takes all the runs of one cluster, and [Run.Annotate] comes last.
 package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
@@ -12,10 +14,13 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
+// alone is for the phases in which a rule sees no other object.
+var alone inventory.Inventory
+
 // Edit takes the app's objects, in the order of the input, through the editing phases that [Run.Receive] has left.
 func (r *Run) Edit(ctx context.Context, objects []*manifest.Object) error {
 	waiting := r.gather(objects)
-	if err := r.each(ctx, waiting, func(s *rule.Subject) { r.apply(s, inventory.Inventory{}, rule.Repair, rule.Adjust) }); err != nil {
+	if err := r.each(ctx, waiting, func(s *rule.Subject) { r.apply(s, alone, rule.Repair, rule.Adjust) }); err != nil {
 		return err
 	}
 	// One object at a time, since an edit to one may decide the edit to the next.
@@ -23,13 +28,14 @@ func (r *Run) Edit(ctx context.Context, objects []*manifest.Object) error {
 		others := inventory.New(objectsOf(waiting))
 		for _, s := range waiting {
 			if ctx.Err() == nil {
-				applyRule(related, s, others)
+				s.Run(related, others)
 			}
 		}
 	}
 	return r.each(ctx, waiting, func(s *rule.Subject) {
+		r.apply(s, alone, rule.Store)
 		// An edited object also holds its parse tree, which costs more to keep than its value costs to read again.
-		if r.apply(s, inventory.Inventory{}, rule.Store); s.Object.Changed() && len(r.phases[rule.Annotate]) == 0 {
+		if s.Object.Changed() && len(r.phases[rule.Annotate]) == 0 {
 			s.Free()
 		}
 	})
@@ -37,6 +43,9 @@ func (r *Run) Edit(ctx context.Context, objects []*manifest.Object) error {
 
 // Judge reports on the edited objects of apps that go to one cluster. Each app has its own rules, and sees all objects.
 func Judge(ctx context.Context, runs ...*Run) error {
+	if err := shareCRDs(ctx, runs); err != nil {
+		return err
+	}
 	var objects []*manifest.Object
 	scopes := map[*manifest.Object]*rule.Scope{}
 	for _, r := range runs {
@@ -45,7 +54,7 @@ func Judge(ctx context.Context, runs ...*Run) error {
 			for _, s := range r.subjects {
 				scopes[s.Object] = s.Scope
 			}
-			r.scope.ScopeOf = func(o *manifest.Object) *rule.Scope { return scopes[o] }
+			r.scope.Scopes = scopes
 		}
 	}
 	all := inventory.New(objects)
@@ -61,12 +70,16 @@ func Judge(ctx context.Context, runs ...*Run) error {
 	return nil
 }
 
-// Annotate runs the last phase, after [Judge]. It masks the records first, since that phase copies them.
+// Annotate runs the last phase, after [Judge]. That phase copies the records, so they are masked first.
 func (r *Run) Annotate(ctx context.Context) error {
-	if err := r.maskRecords(ctx); err != nil {
-		return err
-	}
-	return r.each(ctx, r.subjects, func(s *rule.Subject) { r.apply(s, inventory.Inventory{}, rule.Annotate) })
+	// Only the app's own Secrets count, so that an annotation is the same wherever the app is rendered.
+	masker := r.Secrets.Masker()
+	return r.each(ctx, r.subjects, func(s *rule.Subject) {
+		for i := range s.Object.Records {
+			s.Object.Records[i].Mask(masker)
+		}
+		r.apply(s, alone, rule.Annotate)
+	})
 }
 
 // Free writes every object's text and lets go of its value. Judging reads a value again if it needs it.
@@ -87,27 +100,9 @@ func (r *Run) each(ctx context.Context, subjects []*rule.Subject, work func(*rul
 func (r *Run) apply(s *rule.Subject, others inventory.Inventory, phases ...rule.Phase) {
 	for _, phase := range phases {
 		for _, selected := range r.phases[phase] {
-			applyRule(selected, s, others)
+			s.Run(selected, others)
 		}
 	}
-}
-
-func applyRule(r *rule.Rule, s *rule.Subject, others inventory.Inventory) {
-	o, kind := s.Object, s.Object.Kind().GroupKind()
-	if !r.Covers(kind) || o.Dropped() || r.IsDisabledOn(o) {
-		return
-	}
-	pass := &rule.Pass{Subject: s, Rule: r, Objects: others.Only(kind, r.Reads)}
-	defer func() {
-		if cause := recover(); cause != nil {
-			if o.HoldsSecrets() {
-				cause = fmt.Sprintf("%T", cause)
-			}
-			pass.Report(manifest.Field{}, rule.Error("the rule failed on this object: %.200v", cause).
-				WayOut("This is a bug in preadmit; please report it. Until then, exempt the object with the annotation %s: %s.", rule.DisableAnnotation, r.ID))
-		}
-	}()
-	r.Run(pass)
 }
 
 func objectsOf(subjects []*rule.Subject) []*manifest.Object {

@@ -8,6 +8,8 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/deploy/kubectl"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/state"
@@ -29,7 +31,7 @@ func messages(t *testing.T, rules rule.Set, inputs ...string) string {
 	var runs []*Run
 	var objects []*manifest.Object
 	for _, input := range inputs {
-		run, _ := New(rule.Scope{Cluster: destination, Known: rules})
+		run, _ := New(&deploy.App{Deployer: kubectl.Deployer{}}, destination, rules)
 		stream, _ := manifest.Open(manifest.Source{Data: []byte(input)})
 		if err := manifest.Parse(t.Context(), []*manifest.Stream{stream}, run.Receive); err != nil {
 			t.Fatal(err)

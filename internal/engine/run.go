@@ -8,10 +8,10 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
-	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -29,30 +29,35 @@ type Run struct {
 	phases [rule.Annotate + 1]rule.Set
 	// waits has the kinds that are not edited until the whole input is read.
 	waits map[kschema.GroupKind]bool
-	// held is about how much memory the waiting objects take.
-	held atomic.Int64
-	err  atomic.Pointer[error]
+	// memory is about how much the waiting objects take.
+	memory atomic.Int64
+	err    atomic.Pointer[error]
 
 	lock     sync.Mutex
 	received map[*manifest.Object]*rule.Subject
 	crds     map[*manifest.Object]*schema.CRD
 	// subjects are the objects that rules see, in the order of the input.
 	subjects []*rule.Subject
-	// CRDs are the app's own, and before is the cluster without them. [Run.Edit] sets both.
-	CRDs   []*schema.CRD
-	before *state.Cluster
+	// ownCRDs are the app's own, and before is the cluster without them. [Run.Edit] sets both.
+	ownCRDs []*schema.CRD
+	before  *state.Cluster
 }
 
-// New selects the rules by the scope's settings.
-func New(scope rule.Scope) (*Run, error) {
-	selected, err := scope.Known.Select(scope.Settings)
+// New selects the rules by the app's settings and role.
+func New(app *deploy.App, cluster *state.Cluster, all rule.Set) (*Run, error) {
+	selected, err := all.Select(app.Settings)
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{scope: scope, waits: map[kschema.GroupKind]bool{}, received: map[*manifest.Object]*rule.Subject{}, crds: map[*manifest.Object]*schema.CRD{}}
+	r := &Run{
+		scope: rule.Scope{App: app, Settings: &app.Settings, Cluster: cluster, AllRules: all},
+		waits: map[kschema.GroupKind]bool{}, received: map[*manifest.Object]*rule.Subject{}, crds: map[*manifest.Object]*schema.CRD{},
+	}
 	r.scope.Abort = func(err error) { r.err.CompareAndSwap(nil, &err) }
-	r.scope.ScopeOf = func(*manifest.Object) *rule.Scope { return &r.scope }
 	for _, one := range selected {
+		if !one.Serves(app.Role) {
+			continue
+		}
 		r.phases[one.Phase] = append(r.phases[one.Phase], one)
 		// What a rule relates must be in the same phase as its object. What one judges would only be parsed twice.
 		switch one.Phase {
@@ -91,7 +96,7 @@ func (r *Run) Receive(o *manifest.Object) {
 	case waits:
 		r.hold(o)
 	case !isExempt:
-		r.apply(s, inventory.Inventory{}, rule.Repair, rule.Adjust, rule.Store)
+		r.apply(s, alone, rule.Repair, rule.Adjust, rule.Store)
 	}
 	crd := schema.NewCRD(o)
 	if !waits {
@@ -100,7 +105,8 @@ func (r *Run) Receive(o *manifest.Object) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	if crd != nil {
-		crd.InInput, r.crds[o] = !isExempt, crd
+		crd.InInput = !isExempt
+		r.crds[o] = crd
 	}
 	if !isExempt {
 		r.received[o] = s
@@ -114,11 +120,9 @@ func (r *Run) mustWait(o *manifest.Object) bool {
 // hold counts an object that stays in memory, and ends the run past the limit.
 func (r *Run) hold(o *manifest.Object) {
 	limit := 2 * min(max(r.scope.Settings.SizeLimit(), manifest.DefaultMaxSize), 1<<50)
-	if r.held.Add((*schema.Shape)(nil).Measure(o.Value()).Memory()) > limit {
-		r.scope.Abort(&manifest.InputError{
-			Position: finding.Position{File: o.Position(nil).File},
-			Reason:   fmt.Sprintf("the objects that are compared with each other need more than the limit of %d MiB of memory; --max-size raises it", limit>>20),
-		})
+	if r.memory.Add((*schema.Shape)(nil).Measure(o.Value()).Memory()) > limit {
+		const reason = "the objects that are compared with each other need more than the limit of %d MiB of memory; --max-size raises it"
+		r.scope.Abort(&manifest.InputError{Position: finding.Position{File: o.Position(nil).File}, Reason: fmt.Sprintf(reason, limit>>20)})
 	}
 }
 
@@ -126,16 +130,20 @@ func (r *Run) hold(o *manifest.Object) {
 func (r *Run) gather(objects []*manifest.Object) (waiting []*rule.Subject) {
 	for _, o := range objects {
 		if crd := r.crds[o]; crd != nil {
-			r.CRDs = append(r.CRDs, crd)
+			r.ownCRDs = append(r.ownCRDs, crd)
 		}
-		if s := r.received[o]; s != nil {
-			if r.subjects = append(r.subjects, s); !o.Finished() {
-				waiting = append(waiting, s)
-			}
+		s := r.received[o]
+		if s == nil {
+			continue
+		}
+		r.subjects = append(r.subjects, s)
+		if !o.Finished() {
+			waiting = append(waiting, s)
 		}
 	}
 	r.received, r.crds = nil, nil
-	r.before, r.scope.Cluster = r.scope.Cluster, r.scope.Cluster.With(r.CRDs)
+	r.before = r.scope.Cluster
+	r.scope.Cluster = r.before.With(r.ownCRDs)
 	return waiting
 }
 

@@ -44,6 +44,9 @@ func CutHash(name string) (stem string, hasHash bool) {
 	return name[:at], true
 }
 
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
 // Position is a place in a source. Lines and columns count from 1; 0 means unknown.
 type Position struct {
 	File   string

@@ -49,7 +49,25 @@ type Record struct {
 	WayOut  string
 	// Subject tells the record from others at its field, for the baseline.
 	Subject Subject
+	Facts   Facts
 }
+
+// Facts are what later stages need to know of a record, so that none reads its message or its rule's ID.
+type Facts uint8
+
+const (
+	// FollowsFromRandom marks a finding that a random value in a chart can cause by itself.
+	FollowsFromRandom Facts = 1 << iota
+	// Recreates says that the sync deletes the object and creates it anew.
+	Recreates
+	// QuotesValue marks an edit that makes a string of the author's own spelling.
+	QuotesValue
+	// NotEvaluated says that a webhook or policy whose answer is not known may yet refuse the object.
+	NotEvaluated
+)
+
+// Has reports whether the record has a fact.
+func (r Record) Has(fact Facts) bool { return r.Facts&fact != 0 }
 
 // IsChange reports whether the record is that of an edit.
 func (r Record) IsChange() bool { return r.Change != Unchanged }

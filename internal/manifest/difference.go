@@ -35,6 +35,20 @@ func differences(at Path, a, b any) (found []Path) {
 	return found
 }
 
+// Overwrite changes a field of a plain value in place, if the value has it. It is for copies that are only compared.
+func Overwrite(value map[string]any, path Path, with any) {
+	if _, found := path.In(value); !found || len(path) == 0 {
+		return
+	}
+	parent, _ := path[:len(path)-1].In(value)
+	switch holder := parent.(type) {
+	case map[string]any:
+		holder[path.Last().Key] = with
+	case []any:
+		holder[path.Last().Index] = with
+	}
+}
+
 // Unstable holds the fields that differ between two renders, by the object's identity in the first.
 type Unstable map[finding.Ref][]Path
 

@@ -1,6 +1,9 @@
 package manifest
 
 import (
+	"errors"
+	"io/fs"
+
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/redact"
 )
@@ -34,3 +37,17 @@ func (o *Object) Retract(rule string) {
 
 // RecordPath returns the path of the field that Records[i] is about.
 func (o *Object) RecordPath(i int) Path { return o.recordPaths[i] }
+
+// SourceName returns the name of the source that the object was read from.
+func (o *Object) SourceName() string { return o.fragment.document.stream.Name }
+
+// FailureOf describes the error of a file or an app.
+func FailureOf(err error) finding.Failure {
+	if cause, ok := errors.AsType[*InputError](err); ok {
+		return finding.Failure{Position: cause.Position, Message: cause.Reason, OfInput: true}
+	}
+	if cause, ok := err.(*fs.PathError); ok { //nolint:errorlint // A wrapped one has more to say than its cause.
+		return finding.Failure{Position: finding.Position{File: cause.Path}, Message: cause.Err.Error()}
+	}
+	return finding.Failure{Message: err.Error()}
+}

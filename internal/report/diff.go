@@ -145,7 +145,7 @@ func plainWithTabs(line string) string {
 	for i, cell := range cells {
 		cells[i] = Plain(cell)
 	}
-	// A tab may stand inside a ::command::, which Plain has then not seen whole.
+	// A tab may stand inside a ::command::, which Plain has then seen only in parts.
 	if joined := strings.Join(cells, " "); Plain(joined) != joined {
 		return Plain(joined)
 	}
@@ -181,7 +181,8 @@ func indexChanges(lines []diffLine) changes {
 		}
 	}
 	for _, i := range slices.Backward(c.all) {
-		if c.runEnds[i] = i; i+1 < len(lines) && lines[i+1].isChanged() {
+		c.runEnds[i] = i
+		if i+1 < len(lines) && lines[i+1].isChanged() {
 			c.runEnds[i] = c.runEnds[i+1]
 		}
 	}

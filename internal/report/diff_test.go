@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/finding"
 )
 
@@ -62,7 +61,7 @@ func TestDiff(t *testing.T) {
 		for i, record := range o.Records {
 			o.Preview.Places[i].Key = record.Field[strings.LastIndex(record.Field, ".")+1:]
 		}
-		if got := printed(t, "diff", Report{Apps: []Outcome{{App: &app.App{}, Objects: []Object{o}}}}); got != test.want {
+		if got := printed(t, "diff", Report{Apps: []Outcome{{Origin: Origin{}, Objects: []Object{o}}}}); got != test.want {
 			t.Errorf("%s: got\n%s\nwant\n%s", name, got, test.want)
 		}
 	}
@@ -72,7 +71,7 @@ func TestDiffInColour(t *testing.T) {
 	o := object("Pod", "p", true, change(finding.Replaced, "a", "why"))
 	o.Preview = &Preview{Before: []byte("a: 1\n"), After: []byte("a: 2\n"), Places: []Place{{Line: 1}}}
 	var text strings.Builder
-	if err := Diff(&text, Report{Apps: []Outcome{{App: &app.App{}, Objects: []Object{o}}}}, true); err != nil || !strings.Contains(text.String(), "\x1b[31m-a: 1\x1b[0m\n\x1b[32m+a: 2\x1b[0m\n") {
+	if err := Diff(&text, Report{Apps: []Outcome{{Origin: Origin{}, Objects: []Object{o}}}}, true); err != nil || !strings.Contains(text.String(), "\x1b[31m-a: 1\x1b[0m\n\x1b[32m+a: 2\x1b[0m\n") {
 		t.Errorf("%v: %q", err, text.String())
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/finding"
 )
 
@@ -34,26 +33,28 @@ func (a *Outcome) failures() []entry {
 func (r Report) findings() iter.Seq[entry] {
 	return func(yield func(entry) bool) {
 		for i := range r.Apps {
-			outcome := &r.Apps[i]
-			for _, failure := range outcome.failures() {
-				if !yield(failure) {
+			for _, e := range r.Apps[i].entries() {
+				if !yield(e) {
 					return
-				}
-			}
-			for _, o := range outcome.Objects {
-				hasError := map[string]bool{}
-				for _, record := range o.Records {
-					hasError[record.Field] = hasError[record.Field] || record.Severity == finding.Error
-				}
-				for _, record := range o.Records {
-					isCure := record.Severity == finding.Info && record.IsChange() && hasError[record.Field]
-					if !yield(entry{record, outcome, isCure}) {
-						return
-					}
 				}
 			}
 		}
 	}
+}
+
+func (a *Outcome) entries() []entry {
+	all := a.failures()
+	for _, o := range a.Objects {
+		hasError := map[string]bool{}
+		for _, record := range o.Records {
+			hasError[record.Field] = hasError[record.Field] || record.Severity == finding.Error
+		}
+		for _, record := range o.Records {
+			isCure := record.Severity == finding.Info && record.IsChange() && hasError[record.Field]
+			all = append(all, entry{record, a, isCure})
+		}
+	}
+	return all
 }
 
 // merged is a finding with the other apps that have it at the same place, as the overlays of one base do.
@@ -78,7 +79,8 @@ func merge(findings iter.Seq[entry]) (all []*merged) {
 	for f := range findings {
 		k := key{f.Position, f.Rule, f.Object.Kind, f.Field, f.Message, f.Severity}
 		nth := counts[ofApp{k, f.outcome}]
-		if counts[ofApp{k, f.outcome}]++; nth < len(groups[k]) {
+		counts[ofApp{k, f.outcome}]++
+		if nth < len(groups[k]) {
 			groups[k][nth].others = append(groups[k][nth].others, f.outcome.Name())
 			continue
 		}
@@ -154,7 +156,7 @@ func isFileOf(template, file string) bool {
 
 func (f entry) place() string {
 	position := f.Position
-	if cmp.Or(position.File, app.StdinPath) == app.StdinPath {
+	if cmp.Or(position.File, finding.Stdin) == finding.Stdin {
 		position.File = "stdin"
 	}
 	return Plain(position.String())

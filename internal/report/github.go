@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/finding"
 )
 
@@ -23,7 +22,7 @@ func GitHub(w io.Writer, r Report) error {
 			level = "notice"
 		}
 		fmt.Fprintf(&text, "::%s title=%s", level, property.Replace(f.Rule))
-		if at := f.Position; cmp.Or(at.File, app.StdinPath) != app.StdinPath {
+		if at := f.Position; cmp.Or(at.File, finding.Stdin) != finding.Stdin {
 			fmt.Fprintf(&text, ",file=%s,line=%d", property.Replace(Plain(filepath.ToSlash(at.File))), max(at.Line, 1))
 			if at.Column > 0 {
 				fmt.Fprintf(&text, ",col=%d", at.Column)

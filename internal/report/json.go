@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/finding"
 )
 
@@ -158,15 +156,12 @@ func (r Report) environmentAsJSON(env Environment) jsonEnvironment {
 
 func appAsJSON(outcome Outcome) jsonApp {
 	entry := jsonApp{
-		Path: filepath.ToSlash(outcome.Path), Kind: string(outcome.Kind), ValueFile: filepath.ToSlash(outcome.ValueFile),
+		Path: filepath.ToSlash(outcome.Path), Kind: outcome.Kind, ValueFile: filepath.ToSlash(outcome.ValueFile),
 		Failures: []jsonFailure{}, Findings: []jsonFinding{}, Objects: []jsonObject{},
 		Name: outcome.Application, Environment: outcome.Environment, Cluster: outcome.Cluster, Fate: outcome.Fate,
 	}
 	for _, note := range outcome.Notes {
-		entry.Notes = append(entry.Notes, jsonNote{filepath.ToSlash(note.File), note.Message})
-	}
-	for _, caveat := range slices.Concat(outcome.Caveats, outcome.Omissions) {
-		entry.Notes = append(entry.Notes, jsonNote{filepath.ToSlash(outcome.Path), caveat})
+		entry.Notes = append(entry.Notes, jsonNote{filepath.ToSlash(cmp.Or(note.File, outcome.Path)), note.Message})
 	}
 	for _, change := range outcome.Changes {
 		entry.Changes = append(entry.Changes, jsonChange{change.Action, jsonRef(change.Ref), change.Note, strings.Join(change.diff(), "")})
@@ -193,11 +188,12 @@ func appAsJSON(outcome Outcome) jsonApp {
 }
 
 func findingAsJSON(r finding.Record, in KnownIn) jsonFinding {
-	return jsonFinding{r.Rule, r.Severity, positionAsJSON(r.Position), jsonRef(r.Object), r.Field, r.Change, r.Old, r.New, r.Message, r.WayOut, in}
+	at := positionAsJSON(r.Position)
+	return jsonFinding{r.Rule, r.Severity, at, jsonRef(r.Object), r.Field, r.Change, r.Old, r.New, r.Message, r.WayOut, in}
 }
 
 func positionAsJSON(position finding.Position) jsonPosition {
-	position.File = filepath.ToSlash(cmp.Or(position.File, app.StdinPath))
+	position.File = filepath.ToSlash(cmp.Or(position.File, finding.Stdin))
 	return jsonPosition(position)
 }
 

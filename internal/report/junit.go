@@ -61,7 +61,7 @@ func JUnit(w io.Writer, r Report, fails func(finding.Record) bool) error {
 	if gaps := r.gaps(); len(gaps) > 0 {
 		suite := junitSuite{junitCounts: junitCounts{Name: "not judged", Skipped: new(0)}}
 		for _, gap := range gaps {
-			suite.Cases = append(suite.Cases, junitCase{Name: Plain(shorten(gap.Name)), Skipped: &junitDetail{Message: gap.String()}})
+			suite.Cases = append(suite.Cases, junitCase{Name: Plain(shorten(gap.Name)), Skipped: &junitDetail{Message: describeGap(gap)}})
 		}
 		document.addSuite(suite)
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,19 +46,19 @@ func (o *Outcome) SetApart(in KnownIn, isKnown func(finding.Record) bool) {
 
 // inBase returns the errors and then the warnings that the base revision had too.
 func (r Report) inBase() []*merged {
-	return merge(func(yield func(entry) bool) {
-		for _, severity := range []finding.Severity{finding.Error, finding.Warning} {
-			for i := range r.Apps {
-				for _, o := range r.Apps[i].Objects {
-					for _, known := range o.Known {
-						if known.In == InBase && known.Severity == severity && !yield(entry{Record: known.Record, outcome: &r.Apps[i]}) {
-							return
-						}
-					}
+	var known []entry
+	for i := range r.Apps {
+		for _, o := range r.Apps[i].Objects {
+			for _, k := range o.Known {
+				if k.In == InBase && k.Severity != finding.Info {
+					known = append(known, entry{Record: k.Record, outcome: &r.Apps[i]})
 				}
 			}
 		}
-	})
+	}
+	// "error" sorts before "warning".
+	slices.SortStableFunc(known, func(a, b entry) int { return cmp.Compare(a.Severity, b.Severity) })
+	return merge(slices.Values(known))
 }
 
 // mostListed bounds each list of what needs no action.

@@ -1,4 +1,3 @@
-// Package report presents records to people and programs.
 package report
 
 import (
@@ -20,7 +19,8 @@ func Log(w io.Writer, records []finding.Record) {
 			if record.Severity != severity || (severity == finding.Info && record.Object != finding.Ref{}) {
 				continue
 			}
-			if count++; count <= MaxPrinted {
+			count++
+			if count <= MaxPrinted {
 				text.WriteString(Line(record) + "\n")
 			}
 		}

@@ -115,7 +115,8 @@ func diffsOf(outcome *Outcome, room int) string {
 		title := code(change.title()) + "\n\n"
 		block := title
 		for most := 320; most >= 10; most /= 2 {
-			if diff := strings.Join(change.shortDiff(most), "\n"); diff != "" && text.Len()+len(title)+len(diff)+2*len(fence(diff))+20 <= room {
+			diff := strings.Join(change.shortDiff(most), "\n")
+			if diff != "" && text.Len()+len(title)+len(diff)+2*len(fence(diff))+20 <= room {
 				block += fence(diff) + "``diff\n" + diff + "\n" + fence(diff) + "``\n\n"
 				break
 			}
@@ -159,7 +160,8 @@ func (c *comment) coverage(r Report) {
 func fence(text string) string {
 	longest, run := 0, 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -33,7 +33,6 @@ func (r Report) Masked() Report {
 
 func (o *Outcome) mask(m *redact.Masker) {
 	o.Path, o.Cluster = redact.URLs(o.Path), redact.URLs(o.Cluster)
-	o.Caveats, o.Omissions = maskEach(m, o.Caveats), maskEach(m, o.Omissions)
 	// A cached render has the same notes.
 	o.Notes = slices.Clone(o.Notes)
 	for i, note := range o.Notes {
@@ -64,11 +63,4 @@ func (o *Object) mask(m *redact.Masker) {
 	if o.Preview != nil {
 		o.Preview.Before, o.Preview.After = m.Diff(o.Preview.Before, o.Preview.After)
 	}
-}
-
-func maskEach(m *redact.Masker, texts []string) (masked []string) {
-	for _, text := range texts {
-		masked = append(masked, m.Text(text))
-	}
-	return masked
 }

@@ -24,20 +24,10 @@ const baseIsAhead = "the base has commits that HEAD lacks, which show as undone;
 type Environment struct {
 	Name  string
 	Roots []string
-	Gaps  []Gap
+	Gaps  []finding.Gap
 }
 
-// Gap is an app that was skipped or not compared, or a generator that gave nothing.
-type Gap struct {
-	Name     string
-	IsSet    bool
-	Position finding.Position
-	Reason   string
-	// IsAccepted says that it fails no run, as when the user asked for it.
-	IsAccepted bool
-}
-
-func (g Gap) String() string {
+func describeGap(g finding.Gap) string {
 	name := g.Name
 	if g.IsSet {
 		name = "the ApplicationSet " + name + " at " + g.Position.String()
@@ -47,10 +37,10 @@ func (g Gap) String() string {
 
 // HasGaps reports whether something was left out that fails a strict run.
 func (r Report) HasGaps() bool {
-	return slices.ContainsFunc(r.gaps(), func(g Gap) bool { return !g.IsAccepted })
+	return slices.ContainsFunc(r.gaps(), func(g finding.Gap) bool { return !g.IsAccepted })
 }
 
-func (r Report) gaps() (all []Gap) {
+func (r Report) gaps() (all []finding.Gap) {
 	if r.Plan != nil {
 		for _, env := range r.Plan.Environments {
 			all = append(all, env.Gaps...)
@@ -71,12 +61,9 @@ type Coverage struct {
 	NotRendered []string `json:"notRendered"`
 }
 
-// notEvaluatedRule marks an object that admission may yet refuse.
-const notEvaluatedRule = "admission/not-evaluated"
-
 func (o Object) isNotEvaluated() bool {
-	return slices.ContainsFunc(o.Records, func(r finding.Record) bool { return r.Rule == notEvaluatedRule }) ||
-		slices.ContainsFunc(o.Known, func(k Known) bool { return k.Rule == notEvaluatedRule })
+	return slices.ContainsFunc(o.Records, func(r finding.Record) bool { return r.Has(finding.NotEvaluated) }) ||
+		slices.ContainsFunc(o.Known, func(k Known) bool { return k.Has(finding.NotEvaluated) })
 }
 
 func (r Report) coverageOf(env Environment) Coverage {
@@ -87,7 +74,8 @@ func (r Report) coverageOf(env Environment) Coverage {
 		case len(outcome.Failures) > 0:
 			c.NotRendered = append(c.NotRendered, cmp.Or(outcome.Application, outcome.Path))
 		case outcome.Application != "" && outcome.Fate != AppRemoved:
-			c.Apps, clusters[outcome.Cluster] = c.Apps+1, true
+			c.Apps++
+			clusters[outcome.Cluster] = true
 			c.Objects += count(outcome.Objects, func(o Object) bool { return !o.IsAside })
 			c.NotChecked += count(outcome.Objects, Object.NotChecked)
 			c.NotEvaluated += count(outcome.Objects, Object.isNotEvaluated)
@@ -136,7 +124,7 @@ func (r Report) coverageLines(env Environment) (heading string, omissions []stri
 		omissions = append(omissions, Plain(shorten("not rendered, for the errors above: "+strings.Join(c.NotRendered, ", "))))
 	}
 	for _, gap := range env.Gaps {
-		omissions = append(omissions, "not judged: "+gap.String())
+		omissions = append(omissions, "not judged: "+describeGap(gap))
 	}
 	return Plain(shorten(strings.TrimPrefix(env.Name+" from "+cmp.Or(roots, "no root"), " ")) + ": " + c.String()), omissions
 }

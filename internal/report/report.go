@@ -1,14 +1,14 @@
+// Package report presents records to people and programs.
+//
+// A command fills a [Report] with plain data and calls [Report.Masked]. Each format is then one function of that report.
+// All text from a manifest goes through [Plain], or through the format's own escaping.
 package report
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
@@ -19,7 +19,7 @@ type Report struct {
 	// Version is that of the program.
 	Version string
 	Apps    []Outcome
-	Skipped []app.Skip
+	Skipped []finding.Skip
 	// Plan is set by plan alone.
 	Plan *Plan
 	// Stale has the entries of the baseline that no finding needs.
@@ -30,20 +30,35 @@ type Report struct {
 	Secrets *redact.Secrets
 }
 
+// Origin is the source that an app is rendered from.
+type Origin struct {
+	// Kind is one of the kinds of source in docs/report.schema.json.
+	Path, Kind string
+	// ValueFile is the value file of a chart that was asked about, and ValueFiles are all that it was rendered with.
+	ValueFile  string
+	ValueFiles []string
+}
+
+// Lineage places an app of a plan. Unlike the names of its environment and cluster, it does not depend on what else is planned.
+type Lineage struct {
+	// Via has the root, and then each source on the way to the one that holds the Application.
+	Via []Origin
+	// Destination is the cluster as the Application states it.
+	Destination string
+}
+
 // Outcome is what became of one app.
 type Outcome struct {
-	*app.App
+	Origin
 	Objects  []Object
-	Failures []Failure
+	Failures []finding.Failure
 	// Secrets are the app's own, or nil.
 	Secrets *redact.Secrets
 	// PassesErrors says that its onError is warn.
 	PassesErrors bool
-	// Caveats say what its settings mean for every verdict.
-	Caveats []string
-
-	// Omissions say what its verdicts leave out.
-	Omissions []string
+	// HasSchemas says that its settings name some.
+	HasSchemas bool
+	Notes      []finding.Note
 
 	// The rest is set by plan. Application is "" for a root.
 	Application, Environment, Cluster string
@@ -55,10 +70,13 @@ type Outcome struct {
 
 // Name returns the Application's name, after its environment's, or else the app's path.
 func (o *Outcome) Name() string {
-	if o.Application == "" {
-		return o.App.Name()
+	switch {
+	case o.Application != "":
+		return path.Join(o.Environment, o.Application)
+	case o.ValueFile != "":
+		return o.Path + " with " + o.ValueFile
 	}
-	return path.Join(o.Environment, o.Application)
+	return o.Path
 }
 
 // IsRefused reports whether the app must fail for its errors.
@@ -68,7 +86,8 @@ func (o *Outcome) IsRefused() bool {
 
 // IsQuiet reports whether there is nothing to say of the app.
 func (o *Outcome) IsQuiet() bool {
-	return len(o.Failures) == 0 && !slices.ContainsFunc(o.Objects, func(object Object) bool { return len(object.Records)+len(object.Known) > 0 })
+	hasRecords := func(object Object) bool { return len(object.Records)+len(object.Known) > 0 }
+	return len(o.Failures) == 0 && !slices.ContainsFunc(o.Objects, hasRecords)
 }
 
 // Object is what became of one object.
@@ -89,23 +108,16 @@ type Object struct {
 	Preview *Preview
 }
 
-// Failure is a file or an app that could not be read or rendered.
-type Failure struct {
-	Position finding.Position
-	Message  string
-	// OfInput tells a fault of the input from one of the call or the environment.
-	OfInput bool
-}
-
-// FailureOf describes the error of a file or an app.
-func FailureOf(err error) Failure {
-	if cause, ok := errors.AsType[*manifest.InputError](err); ok {
-		return Failure{Position: cause.Position, Message: cause.Reason, OfInput: true}
+// ObjectOf describes an object, and puts each of its records where place says.
+func ObjectOf(o *manifest.Object, place func(record int) finding.Position) Object {
+	described := Object{
+		Ref: o.Ref(), Records: slices.Clone(o.Records),
+		Checked: o.Checked, LacksSchema: o.LacksSchema, Local: o.IsLocal(), Encrypted: o.IsEncrypted(),
 	}
-	if cause, ok := err.(*fs.PathError); ok { //nolint:errorlint // A wrapped one has more to say than its cause.
-		return Failure{Position: finding.Position{File: cause.Path}, Message: cause.Err.Error()}
+	for i := range described.Records {
+		described.Records[i].Position = place(i)
 	}
-	return Failure{Message: err.Error()}
+	return described
 }
 
 // Invalid reports whether the object has an error.
@@ -115,7 +127,7 @@ func (o Object) Invalid() bool {
 
 // Changed reports whether a rule edited or dropped the object.
 func (o Object) Changed() bool {
-	return slices.ContainsFunc(o.Records, func(r finding.Record) bool { return r.Change != finding.Unchanged })
+	return slices.ContainsFunc(o.Records, finding.Record.IsChange)
 }
 
 // NotChecked reports whether the object passes without having met a schema.
@@ -156,65 +168,4 @@ func (r Report) Has(test func(finding.Record) bool) bool {
 	return slices.ContainsFunc(r.Apps, func(outcome Outcome) bool {
 		return slices.ContainsFunc(outcome.Objects, func(o Object) bool { return slices.ContainsFunc(o.Records, test) })
 	})
-}
-
-// Summary counts a report. An invalid object counts neither as changed nor as not checked.
-type Summary struct {
-	Apps       int `json:"apps"`
-	Objects    int `json:"objects"`
-	Invalid    int `json:"invalid"`
-	Changed    int `json:"changed"`
-	NotChecked int `json:"notChecked"`
-	Errors     int `json:"errors"`
-	Warnings   int `json:"warnings"`
-	Failures   int `json:"failures"`
-	// Known counts the errors and warnings that are set apart.
-	Known int `json:"known,omitempty"`
-}
-
-// Summary counts the report.
-func (r Report) Summary() Summary {
-	s := Summary{Apps: len(r.Apps)}
-	add := func(count *int, applies bool) {
-		if applies {
-			*count++
-		}
-	}
-	for _, outcome := range r.Apps {
-		s.Failures += len(outcome.Failures)
-		for _, o := range outcome.Objects {
-			add(&s.Objects, !o.IsAside)
-			add(&s.Invalid, o.Invalid() && !o.IsAside)
-			for _, known := range o.Known {
-				add(&s.Known, known.Severity != finding.Info)
-			}
-			add(&s.Changed, o.Changed() && !o.Invalid())
-			add(&s.NotChecked, o.NotChecked())
-			for _, record := range o.Records {
-				add(&s.Errors, record.Severity == finding.Error)
-				add(&s.Warnings, record.Severity == finding.Warning)
-			}
-		}
-	}
-	return s
-}
-
-func (s Summary) String() string {
-	line := fmt.Sprintf("%s in %s: %d invalid, %d changed, %d not checked; %s, %s",
-		Count(s.Objects, "object"), Count(s.Apps, "app"), s.Invalid, s.Changed, s.NotChecked, Count(s.Errors, "error"), Count(s.Warnings, "warning"))
-	if s.Known > 0 {
-		line += fmt.Sprintf(", and %d known before", s.Known)
-	}
-	if s.Failures > 0 {
-		line += "; " + Count(s.Failures, "input") + " could not be read or rendered"
-	}
-	return line
-}
-
-// Count returns "1 file" or "2 files".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -30,14 +29,14 @@ func sample() Report {
 	return Report{
 		Version: "v1.2.3",
 		Apps: []Outcome{
-			{App: &app.App{Path: "charts/shop", Kind: "chart", ValueFile: "charts/shop/values-prod.yaml"}, Objects: []Object{
+			{Origin: Origin{Path: "charts/shop", Kind: "chart", ValueFile: "charts/shop/values-prod.yaml"}, Objects: []Object{
 				object("Monitor", "web", false, finding.Record{
 					Rule: "server/defaults", Severity: finding.Info, Field: "spec.action", Change: finding.Added, New: "replace",
 					Position: finding.Position{File: "charts/shop/templates/m.yaml", Line: 7, Template: "shop/templates/m.yaml"},
 					Message:  "added the default", WayOut: "State it.",
 				}),
 			}},
-			{App: &app.App{Path: "plain", Kind: "directory"}, Objects: []Object{
+			{Origin: Origin{Path: "plain", Kind: "directory"}, Objects: []Object{
 				object("ConfigMap", "fine", true),
 				{Ref: finding.Ref{APIVersion: "kpt.dev/v1", Kind: "Kptfile"}, Local: true},
 				object("Service", "web", true, finding.Record{
@@ -47,9 +46,9 @@ func sample() Report {
 					Rule: "server/validation", Severity: finding.Error, Field: "spec.ports",
 					Position: finding.Position{File: "plain/a b.yaml", Line: 9, Column: 1}, Message: "Required value", WayOut: "Add a port.",
 				}),
-			}, Failures: []Failure{{finding.Position{File: "plain/broken.yaml", Line: 2}, "invalid YAML", true}}},
+			}, Failures: []finding.Failure{{Position: finding.Position{File: "plain/broken.yaml", Line: 2}, Message: "invalid YAML", OfInput: true}}},
 		},
-		Skipped: []app.Skip{{Path: "charts/lib", Reason: "a library"}},
+		Skipped: []finding.Skip{{Path: "charts/lib", Reason: "a library"}},
 	}
 }
 
@@ -112,7 +111,7 @@ func TestTheCapKeepsErrorsAndCountsTheRest(t *testing.T) {
 		records = append(records, finding.Record{Rule: "a/b", Severity: finding.Warning, Message: fmt.Sprint("doubt ", i)})
 	}
 	records = append(records, finding.Record{Rule: "a/b", Severity: finding.Error, Message: "the last one"})
-	r := Report{Apps: []Outcome{{App: &app.App{}, Objects: []Object{object("Pod", "p", true, records...)}}}}
+	r := Report{Apps: []Outcome{{Origin: Origin{}, Objects: []Object{object("Pod", "p", true, records...)}}}}
 	for _, format := range []string{"text", "github"} {
 		if got := printed(t, format, r); !strings.Contains(got, "the last one") || strings.Count(got, "doubt") != MaxPrinted-1 || !strings.Contains(got, "\nand 51 more;") {
 			t.Errorf("%s:\n%s", format, got)
@@ -200,8 +199,8 @@ func hostile() Report {
 	context := "a: |\n  ::error::y\n\t::error\ttitle=x::y\n  \x1b[2J ##[add-mask]z\n"
 	o.Preview = &Preview{Before: []byte(context), After: []byte(context + hostileText), Places: []Place{{Line: 0}}}
 	return Report{
-		Apps:    []Outcome{{App: &app.App{Path: hostileText, Kind: "kustomization"}, Objects: []Object{o}, Failures: []Failure{{at, hostileText, true}}}},
-		Skipped: []app.Skip{{Path: hostileText, Reason: hostileText}},
+		Apps:    []Outcome{{Origin: Origin{Path: hostileText, Kind: "kustomization"}, Objects: []Object{o}, Failures: []finding.Failure{{Position: at, Message: hostileText, OfInput: true}}}},
+		Skipped: []finding.Skip{{Path: hostileText, Reason: hostileText}},
 	}
 }
 

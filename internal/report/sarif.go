@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/finding"
 )
 
@@ -89,7 +88,8 @@ func SARIF(w io.Writer, r Report, rules map[string]RuleText) error {
 		if f.WayOut != "" {
 			message += "\n" + f.advice()
 		}
-		run.Results = append(run.Results, sarifResult{f.Rule, indexes[f.Rule], level, textAsSARIF(message), []sarifLocation{locationAsSARIF(f.Position)}})
+		locations := []sarifLocation{locationAsSARIF(f.Position)}
+		run.Results = append(run.Results, sarifResult{f.Rule, indexes[f.Rule], level, textAsSARIF(message), locations})
 	}
 	run.Tool.Driver = driver
 	return writeJSON(w, sarifLog{"https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json", "2.1.0", []sarifRun{run}})
@@ -114,7 +114,7 @@ func textAsSARIF(text string) sarifText {
 func locationAsSARIF(position finding.Position) sarifLocation {
 	uri := url.URL{Path: filepath.ToSlash(position.File)}
 	switch {
-	case cmp.Or(position.File, app.StdinPath) == app.StdinPath:
+	case cmp.Or(position.File, finding.Stdin) == finding.Stdin:
 		uri.Path = "stdin"
 	case filepath.IsAbs(position.File):
 		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")

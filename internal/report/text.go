@@ -98,7 +98,8 @@ func (r Report) writeNotes(text *strings.Builder, style Style) {
 	files := map[string][]string{}
 	for _, outcome := range r.Apps {
 		for _, note := range outcome.Notes {
-			if (note.Kind != finding.Deprecated || !r.HidesInfo) && !slices.Contains(files[note.Message], note.File) {
+			isShown := note.Kind == finding.Incomplete || (note.Kind == finding.Deprecated && !r.HidesInfo)
+			if isShown && !slices.Contains(files[note.Message], note.File) {
 				files[note.Message] = append(files[note.Message], note.File)
 			}
 		}
@@ -175,10 +176,12 @@ func Fixed(w io.Writer, r Report, style Style, verb string) error {
 			continue
 		}
 		if f.Position.File != lastFile {
-			files, lastFile = files+1, f.Position.File
+			files++
+			lastFile = f.Position.File
 			text.WriteString(style.paint(bold, Plain(verb+" "+lastFile)) + "\n")
 		}
-		if changes++; changes <= MaxPrinted {
+		changes++
+		if changes <= MaxPrinted {
 			fmt.Fprintf(&text, "    line %d: %s %s\n", f.Position.Line, f.cause(), style.paint(faint, "["+f.Rule+"]"))
 		}
 	}

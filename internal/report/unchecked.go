@@ -3,25 +3,21 @@ package report
 import (
 	"slices"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // writeUnchecked says each caveat once, and names what met no schema with the advice that fits.
 func (r Report) writeUnchecked(text *strings.Builder, style Style) {
-	var caveats, omissions []string
-	advice := "--schemas adds CRDs"
-	for _, outcome := range r.Apps {
-		caveats, omissions = append(caveats, outcome.Caveats...), append(omissions, outcome.Omissions...)
-		if slices.ContainsFunc(outcome.Objects, Object.lacksSchema) && len(outcome.Settings().Schemas) > 0 {
-			advice = "the given schemas do not have them"
-		}
-	}
-	slices.Sort(caveats)
-	for _, caveat := range slices.Compact(caveats) {
+	for _, caveat := range r.notesOf(finding.Caveat) {
 		text.WriteString(style.paint(yellow, "warning:") + " " + Plain(shorten(caveat)) + "\n")
 	}
-	slices.Sort(omissions)
-	for _, omission := range slices.Compact(omissions) {
+	for _, omission := range r.notesOf(finding.Omission) {
 		text.WriteString(Plain("note: "+shorten(omission)) + "\n")
+	}
+	advice := "--schemas adds CRDs"
+	if slices.ContainsFunc(r.Apps, func(o Outcome) bool { return o.HasSchemas && slices.ContainsFunc(o.Objects, Object.lacksSchema) }) {
+		advice = "the given schemas do not have them"
 	}
 	if kinds := r.kindsOf(Object.lacksSchema); kinds != "" {
 		text.WriteString(style.paint(faint, Plain("not checked against a schema: "+kinds+"; "+advice)) + "\n")
@@ -32,3 +28,16 @@ func (r Report) writeUnchecked(text *strings.Builder, style Style) {
 }
 
 func (o Object) lacksSchema() bool { return o.NotChecked() && o.LacksSchema }
+
+// notesOf returns the different messages of one kind of note, sorted.
+func (r Report) notesOf(kind finding.NoteKind) (messages []string) {
+	for _, outcome := range r.Apps {
+		for _, note := range outcome.Notes {
+			if note.Kind == kind {
+				messages = append(messages, note.Message)
+			}
+		}
+	}
+	slices.Sort(messages)
+	return slices.Compact(messages)
+}

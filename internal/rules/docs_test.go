@@ -57,7 +57,7 @@ func rulesPage(t *testing.T) string {
 		fmt.Fprintf(&sections, "- On [its example](%s.yaml) it gives the following, and on [a near miss](%[1]s.near-miss.yaml) nothing.\n", files)
 		example, _ := examplesOf(t, r)
 		if example.Old != nil {
-			fmt.Fprintf(&sections, "- %s: [%s.old.yaml](%s.old.yaml).\n", example.OldTitle(), path.Base(files), files)
+			fmt.Fprintf(&sections, "- %s: [%s.old.yaml](%s.old.yaml).\n", rules.OldTitle(example), path.Base(files), files)
 		}
 		sections.WriteString("\n```text\n" + recordLines(NormalizeExample(t, example).Records) + "```\n")
 	}

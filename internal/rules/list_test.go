@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/rules"
@@ -110,7 +111,7 @@ func TestRealCRDsAdmitTheOperatorExamples(t *testing.T) {
 			input.WriteString("---\n" + string(example.Text))
 		}
 	}
-	for _, record := range OnePass(t, rule.Host{}, settings, input.String()).Records {
+	for _, record := range OnePass(t, deploy.App{}, settings, input.String()).Records {
 		if record.Severity == finding.Error {
 			t.Error(DescribeRecord(record))
 		}

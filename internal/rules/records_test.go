@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules"
@@ -67,7 +68,7 @@ func replay(o, edited *manifest.Object) {
 func checkRecordsExplain(t *testing.T, settings config.Config, input string) {
 	got := Normalize(t, settings, input)
 	_, outputs := loadObjects(t, got.Output)
-	judged, err := pipeline.New().Normalize(t.Context(), pipeline.Job{Sources: []manifest.Source{{Data: []byte(input), Route: manifest.Route{IsAuthored: true}}}, Settings: settings})
+	judged, err := pipeline.New().Normalize(t.Context(), deploy.App{Sources: []manifest.Source{{Data: []byte(input), Route: manifest.Route{IsAuthored: true}}}, Settings: settings})
 	if err != nil {
 		t.Fatal(err)
 	}

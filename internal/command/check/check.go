@@ -1,4 +1,4 @@
-// Package check finds the apps of some paths, and reports on each.
+// Package check finds the sources at some paths, and reports on each as one app.
 package check
 
 import (
@@ -6,24 +6,36 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/command/pipeline"
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/scan"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
-	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
+)
+
+// Purpose is what a [Checker] does with the edits.
+type Purpose uint8
+
+const (
+	// Judging makes the edits only in apps that go through preadmit, and proposes the others.
+	Judging Purpose = iota
+	// Diffing makes them all, and keeps the text of each changed object.
+	Diffing
+	// Fixing makes those that may be saved in a source.
+	Fixing
 )
 
 // Checker runs the rules over many apps, for check, diff and fix.
 type Checker struct {
-	// Common has the options, settings and host that every app starts from.
-	Common app.App
-	// IgnoreOwnConfig leaves each app's .preadmit.yaml unread.
+	Purpose Purpose
+	// Common has the options and settings that every source starts from.
+	Common input.Source
+	// IgnoreOwnConfig leaves each source's .preadmit.yaml unread.
 	IgnoreOwnConfig bool
 	// SkipOtherFiles skips a named file that holds no manifests.
 	SkipOtherFiles bool
-	// Previews keeps the text of each changed object, for a diff.
-	Previews bool
 	// Progress, if set, is told of each app that is begun, and returns what to call at its end.
 	Progress func(name string, total int) (done func())
 
@@ -38,75 +50,74 @@ func (c *Checker) SearchOptions() (scan.Options, error) {
 	return options, c.Pipeline.CheckSettings(settings)
 }
 
-// Run checks the apps that the paths stand for. [app.StdinPath] stands for the Stream of Common.
+// Run checks the apps that the paths stand for. [finding.Stdin] stands for the Stream of Common.
 func (c *Checker) Run(ctx context.Context, given []string) (report.Report, error) {
 	options, err := c.SearchOptions()
 	if err != nil {
 		return report.Report{}, err
 	}
-	onDisk := slices.DeleteFunc(slices.Clone(given), func(path string) bool { return path == app.StdinPath })
+	onDisk := slices.DeleteFunc(slices.Clone(given), func(path string) bool { return path == finding.Stdin })
 	found, err := scan.Find(ctx, onDisk, options)
 	if err != nil {
 		return report.Report{}, err
 	}
 	if len(onDisk) < len(given) {
-		found.Apps = append(found.Apps, app.App{Path: app.StdinPath, Kind: app.Stdin, Stream: c.Common.Stream})
+		found.Sources = append(found.Sources, input.Source{Path: finding.Stdin, Kind: input.Stdin, Stream: c.Common.Stream})
 	}
-	if len(found.Apps)+len(found.Failures)+len(found.Skipped) == 0 && !c.SkipOtherFiles {
+	if len(found.Sources)+len(found.Failures)+len(found.Skipped) == 0 && !c.SkipOtherFiles {
 		return report.Report{}, fmt.Errorf("found no chart, kustomization or manifest at %q", onDisk)
 	}
-	outcomes, err := c.each(ctx, found.Apps)
+	outcomes, err := c.each(ctx, found.Sources)
 	if err == nil {
-		outcomes, err = c.withSiblings(ctx, outcomes, options)
+		outcomes, err = c.withSiblings(ctx, found.Sources, outcomes, options)
 	}
 	return NewReport(found, outcomes), err
 }
 
-func (c *Checker) each(ctx context.Context, apps []app.App) ([]report.Outcome, error) {
-	return c.Each(ctx, apps, func(_ int, _ pipeline.Job, result *pipeline.Result) []error { return Unwritable(result) })
+func (c *Checker) each(ctx context.Context, sources []input.Source) ([]report.Outcome, error) {
+	return c.Each(ctx, sources, func(_ int, result *pipeline.Result) []error { return result.Unwritable() })
 }
 
-// Each checks apps in parallel. use gets the objects of the app with that index, and may add errors.
-func (c *Checker) Each(ctx context.Context, apps []app.App, use func(int, pipeline.Job, *pipeline.Result) []error) ([]report.Outcome, error) {
-	outcomes := make([]report.Outcome, len(apps))
-	err := parallel.Each(ctx, len(apps), func(i int) {
+// Each checks sources in parallel. use gets the result of the source with that index, and may add errors.
+func (c *Checker) Each(ctx context.Context, sources []input.Source, use func(int, *pipeline.Result) []error) ([]report.Outcome, error) {
+	outcomes := make([]report.Outcome, len(sources))
+	err := parallel.Each(ctx, len(sources), func(i int) {
 		if c.Progress != nil {
-			defer c.Progress(apps[i].Path, len(apps))()
+			defer c.Progress(sources[i].Path, len(sources))()
 		}
-		job, errs := c.Read(ctx, &apps[i])
-		result, more := c.Normalize(ctx, job)
-		if errs = append(errs, more...); result != nil {
-			errs = append(errs, use(i, job, result)...)
+		app, errs := c.Read(ctx, &sources[i])
+		result, more := c.Normalize(ctx, app)
+		errs = append(errs, more...)
+		if result != nil {
+			errs = append(errs, use(i, result)...)
 		}
-		outcomes[i] = Describe(ctx, &apps[i], result, errs, c.Previews)
+		outcomes[i] = describe(ctx, &sources[i], result, errs, c.Purpose)
 	})
 	return outcomes, err
 }
 
-// Read gives an app that was found the common options and its own config, and reads it.
-func (c *Checker) Read(ctx context.Context, a *app.App) (pipeline.Job, []error) {
-	a.Options, a.Defaults, a.Overrides, a.Host = c.Common.Options, c.Common.Defaults, c.Common.Overrides, c.Common.Host
-	a.MayBypassPreadmit = !c.Previews && !a.Host.SavesSources
+// Read gives a source that was found the common options and its own config, and renders it.
+func (c *Checker) Read(ctx context.Context, s *input.Source) (deploy.App, []error) {
+	s.Options, s.Defaults, s.Overrides = c.Common.Options, c.Common.Defaults, c.Common.Overrides
+	s.MayBypassPreadmit = c.Purpose == Judging
 	if !c.IgnoreOwnConfig {
-		if err := a.AddOwnConfig(); err != nil {
-			return pipeline.Job{}, []error{err}
+		if err := s.AddOwnConfig(); err != nil {
+			return deploy.App{}, []error{err}
 		}
 	}
-	return a.Read(ctx)
+	s.Options.Twice = c.Purpose == Judging && pipeline.NeedsSecondRender(s.Settings())
+	return s.Read(ctx)
 }
 
-// Normalize runs the rules over those of the sources that parse, so that one broken file hides no other.
-func (c *Checker) Normalize(ctx context.Context, job pipeline.Job) (*pipeline.Result, []error) {
-	return pipeline.WithSoundSources(ctx, job, c.Pipeline.Normalize)
-}
-
-// Unwritable finds the edits that would stop a render because they cannot be put into the text.
-func Unwritable(result *pipeline.Result) []error {
-	if !slices.ContainsFunc(result.Objects, (*manifest.Object).Changed) {
-		return nil
+// Normalize edits and judges what can be read of an app.
+func (c *Checker) Normalize(ctx context.Context, app deploy.App) (*pipeline.Result, []error) {
+	app.SavesSources = c.Purpose == Fixing
+	result, errs := c.Pipeline.EditReadable(ctx, app)
+	if result == nil {
+		return nil, errs
 	}
-	if _, err := manifest.Join(result.Streams); err != nil {
-		return []error{err}
+	if err := pipeline.Judge(ctx, result); err != nil {
+		return nil, append(errs, err)
 	}
-	return nil
+	return result, errs
 }

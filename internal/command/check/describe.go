@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/input/scan"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -18,51 +18,52 @@ import (
 // NewReport joins the outcomes with what the search could not look at.
 func NewReport(found scan.Found, outcomes []report.Outcome) report.Report {
 	result := report.Report{Skipped: found.Skipped}
-	for _, unread := range found.Failures {
-		failure := report.FailureOf(unread.Err)
-		failure.Position.File = unread.Path
-		result.Apps = append(result.Apps, report.Outcome{App: &app.App{Path: unread.Path, Kind: render.File}, Failures: []report.Failure{failure}})
+	for _, failure := range found.Failures {
+		origin := report.Origin{Path: failure.Position.File, Kind: string(render.File)}
+		result.Apps = append(result.Apps, report.Outcome{Origin: origin, Failures: []finding.Failure{failure}})
 	}
 	result.Apps = append(result.Apps, outcomes...)
 	return result.Masked()
 }
 
-// Describe places an app's records and errors in the files that the user edits. result is nil if nothing was read.
-func Describe(ctx context.Context, a *app.App, result *pipeline.Result, errs []error, previews bool) report.Outcome {
-	outcome, locator := report.Outcome{App: a}, a.Locator(a.Settings().SizeLimit())
-	if result != nil {
-		outcome.PassesErrors, outcome.Caveats = result.PassesErrors(), result.Caveats()
-		outcome.Omissions = result.Notes()
-		outcome.Secrets = result.Secrets()
-		for _, o := range result.Objects {
-			described := DescribeObject(o, func(i int) finding.Position { return locator.Record(ctx, o, i) })
-			if previews && described.Changed() {
-				described.Preview = previewOf(o, a)
-			}
-			if !a.Host.SavesSources && !previews {
-				described = described.AsProposal()
-			}
-			outcome.Objects = append(outcome.Objects, described)
-		}
+// OriginOf describes a source for a report.
+func OriginOf(s *input.Source) report.Origin {
+	origin := report.Origin{Path: s.Path, Kind: string(s.Kind), ValueFile: s.ValueFile}
+	if s.Kind == render.Chart {
+		origin.ValueFiles = s.RenderOptions().Helm.ValueFiles
 	}
+	return origin
+}
+
+// describe places an app's records and errors in the files that the user edits. result is nil if nothing was read.
+func describe(ctx context.Context, s *input.Source, result *pipeline.Result, errs []error, purpose Purpose) report.Outcome {
+	outcome := report.Outcome{Origin: OriginOf(s), Notes: s.Notes, HasSchemas: len(s.Settings().Schemas) > 0}
+	locator := s.Locator()
 	for _, err := range errs {
-		failure := report.FailureOf(err)
+		failure := manifest.FailureOf(err)
 		failure.Position = locator.Failure(failure.Position, failure.Message)
 		outcome.Failures = append(outcome.Failures, failure)
+	}
+	if result == nil {
+		return outcome
+	}
+	outcome.PassesErrors = result.PassesErrors()
+	outcome.Notes = slices.Concat(s.Notes, result.Notes())
+	outcome.Secrets = result.Secrets()
+	for _, o := range result.Objects {
+		described := report.ObjectOf(o, func(i int) finding.Position { return locator.Record(ctx, o, i) })
+		if purpose == Diffing && described.Changed() {
+			described.Preview = previewOf(o, s)
+		}
+		if purpose == Judging {
+			described = described.AsProposal()
+		}
+		outcome.Objects = append(outcome.Objects, described)
 	}
 	return outcome
 }
 
-// DescribeObject puts each of an object's records where place says.
-func DescribeObject(o *manifest.Object, place func(record int) finding.Position) report.Object {
-	described := report.Object{Ref: o.Ref(), Checked: o.Checked, LacksSchema: o.LacksSchema, Local: o.IsLocal(), Encrypted: o.IsEncrypted(), Records: slices.Clone(o.Records)}
-	for i := range described.Records {
-		described.Records[i].Position = place(i)
-	}
-	return described
-}
-
-func previewOf(o *manifest.Object, a *app.App) *report.Preview {
+func previewOf(o *manifest.Object, s *input.Source) *report.Preview {
 	preview := &report.Preview{Places: make([]report.Place, len(o.Records))}
 	preview.Before, preview.After, preview.FirstLine = o.Preview()
 	for i, record := range o.Records {
@@ -75,7 +76,7 @@ func previewOf(o *manifest.Object, a *app.App) *report.Preview {
 			preview.Places[i].Line = record.Position.Line - preview.FirstLine + 1
 		}
 	}
-	if a.Kind == render.Chart || a.Kind == render.Kustomization {
+	if s.Kind == render.Chart || s.Kind == render.Kustomization {
 		preview.FirstLine = 0
 	}
 	return preview
@@ -83,11 +84,9 @@ func previewOf(o *manifest.Object, a *app.App) *report.Preview {
 
 // Example runs a rule on its example, so that what is shown is what the rule does.
 func Example(ctx context.Context, example rule.Example) (report.Report, error) {
-	host, err := example.Host(ctx)
+	result, err := pipeline.New().Example(ctx, example)
 	if err != nil {
 		return report.Report{}, err
 	}
-	job := pipeline.Job{Sources: []manifest.Source{{Name: "example.yaml", Data: example.Text, Route: manifest.Route{IsAuthored: true}}}, Settings: example.Settings, Host: host}
-	result, err := pipeline.New().Normalize(ctx, job)
-	return report.Report{Apps: []report.Outcome{Describe(ctx, &app.App{}, result, nil, true)}}, err
+	return report.Report{Apps: []report.Outcome{describe(ctx, &input.Source{}, result, nil, Diffing)}}, nil
 }

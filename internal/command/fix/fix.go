@@ -16,7 +16,7 @@ import (
 
 // Prepare returns the edits to make, and a report that has the changes of those alone. It writes nothing.
 func Prepare(ctx context.Context, checker check.Checker, given []string) (report.Report, []atomicfile.Edit, error) {
-	checker.Common.Host.SavesSources = true
+	checker.Purpose = check.Fixing
 	options, err := checker.SearchOptions()
 	if err != nil {
 		return report.Report{}, nil, err
@@ -25,24 +25,24 @@ func Prepare(ctx context.Context, checker check.Checker, given []string) (report
 	if err != nil {
 		return report.Report{}, nil, err
 	}
-	apps := slices.Concat(editable.Apps, editable.Resources)
+	apps := slices.Concat(editable.Sources, editable.Resources)
 	edits := make([][]atomicfile.Edit, len(apps))
-	outcomes, err := checker.Each(ctx, apps, func(i int, job pipeline.Job, result *pipeline.Result) (errs []error) {
-		edits[i], errs = editsOf(result, job.Sources)
+	outcomes, err := checker.Each(ctx, apps, func(i int, result *pipeline.Result) (errs []error) {
+		edits[i], errs = editsOf(result)
 		return errs
 	})
 	if err != nil {
 		return report.Report{}, nil, err
 	}
-	plain := len(editable.Apps)
+	plain := len(editable.Sources)
 	safe, skipped := newTrial(&checker, editable.BuiltBy).keepSafe(ctx, outcomes[plain:], slices.Concat(edits[plain:]...))
 	editable.Skipped = append(editable.Skipped, skipped...)
 	return check.NewReport(editable.Found, outcomes), append(slices.Concat(edits[:plain]...), safe...), context.Cause(ctx)
 }
 
-func editsOf(result *pipeline.Result, sources []manifest.Source) (edits []atomicfile.Edit, errs []error) {
+func editsOf(result *pipeline.Result) (edits []atomicfile.Edit, errs []error) {
 	before := map[string][]byte{}
-	for _, source := range sources {
+	for _, source := range result.App.Sources {
 		before[source.Name] = source.Data
 	}
 	for _, stream := range result.Streams {

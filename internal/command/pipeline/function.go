@@ -12,39 +12,43 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// Function runs as a KRM function on a ResourceList, and as a filter on anything else.
-// A functionConfig overrides below and is overridden by above.
+// Filter runs as a KRM function on a ResourceList, and as a filter on anything else.
+// The app has one source. A functionConfig overrides the app's settings, and is overridden by overrides.
 //
 // With ErrRefused come the records and, for a ResourceList only, the output that carries them.
-func Function(ctx context.Context, host rule.Host, source manifest.Source, below, above config.Config) (manifest.Text, []finding.Record, error) {
-	job := Job{Sources: []manifest.Source{source}, Settings: below.Merge(above), Host: host}
-	streams, err := open(job)
+func Filter(ctx context.Context, app deploy.App, overrides config.Config) (manifest.Text, []finding.Record, error) {
+	defaults := app.Settings
+	app.Settings = defaults.Merge(overrides)
+	streams, err := open(&app)
 	if err != nil {
 		return nil, nil, err
 	}
-	stream := streams[0]
-	if list := stream.ResourceList(); list != nil {
+	if list := streams[0].ResourceList(); list != nil {
 		own, err := config.FromObject(list, manifest.Keys("functionConfig"))
 		if err != nil {
 			return nil, nil, err
 		}
-		job.Settings, job.Host.SavesSources = below.Merge(own).Merge(above), true
+		app.Settings = defaults.Merge(own).Merge(overrides)
+		app.SavesSources = true
 	}
-	result, err := New().normalize(ctx, job, streams)
+	result, err := New().edit(ctx, &app, streams)
+	if err == nil {
+		err = Judge(ctx, result)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	list := stream.ResourceList()
+	list := streams[0].ResourceList()
 	if list == nil {
 		text, err := result.Output()
 		return text, result.Records(), err
 	}
-	records := slices.Concat(result.caveatRecords(), addResults(list, result.Objects))
+	records := slices.Concat(result.noteRecords(), addResults(list, result.Objects))
 	text, err := manifest.Join(result.Streams)
 	if err == nil && result.Failed() {
 		err = ErrRefused
@@ -53,7 +57,7 @@ func Function(ctx context.Context, host rule.Host, source manifest.Source, below
 }
 
 // addResults writes the records into the ResourceList, after the results that came with it.
-// It returns them with the files that the host names in place of lines of the ResourceList.
+// It returns them with the files that the caller names in place of lines of the ResourceList.
 func addResults(list *manifest.Object, objects []*manifest.Object) []finding.Record {
 	incoming := map[string]bool{}
 	for _, result := range list.Get("results").Items() {
@@ -65,7 +69,7 @@ func addResults(list *manifest.Object, objects []*manifest.Object) []finding.Rec
 			if result := resultOf(record, o); len(incoming) == 0 || !incoming[manifest.Inline(result)] {
 				list.Append(manifest.Keys("results"), result)
 			}
-			if path := hostAnnotation(o, "path"); path != "" {
+			if path := placeAnnotation(o, "path"); path != "" {
 				record.Position = finding.Position{File: path}
 			}
 			records = append(records, record)
@@ -80,7 +84,8 @@ func resultOf(record finding.Record, o *manifest.Object) map[string]any {
 	result := framework.Result{
 		Message: record.Message, Severity: framework.Severity(record.Severity),
 		ResourceRef: &yaml.ResourceIdentifier{
-			TypeMeta: yaml.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}, NameMeta: yaml.NameMeta{Name: ref.Name, Namespace: ref.Namespace},
+			TypeMeta: yaml.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind},
+			NameMeta: yaml.NameMeta{Name: ref.Name, Namespace: ref.Namespace},
 		},
 		Tags: map[string]string{"rule": record.Rule, "change": string(record.Change), "wayOut": record.WayOut},
 	}
@@ -89,14 +94,14 @@ func resultOf(record finding.Record, o *manifest.Object) map[string]any {
 		result.Field = &framework.Field{Path: record.Field, CurrentValue: record.Old, ProposedValue: record.New}
 	}
 	value, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&result) // Every part has a JSON form.
-	if path := hostAnnotation(o, "path"); path != "" {
+	if path := placeAnnotation(o, "path"); path != "" {
 		// framework.File would leave out an index of 0.
-		index, _ := strconv.ParseInt(hostAnnotation(o, "index"), 10, 32)
+		index, _ := strconv.ParseInt(placeAnnotation(o, "index"), 10, 32)
 		value["file"] = map[string]any{"path": path, "index": index}
 	}
 	return value
 }
 
-func hostAnnotation(o *manifest.Object, name string) string {
+func placeAnnotation(o *manifest.Object, name string) string {
 	return cmp.Or(o.Annotation("internal.config.kubernetes.io/"+name), o.Annotation("config.kubernetes.io/"+name))
 }

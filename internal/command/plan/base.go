@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 )
 
@@ -58,12 +58,13 @@ func (p *Planner) addConfiguredRoots(ctx context.Context, base *baseRevision) er
 		}
 		i := slices.IndexFunc(base.environments, func(known argocd.Environment) bool { return known.Name == env.Name })
 		if i < 0 {
-			i, base.environments = len(base.environments), append(base.environments, argocd.Environment{Environment: found[0].Environment})
+			i = len(base.environments)
+			base.environments = append(base.environments, argocd.Environment{Environment: found[0].Environment})
 		}
-		if len(base.environments[i].Inputs) == 0 {
+		if len(base.environments[i].RootSources) == 0 {
 			base.environments[i].Settings.Repository.Values = env.Settings.Repository.Values
 		}
-		base.environments[i].Inputs = append(base.environments[i].Inputs, found[0].Inputs...)
+		base.environments[i].RootSources = append(base.environments[i].RootSources, found[0].RootSources...)
 	}
 	return nil
 }
@@ -79,8 +80,9 @@ func (b *baseRevision) counterparts(given []string) (found []string) {
 		below, _ := filepath.Rel(b.top, real)
 		if old := filepath.Join(b.options.Store.Root(), below); exists(old) {
 			found = append(found, old)
-		} else if old = b.movedTo(real); old != "" {
-			found, b.isMoved[old] = append(found, old), true
+		} else if moved := b.movedTo(real); moved != "" {
+			found = append(found, moved)
+			b.isMoved[moved] = true
 		}
 	}
 	return found
@@ -103,7 +105,7 @@ func (b *baseRevision) pair(environments []argocd.Environment) []argocd.Environm
 		}
 		if same >= 0 {
 			old.Name = environments[same].Name
-		} else if len(old.Inputs) > 0 {
+		} else if len(old.RootSources) > 0 {
 			environments = append(environments, argocd.Environment{Environment: old.Environment})
 		}
 	}
@@ -114,12 +116,12 @@ func (b *baseRevision) pair(environments []argocd.Environment) []argocd.Environm
 func (b *baseRevision) nearest(old argocd.Environment, environments []argocd.Environment) int {
 	return slices.IndexFunc(environments, func(env argocd.Environment) bool {
 		shared := 0
-		for _, input := range old.Inputs {
-			if slices.ContainsFunc(env.Inputs, func(other app.App) bool { return other.Path == b.respell(input.Path) }) {
+		for _, root := range old.RootSources {
+			if slices.ContainsFunc(env.RootSources, func(other input.Source) bool { return other.Path == b.respell(root.Path) }) {
 				shared++
 			}
 		}
-		return shared > 0 && shared == min(len(old.Inputs), len(env.Inputs))
+		return shared > 0 && shared == min(len(old.RootSources), len(env.RootSources))
 	})
 }
 

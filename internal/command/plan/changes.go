@@ -5,9 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
@@ -17,119 +16,140 @@ import (
 const random = "(differs with each render)"
 
 // changesOf compares one app's objects. Either revision of it may be nil.
-func (c *comparison) changesOf(old, current *argocd.App) (changes []report.Change, removals []removal) {
+func (c *comparison) changesOf(old, current *app) (changes []report.Change, removals []removal) {
 	if rendersTheSame(old, current) {
 		return nil, nil
 	}
 	oldPlaces, olds := appliedBy(old)
 	newPlaces, news := appliedBy(current)
+	add := func(change report.Change, lost []removal) {
+		if change.Action != "" {
+			changes = append(changes, change)
+		}
+		removals = append(removals, lost...)
+	}
 	for _, at := range newPlaces {
-		was, now := olds[at], news[at]
-		change := report.Change{Action: report.Changed}
-		if others := c.before.holders[at]; was.object == nil && len(others) > 0 && others[0].app.Definition != nil {
-			was, change.Note = others[0], "it was deployed by "+others[0].app.Name
-		}
-		before, after := comparableValues(was, now)
-		switch sync := (argosync.Sync{Old: was.object, New: now.object, AppOptions: current.Host.Plan.SyncOptions}); {
-		case was.object == nil:
-			change.Action = report.Created
-		case len(manifest.Differences(before, after)) == 0:
-			if change.Note == "" {
-				continue
-			}
-		case sync.Recreates() || slices.ContainsFunc(now.object.Records, func(r finding.Record) bool { return r.Rule == "update/forced-recreation" }):
-			if _, isHook := argosync.Phases(now.object); !isHook {
-				change.Note = argosync.CostOfRecreating(now.object)
-			}
-			change.Action, removals = report.Recreated, append(removals, removal{before, "it is deleted and created anew"})
-		}
-		changes = append(changes, c.withDiff(change, now, at, before, after))
+		add(c.changeTo(olds[at], news[at], at))
 	}
 	for _, at := range oldPlaces {
-		was := olds[at]
-		if news[at].object != nil {
-			continue
+		if news[at].object == nil {
+			add(c.removalOf(olds[at], current, at))
 		}
-		before, _ := comparableValues(was, held{})
-		change := report.Change{Action: report.Left}
-		var goes bool
-		if change.Note, goes = c.fateOf(was, current); goes {
-			change.Action = report.Pruned
-			if heirs := c.after.holders[at]; len(heirs) > 0 {
-				change.Note += ", unless " + heirs[0].app.Name + " takes it over first"
-			}
-			// An Application is weighed with its own app.
-			if at.kind != argoapi.ApplicationKind {
-				removals = append(removals, removal{before, change.Note})
-			}
-		}
-		changes = append(changes, c.withDiff(change, was, at, before, nil))
 	}
 	return changes, removals
 }
 
-// appliedBy returns the last copy of each object that a sync applies. A name that is drawn at random counts as its template's.
-func appliedBy(a *argocd.App) (order []place, objects map[place]held) {
-	objects = map[place]held{}
-	if a == nil {
-		return nil, objects
+// rendersTheSame spares the parsing of an app that the change does not touch.
+func rendersTheSame(old, current *app) bool {
+	if old == nil || current == nil {
+		return false
 	}
-	for _, o := range a.Objects() {
-		if phases, _ := argosync.Phases(o); len(phases) == 0 {
+	isAtSamePlace := old.Cluster.Server == current.Cluster.Server && old.Rendered.Settings.Namespace == current.Rendered.Settings.Namespace
+	return isAtSamePlace && slices.EqualFunc(old.objects(), current.objects(), (*manifest.Object).IsCopyOf)
+}
+
+// changeTo describes an object that the app has now. The change has no action if nothing differs.
+func (c *comparison) changeTo(was, now owned, at place) (report.Change, []removal) {
+	change := report.Change{Action: report.Changed}
+	if others := c.before.copies[at]; was.object == nil && len(others) > 0 && !others[0].app.IsRoot() {
+		was = others[0]
+		change.Note = "it was deployed by " + was.app.Name
+	}
+	before, after := comparableValues(was, now)
+	sent := now.app.result.App
+	apply := sent.Deployer.Apply(sent, now.object, was.object)
+	isForced := slices.ContainsFunc(now.object.Records, func(r finding.Record) bool { return r.Has(finding.Recreates) })
+	var removals []removal
+	switch {
+	case was.object == nil:
+		change.Action = report.Created
+	case len(manifest.Differences(before, after)) == 0:
+		if change.Note == "" {
+			return report.Change{}, nil
+		}
+	case apply.Fate == deploy.Recreated || isForced:
+		change.Action = report.Recreated
+		removals = []removal{{before, "it is deleted and created anew"}}
+		if !apply.IsHook {
+			change.Note = deploy.CostOfRecreating(now.object)
+		}
+	}
+	return c.withDiff(change, now.object, at, before, after), removals
+}
+
+// removalOf describes an object that its app no longer has. current is nil if the app is gone too.
+func (c *comparison) removalOf(was owned, current *app, at place) (report.Change, []removal) {
+	before, _ := comparableValues(was, owned{})
+	how, isDeleted := c.fateOf(was.app.App, was.object, current)
+	if !isDeleted {
+		return c.withDiff(report.Change{Action: report.Left, Note: how}, was.object, at, before, nil), nil
+	}
+	if heirs := c.after.copies[at]; len(heirs) > 0 {
+		how += ", unless " + heirs[0].app.Name + " takes it over first"
+	}
+	change := c.withDiff(report.Change{Action: report.Pruned, Note: how}, was.object, at, before, nil)
+	// The loss of an Application is reported with its own app.
+	if at.kind == argoapi.ApplicationKind {
+		return change, nil
+	}
+	return change, []removal{{before, how}}
+}
+
+// appliedBy returns the last copy of each object that a sync applies. An object with a random name goes by its template.
+func appliedBy(a *app) (order []place, objects map[place]owned) {
+	objects = map[place]owned{}
+	for _, o := range a.objects() {
+		if !a.result.App.Deployer.Schedule(o).IsApplied {
 			continue
 		}
-		at := placeOf(a, o)
-		if slices.ContainsFunc(a.Host.Unstable[o.Ref()], func(p manifest.Path) bool { return p.Under("metadata", "name") }) {
+		at := a.placeOf(o)
+		if slices.ContainsFunc(a.Rendered.Unstable[o.Ref()], func(p manifest.Path) bool { return p.Under("metadata", "name") }) {
 			at.name = random + o.Position(nil).Template
 		}
 		if objects[at].object == nil {
 			order = append(order, at)
 		}
-		objects[at] = held{a, o}
+		objects[at] = owned{a, o}
 	}
 	return order, objects
 }
 
-// comparableValues returns copies of two revisions of an object, each in its namespace, without what either draws at random.
-func comparableValues(was, now held) (before, after map[string]any) {
-	var unstable []manifest.Path
-	for _, h := range []held{was, now} {
-		if h.object != nil {
-			unstable = append(unstable, h.app.Host.Unstable[h.object.Ref()]...)
-		}
-	}
-	copyOf := func(h held) map[string]any {
-		if h.object == nil {
-			return nil
-		}
-		value := runtime.DeepCopyJSON(h.object.Value())
-		if metadata, isMap := value["metadata"].(map[string]any); isMap {
-			if metadata["namespace"] = h.app.Result.NamespaceOf(h.object); metadata["namespace"] == "" {
-				delete(metadata, "namespace")
-			}
-		}
-		for _, path := range unstable {
-			if _, found := path.In(value); !found || len(path) == 0 {
-				continue
-			}
-			switch parent, _ := path[:len(path)-1].In(value); holder := parent.(type) {
-			case map[string]any:
-				holder[path.Last().Key] = random
-			case []any:
-				holder[path.Last().Index] = random
-			}
-		}
-		return value
-	}
-	return copyOf(was), copyOf(now)
+// comparableValues returns copies of two revisions of an object, each in its namespace, without what is random in either.
+func comparableValues(was, now owned) (before, after map[string]any) {
+	unstable := slices.Concat(was.unstableFields(), now.unstableFields())
+	return was.copyWithout(unstable), now.copyWithout(unstable)
 }
 
-func (c *comparison) withDiff(change report.Change, h held, at place, before, after map[string]any) report.Change {
-	change.Ref = h.object.Ref()
+func (o owned) unstableFields() []manifest.Path {
+	if o.object == nil {
+		return nil
+	}
+	return o.app.Rendered.Unstable[o.object.Ref()]
+}
+
+func (o owned) copyWithout(unstable []manifest.Path) map[string]any {
+	if o.object == nil {
+		return nil
+	}
+	value := runtime.DeepCopyJSON(o.object.Value())
+	if metadata, isMap := value["metadata"].(map[string]any); isMap {
+		metadata["namespace"] = o.app.result.NamespaceOf(o.object)
+		if metadata["namespace"] == "" {
+			delete(metadata, "namespace")
+		}
+	}
+	for _, path := range unstable {
+		manifest.Overwrite(value, path, random)
+	}
+	return value
+}
+
+func (c *comparison) withDiff(change report.Change, o *manifest.Object, at place, before, after map[string]any) report.Change {
+	change.Ref = o.Ref()
 	change.Namespace = at.namespace
 	if at.kind.Group == argoapi.Group {
-		c.secretsBelow(definerOf(h.object), before == nil || after == nil).Mask(before, after)
+		c.secretsBelow(definerOf(o), before == nil || after == nil).Mask(before, after)
 	}
-	change.Before, change.After = h.object.Showable(before, nil), h.object.Showable(after, before)
+	change.Before, change.After = o.Showable(before, nil), o.Showable(after, before)
 	return change
 }

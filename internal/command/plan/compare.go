@@ -2,15 +2,12 @@ package plan
 
 import (
 	"context"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/preadmit/preadmit/internal/command/check"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
-	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
@@ -20,51 +17,75 @@ import (
 type comparison struct {
 	before, after *judged
 	// oldApps and newApps are by name.
-	oldApps, newApps map[string]*argocd.App
-	descendants      func() map[definer][]*argocd.App
+	oldApps, newApps map[string]*app
+	oldOutcomes      []report.Outcome
+	descendants      func() map[definer][]*app
 }
 
-// compare adds the changes to the outcomes of after, sets apart what before had too, and adds the apps that go.
-func compare(ctx context.Context, before, after *judged, outcomes []report.Outcome, coverage *report.Environment, respell func(path string) string) ([]report.Outcome, error) {
-	c := &comparison{before: before, after: after, oldApps: byName(before.Apps), newApps: byName(after.Apps)}
+func newComparison(ctx context.Context, after *judged) *comparison {
+	c := &comparison{before: after.base, after: after, oldApps: byName(after.base.apps), newApps: byName(after.apps)}
 	c.descendants = sync.OnceValue(c.findDescendants)
-	oldOutcomes, _ := before.describe(ctx)
-	setApart(outcomes, oldOutcomes)
-	for i, a := range after.Apps {
-		old := c.oldApps[a.Name]
-		if a.IsSkipped || len(a.Failures) > 0 {
+	c.oldOutcomes, _ = c.before.describe(ctx)
+	return c
+}
+
+func byName(apps []*app) map[string]*app {
+	named := map[string]*app{}
+	for _, a := range apps {
+		named[a.Name] = a
+	}
+	return named
+}
+
+// addChanges adds what the change does to each outcome, and sets apart the findings that the base has too.
+func (c *comparison) addChanges(ctx context.Context, outcomes []report.Outcome, coverage *report.Environment) error {
+	setApart(outcomes, c.oldOutcomes)
+	for i, a := range c.after.apps {
+		outcome, old := &outcomes[i], c.oldApps[a.Name]
+		if a.IsSkipped || len(a.failures) > 0 {
 			continue
 		}
-		if failure, hasFailed := c.failureInBase(a, oldOutcomes); hasFailed {
+		if failure, hasFailed := c.failureInBase(a); hasFailed {
 			// A change that mends the input is not to blame for it.
 			reason := "as a change, since the base does not render: " + failure.Message
-			outcomes[i].Fate, coverage.Gaps = report.AppNotCompared, append(coverage.Gaps, report.Gap{Name: a.Name, Reason: reason, IsAccepted: failure.OfInput})
+			coverage.Gaps = append(coverage.Gaps, finding.Gap{Name: a.Name, Reason: reason, IsAccepted: failure.OfInput})
+			outcome.Fate = report.AppNotCompared
 			continue
 		}
-		changes, removals := c.changesOf(old, a)
-		if outcomes[i].Changes = changes; old == nil {
-			outcomes[i].Fate = report.AppAdded
+		var removals []removal
+		outcome.Changes, removals = c.changesOf(old, a)
+		if old == nil {
+			outcome.Fate = report.AppAdded
 		} else {
-			setDrawnApart(&outcomes[i], a)
+			setRandomApart(outcome, a)
 			removals = append(removals, c.removalsByOldOwner(old, a)...)
 		}
-		if err := c.warnOfLoss(ctx, &outcomes[i], removals, a.Settings, a.Position(ctx, nil)); err != nil {
-			return nil, err
+		if err := c.warnOfLoss(ctx, outcome, removals, a.Rendered.Settings, a.Position(ctx, nil)); err != nil {
+			return err
 		}
 	}
-	for i, old := range before.Apps {
+	return nil
+}
+
+// removedApps describes the apps that go. respell gives the working tree's name for a file of the base.
+func (c *comparison) removedApps(ctx context.Context, respell func(path string) string) (outcomes []report.Outcome, err error) {
+	for i, old := range c.before.apps {
 		if c.newApps[old.Name] != nil || c.oldApps[old.Name] != old || c.isHidden(old) {
 			continue
 		}
-		outcome := report.Outcome{App: oldOutcomes[i].App, Application: old.Name, Environment: after.env.Name, Cluster: oldOutcomes[i].Cluster, Fate: report.AppRemoved}
-		outcome.Lineage.Destination = oldOutcomes[i].Lineage.Destination
-		changes, removals := c.changesOf(old, nil)
-		if c.isDeleted(old) && old.Application.Cascades() {
+		was := c.oldOutcomes[i]
+		outcome := report.Outcome{
+			Origin: report.Origin{Path: respell(was.Path), Kind: was.Kind}, Lineage: report.Lineage{Destination: was.Lineage.Destination},
+			Application: old.Name, Environment: c.after.name, Cluster: was.Cluster, Fate: report.AppRemoved,
+		}
+		var removals []removal
+		outcome.Changes, removals = c.changesOf(old, nil)
+		if c.isDeleted(old.App) && old.Application.Cascades() {
 			removals = slices.Insert(removals, 0, removal{old.Application.Map(), "the Application goes"})
 		}
 		at := old.Position(ctx, nil)
-		outcome.Changes, outcome.Path, outcome.Notes, at.File = changes, respell(outcome.Path), nil, respell(at.File)
-		if err := c.warnOfLoss(ctx, &outcome, removals, after.settings(), at); err != nil {
+		at.File = respell(at.File)
+		if err := c.warnOfLoss(ctx, &outcome, removals, c.after.settings, at); err != nil {
 			return nil, err
 		}
 		outcomes = append(outcomes, outcome)
@@ -72,88 +93,78 @@ func compare(ctx context.Context, before, after *judged, outcomes []report.Outco
 	return outcomes, nil
 }
 
-func byName(apps []*argocd.App) map[string]*argocd.App {
-	named := map[string]*argocd.App{}
-	for _, a := range apps {
-		named[a.Name] = a
-	}
-	return named
-}
-
 // isHidden reports whether an app may be missing only because what defines it was not rendered.
-func (c *comparison) isHidden(old *argocd.App) bool {
-	for a, depth := old, 0; a.Definition != nil && depth <= argocd.MaxDepth; a, depth = a.Owner, depth+1 {
-		if a.IsGenerated() && slices.ContainsFunc(c.after.Sets, func(s argocd.Set) bool { return s.Name == a.Object.Name() && (s.Failure != nil || len(s.Gaps) > 0) }) {
+func (c *comparison) isHidden(old *app) bool {
+	for a := range old.Ancestry() {
+		isIncomplete := func(s argocd.Set) bool { return s.Name == a.Object.Name() && (s.Failure != nil || len(s.Gaps) > 0) }
+		if a.IsGenerated() && slices.ContainsFunc(c.after.Sets, isIncomplete) {
 			return true
 		}
-		if a.Owner.Definition == nil {
-			return slices.ContainsFunc(c.after.Inputs, func(input *argocd.App) bool { return len(input.Failures) > 0 })
+		if a.Owner.IsRoot() {
+			return slices.ContainsFunc(c.after.roots, func(root *app) bool { return len(root.failures) > 0 })
 		}
 		if owner := c.newApps[a.Owner.Name]; owner != nil {
-			return len(owner.Failures) > 0 || owner.IsSkipped
+			return len(owner.failures) > 0 || owner.IsSkipped
 		}
 	}
 	return false
 }
 
 // failureInBase returns why the base does not show what an app was: it failed there, or what might have defined it did.
-func (c *comparison) failureInBase(a *argocd.App, old []report.Outcome) (report.Failure, bool) {
-	failureOf := func(name string) (report.Failure, bool) {
-		i := slices.IndexFunc(old, func(o report.Outcome) bool { return o.Application == name && len(o.Failures) > 0 })
-		if i < 0 {
-			return report.Failure{}, false
-		}
-		return old[i].Failures[0], true
-	}
-	for depth := 0; a.Definition != nil && depth <= argocd.MaxDepth; a, depth = a.Owner, depth+1 {
-		if was := c.oldApps[a.Name]; was != nil && len(was.Failures) == 0 {
-			return report.Failure{}, false
+func (c *comparison) failureInBase(current *app) (finding.Failure, bool) {
+	for a := range current.Ancestry() {
+		if was := c.oldApps[a.Name]; was != nil && len(was.failures) == 0 {
+			return finding.Failure{}, false
 		} else if was != nil {
-			return failureOf(a.Name)
+			return c.oldFailureOf(a.Name)
 		}
-		if failure, hasFailed := failureOf(a.Object.Name()); hasFailed && a.IsGenerated() {
+		if failure, hasFailed := c.oldFailureOf(a.Object.Name()); hasFailed && a.IsGenerated() {
 			return failure, true
 		}
 	}
-	return failureOf("")
+	return c.oldFailureOf("")
 }
 
-// setDrawnApart takes what follows from a random value of an unchanged object to be as old as the object.
-func setDrawnApart(outcome *report.Outcome, a *argocd.App) {
-	if len(a.Host.Unstable) == 0 {
+// oldFailureOf takes the name of an app or a set, or "" for any root.
+func (c *comparison) oldFailureOf(name string) (finding.Failure, bool) {
+	for _, outcome := range c.oldOutcomes {
+		if outcome.Application == name && len(outcome.Failures) > 0 {
+			return outcome.Failures[0], true
+		}
+	}
+	return finding.Failure{}, false
+}
+
+// setRandomApart treats a finding about a random value as old unless its object changed.
+func setRandomApart(outcome *report.Outcome, a *app) {
+	if len(a.Rendered.Unstable) == 0 {
 		return
 	}
 	outcome.SetApart(report.InBase, func(r finding.Record) bool {
-		isChanged := slices.ContainsFunc(outcome.Changes, func(c report.Change) bool { return c.Kind == r.Object.Kind && c.Name == r.Object.Name })
-		return !isChanged && (strings.HasPrefix(r.Rule, "update/") || r.Rule == "argocd/unstable-render")
+		isOfObject := func(c report.Change) bool { return c.Kind == r.Object.Kind && c.Name == r.Object.Name }
+		return r.Has(finding.FollowsFromRandom) && !slices.ContainsFunc(outcome.Changes, isOfObject)
 	})
 }
 
-// findingKey leaves out lines and list positions, which move when something else changes.
-type findingKey struct {
-	app, rule, kind, namespace, name, text string
-	severity                               finding.Severity
-}
-
-var movable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\d+\]|\S*/\S*:\d+|\S+\.(ya?ml|json):\d+`) })
-
+// setApart marks as many findings of each identity as the base had.
 func setApart(outcomes, old []report.Outcome) {
-	keyOf := func(outcome *report.Outcome, r finding.Record) findingKey {
-		return findingKey{outcome.Application, r.Rule, r.Object.Kind, r.Object.Namespace, r.Object.LastingName(), movable().ReplaceAllString(r.Field+" "+r.Message, ""), r.Severity}
+	type key struct {
+		app string
+		finding.Identity
 	}
-	had := map[findingKey]int{}
-	for i := range old {
-		for _, o := range old[i].Objects {
+	had := map[key]int{}
+	for _, outcome := range old {
+		for _, o := range outcome.Objects {
 			for _, r := range o.Records {
-				had[keyOf(&old[i], r)]++
+				had[key{outcome.Application, r.Identity()}]++
 			}
 		}
 	}
 	for i := range outcomes {
 		outcomes[i].SetApart(report.InBase, func(r finding.Record) bool {
-			key := keyOf(&outcomes[i], r)
-			had[key]--
-			return had[key] >= 0
+			k := key{outcomes[i].Application, r.Identity()}
+			had[k]--
+			return had[k] >= 0
 		})
 	}
 }
@@ -164,24 +175,19 @@ type removal struct {
 	how   string
 }
 
-func (c *comparison) warnOfLoss(ctx context.Context, outcome *report.Outcome, removals []removal, settings config.Config, at finding.Position) error {
-	for _, r := range removals {
-		source := manifest.Source{Data: manifest.YAML(r.value)}
-		objects, err := c.after.judgeOnly(ctx, []manifest.Source{source}, settings, &rule.Plan{Role: rule.Removed, Removal: r.how}, "argocd/data-loss")
+func (c *comparison) warnOfLoss(ctx context.Context, into *report.Outcome, all []removal, settings config.Config, at finding.Position) error {
+	for _, r := range all {
+		sources := []manifest.Source{{Data: manifest.YAML(r.value)}}
+		removed := deploy.App{Role: deploy.Removed, Removal: r.how, Sources: sources, Settings: ruleChoice(settings)}
+		result, err := c.after.pipeline.Normalize(ctx, removed)
 		if err != nil {
 			return err
 		}
-		if len(objects) > 0 && len(objects[0].Records) > 0 {
-			described := check.DescribeObject(objects[0], func(int) finding.Position { return at })
+		if len(result.Objects) > 0 && len(result.Objects[0].Records) > 0 {
+			described := report.ObjectOf(result.Objects[0], func(int) finding.Position { return at })
 			described.IsAside = true
-			outcome.Objects = append(outcome.Objects, described)
+			into.Objects = append(into.Objects, described)
 		}
 	}
 	return nil
-}
-
-// rendersTheSame spares the parsing of an app that the change does not touch.
-func rendersTheSame(old, current *argocd.App) bool {
-	return old != nil && current != nil && old.Cluster.Server == current.Cluster.Server && old.Settings.Namespace == current.Settings.Namespace &&
-		slices.EqualFunc(old.Objects(), current.Objects(), (*manifest.Object).IsCopyOf)
 }

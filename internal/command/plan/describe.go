@@ -1,131 +1,122 @@
 package plan
 
 import (
+	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/command/check"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/finding"
-	"github.com/preadmit/preadmit/internal/input/render"
-	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
 // Kinds of outcome besides those of a source.
 const (
-	unrenderedKind render.Kind = "application"
-	setKind        render.Kind = "applicationset"
+	unrenderedKind = "application"
+	setKind        = "applicationset"
 )
 
-// describe returns an outcome for each of Apps, in order, and then for each root and each set that failed.
+const skippedByName = "skipApps names it"
+
+// describe returns an outcome for each app, in order, and then for each root and each set that failed.
 func (j *judged) describe(ctx context.Context) ([]report.Outcome, report.Environment) {
-	coverage := report.Environment{Name: j.env.Name}
+	coverage := report.Environment{Name: j.name}
 	var outcomes []report.Outcome
-	for _, a := range slices.Concat(j.Apps, j.Inputs) {
+	for _, a := range slices.Concat(j.apps, j.roots) {
 		outcomes = append(outcomes, j.describeApp(ctx, a))
 		for _, s := range a.Sources {
 			if s.Doubt != "" {
-				coverage.Gaps = append(coverage.Gaps, report.Gap{Name: a.Name, Reason: "as it is written, since " + s.Doubt})
+				coverage.Gaps = append(coverage.Gaps, finding.Gap{Name: a.Name, Reason: "as it is written, since " + s.Doubt})
 			}
 		}
-		if a.Definition == nil {
+		if a.IsRoot() {
 			coverage.Roots = append(coverage.Roots, a.Name)
 		} else if a.IsSkipped {
-			coverage.Gaps = append(coverage.Gaps, report.Gap{Name: a.Name, Reason: "skipApps names it", IsAccepted: true})
+			coverage.Gaps = append(coverage.Gaps, finding.Gap{Name: a.Name, Reason: skippedByName, IsAccepted: true})
 		}
 	}
+	skips, _ := argocd.Globs("", j.settings.Repository.SkipApps) // The walk has compiled them.
 	for _, set := range j.Sets {
-		for _, gap := range set.Gaps {
-			coverage.Gaps = append(coverage.Gaps, report.Gap{Name: set.Name, IsSet: true, Position: set.Position(ctx, gap.Field), Reason: gap.Reason})
+		coverage.Gaps = append(coverage.Gaps, set.Gaps...)
+		switch {
+		case set.Failure != nil && skips(set.Name):
+			skipped := finding.Gap{Name: set.Name, IsSet: true, Position: set.Failure.Position, Reason: skippedByName, IsAccepted: true}
+			coverage.Gaps = append(coverage.Gaps, skipped)
+		case set.Failure != nil:
+			outcomes = append(outcomes, report.Outcome{
+				Origin:      report.Origin{Path: set.Failure.Position.File, Kind: setKind},
+				Application: set.Name, Environment: j.name, Failures: []finding.Failure{*set.Failure},
+			})
+		case set.IsEmpty && len(set.Gaps) == 0:
+			empty := set.GapAt(ctx, manifest.Keys("spec", "generators"), "its generators match nothing")
+			empty.IsAccepted = true
+			coverage.Gaps = append(coverage.Gaps, empty)
 		}
-		if set.IsEmpty && len(set.Gaps) == 0 && set.Failure == nil {
-			at := set.Position(ctx, manifest.Keys("spec", "generators"))
-			coverage.Gaps = append(coverage.Gaps, report.Gap{Name: set.Name, IsSet: true, Position: at, Reason: "its generators match nothing", IsAccepted: true})
-		}
-		if set.Failure == nil {
-			continue
-		}
-		failure := report.FailureOf(set.Failure.Err)
-		if failure.Position = set.Position(ctx, set.Failure.Field); j.skips(set.Name) {
-			coverage.Gaps = append(coverage.Gaps, report.Gap{Name: set.Name, IsSet: true, Position: failure.Position, Reason: "skipApps names it", IsAccepted: true})
-			continue
-		}
-		outcomes = append(outcomes, report.Outcome{
-			App: &app.App{Path: failure.Position.File, Kind: setKind}, Application: set.Name, Environment: j.env.Name, Failures: []report.Failure{failure},
-		})
 	}
 	return outcomes, coverage
 }
 
-func (j *judged) skips(name string) bool {
-	matches, _ := argocd.Globs("", j.settings().Repository.SkipApps) // The walk has compiled them.
-	return matches(name)
-}
-
-func (j *judged) describeApp(ctx context.Context, a *argocd.App) report.Outcome {
-	outcome := report.Outcome{App: &app.App{Path: a.Name, Kind: unrenderedKind}, Environment: j.env.Name, Cluster: argocd.ClusterName(a.Cluster), IsSkipped: a.IsSkipped}
-	outcome.Lineage = lineageOf(a)
-	if a.Definition != nil {
+func (j *judged) describeApp(ctx context.Context, a *app) report.Outcome {
+	outcome := report.Outcome{
+		Origin:      report.Origin{Path: a.Name, Kind: unrenderedKind},
+		Environment: j.name, Cluster: argocd.ClusterName(a.Cluster), Lineage: lineageOf(a.App),
+		IsSkipped: a.IsSkipped, PassesErrors: a.Rendered.Settings.OnError == config.Warn, Failures: slices.Clone(a.failures),
+	}
+	if !a.IsRoot() {
 		outcome.Application = a.Name
 	}
-	for i, s := range a.Sources {
-		if i == 0 {
-			outcome.Path, outcome.Kind = s.Respell(s.Path), s.Kind
-		}
+	if len(a.Sources) > 0 {
+		first := a.Sources[0]
+		outcome.Origin = report.Origin{Path: first.Respell(first.Path), Kind: string(first.Kind)}
+	}
+	for _, s := range a.Sources {
 		for _, note := range s.Notes {
 			note.File = s.Respell(note.File)
 			outcome.Notes = append(outcome.Notes, note)
 		}
 	}
-	if definition := j.definitions[a]; definition != nil && len(definition.Records) > 0 {
-		described := check.DescribeObject(definition, func(i int) finding.Position { return a.Position(ctx, definition.RecordPath(i)) })
+	if a.definition != nil && len(a.definition.Records) > 0 {
+		described := report.ObjectOf(a.definition, func(i int) finding.Position { return a.Position(ctx, a.definition.RecordPath(i)) })
 		described.IsAside = true
 		outcome.Objects = append(outcome.Objects, described)
 	}
-	failures := a.Failures
-	if a.Result != nil {
-		outcome.Caveats = a.Result.Caveats()
-		outcome.Omissions = a.Result.Notes()
-		for _, o := range a.Result.Objects {
-			s := a.SourceOf(o)
-			described := check.DescribeObject(o, func(i int) finding.Position { return a.Place(ctx, s, s.Locator().Record(ctx, o, i)) })
-			described.MoveTo(a.Result.NamespaceOf(o))
-			outcome.Objects = append(outcome.Objects, described.AsProposal())
-		}
-		for _, err := range check.Unwritable(a.Result) {
-			failures = append(slices.Clip(failures), argocd.Failure{Err: err, Source: a.Sources[0], Field: a.Sources[0].Field})
-		}
+	if a.result == nil {
+		return outcome
 	}
-	for _, failure := range failures {
-		outcome.Failures = append(outcome.Failures, describeFailure(ctx, a, failure))
+	outcome.Notes = append(outcome.Notes, a.result.Notes()...)
+	for _, o := range a.result.Objects {
+		s := a.SourceOf(o)
+		described := report.ObjectOf(o, func(i int) finding.Position { return a.Place(ctx, s, s.Locator().Record(ctx, o, i)) })
+		described.MoveTo(a.result.NamespaceOf(o))
+		outcome.Objects = append(outcome.Objects, described.AsProposal())
 	}
-	outcome.PassesErrors = a.Settings.OnError == config.Warn
+	if errs := a.result.Unwritable(); errs != nil {
+		outcome.Failures = append(outcome.Failures, a.PlaceErrors(ctx, errs)...)
+	}
 	return outcome
 }
 
-// describeFailure points at the file that is to blame, and at the Application where no one file is.
-func describeFailure(ctx context.Context, a *argocd.App, failure argocd.Failure) report.Failure {
-	described, s := report.FailureOf(failure.Err), failure.Source
-	if s != nil {
-		at := s.Locator().Failure(described.Position, described.Message)
-		described.Message = s.Respell(described.Message)
-		if a.Definition == nil || (paths.IsFile(at.File) && at.File != filepath.Join(s.Path, paths.ChartFile)) {
-			described.Position = a.Place(ctx, s, at)
-			return described
+func lineageOf(a *argocd.App) (lineage report.Lineage) {
+	if a.IsRoot() {
+		for _, s := range a.Sources {
+			lineage.Via = append(lineage.Via, check.OriginOf(&s.Source))
 		}
-		if at.File != s.Path && at.File != filepath.Join(s.Path, paths.ChartFile) {
-			described.Message = s.Respell(at.File) + ": " + described.Message
+		return lineage
+	}
+	to := a.Application.Destination()
+	lineage.Destination = cmp.Or(to.Name, fetch.Redact(to.Server))
+	for child := range a.Ancestry() {
+		s := child.Owner.SourceOf(child.Object)
+		origin := report.Origin{Path: s.Respell(s.Path)}
+		if child.Owner.IsRoot() {
+			origin = check.OriginOf(&s.Source)
 		}
+		lineage.Via = append(lineage.Via, origin)
 	}
-	if a.Definition == nil {
-		described.Position = finding.Position{File: a.Name}
-	} else {
-		described.Position = a.Position(ctx, failure.Field)
-	}
-	return described
+	slices.Reverse(lineage.Via)
+	return lineage
 }

@@ -10,24 +10,51 @@ import (
 
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
-	"github.com/preadmit/preadmit/internal/engine/rule"
-	kinds "github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rules"
 )
 
-// judged is one environment of one revision, with every rule run.
-type judged struct {
+// revision is one environment in the working tree or in the base, rendered.
+type revision struct {
 	*argocd.Deployment
-	options argocd.Options
-	env     argocd.Environment
-	// holders has the copies of each object, in the order of the apps.
-	holders map[place][]held
-	// definitions has each app's Application, with Argo CD's objections as its records.
-	definitions map[*argocd.App]*manifest.Object
+	name     string
+	settings config.Config
+	// top is the folder of its checkout.
+	top string
+	// base is the judged revision that this one is a change from, or nil.
+	base *judged
+}
+
+// judged is a revision with every rule run.
+type judged struct {
+	revision
+	pipeline    *pipeline.Pipeline
+	roots, apps []*app
+	// copies has the apps' objects by where they go, in the order of the apps.
+	copies map[place][]owned
+}
+
+// app is an Application or a root, with what the rules made of it.
+type app struct {
+	*argocd.App
+	// result is nil if nothing could be read.
+	result   *pipeline.Result
+	failures []finding.Failure
+	// definition is the Application, with Argo CD's objections as its records.
+	definition *manifest.Object
+}
+
+// objects returns those that Argo CD gets.
+func (a *app) objects() []*manifest.Object {
+	if a == nil || a.result == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(a.result.Objects), (*manifest.Object).Dropped)
 }
 
 // place is where an object will be.
@@ -37,145 +64,124 @@ type place struct {
 	namespace, name string
 }
 
-type held struct {
-	app    *argocd.App
+func (a *app) placeOf(o *manifest.Object) place {
+	return place{a.Cluster.Server, o.Kind().GroupKind(), a.result.NamespaceOf(o), o.Name()}
+}
+
+// owned is an object with the app that has it.
+type owned struct {
+	app    *app
 	object *manifest.Object
 }
 
-func placeOf(a *argocd.App, o *manifest.Object) place {
-	return place{a.Cluster.Server, o.Kind().GroupKind(), a.Result.NamespaceOf(o), o.Name()}
-}
-
-func judge(ctx context.Context, options argocd.Options, env argocd.Environment) (*judged, error) {
-	found, err := argocd.Follow(ctx, options, env)
+// judge edits each app alone, as the plugin would, and then judges the apps of each cluster together.
+// With editsAll, even an app that does not go through preadmit is edited.
+func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool) (*judged, error) {
+	found := slices.Concat(r.Roots, r.Apps)
+	all := make([]*app, len(found))
+	errs := make([][]error, len(found))
+	err := parallel.Each(ctx, len(found), func(i int) {
+		all[i] = &app{App: found[i]}
+		all[i].result, errs[i] = p.EditReadable(ctx, r.toDeploy(found[i], editsAll))
+	})
 	if err != nil {
 		return nil, err
 	}
-	j := &judged{Deployment: found, options: options, env: env, holders: map[place][]held{}, definitions: map[*argocd.App]*manifest.Object{}}
-	byCluster := map[string][]*argocd.App{}
-	for _, a := range slices.Concat(found.Inputs, found.Apps) {
-		if a.Result != nil {
-			byCluster[a.Cluster.Server] = append(byCluster[a.Cluster.Server], a)
+	j := &judged{revision: r, pipeline: p, roots: all[:len(r.Roots)], apps: all[len(r.Roots):], copies: map[place][]owned{}}
+	byCluster := map[string][]*pipeline.Result{}
+	for i, a := range all {
+		if errs[i] == nil && len(a.objects()) == 0 && a.NeedsObjects() {
+			errs[i] = []error{argocd.ErrEmpty}
+		}
+		a.failures = append(a.Failures(ctx), a.PlaceErrors(ctx, errs[i])...)
+		if a.result != nil {
+			byCluster[a.Cluster.Server] = append(byCluster[a.Cluster.Server], a.result)
 		}
 	}
 	for _, server := range slices.Sorted(maps.Keys(byCluster)) {
-		if err := j.judgeCluster(ctx, byCluster[server]); err != nil {
+		if err := pipeline.Judge(ctx, byCluster[server]...); err != nil {
 			return nil, err
 		}
+	}
+	for _, a := range all {
+		j.addCopies(a)
 	}
 	return j, j.judgeDefinitions(ctx)
 }
 
-func (j *judged) judgeCluster(ctx context.Context, apps []*argocd.App) error {
-	results := make([]*pipeline.Result, len(apps))
-	for i, a := range apps {
-		results[i] = a.Result
+// toDeploy adds to an app's render what is known only once all apps are found.
+func (r revision) toDeploy(a *argocd.App, editsAll bool) deploy.App {
+	rendered := a.Rendered
+	rendered.Deployer = a.Deployer(r.ArgoCDs)
+	if r.base != nil {
+		rendered.Before = func(o *manifest.Object) deploy.Applied { return r.base.applied(a.Cluster.Server, o) }
 	}
-	if err := pipeline.ShareCRDs(ctx, results...); err != nil {
-		return err
-	}
-	for _, a := range apps {
-		for _, o := range a.Objects() {
-			if at := placeOf(a, o); o.IsNamed() {
-				j.holders[at] = append(j.holders[at], held{a, o})
-			}
-		}
-		if a.Definition != nil {
-			a.Host.Plan.ArgoCD = j.ArgoCDs[a.Home.Server]
-			a.Host.Plan.AlsoIn = func(o *manifest.Object) []string { return j.rivalsFor(a, o) }
+	if editsAll {
+		rendered.Sources = slices.Clone(rendered.Sources)
+		for i := range rendered.Sources {
+			rendered.Sources[i].IsSentAsIs = false
 		}
 	}
-	return pipeline.Judge(ctx, results...)
+	return rendered
 }
 
-// rivalsFor returns the other apps that track an object.
-func (j *judged) rivalsFor(a *argocd.App, o *manifest.Object) (names []string) {
-	tracks := func(h held) bool {
-		_, isHook := argosync.Phases(h.object)
-		return h.app.Definition != nil && !isHook && !(argosync.Sync{New: h.object, AppOptions: h.app.Host.Plan.SyncOptions}).IsPartial()
-	}
-	if !o.IsNamed() || !tracks(held{a, o}) {
-		return nil
-	}
-	for _, other := range j.holders[placeOf(a, o)] {
-		// An object that thousands of apps share needs no list of them all.
-		if len(names) > 6 {
-			break
-		}
-		if other.app.Name == a.Name || slices.Contains(names, other.app.Name) || !tracks(other) {
-			continue
-		}
-		if o.Kind() != kinds.CRDKind || len(manifest.Differences(o.Value()["spec"], other.object.Value()["spec"])) > 0 {
-			names = append(names, other.app.Name)
+func (j *judged) addCopies(a *app) {
+	for _, o := range a.objects() {
+		if at := a.placeOf(o); o.IsNamed() {
+			j.copies[at] = append(j.copies[at], owned{a, o})
 		}
 	}
-	return names
 }
 
-// applied is [rule.Plan.Before] for a later revision.
-func (j *judged) applied(server string, o *manifest.Object) rule.Applied {
+// applied is [deploy.App.Before] for a later revision.
+func (j *judged) applied(server string, o *manifest.Object) deploy.Applied {
 	for _, namespace := range []string{o.LiveNamespace(), ""} {
-		if copies := j.holders[place{server, o.Kind().GroupKind(), namespace, o.Name()}]; len(copies) > 0 {
+		if copies := j.copies[place{server, o.Kind().GroupKind(), namespace, o.Name()}]; len(copies) > 0 {
 			old := copies[len(copies)-1].object
-			return rule.Applied{Object: old, WasRefused: old.IsRefused}
+			return deploy.Applied{Object: old, WasRefused: old.IsRefused}
 		}
 	}
-	return rule.Applied{}
-}
-
-func (j *judged) settings() config.Config {
-	return j.options.Common.Defaults.Merge(j.env.Settings).Merge(j.options.Common.Overrides)
+	return deploy.Applied{}
 }
 
 // judgeDefinitions puts the Applications of each Argo CD before the rules that know what it objects to.
 func (j *judged) judgeDefinitions(ctx context.Context) error {
-	byHome := map[string][]*argocd.App{}
-	for _, a := range j.Apps {
+	byHome := map[string][]*app{}
+	for _, a := range j.apps {
 		byHome[a.Home.Server] = append(byHome[a.Home.Server], a)
 	}
 	for home, apps := range byHome {
-		sources := make([]manifest.Source, len(apps))
-		for i, a := range apps {
-			sources[i] = manifest.Source{Name: j.originName(a), Data: manifest.YAML(a.Application.Value)}
+		definitions := deploy.App{
+			Role: deploy.Definitions, Settings: ruleChoice(j.settings), Deployer: &argosync.Deployer{Installation: j.ArgoCDs[home]},
 		}
-		plan := &rule.Plan{Role: rule.Definitions, ArgoCD: j.ArgoCDs[home]}
-		objects, err := j.judgeOnly(ctx, sources, j.settings(), plan, "argocd/sync-options", "argocd/unknown-fields", "argocd/destination", "argocd/project", "argocd/duplicate-app")
+		for _, a := range apps {
+			definitions.Sources = append(definitions.Sources, manifest.Source{Name: j.originName(a), Data: manifest.YAML(a.Application.Value)})
+		}
+		result, err := j.pipeline.Normalize(ctx, definitions)
 		if err != nil {
 			return err
 		}
-		for i, o := range objects {
-			j.definitions[apps[i]] = o
+		for i, o := range result.Objects {
+			apps[i].definition = o
 		}
 	}
 	return nil
 }
 
-func (j *judged) originName(a *argocd.App) string {
+// ruleChoice keeps the settings that matter for objects that no app renders as such.
+func ruleChoice(settings config.Config) config.Config {
+	return config.Config{Only: settings.Only, Disable: settings.Disable, Enable: settings.Enable, MaxSize: settings.MaxSize}
+}
+
+func (j *judged) originName(a *app) string {
 	switch {
 	case a.IsGenerated():
 		return "the ApplicationSet " + a.Object.Name()
-	case a.Owner.Definition == nil:
+	case a.Owner.IsRoot():
 		// From the top, so that it is the same in every revision.
 		real, _ := paths.Real(a.Owner.Sources[0].Path)
-		below, _ := filepath.Rel(j.options.Store.Root(), real)
+		below, _ := filepath.Rel(j.top, real)
 		return "the root " + filepath.ToSlash(below)
 	}
 	return "the app " + a.Owner.Name
-}
-
-// judgeOnly runs those of the rules that the settings select, on objects that no app renders as such.
-func (j *judged) judgeOnly(ctx context.Context, sources []manifest.Source, settings config.Config, plan *rule.Plan, ids ...string) ([]*manifest.Object, error) {
-	selected, err := rules.All.Select(settings)
-	ids = slices.DeleteFunc(ids, func(id string) bool {
-		return !slices.ContainsFunc(selected, func(r *rule.Rule) bool { return r.ID == id })
-	})
-	if err != nil || len(ids) == 0 {
-		return nil, err
-	}
-	job := pipeline.Job{Sources: sources, Settings: config.Config{Only: ids, MaxSize: settings.MaxSize}, Host: rule.Host{Plan: plan}}
-	result, err := j.options.Pipeline.Normalize(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	return result.Objects, nil
 }

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -36,9 +36,9 @@ func (b *baseRevision) movedTo(current string) (old string) {
 
 // isRenamedTo reports whether an environment that only the working tree has got a root of old's.
 func (b *baseRevision) isRenamedTo(old, env argocd.Environment) bool {
-	isKnown := slices.ContainsFunc(b.environments, func(other argocd.Environment) bool { return other.Name == env.Name && len(other.Inputs) > 0 })
-	return !isKnown && slices.ContainsFunc(old.Inputs, func(was app.App) bool {
-		return b.isGone(was.Path) && slices.ContainsFunc(env.Inputs, func(now app.App) bool {
+	isKnown := len(b.environment(env).RootSources) > 0
+	return !isKnown && slices.ContainsFunc(old.RootSources, func(was input.Source) bool {
+		return b.isGone(was.Path) && slices.ContainsFunc(env.RootSources, func(now input.Source) bool {
 			return isSame(was.Path, now.Path) && (was.ValueFile+now.ValueFile == "" || isSame(was.ValueFile, now.ValueFile))
 		})
 	})

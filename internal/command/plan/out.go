@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/lib/atomicfile"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -25,14 +23,15 @@ func (j *judged) write(ctx context.Context, dir string, isWanted func(string) bo
 		return err
 	}
 	outcomes, _ := j.describe(ctx)
-	for i, a := range j.Apps {
+	for i, a := range j.apps {
 		if a.IsSkipped || !isWanted(a.Name) || len(outcomes[i].Failures) > 0 || outcomes[i].IsRefused() {
 			continue
 		}
 		text, err := deployed(ctx, a)
 		if err == nil {
 			// A cluster's name, unlike an Application's, may be any text.
-			err = atomicfile.Write(filepath.Join(dir, strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(a.Name)+".yaml"), text)
+			name := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(a.Name)
+			err = atomicfile.Write(filepath.Join(dir, name+".yaml"), text)
 		}
 		if err != nil {
 			return err
@@ -46,21 +45,19 @@ func (j *judged) withEdits(ctx context.Context) (*judged, error) {
 	wouldChange := func(o *manifest.Object) bool {
 		return o.Route().IsSentAsIs && slices.ContainsFunc(o.Records, finding.Record.IsChange)
 	}
-	if !slices.ContainsFunc(j.Apps, func(a *argocd.App) bool { return slices.ContainsFunc(a.Objects(), wouldChange) }) {
+	if !slices.ContainsFunc(j.apps, func(a *app) bool { return slices.ContainsFunc(a.objects(), wouldChange) }) {
 		return j, nil
 	}
-	options := j.options
-	options.Common.Overrides.Repository.Normalized = config.On
-	return judge(ctx, options, j.env)
+	return judge(ctx, j.pipeline, j.revision, true)
 }
 
 // deployed returns the app's text as Argo CD's controller leaves it: each object in its namespace, and the last of any two.
-func deployed(ctx context.Context, a *argocd.App) ([]byte, error) {
-	if a.Result == nil {
+func deployed(ctx context.Context, a *app) ([]byte, error) {
+	if a.result == nil {
 		return nil, nil
 	}
 	// With a second stream, JSON becomes YAML.
-	text, err := manifest.Join(append(slices.Clip(a.Result.Streams), &manifest.Stream{}))
+	text, err := manifest.Join(append(slices.Clip(a.result.Streams), &manifest.Stream{}))
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +65,12 @@ func deployed(ctx context.Context, a *argocd.App) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	seen, flat, hasList := map[place]bool{}, manifest.Text{}, stream.HasList()
+	seen := map[place]bool{}
+	hasList := stream.HasList()
+	var flat manifest.Text
 	for _, o := range slices.Backward(stream.Objects()) {
-		o.Destination = a.Settings.Namespace
-		at, field := placeOf(a, o), o.Get("metadata", "namespace")
+		o.Destination = a.Rendered.Settings.Namespace
+		at, field := a.placeOf(o), o.Get("metadata", "namespace")
 		switch {
 		case seen[at] && o.IsNamed():
 			o.Drop()
@@ -82,11 +81,13 @@ func deployed(ctx context.Context, a *argocd.App) ([]byte, error) {
 		case o.CanSet(field.Path):
 			o.Set(field.Path, at.namespace)
 		}
-		if seen[at] = true; hasList {
+		seen[at] = true
+		if hasList {
 			flat = append(flat, manifest.YAML(o.Value()), []byte("---\n"))
 		}
 	}
-	if slices.Reverse(flat); len(flat) > 0 {
+	if len(flat) > 0 {
+		slices.Reverse(flat)
 		return flat.Bytes(), nil
 	}
 	return stream.File()

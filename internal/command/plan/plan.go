@@ -1,22 +1,23 @@
 // Package plan judges what Argo CD would deploy from a repository, each cluster as a whole.
+//
+// For each environment, deploy/argocd finds and renders the apps. judge.go edits them and runs the rules, and describe.go
+// turns that into outcomes. With a base, all this is done for the base first, and compare.go adds what the change does.
 package plan
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/gobwas/glob"
-
-	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
-	"github.com/preadmit/preadmit/internal/lib/paths"
-	"github.com/preadmit/preadmit/internal/lib/suggest"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
 	"github.com/preadmit/preadmit/internal/report"
 )
@@ -24,6 +25,7 @@ import (
 // Planner holds the options of one run.
 type Planner struct {
 	argocd.Options
+	Pipeline *pipeline.Pipeline
 	// Base, if set, is the revision that the working tree is a change from.
 	Base string
 	// Out, if set, is the folder that gets each app's objects.
@@ -35,7 +37,9 @@ type Planner struct {
 // Run plans the roots at the paths, or with none those that are configured or found.
 func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error) {
 	result := report.Report{Plan: &report.Plan{Base: p.Base}, Secrets: &redact.Secrets{}}
-	p.Common.IsCompared = p.Base != ""
+	p.Clusters, p.Plugin = p.Pipeline.Clusters, p.asPlugin
+	// Between two revisions, a random value must not show as a change.
+	p.RendersTwice = func(settings config.Config) bool { return p.Base != "" || pipeline.NeedsSecondRender(settings) }
 	isWanted, err := argocd.Globs("--app", p.Apps)
 	if len(p.Apps) == 0 {
 		isWanted = func(string) bool { return true }
@@ -54,7 +58,8 @@ func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error
 	if environments, err = p.choose(base.pair(environments)); err != nil {
 		return result, err
 	}
-	result.Skipped, result.Plan.IsBaseAhead = skipped, base != nil && base.options.Store.IsAhead(ctx)
+	result.Skipped = skipped
+	result.Plan.IsBaseAhead = base != nil && base.options.Store.IsAhead(ctx)
 	isQualified := strings.Contains(strings.Join(p.Apps, ""), "/")
 	for _, env := range environments {
 		// Reports name an app after its environment.
@@ -65,13 +70,21 @@ func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error
 			return result, err
 		}
 	}
-	if len(result.Apps) == 0 && !slices.ContainsFunc(result.Plan.Environments, func(e report.Environment) bool { return len(e.Gaps) > 0 }) {
-		if len(p.Apps) > 0 {
-			return result, fmt.Errorf("--app: no Application matches %s", strings.Join(p.Apps, " or "))
-		}
-		return result, errors.New("found no Application or ApplicationSet; name the roots, or use preadmit check for plain charts and manifests")
+	switch {
+	case len(result.Apps) > 0 || slices.ContainsFunc(result.Plan.Environments, func(e report.Environment) bool { return len(e.Gaps) > 0 }):
+		return result.Masked(), nil
+	case len(p.Apps) > 0:
+		return result, fmt.Errorf("--app: no Application matches %s", strings.Join(p.Apps, " or "))
 	}
-	return result.Masked(), nil
+	return result, errors.New("found no Application or ApplicationSet; name the roots, or use preadmit check for plain charts and manifests")
+}
+
+// asPlugin is [argocd.Options.Plugin]. An app's errors are reported when it is judged.
+func (p *Planner) asPlugin(ctx context.Context, rendered deploy.App) []*manifest.Stream {
+	if result, _ := p.Pipeline.EditReadable(ctx, rendered); result != nil {
+		return result.Streams
+	}
+	return nil
 }
 
 // checkSettings reports a wrong setting once, and not for every app.
@@ -79,7 +92,7 @@ func (p *Planner) checkSettings() error {
 	err := p.Pipeline.CheckSettings(p.Common.Settings())
 	for _, env := range p.Common.Settings().Repository.Environments {
 		for _, cluster := range append(slices.Clip(env.Clusters), config.Cluster{}) {
-			if err == nil && (len(p.Environments) == 0 || slices.Contains(p.Environments, env.Name)) {
+			if err == nil && p.wants(env.Name) {
 				err = p.Pipeline.CheckSettings(p.Common.Defaults.Merge(env.Settings).Merge(cluster.Settings).Merge(p.Common.Overrides))
 			}
 		}
@@ -87,76 +100,27 @@ func (p *Planner) checkSettings() error {
 	return err
 }
 
-// search finds the environments of the base or, if that is nil, of the working tree.
-func (p *Planner) search(ctx context.Context, base *baseRevision, given []string) (found []argocd.Environment, skipped []app.Skip, err error) {
-	options := p.Options
-	if base != nil {
-		options = base.options
+// follow renders and judges one environment of one revision.
+func (p *Planner) follow(ctx context.Context, options argocd.Options, env argocd.Environment, base *judged) (*judged, error) {
+	found, err := argocd.Follow(ctx, options, env)
+	if err != nil {
+		return nil, err
 	}
-	stated := slices.Clone(p.Common.Settings().Repository.Environments)
-	if len(p.Environments) > 0 {
-		stated = slices.DeleteFunc(stated, func(env config.Environment) bool { return !slices.Contains(p.Environments, env.Name) })
-	}
-	// Paths stand in for the roots of the one environment that is named, and otherwise know of none.
-	if len(given) > 0 && len(stated) == 1 && len(p.Environments) == 1 {
-		stated[0].Roots = given
-	} else if len(given) > 0 || len(p.Common.Settings().Repository.Environments) == 0 {
-		stated = []config.Environment{{Roots: given}}
-	}
-	if out, err := paths.Real(p.Out); p.Out != "" && err == nil {
-		// What an earlier run wrote there holds Applications too.
-		below, _ := filepath.Rel(filepath.Join(p.Store.Root(), p.Home), out)
-		options.Common.Overrides.Repository.Exclude = append(slices.Clip(options.Common.Overrides.Repository.Exclude), glob.QuoteMeta(filepath.ToSlash(below)))
-	}
-	for _, env := range stated {
-		searchesAll := len(env.Roots) == 0
-		if searchesAll {
-			env.Roots = []string{paths.Display(p.Store.Root())}
-		}
-		if base != nil {
-			env.Roots, env.Settings.Repository.Values = base.counterparts(env.Roots), base.counterparts(env.Settings.Repository.Values)
-		}
-		more, moreSkipped, err := argocd.Search(ctx, options, env, searchesAll)
-		if missing, isMissing := errors.AsType[*fs.PathError](err); isMissing {
-			err = fmt.Errorf("%s: %w", missing.Path, missing.Err)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		found, skipped = append(found, more...), append(skipped, moreSkipped...)
-	}
-	return found, skipped, nil
+	settings := options.Common.Defaults.Merge(env.Settings).Merge(options.Common.Overrides)
+	return judge(ctx, p.Pipeline, revision{found, env.Name, settings, options.Store.Root(), base}, false)
 }
 
-func (p *Planner) choose(environments []argocd.Environment) ([]argocd.Environment, error) {
-	var names []string
-	for _, env := range p.Common.Settings().Repository.Environments {
-		names = append(names, env.Name)
-	}
-	for _, env := range environments {
-		names = append(names, env.Name)
-	}
-	for _, name := range p.Environments {
-		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("--environment: there is none named %q%s", name, suggest.Hint(name, names))
-		}
-	}
-	return slices.DeleteFunc(environments, func(env argocd.Environment) bool {
-		return len(p.Environments) > 0 && !slices.Contains(p.Environments, env.Name)
-	}), nil
-}
-
-func (p *Planner) runEnvironment(ctx context.Context, env argocd.Environment, base *baseRevision, isWanted func(string) bool, into *report.Report) error {
+func (p *Planner) runEnvironment(
+	ctx context.Context, env argocd.Environment, base *baseRevision, isWanted func(string) bool, into *report.Report,
+) (err error) {
 	var before *judged
-	var err error
 	if base != nil {
-		if before, err = judge(ctx, base.options, base.environment(env)); err != nil {
+		if before, err = p.follow(ctx, base.options, base.environment(env), nil); err != nil {
 			return fmt.Errorf("in the base revision: %w", err)
 		}
-		env.Before = before.applied
 		before.addSecretsTo(into.Secrets)
 	}
-	after, err := judge(ctx, p.Options, env)
+	after, err := p.follow(ctx, p.Options, env, before)
 	if err != nil {
 		return err
 	}
@@ -168,10 +132,22 @@ func (p *Planner) runEnvironment(ctx context.Context, env argocd.Environment, ba
 		}
 	}
 	if base != nil {
-		if outcomes, err = compare(ctx, before, after, outcomes, &coverage, base.respell); err != nil {
+		c := newComparison(ctx, after)
+		if err := c.addChanges(ctx, outcomes, &coverage); err != nil {
 			return err
 		}
+		removed, err := c.removedApps(ctx, base.respell)
+		if err != nil {
+			return err
+		}
+		outcomes = append(outcomes, removed...)
 	}
+	addWanted(into, outcomes, coverage, isWanted)
+	return nil
+}
+
+// addWanted adds one environment to the report, with only the apps that were asked for.
+func addWanted(into *report.Report, outcomes []report.Outcome, coverage report.Environment, isWanted func(string) bool) {
 	hidden := 0
 	for _, outcome := range outcomes {
 		switch {
@@ -182,26 +158,11 @@ func (p *Planner) runEnvironment(ctx context.Context, env argocd.Environment, ba
 			hidden++
 		}
 	}
-	if coverage.Gaps = slices.DeleteFunc(coverage.Gaps, func(gap report.Gap) bool { return !isWanted(gap.Name) }); hidden > 0 {
-		coverage.Gaps = append(coverage.Gaps, report.Gap{Name: report.Count(hidden, "app") + " outside --app", Reason: "not rendered, so what they install is not known", IsAccepted: true})
+	coverage.Gaps = slices.DeleteFunc(coverage.Gaps, func(gap finding.Gap) bool { return !isWanted(gap.Name) })
+	if hidden > 0 {
+		coverage.Gaps = append(coverage.Gaps, finding.Gap{
+			Name: report.Count(hidden, "app") + " outside --app", Reason: "not rendered, so what they install is not known", IsAccepted: true,
+		})
 	}
 	into.Plan.Environments = append(into.Plan.Environments, coverage)
-	return nil
-}
-
-// Locate returns a folder of the checkout that the paths are in, and the folder whose config describes it:
-// the working directory if that has one, and else the top of the checkout.
-func Locate(given []string) (checkout, home string) {
-	checkout, home = ".", "."
-	for _, path := range append(slices.Clip(given[:min(len(given), 1)]), ".") {
-		real, _ := paths.Real(path)
-		if above := slices.Collect(paths.Upwards(real)); paths.IsRepository(above[len(above)-1]) {
-			checkout = paths.Display(above[len(above)-1])
-			break
-		}
-	}
-	if !paths.IsFile(config.DefaultFile) {
-		home = checkout
-	}
-	return checkout, home
 }

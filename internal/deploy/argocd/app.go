@@ -1,19 +1,21 @@
-// Package argocd finds what one Argo CD would deploy, by following its Applications and ApplicationSets.
+// Package argocd finds and renders what one Argo CD would deploy, by following its Applications and ApplicationSets.
+//
+// [Search] finds the roots: what is applied by hand. [Follow] goes down from them, and returns each [App] with its rendered text.
+// It neither edits nor judges. argoapi reads Argo CD's own objects, appset expands ApplicationSets, and argosync is the deployer.
 package argocd
 
 import (
 	"context"
-	"fmt"
-	"slices"
+	"iter"
 
-	"github.com/preadmit/preadmit/internal/app"
-	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
-	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -26,31 +28,33 @@ const (
 // Options are what all environments of one revision share.
 type Options struct {
 	Store    *fetch.Store
-	Pipeline *pipeline.Pipeline
+	Clusters *state.Cache
 	Cache    *render.Cache
 	// Common has the settings of every app, and the rendering options of the roots.
-	Common app.App
+	Common input.Source
 	// IgnoreOwnConfig leaves each app's .preadmit.yaml unread.
 	IgnoreOwnConfig bool
 	// Home is the folder, within the checkout, whose .preadmit.yaml is among the settings already.
 	Home string
+	// RendersTwice says, from an app's settings, whether a chart that draws random values is rendered a second time.
+	RendersTwice func(config.Config) bool
+	// Plugin stands for preadmit in the repo-server. Argo CD reads the Applications of an app that uses it only after its edits.
+	Plugin func(context.Context, deploy.App) []*manifest.Stream
 	// Progress, if set, is told of each app that is begun.
 	Progress func(name string, done, total int)
 }
 
-// Environment is one Argo CD, with its roots as the apps that render them.
+// Environment is one Argo CD with its roots.
 type Environment struct {
 	config.Environment
-	Inputs []app.App
-	// Before, if set, is [rule.Plan.Before] for the cluster with that address.
-	Before func(server string, o *manifest.Object) rule.Applied
+	RootSources []input.Source
 }
 
-// Deployment is all that an environment leads to. Its apps are edited, and not yet judged.
+// Deployment is all that an environment leads to.
 type Deployment struct {
-	// Inputs are the roots, and Apps the Applications, parents first.
-	Inputs, Apps []*App
-	Sets         []Set
+	// Apps are the Applications, parents first.
+	Roots, Apps []*App
+	Sets        []Set
 	// ArgoCDs has an installation for the local cluster, and for any other to which Applications are deployed, by address.
 	ArgoCDs map[string]*argoapi.Installation
 }
@@ -59,7 +63,7 @@ type Deployment struct {
 type App struct {
 	// Definition is nil for a root.
 	*Definition
-	*Content
+	*content
 	// Name is Argo CD's name for it, after the cluster's for an Argo CD that another one deploys to.
 	Name    string
 	Cluster argoapi.Cluster
@@ -68,6 +72,34 @@ type App struct {
 
 	depth int
 }
+
+// IsRoot reports whether the app is applied by hand.
+func (a *App) IsRoot() bool { return a.Definition == nil }
+
+// Ancestry yields the app, its parent and so on, without the root.
+func (a *App) Ancestry() iter.Seq[*App] {
+	return func(yield func(*App) bool) {
+		// An app that takes over a root's Application can make a cycle.
+		for at, depth := a, 0; !at.IsRoot() && depth <= MaxDepth && yield(at); depth++ {
+			at = at.Owner
+		}
+	}
+}
+
+// content is the outcome of rendering, which the rounds of a walk share.
+type content struct {
+	Sources []*Source
+	// Rendered has no sources if nothing was rendered.
+	Rendered deploy.App
+
+	failures []failure
+	// sourceOf leads from the name of a rendered text to its source.
+	sourceOf map[string]*Source
+	declarations
+}
+
+// SourceOf returns the source that renders one of the app's objects.
+func (a *App) SourceOf(o *manifest.Object) *Source { return a.sourceOf[o.SourceName()] }
 
 // Origin is an object that an app or root renders.
 type Origin struct {
@@ -92,69 +124,13 @@ func (d *Definition) IsGenerated() bool {
 	return d.Object.Kind().GroupKind() == argoapi.ApplicationSetKind
 }
 
-// Position returns where the user wrote a field of the Application.
-func (d *Definition) Position(ctx context.Context, field manifest.Path) finding.Position {
-	if d.IsGenerated() {
-		field = slices.Concat(manifest.Keys("spec", "template"), field)
-	}
-	return d.Origin.Position(ctx, field)
-}
-
-// Position returns where the user wrote a field of the object. For a source that is not in the working tree,
-// that is the source's entry in its Application, and the template names the rest.
-func (o Origin) Position(ctx context.Context, field manifest.Path) finding.Position {
-	s := o.Owner.sourceOf[o.Object]
-	return o.Owner.Place(ctx, s, s.Locator().Field(ctx, o.Object, field))
-}
-
-// Set is an ApplicationSet, with what kept it from being expanded whole.
+// Set is an ApplicationSet, with what kept it from being expanded in full.
 type Set struct {
 	Origin
 	Name    string
-	Failure *Failure
+	Failure *finding.Failure
 	// Gaps are the generators that gave nothing for want of a live service or a cluster.
-	Gaps []Gap
+	Gaps []finding.Gap
 	// IsEmpty says that it generates no Application.
 	IsEmpty bool
-}
-
-// Gap is a generator that was not expanded.
-type Gap struct {
-	Field  manifest.Path
-	Reason string
-}
-
-// Content is the outcome of rendering and editing.
-type Content struct {
-	Sources []*Source
-	// Result is nil if nothing was rendered.
-	Result   *pipeline.Result
-	Failures []Failure
-	Settings config.Config
-	Host     rule.Host
-
-	sourceOf map[*manifest.Object]*Source
-}
-
-// SourceOf returns the source that renders one of the objects.
-func (c *Content) SourceOf(o *manifest.Object) *Source { return c.sourceOf[o] }
-
-// Objects returns those that Argo CD gets.
-func (c *Content) Objects() []*manifest.Object {
-	if c.Result == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(c.Result.Objects), (*manifest.Object).Dropped)
-}
-
-// Failure is why an app, or a part of it, was not rendered.
-type Failure struct {
-	Err error
-	// Source is nil for an error of the definition, which is at Field.
-	Source *Source
-	Field  manifest.Path
-}
-
-func failureAt(field manifest.Path, format string, args ...any) Failure {
-	return Failure{Err: &manifest.InputError{Reason: fmt.Sprintf(format, args...)}, Field: field}
 }

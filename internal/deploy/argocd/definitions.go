@@ -11,28 +11,16 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy/argocd/appset"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // definitionsIn returns the Applications that the apps render or generate, and adds their sets to found.
 func (w *walk) definitionsIn(ctx context.Context, apps []*App, found *Deployment) (definitions []*Definition) {
 	for _, owner := range apps {
-		for _, o := range owner.Objects() {
-			kind, origin := o.Kind().GroupKind(), Origin{owner, o}
-			if phases, _ := argosync.Phases(o); len(phases) == 0 || o.IsEncrypted() {
-				continue
-			}
-			if isMisspelled(o) {
-				failure := failureAt(manifest.Keys("apiVersion"), "this is neither an Application nor an ApplicationSet of %s, so Argo CD deploys nothing from it", argoapi.APIVersion)
-				found.Sets = append(found.Sets, Set{Origin: origin, Name: o.Name(), Failure: &failure})
-				continue
-			}
-			switch kind {
-			case argoapi.ApplicationKind:
-				definitions = append(definitions, define(origin, stored(origin)))
-			case argoapi.ApplicationSetKind:
-				set, generated := w.expand(ctx, origin)
-				found.Sets, definitions = append(found.Sets, set), append(definitions, generated...)
+		for _, stream := range owner.streams {
+			for _, o := range stream.Objects() {
+				definitions = append(definitions, w.definitionsOf(ctx, Origin{owner, o}, found)...)
 			}
 		}
 		if len(definitions) > MaxApps {
@@ -42,10 +30,37 @@ func (w *walk) definitionsIn(ctx context.Context, apps []*App, found *Deployment
 	return definitions
 }
 
+func (w *walk) definitionsOf(ctx context.Context, origin Origin, found *Deployment) []*Definition {
+	o := origin.Object
+	switch kind := o.Kind().GroupKind(); {
+	case o.IsEncrypted() || !origin.Owner.Deployer(nil).Schedule(o).IsApplied:
+	case isMisspelled(o):
+		message := "this is neither an Application nor an ApplicationSet of " + argoapi.APIVersion + ", so Argo CD deploys nothing from it"
+		failure := &finding.Failure{Position: origin.Position(ctx, manifest.Keys("apiVersion")), Message: message, OfInput: true}
+		found.Sets = append(found.Sets, Set{Origin: origin, Name: o.Name(), Failure: failure})
+	case kind == argoapi.ApplicationKind:
+		return []*Definition{define(origin, stored(origin))}
+	case kind == argoapi.ApplicationSetKind:
+		set, generated := w.expand(ctx, origin)
+		found.Sets = append(found.Sets, set)
+		return generated
+	}
+	return nil
+}
+
+// Deployer returns what sends the app's objects. Without argoCDs it knows nothing of the installation.
+func (a *App) Deployer(argoCDs map[string]*argoapi.Installation) *argosync.Deployer {
+	if a.IsRoot() {
+		return &argosync.Deployer{}
+	}
+	return argosync.For(a.Application, argoCDs[a.Home.Server])
+}
+
 // isMisspelled knows an Application or ApplicationSet by its spec, where only one of its apiVersion and kind is right.
 func isMisspelled(o *manifest.Object) bool {
 	kind := o.Kind().Kind
-	hasKind, hasVersion := kind == argoapi.ApplicationKind.Kind || kind == argoapi.ApplicationSetKind.Kind, o.Kind().GroupVersion().String() == argoapi.APIVersion
+	hasKind := kind == argoapi.ApplicationKind.Kind || kind == argoapi.ApplicationSetKind.Kind
+	hasVersion := o.Kind().GroupVersion().String() == argoapi.APIVersion
 	if hasKind == hasVersion {
 		return false
 	}
@@ -64,7 +79,7 @@ func define(origin Origin, value map[string]any) *Definition {
 // stored returns a copy of the object as the cluster keeps it: a client-side apply drops nulls.
 func stored(origin Origin) map[string]any {
 	value := runtime.DeepCopyJSON(origin.Object.Value())
-	if !(argosync.Sync{New: origin.Object, AppOptions: origin.Owner.Host.Plan.SyncOptions}).IsServerSide() {
+	if !origin.Owner.Deployer(nil).IsServerSide(origin.Object) {
 		dropNulls(value)
 	}
 	return value
@@ -74,7 +89,8 @@ func dropNulls(value any) {
 	switch v := value.(type) {
 	case map[string]any:
 		for key, field := range v {
-			if dropNulls(field); field == nil {
+			dropNulls(field)
+			if field == nil {
 				delete(v, key)
 			}
 		}
@@ -90,10 +106,8 @@ type expansionKey struct {
 	clusters string
 }
 
-var errNotProbed = errors.New("it is not in the checkout")
-
 func (w *walk) expand(ctx context.Context, origin Origin) (Set, []*Definition) {
-	o, clusters := origin.Object, w.known.argoCD(origin.Owner.Cluster.Server).Clusters
+	o, clusters := origin.Object, w.learned.argoCD(origin.Owner.Cluster.Server).Clusters
 	expansion, err := w.expansions.Get(expansionKey{o, fmt.Sprint(clusters)}, func() (appset.Expansion, error) {
 		return appset.Expand(ctx, stored(origin), appset.Environment{
 			Clusters: clusters, Listings: &w.listings,
@@ -109,15 +123,20 @@ func (w *walk) expand(ctx context.Context, origin Origin) (Set, []*Definition) {
 	})
 	set := Set{Origin: origin, Name: o.Name(), IsEmpty: len(expansion.Applications) == 0}
 	if failed, isFailed := errors.AsType[*appset.Error](err); isFailed {
-		set.Failure = &Failure{Err: blame(err, !isOfEnvironment(err)), Field: failed.Path}
+		if !isOfEnvironment(err) {
+			err = blameInput(err)
+		}
+		set.Failure = new(manifest.FailureOf(err))
+		set.Failure.Position = origin.Position(ctx, failed.Path)
 	}
 	for _, skipped := range expansion.Skipped {
-		set.Gaps = append(set.Gaps, Gap{skipped.Path, skipped.Reason})
+		set.Gaps = append(set.Gaps, set.GapAt(ctx, skipped.Path, skipped.Reason))
 	}
 	// Where other clusters are declared, a selector that matches none is how an app is turned off.
 	if !slices.ContainsFunc(clusters, func(c argoapi.Cluster) bool { return c.HasSecret }) {
+		const reason = "no cluster is declared; list them under the environment's clusters in .preadmit.yaml"
 		for _, generator := range expansion.Unmatched {
-			set.Gaps = append(set.Gaps, Gap{generator, "no cluster is declared; list them under the environment's clusters in .preadmit.yaml"})
+			set.Gaps = append(set.Gaps, set.GapAt(ctx, generator, reason))
 		}
 	}
 	var definitions []*Definition
@@ -125,4 +144,9 @@ func (w *walk) expand(ctx context.Context, origin Origin) (Set, []*Definition) {
 		definitions = append(definitions, define(origin, generated.Manifest))
 	}
 	return set, definitions
+}
+
+// GapAt says why a field of the set gave no Application.
+func (s Set) GapAt(ctx context.Context, field manifest.Path, reason string) finding.Gap {
+	return finding.Gap{Name: s.Name, IsSet: true, Position: s.Position(ctx, field), Reason: reason}
 }

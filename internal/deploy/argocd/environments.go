@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -11,8 +12,8 @@ import (
 	"github.com/preadmit/preadmit/internal/input/render"
 )
 
-// split gives each Argo CD its roots. Where the paths of two rivals part, the two names are environments:
-// a root belongs to the first such name in its path, or else to all of them.
+// split gives each Argo CD its roots. Two roots that clash belong to different environments, which are named after
+// the first elements in which their paths differ. A root belongs to the first such name in its path, or else to all environments.
 func split(env config.Environment, roots []*root, top string) []Environment {
 	names := map[string]bool{}
 	for _, r := range roots {
@@ -20,24 +21,13 @@ func split(env config.Environment, roots []*root, top string) []Environment {
 			names[r.variant] = true
 		}
 	}
-	for pair, rivalry := range rivalries(roots) {
-		a, b := elements(pair[0], top), elements(pair[1], top)
-		if len(a) == 0 || len(b) == 0 || pair[0].variant+pair[1].variant != "" {
-			continue
-		}
-		at := 0
-		for at < min(len(a), len(b))-1 && a[at] == b[at] {
-			at++
-		}
-		// One name twice among plain apps is more likely a mistake, which is then reported.
-		bothLeadOn := len(pair[0].leadsTo.Apps) > 1 && len(pair[1].leadsTo.Apps) > 1
-		areInListOfEnvironments := at > 0 && slices.Contains([]string{"clusters", "environments", "envs", "regions", "sites", "stages"}, a[at-1])
-		if a[at] != b[at] && (rivalry.names > 1 || (rivalry.names == 1 && bothLeadOn && rivalry.isOfRoots) || (namesStage(a[at]) && namesStage(b[at])) || (rivalry.names > 0 && areInListOfEnvironments)) {
-			names[a[at]], names[b[at]] = true, true
+	for pair, clash := range clashes(roots) {
+		for _, name := range environmentNames(pair, clash, top) {
+			names[name] = true
 		}
 	}
 	if len(names) == 0 {
-		return []Environment{{Environment: env, Inputs: inputsOf(roots)}}
+		return []Environment{{Environment: env, RootSources: sourcesOf(roots)}}
 	}
 	var environments []Environment
 	for _, name := range slices.Sorted(maps.Keys(names)) {
@@ -48,41 +38,69 @@ func split(env config.Environment, roots []*root, top string) []Environment {
 		})
 		if slices.ContainsFunc(own, func(r *root) bool { return slices.Contains(elements(r, top), name) }) {
 			env.Name = name
-			environments = append(environments, Environment{Environment: env, Inputs: inputsOf(own)})
+			environments = append(environments, Environment{Environment: env, RootSources: sourcesOf(own)})
 		}
 	}
 	return environments
 }
 
-// rivalry is between two roots that deploy to one namespace, or give one name to different apps.
-type rivalry struct {
+var environmentFolders = []string{"clusters", "environments", "envs", "regions", "sites", "stages"}
+
+// environmentNames returns none for a clash that is more likely a mistake, which is then reported.
+func environmentNames(pair [2]*root, c clash, top string) []string {
+	a, b := elements(pair[0], top), elements(pair[1], top)
+	if len(a) == 0 || len(b) == 0 || pair[0].variant+pair[1].variant != "" {
+		return nil
+	}
+	at := 0
+	for at < min(len(a), len(b))-1 && a[at] == b[at] {
+		at++
+	}
+	areAppsOfApps := c.isOfRoots && len(pair[0].leadsTo.Apps) > 1 && len(pair[1].leadsTo.Apps) > 1
+	areInEnvironmentFolder := at > 0 && slices.Contains(environmentFolders, a[at-1])
+	areStages := namesStage(a[at]) && namesStage(b[at])
+	areEnvironments := c.names > 1 || (c.names == 1 && (areAppsOfApps || areInEnvironmentFolder)) || areStages
+	if a[at] == b[at] || !areEnvironments {
+		return nil
+	}
+	return []string{a[at], b[at]}
+}
+
+// clash is between two roots that deploy to one namespace, or give one name to different apps.
+type clash struct {
 	names int
 	// isOfRoots says that such a name is of Applications that the roots hold themselves.
 	isOfRoots bool
 }
 
-func rivalries(roots []*root) map[[2]*root]rivalry {
+func clashes(roots []*root) map[[2]*root]clash {
 	type claim struct {
 		*root
 		app *App
 	}
-	found, byName, byPlace := map[[2]*root]rivalry{}, map[string]claim{}, map[[2]string]*root{}
+	var claims []claim
 	for _, r := range roots {
 		if r.leadsTo == nil {
 			continue
 		}
 		for _, a := range r.leadsTo.Apps {
-			if first, isTaken := byName[a.Name]; !isTaken {
-				byName[a.Name] = claim{r, a}
-			} else if pair := [2]*root{first.root, r}; first.root != r && first.app.spec != a.spec {
-				found[pair] = rivalry{found[pair].names + 1, found[pair].isOfRoots || a.depth+first.app.depth == 2}
-			}
-			place := [2]string{a.Cluster.Server, a.Application.Destination().Namespace}
-			if first := byPlace[place]; first == nil {
-				byPlace[place] = r
-			} else if pair := [2]*root{first, r}; first != r && place[1] != a.Application.Namespace() {
-				found[pair] = rivalry{found[pair].names, found[pair].isOfRoots}
-			}
+			claims = append(claims, claim{r, a})
+		}
+	}
+	found, byName, byPlace := map[[2]*root]clash{}, map[string]claim{}, map[[2]string]*root{}
+	for _, c := range claims {
+		a := c.app
+		first := cmp.Or(byName[a.Name], c)
+		byName[a.Name] = first
+		if pair := [2]*root{first.root, c.root}; first.root != c.root && first.app.spec != a.spec {
+			found[pair] = clash{found[pair].names + 1, found[pair].isOfRoots || a.depth+first.app.depth == 2}
+		}
+		namespace := a.Application.Destination().Namespace
+		place := [2]string{a.Cluster.Server, namespace}
+		byPlace[place] = cmp.Or(byPlace[place], c.root)
+		pair := [2]*root{byPlace[place], c.root}
+		if _, isKnown := found[pair]; !isKnown && pair[0] != pair[1] && namespace != a.Application.Namespace() {
+			found[pair] = clash{}
 		}
 	}
 	return found
@@ -94,12 +112,16 @@ func elements(r *root, top string) []string {
 	if r.Kind == render.File {
 		path = strings.TrimSuffix(path, filepath.Ext(path))
 	}
-	return slices.DeleteFunc(strings.Split(r.variant+"/"+filepath.ToSlash(path), "/"), func(element string) bool { return element == ".." || element == "" })
+	all := strings.Split(r.variant+"/"+filepath.ToSlash(path), "/")
+	return slices.DeleteFunc(all, func(element string) bool { return element == ".." || element == "" })
+}
+
+var stageWords = []string{
+	"dev", "development", "test", "testing", "qa", "uat", "stage", "staging", "stg", "preprod", "nonprod",
+	"prod", "production", "prd", "sandbox",
 }
 
 func namesStage(element string) bool {
 	words := strings.FieldsFunc(strings.ToLower(element), func(r rune) bool { return !unicode.IsLetter(r) })
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"dev", "development", "test", "testing", "qa", "uat", "stage", "staging", "stg", "preprod", "nonprod", "prod", "production", "prd", "sandbox"}, word)
-	})
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(stageWords, word) })
 }

@@ -24,43 +24,76 @@ type stated struct {
 	doubt string
 }
 
-func (w *walk) fetch(ctx context.Context, field manifest.Field) (s stated, failure *Failure) {
-	s.field = field
+// fetchAll returns the sources that render something, and the folder of each ref.
+func (w *walk) fetchAll(ctx context.Context, fields []manifest.Field) (rendered []stated, dirs map[string]render.Root, f *failure) {
+	refs := map[string]stated{}
+	dirs = map[string]render.Root{}
+	for _, field := range fields {
+		s, f := parseSource(field)
+		if f != nil {
+			return nil, nil, f
+		}
+		err := w.fetch(ctx, &s)
+		if err != nil && !errors.Is(err, errNotProbed) {
+			return nil, nil, &failure{err: blameIfMissing(err), field: field.Path.Key("repoURL")}
+		}
+		if f := addRef(refs, s); f != nil {
+			return nil, nil, f
+		}
+		if err == nil && s.Ref != "" {
+			dirs[s.Ref] = render.Root(s.tree.Dir)
+		}
+		if err == nil && s.Path+s.Chart != "" {
+			rendered = append(rendered, s)
+		}
+	}
+	return rendered, dirs, checkRefs(rendered, refs)
+}
+
+func parseSource(field manifest.Field) (stated, *failure) {
+	s, at := stated{field: field}, field.Path
 	text, _ := json.Marshal(field.Value) // It was read from YAML.
 	err := kjson.UnmarshalCaseSensitivePreserveInts(text, &s.Source)
 	if mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err); isMistyped {
 		kind, _, _ := strings.Cut(mistyped.Value, " ")
-		return s, new(failureAt(slices.Concat(field.Path, manifest.Keys(strings.Split(mistyped.Field, ".")...)), "%s: %s: a %s is the wrong type here", field.Path, mistyped.Field, kind))
+		below := manifest.Keys(strings.Split(mistyped.Field, ".")...)
+		return s, failureAt(slices.Concat(at, below), "%s: %s: a %s is the wrong type here", at, mistyped.Field, kind)
 	}
 	switch {
 	case err != nil:
-		return s, new(failureAt(field.Path, "%s is not a source", field.Path))
+		return s, failureAt(at, "%s is not a source", at)
 	case s.RepoURL == "" || s.Path+s.Chart+s.Ref == "":
-		return s, new(failureAt(field.Path, "%s needs repoURL, and one of path, chart and ref", field.Path))
+		return s, failureAt(at, "%s needs repoURL, and one of path, chart and ref", at)
 	case s.Chart != "" && s.TargetRevision == "":
-		return s, new(failureAt(field.Path, "%s names a chart, and so needs targetRevision", field.Path))
+		return s, failureAt(at, "%s names a chart, and so needs targetRevision", at)
 	case s.Helm != nil && s.Helm.Version != "" && s.Helm.Version != "v3" && !strings.HasPrefix(s.Helm.Version, "v4"):
-		return s, new(failureAt(field.Path.Key("helm").Key("version"), "%s: Argo CD has no Helm %q", field.Path, s.Helm.Version))
+		return s, failureAt(at.Key("helm").Key("version"), "%s: Argo CD has no Helm %q", at, s.Helm.Version)
+	}
+	return s, nil
+}
+
+var errNotProbed = errors.New("it is not in the checkout")
+
+func (w *walk) fetch(ctx context.Context, s *stated) (err error) {
+	switch {
 	case s.Chart == "":
 		s.tree, err = w.tree(ctx, s.RepoURL, s.TargetRevision)
 	case w.isProbe:
 		err = errNotProbed
 	case strings.HasPrefix(s.RepoURL, "oci://"):
-		err = w.fetchArtifact(ctx, &s)
+		err = w.fetchArtifact(ctx, s)
 	default:
 		s.tree.Revision = s.TargetRevision
 		s.tree.Dir, err = w.Store.ChartDir(ctx, s.RepoURL, s.Chart, s.TargetRevision)
 	}
-	if err != nil {
-		return s, &Failure{Err: blame(err, false), Field: field.Path.Key("repoURL")}
-	}
-	return s, nil
+	return err
 }
 
 // fetchArtifact takes an oci:// URL as the artifact's whole address, as Argo CD does. Where there is none, it renders what was meant.
 func (w *walk) fetchArtifact(ctx context.Context, s *stated) error {
 	tree, err := w.Store.Tree(ctx, s.RepoURL, s.TargetRevision)
-	if s.tree = tree; err == nil {
+	if err == nil {
+		s.tree = tree
 		s.Chart, s.Path = "", cmp.Or(s.Path, ".")
 		return nil
 	}
@@ -69,7 +102,8 @@ func (w *walk) fetchArtifact(ctx context.Context, s *stated) error {
 		return err
 	}
 	s.tree = fetch.Tree{Dir: dir, Revision: s.TargetRevision}
-	s.doubt = "Argo CD ignores chart beside an oci:// repoURL, and will not find this one; leave out oci://, or end the URL with the chart's name"
+	s.doubt = "Argo CD ignores chart beside an oci:// repoURL, and will not find this one; " +
+		"leave out oci://, or end the URL with the chart's name"
 	return nil
 }
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
@@ -27,25 +27,18 @@ func (k knowledge) argoCD(server string) *argoapi.Installation {
 
 func (w *walk) learn(found *Deployment) knowledge {
 	k := knowledge{argoCDs: map[string]*argoapi.Installation{argoapi.LocalServer: {}}, apis: map[string][]string{}}
-	for _, a := range slices.Concat(found.Inputs, found.Apps) {
+	for _, a := range slices.Concat(found.Roots, found.Apps) {
 		server := a.Cluster.Server
 		if k.argoCDs[server] == nil {
 			k.argoCDs[server] = &argoapi.Installation{}
 		}
-		if a.Result == nil {
-			continue
-		}
-		for _, stream := range a.Result.Streams {
+		for _, stream := range a.streams {
 			mentionsSecretType := stream.Mentions(argoapi.SecretTypeLabel)
 			for _, o := range stream.Objects() {
 				k.argoCDs[server].Add(o, mentionsSecretType)
 			}
 		}
-		for _, crd := range a.Result.CRDs() {
-			for _, version := range crd.Served {
-				k.apis[server] = append(k.apis[server], crd.Kind.Group+"/"+version, crd.Kind.Group+"/"+version+"/"+crd.Kind.Kind)
-			}
-		}
+		k.apis[server] = append(k.apis[server], a.apis...)
 	}
 	w.addConfiguredClusters(k.argoCDs[argoapi.LocalServer])
 	var digest strings.Builder
@@ -53,7 +46,8 @@ func (w *walk) learn(found *Deployment) knowledge {
 		argoCD := k.argoCDs[server]
 		argoCD.Namespace = w.namespaces[server]
 		slices.Sort(k.apis[server])
-		if k.apis[server] = slices.Compact(k.apis[server]); len(k.apis[server])+len(argoCD.Clusters)+len(argoCD.BuildOptions) > 0 {
+		k.apis[server] = slices.Compact(k.apis[server])
+		if len(k.apis[server])+len(argoCD.Clusters)+len(argoCD.BuildOptions) > 0 {
 			fmt.Fprintln(&digest, server, argoCD.Clusters, argoCD.BuildOptions, k.apis[server])
 		}
 	}
@@ -91,13 +85,10 @@ func (w *walk) configOf(cluster argoapi.Cluster) config.Cluster {
 	return config.Cluster{}
 }
 
-// settingsFor returns an app that has only the settings for a destination.
-func (w *walk) settingsFor(cluster argoapi.Cluster) *app.App {
-	a := &app.App{Defaults: w.Common.Defaults.Merge(w.env.Settings).Merge(w.configOf(cluster).Settings), Overrides: w.Common.Overrides}
-	if w.isProbe {
-		a.Overrides.Disable = []string{"*"}
-	}
-	return a
+// settingsFor returns a source that has only the settings for a destination.
+func (w *walk) settingsFor(cluster argoapi.Cluster) *input.Source {
+	defaults := w.Common.Defaults.Merge(w.env.Settings).Merge(w.configOf(cluster).Settings)
+	return &input.Source{Defaults: defaults, Overrides: w.Common.Overrides, MayBypassPreadmit: true}
 }
 
 // allBuildOptions allows all that preadmit can, which is nothing outside the repository.
@@ -108,25 +99,25 @@ func (w *walk) buildOptions(home argoapi.Cluster) string {
 	if w.isProbe {
 		return allBuildOptions
 	}
-	return cmp.Or(w.known.argoCD(home.Server).BuildOptions, w.settingsFor(home).Settings().Repository.BuildOptions)
+	return cmp.Or(w.learned.argoCD(home.Server).BuildOptions, w.settingsFor(home).Settings().Repository.BuildOptions)
 }
 
 // capabilities returns what charts are told of a cluster, apart from the CRDs that apps install.
 func (w *walk) capabilities(cluster argoapi.Cluster) (kubeVersion string, apis []string, err error) {
-	known, err := w.Pipeline.Cluster(w.settingsFor(cluster).Settings())
+	destination, err := w.Clusters.Open(w.settingsFor(cluster).Settings())
 	if err != nil {
 		return "", nil, err
 	}
-	apis, _ = w.apis.Get(known, func() ([]string, error) {
-		if served := known.APIVersions(); served != nil {
+	apis, _ = w.apis.Get(destination, func() ([]string, error) {
+		if served := destination.APIVersions(); served != nil {
 			return served, nil
 		}
-		return known.Server.APIVersions(), nil
+		return destination.Server.APIVersions(), nil
 	})
 	apis = slices.Concat(apis, w.configOf(cluster).APIVersions, w.Common.Options.APIVersions)
 	if cluster.Server == argoapi.LocalServer {
 		const own = argoapi.APIVersion
 		apis = append(apis, own, own+"/Application", own+"/ApplicationSet", own+"/AppProject")
 	}
-	return cmp.Or(known.KubeVersion, apiserver.OldestVersion+".0"), apis, nil
+	return cmp.Or(destination.KubeVersion, apiserver.OldestVersion+".0"), apis, nil
 }

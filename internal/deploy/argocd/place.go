@@ -6,17 +6,33 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // Locator is not safe for concurrent use.
-func (s *Source) Locator() *app.Locator {
+func (s *Source) Locator() *input.Locator {
 	if s.locator == nil {
-		s.locator = s.App.Locator(s.Settings().SizeLimit())
+		s.locator = s.Source.Locator()
 	}
 	return s.locator
+}
+
+// Position returns where the user wrote a field of the Application.
+func (d *Definition) Position(ctx context.Context, field manifest.Path) finding.Position {
+	if d.IsGenerated() {
+		field = slices.Concat(manifest.Keys("spec", "template"), field)
+	}
+	return d.Origin.Position(ctx, field)
+}
+
+// Position returns where the user wrote a field of the object. For a source that is not in the working tree,
+// that is the source's entry in its Application, and the template names the rest.
+func (o Origin) Position(ctx context.Context, field manifest.Path) finding.Position {
+	s := o.Owner.SourceOf(o.Object)
+	return o.Owner.Place(ctx, s, s.Locator().Field(ctx, o.Object, field))
 }
 
 // Place turns a position in one of the app's sources into one in the user's files.

@@ -1,29 +1,24 @@
 package argocd
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/input/scan"
 	"github.com/preadmit/preadmit/internal/lib/paths"
-	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // root is a file, chart or kustomization that may be applied by hand.
 type root struct {
-	app.App
+	input.Source
 	real    string
 	isNamed bool
 	// variant is the NAME of the chart's values-NAME.yaml that it is rendered with, or "".
@@ -35,7 +30,7 @@ type root struct {
 // Search returns the environment with the roots that its paths stand for. A file, chart or kustomization is a root.
 // A plain folder stands for all those below it that hold Argo CD's objects, and that none of the others deploys.
 // Unless the environment is configured, roots that seem to belong to different Argo CDs are split among several.
-func Search(ctx context.Context, options Options, env config.Environment, searchAll bool) ([]Environment, []app.Skip, error) {
+func Search(ctx context.Context, options Options, env config.Environment, searchAll bool) ([]Environment, []finding.Skip, error) {
 	var roots []*root
 	for _, path := range env.Roots {
 		found, err := candidatesAt(ctx, options, path, searchAll)
@@ -47,7 +42,7 @@ func Search(ctx context.Context, options Options, env config.Environment, search
 	if env.Name == "" && len(options.Common.Options.Helm.ValueFiles)+len(options.Common.Settings().Repository.Values) == 0 {
 		roots = withVariants(roots)
 	}
-	var skipped []app.Skip
+	var skipped []finding.Skip
 	if slices.ContainsFunc(roots, func(r *root) bool { return !r.isNamed }) || (env.Name == "" && len(roots) > 1) {
 		var err error
 		if roots, skipped, err = uncovered(ctx, options, env, roots); err != nil {
@@ -57,24 +52,24 @@ func Search(ctx context.Context, options Options, env config.Environment, search
 	if env.Name == "" {
 		return split(env, roots, options.Store.Root()), skipped, nil
 	}
-	return []Environment{{Environment: env, Inputs: inputsOf(roots)}}, skipped, nil
+	return []Environment{{Environment: env, RootSources: sourcesOf(roots)}}, skipped, nil
 }
 
-func inputsOf(roots []*root) (inputs []app.App) {
+func sourcesOf(roots []*root) (inputs []input.Source) {
 	for _, r := range roots {
-		if !slices.ContainsFunc(inputs, func(other app.App) bool { return other.Name() == r.Name() }) {
-			inputs = append(inputs, r.App)
+		if !slices.ContainsFunc(inputs, func(other input.Source) bool { return other.Name() == r.Name() }) {
+			inputs = append(inputs, r.Source)
 		}
 	}
 	return inputs
 }
 
-func newRoot(a app.App, isNamed bool) *root {
+func newRoot(a input.Source, isNamed bool) *root {
 	if a.Kind == render.File {
 		a.Files = []string{a.Path}
 	}
 	real, _ := paths.Real(a.Path) // It has just been read.
-	return &root{App: a, real: real, isNamed: isNamed}
+	return &root{Source: a, real: real, isNamed: isNamed}
 }
 
 func candidatesAt(ctx context.Context, options Options, path string, searchAll bool) ([]*root, error) {
@@ -82,11 +77,12 @@ func candidatesAt(ctx context.Context, options Options, path string, searchAll b
 	if err != nil {
 		return nil, err
 	}
-	if path = filepath.Clean(path); filepath.IsAbs(path) {
+	path = filepath.Clean(path)
+	if filepath.IsAbs(path) {
 		path = paths.RelativeIfBelow(path)
 	}
 	if kind != render.Directory && !searchAll {
-		return []*root{newRoot(app.App{Path: path, Kind: kind}, true)}, nil
+		return []*root{newRoot(input.Source{Path: path, Kind: kind}, true)}, nil
 	}
 	settings := options.Common.Settings()
 	found, err := scan.Find(ctx, []string{path}, scan.Options{MaxSize: settings.SizeLimit(), Top: options.Store.Root()})
@@ -98,21 +94,26 @@ func candidatesAt(ctx context.Context, options Options, path string, searchAll b
 		return nil, err
 	}
 	var roots []*root
-	for _, a := range found.Apps {
-		each := []app.App{a}
-		if a.Files != nil {
-			each = nil
-			for _, file := range a.Files {
-				each = append(each, app.App{Path: file, Kind: render.File})
-			}
-		}
-		for _, one := range each {
-			if r := newRoot(one, false); !isExcluded(r.real, filepath.Join(options.Store.Root(), options.Home), excluded) && (mayHoldApps(one) || mayHoldSetup(one)) {
-				roots = append(roots, r)
-			}
+	home := filepath.Join(options.Store.Root(), options.Home)
+	for _, source := range withFilesApart(found.Sources) {
+		if r := newRoot(source, false); !isExcluded(r.real, home, excluded) && (mayHoldApps(source) || mayHoldSetup(source)) {
+			roots = append(roots, r)
 		}
 	}
 	return roots, nil
+}
+
+// withFilesApart makes a source of each plain file, since each may be applied by itself.
+func withFilesApart(sources []input.Source) (apart []input.Source) {
+	for _, source := range sources {
+		if source.Files == nil {
+			apart = append(apart, source)
+		}
+		for _, file := range source.Files {
+			apart = append(apart, input.Source{Path: file, Kind: render.File})
+		}
+	}
+	return apart
 }
 
 // withVariants takes a chart that was found, and that has several files named values-NAME.yaml, to be installed once with each.
@@ -150,7 +151,7 @@ func isExcluded(real, home string, excluded func(string) bool) bool {
 
 // uncovered follows each candidate through the checkout, and drops those that another one deploys.
 // Charts come last, since most need the values that an Application gives them.
-func uncovered(ctx context.Context, options Options, env config.Environment, candidates []*root) (roots []*root, skipped []app.Skip, err error) {
+func uncovered(ctx context.Context, options Options, env config.Environment, candidates []*root) ([]*root, []finding.Skip, error) {
 	rank := func(r *root) int {
 		if r.Kind == render.Chart {
 			return 1 << 20
@@ -164,7 +165,8 @@ func uncovered(ctx context.Context, options Options, env config.Environment, can
 		if covered[r.real] && !r.isNamed {
 			continue
 		}
-		probe := &walk{Options: options, env: Environment{Environment: env, Inputs: []app.App{r.App}}, isProbe: true, memos: shared}
+		probe := &walk{Options: options, env: Environment{Environment: env, RootSources: []input.Source{r.Source}}, isProbe: true, memos: shared}
+		var err error
 		if r.leadsTo, err = probe.run(ctx); err != nil {
 			return nil, nil, err
 		}
@@ -172,81 +174,51 @@ func uncovered(ctx context.Context, options Options, env config.Environment, can
 			covered[path] = covered[path] || path != r.real
 		}
 	}
+	var roots []*root
+	var skipped []finding.Skip
 	for _, r := range candidates {
-		switch {
-		case r.isNamed:
-		case covered[r.real]:
-			continue
-		case r.leadsTo.Inputs[0].Failures != nil && !mayHoldApps(r.App):
-			skipped = append(skipped, app.Skip{Path: r.Path, Reason: "it may set up Argo CD, but does not render"})
-			continue
-		case r.leadsTo.Inputs[0].Failures != nil && r.Kind == render.File && strings.Contains(filepath.ToSlash(r.Path), "templates/") && partsMention(r.App, "{{"):
-			skipped = append(skipped, app.Skip{Path: r.Path, Reason: "it is a template of no chart"})
-			continue
-		case r.Kind == render.Chart && r.leadsTo.Inputs[0].Failures == nil && len(r.leadsTo.Apps)+len(r.leadsTo.Sets) == 0:
-			skipped = append(skipped, app.Skip{Path: r.Name(), Reason: "no app deploys this chart, and with its own values it gives no Application"})
+		if covered[r.real] && !r.isNamed {
 			continue
 		}
-		roots = append(roots, r)
+		if skip, isSkipped := r.skip(); isSkipped {
+			skipped = append(skipped, skip)
+		} else {
+			roots = append(roots, r)
+		}
 	}
 	return roots, skipped, nil
+}
+
+// skip says why a candidate that was found and probed is no root.
+func (r *root) skip() (skip finding.Skip, isSkipped bool) {
+	probed := r.leadsTo.Roots[0]
+	isBroken := probed.failures != nil || probed.hasUnreadable
+	switch {
+	case r.isNamed:
+	case isBroken && !mayHoldApps(r.Source):
+		return finding.Skip{Path: r.Path, Reason: "it may set up Argo CD, but does not render"}, true
+	case isBroken && r.Kind == render.File && strings.Contains(filepath.ToSlash(r.Path), "templates/") && partsMention(r.Source, "{{"):
+		return finding.Skip{Path: r.Path, Reason: "it is a template of no chart"}, true
+	case !isBroken && r.Kind == render.Chart && len(r.leadsTo.Apps)+len(r.leadsTo.Sets) == 0:
+		return finding.Skip{Path: r.Name(), Reason: "no app deploys this chart, and with its own values it gives no Application"}, true
+	}
+	return skip, false
 }
 
 // usedBy returns the real paths of the files and folders that apps are rendered from.
 func usedBy(apps []*App) (used []string) {
 	for _, a := range apps {
+		for path := range a.sourceOf {
+			real, _ := paths.Real(path)
+			used = append(used, real)
+		}
 		for _, s := range a.Sources {
-			for _, path := range append(slices.Clip(s.files), s.Path) {
-				real, _ := paths.Real(path)
-				used = append(used, real)
-			}
+			real, _ := paths.Real(s.Path)
+			used = append(used, real)
 			for _, part := range s.Parts {
 				used = append(used, part.Real)
 			}
 		}
 	}
 	return used
-}
-
-var applicationKind = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`kind"?:\s*["']?Application(Set)?\b|name:\s*["']?argocd-apps\b`)
-})
-
-// mayHoldApps goes by the text of the app's files, without rendering it.
-func mayHoldApps(a app.App) bool {
-	return anyText(a, func(text []byte) bool {
-		return bytes.Contains(text, []byte("argo")) && applicationKind().Match(text)
-	})
-}
-
-// mayHoldSetup is about projects, clusters and argocd-cm. A chart that no app deploys is not taken to set them up.
-func mayHoldSetup(a app.App) bool {
-	return a.Kind != render.Chart && partsMention(a, "kind: AppProject", argoapi.SecretTypeLabel, "name: argocd-cm\n", "name: argocd-cm\r")
-}
-
-func partsMention(a app.App, words ...string) bool {
-	return anyText(a, func(text []byte) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
-	})
-}
-
-func anyText(a app.App, test func([]byte) bool) bool {
-	passes := func(path string) bool {
-		if !paths.IsFile(path) {
-			return false
-		}
-		file, _ := manifest.ReadFile(path, manifest.DefaultMaxSize) // A file that cannot be read leads nowhere.
-		return test(file.UTF8())
-	}
-	if a.Kind != render.Chart {
-		return passes(a.Path) || slices.ContainsFunc(a.Parts, func(p app.Part) bool { return passes(p.Real) })
-	}
-	found := passes(filepath.Join(a.Path, paths.ChartFile))
-	_ = filepath.WalkDir(filepath.Join(a.Path, "templates"), func(path string, _ fs.DirEntry, err error) error {
-		if found = found || passes(path); found {
-			return fs.SkipAll
-		}
-		return err
-	})
-	return found
 }

@@ -31,7 +31,7 @@ type walk struct {
 	isProbe bool
 	skips   func(name string) bool
 
-	known knowledge
+	learned knowledge
 	// namespaces has that of each Argo CD, by the address of its cluster.
 	namespaces map[string]string
 	// redefined has the roots' Applications that an app renders differently, and so takes over.
@@ -42,12 +42,12 @@ type walk struct {
 
 // memos may be shared by walks with the same options and settings.
 type memos struct {
-	sources    parallel.Memo[string, *Content]
-	contents   parallel.Memo[string, *Content]
-	expansions parallel.Memo[expansionKey, appset.Expansion]
-	apis       parallel.Memo[*state.Cluster, []string]
-	listings   appset.Listings
-	rendered   atomic.Int64
+	sources       parallel.Memo[string, *content]
+	contents      parallel.Memo[string, *content]
+	expansions    parallel.Memo[expansionKey, appset.Expansion]
+	apis          parallel.Memo[*state.Cluster, []string]
+	listings      appset.Listings
+	renderedBytes atomic.Int64
 }
 
 // patience says which apps a round leaves for a later one, so that they are rendered only once.
@@ -56,12 +56,12 @@ type patience int
 const (
 	// waitForClusters also leaves the apps whose destination is not known yet.
 	waitForClusters patience = iota
-	// waitForAPIs leaves the charts that ask for APIs and can teach nothing.
+	// waitForAPIs leaves the charts that read .Capabilities and have no CRDs or Applications, until all CRDs are known.
 	waitForAPIs
 	waitForNothing
 )
 
-// Follow finds, renders and edits the apps of an environment. The error is of the call, never of one app.
+// Follow finds and renders the apps of an environment. The error is of the call, never of one app.
 func Follow(ctx context.Context, options Options, env Environment) (*Deployment, error) {
 	return (&walk{Options: options, env: env, memos: &memos{}}).run(ctx)
 }
@@ -72,7 +72,7 @@ func (w *walk) run(ctx context.Context) (*Deployment, error) {
 		return nil, err
 	}
 	w.namespaces, w.redefined = map[string]string{}, map[string]*Definition{}
-	w.known = w.learn(&Deployment{})
+	w.learned = w.learn(&Deployment{})
 	patience := waitForClusters
 	if w.isProbe {
 		patience = waitForNothing
@@ -83,8 +83,9 @@ func (w *walk) run(ctx context.Context) (*Deployment, error) {
 			return nil, err
 		}
 		learned := w.learn(found)
-		isSettled := learned.digest == w.known.digest
-		if w.known = learned; isSettled && patience == waitForNothing {
+		isSettled := learned.digest == w.learned.digest
+		w.learned = learned
+		if isSettled && patience == waitForNothing {
 			found.ArgoCDs = learned.argoCDs
 			return found, nil
 		}
@@ -92,30 +93,32 @@ func (w *walk) run(ctx context.Context) (*Deployment, error) {
 			patience++
 		}
 	}
-	return nil, &manifest.InputError{Reason: fmt.Sprintf("after %d rounds, the apps still change the clusters, CRDs or build options that they are rendered with", maxRounds)}
+	const reason = "after %d rounds, the apps still change the clusters, CRDs or build options that they are rendered with"
+	return nil, &manifest.InputError{Reason: fmt.Sprintf(reason, maxRounds)}
 }
 
 // round goes down from the roots, a level at a time.
 func (w *walk) round(ctx context.Context, patience patience) (*Deployment, error) {
 	found := &Deployment{}
-	local, _ := w.known.argoCD(argoapi.LocalServer).Find(argoapi.Destination{Server: argoapi.LocalServer})
-	for _, input := range w.env.Inputs {
-		found.Inputs = append(found.Inputs, &App{Name: input.Name(), Cluster: local})
+	local, _ := w.learned.argoCD(argoapi.LocalServer).Find(argoapi.Destination{Server: argoapi.LocalServer})
+	for _, root := range w.env.RootSources {
+		found.Roots = append(found.Roots, &App{Name: root.Name(), Cluster: local})
 	}
-	err := parallel.Each(ctx, len(found.Inputs), func(i int) { found.Inputs[i].Content = w.loadInput(ctx, w.env.Inputs[i], local) })
+	err := parallel.Each(ctx, len(found.Roots), func(i int) { found.Roots[i].content = w.loadRoot(ctx, w.env.RootSources[i], local) })
 	byName := map[string][]*App{}
-	for level := found.Inputs; len(level) > 0 && err == nil; {
+	for level := found.Roots; len(level) > 0 && err == nil; {
 		level = w.admit(w.definitionsIn(ctx, level, found), byName)
 		var done atomic.Int64
 		done.Store(int64(len(found.Apps)))
-		if found.Apps = append(found.Apps, level...); len(found.Apps) > MaxApps {
+		found.Apps = append(found.Apps, level...)
+		if len(found.Apps) > MaxApps {
 			return nil, &manifest.InputError{Reason: fmt.Sprintf("the roots lead to more than %d Applications", MaxApps)}
 		}
 		err = parallel.Each(ctx, len(level), func(i int) {
 			if w.Progress != nil {
 				w.Progress(level[i].Name, int(done.Load()), len(found.Apps))
 			}
-			level[i].Content = w.load(ctx, level[i], patience)
+			level[i].content = w.load(ctx, level[i], patience)
 			done.Add(1)
 		})
 	}
@@ -127,27 +130,30 @@ func (w *walk) admit(definitions []*Definition, byName map[string][]*App) (apps 
 	w.noteNamespaces(definitions)
 	for _, d := range definitions {
 		name, depth := w.nameOf(d), d.Owner.depth+1
-		isOfRoot := func(d *Definition) bool { return d.Owner.Definition == nil }
-		if taken := w.redefined[name]; taken != nil && isOfRoot(d) {
+		if taken := w.redefined[name]; taken != nil && d.Owner.IsRoot() {
 			d = taken
 		}
-		namesakes := byName[name]
-		if slices.ContainsFunc(namesakes, func(other *App) bool { return other.spec == d.spec }) {
+		sameName := byName[name]
+		if slices.ContainsFunc(sameName, func(other *App) bool { return other.spec == d.spec }) {
 			continue
 		}
-		if len(namesakes) > 0 && isOfRoot(namesakes[0].Definition) && !isOfRoot(d) {
-			if w.redefined[name] == nil {
-				w.redefined[name] = d
-			}
+		if len(sameName) > 0 && sameName[0].Owner.IsRoot() && !d.Owner.IsRoot() {
+			w.redefined[name] = cmp.Or(w.redefined[name], d)
 			continue
 		}
-		a := &App{Definition: d, Name: name, depth: depth, IsSkipped: w.skips(name)}
-		if a.Cluster, _ = w.known.argoCD(d.Home.Server).Find(d.Application.Destination()); a.Cluster.Server == argoapi.LocalServer {
-			a.Cluster = d.Home
-		}
-		apps, byName[name] = append(apps, a), append(namesakes, a)
+		a := &App{Definition: d, Name: name, Cluster: w.destinationOf(d), IsSkipped: w.skips(name), depth: depth}
+		apps = append(apps, a)
+		byName[name] = append(sameName, a)
 	}
 	return apps
+}
+
+func (w *walk) destinationOf(d *Definition) argoapi.Cluster {
+	cluster, _ := w.learned.argoCD(d.Home.Server).Find(d.Application.Destination())
+	if cluster.Server == argoapi.LocalServer {
+		return d.Home
+	}
+	return cluster
 }
 
 // noteNamespaces takes Argo CD to run where its first Applications are, and prefers a namespace that is named for it.
@@ -155,7 +161,8 @@ func (w *walk) noteNamespaces(definitions []*Definition) {
 	for _, words := range [][]string{{"argo", "gitops"}, {""}} {
 		for _, d := range definitions {
 			namespace := d.Application.Namespace()
-			if w.namespaces[d.Home.Server] == "" && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(namespace, word) }) {
+			hasWord := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(namespace, word) })
+			if hasWord && w.namespaces[d.Home.Server] == "" {
 				w.namespaces[d.Home.Server] = namespace
 			}
 		}

@@ -21,18 +21,18 @@ type Need uint8
 const (
 	// NeedsAuthorsText is for an edit that depends on how the author spelled a value.
 	NeedsAuthorsText Need = iota + 1
-	// NeedsClientSide and NeedsServerSide are for an edit that would do harm in the other way of applying.
+	// NeedsClientSide and NeedsServerSide are for an edit that would do harm under the other apply strategy.
 	NeedsClientSide
 	NeedsServerSide
-	// NeedsRequest is for an edit that may do harm in either way.
+	// NeedsRequest is for an edit that may do harm under either.
 	NeedsRequest
 )
 
-// Flaw is what comes of an object for want of an edit.
+// Flaw is what goes wrong with an object that does not get an edit.
 type Flaw struct {
 	Cause  string
 	Effect Effect
-	// Strategy, if set, is the only way of applying that has the effect.
+	// Strategy, if set, is the only one that has the effect.
 	Strategy deploy.Strategy
 	// Holds, if set, is asked once the objects of all the apps that are judged together are known.
 	Holds func(*Pass) bool
@@ -44,7 +44,7 @@ type Effect uint8
 const (
 	// Misbehaves means that the object is admitted, and does not do what it says.
 	Misbehaves Effect = iota
-	// Drifts means that the app stays OutOfSync, unless Argo CD has the server work out its diff.
+	// Drifts means that the app stays OutOfSync, unless the diff is worked out by the server.
 	Drifts
 	// AlwaysDrifts means that it does so even then.
 	AlwaysDrifts
@@ -109,13 +109,13 @@ func (p *Pass) make(c change, apply func()) bool {
 		return false
 	}
 	lacks := p.unmetNeed(c.Needs)
-	if lacks != 0 || p.Object.Route().IsSentAsIs || p.hasForeignSchema {
-		p.unmade = append(p.unmade, unmade{change: c, rule: p.Rule, lacks: lacks})
+	if lacks != 0 || p.Object.Route().IsSentAsIs || p.subject.hasForeignSchema {
+		p.subject.unmade = append(p.subject.unmade, unmade{change: c, rule: p.Rule, lacks: lacks})
 		return false
 	}
-	p.record(c.path, c.Finding, c.kind, c.old, c.new)
+	p.record(c)
 	apply()
-	p.clientSideSize = 0
+	p.subject.clientSideSize = 0
 	return true
 }
 

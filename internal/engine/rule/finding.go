@@ -9,7 +9,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// Finding is what a rule says. With the place that it is said of, it becomes a record.
+// Finding is what a rule has to say. [Pass.Report] makes a record of it.
 type Finding struct {
 	severity  finding.Severity
 	message   string
@@ -73,10 +73,11 @@ func (f Finding) OfContent() Finding {
 	return f
 }
 
-// Circumstances for [Finding.Except].
+// Circumstances in which a refusal may not happen, as for [Finding.Except].
 const (
 	ClientSideTakesIt = "a client-side apply takes it"
 	MayBePartial      = "with Validate=false this may be a partial apply to a live object"
+	MayBeIgnored      = "the Application's ignoreDifferences may keep the live value"
 	neverApplied      = "no sync applies a hook of this type"
 	excluded          = "argocd-cm excludes this kind"
 )

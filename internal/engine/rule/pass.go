@@ -4,80 +4,103 @@ import (
 	"cmp"
 
 	"github.com/preadmit/preadmit/internal/deploy"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
-	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/deploy/kubectl"
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // Pass is one rule at work on one object. Every edit goes through it, so that every edit has a record.
 type Pass struct {
-	*Subject
-	Rule *Rule
+	*Scope
+	Object *manifest.Object
+	Rule   *Rule
 	// Objects has the kinds that the rule reads, in the phases Relate and Judge.
 	Objects inventory.Inventory
+
+	subject *Subject
 }
 
 // Get returns a field of the object; with no keys, its root.
 func (p *Pass) Get(keys ...string) manifest.Field { return p.Object.Get(keys...) }
 
-// Report records a finding at a field, which need not exist.
-func (p *Pass) Report(at manifest.Field, f Finding) {
-	f.wayOut = cmp.Or(f.wayOut, p.Rule.WayOut)
-	if f, isSaid := p.forPlaceholders(at.Path, f); isSaid {
-		p.record(at.Path, f, finding.Unchanged, nil, nil)
+// Kind returns what the cluster makes of the object's kind.
+func (p *Pass) Kind() *apiserver.Kind {
+	s := p.subject
+	if s.kind == nil {
+		kind, err := p.Cluster.Kind(p.Object.Kind())
+		if err != nil {
+			p.Abort(err)
+			kind = &apiserver.Kind{}
+		}
+		s.size = kind.Shape.Measure(p.Object.Value())
+		s.kind = kind.Sized(s.size)
 	}
+	return s.kind
 }
 
-// ReportAll records each violation at one severity, with what comes of it.
-func (p *Pass) ReportAll(violations []Violation, severity func(string, ...any) Finding, consequence string) {
-	for _, v := range violations {
-		p.Report(v.At, severity("%s%s", v.Message, consequence))
+// FindInSchema returns the values that pass a test, or none in a kind with no full schema.
+func (p *Pass) FindInSchema(test func(*schema.Site) bool) []schema.Site {
+	if !p.Kind().IsChecked() {
+		return nil
 	}
+	return p.Kind().Shape.Find(p.Object.Value(), test)
 }
 
-func (p *Pass) record(path manifest.Path, f Finding, change finding.Change, old, value any) {
-	f.wayOut = cmp.Or(f.wayOut, p.Rule.WayOut)
-	if f.severity == finding.Error {
-		f = p.weigh(p.withCure(f, path), path)
-		p.Object.IsRefused = p.Object.IsRefused || (f.isRefusal && f.severity == finding.Error)
+// Verdict returns what the server makes of the object as a create. It is worked out once, since the edits that it lists do not change it.
+func (p *Pass) Verdict() *apiserver.Verdict {
+	s := p.subject
+	if s.verdict == nil {
+		s.verdict = &apiserver.Verdict{} // Should a library panic, the later rules have nothing to do.
+		*s.verdict = p.Kind().Judge(apiserver.Request{Object: p.Object.Value(), Namespace: p.Settings.Namespace})
 	}
-	p.Object.Report(path, finding.Record{
-		Rule: p.Rule.ID, Severity: f.severity, Change: change, Old: old, New: value, Message: f.message, WayOut: f.wayOut,
-	})
+	return s.verdict
 }
 
-// weigh keeps an error from blocking an app that Argo CD might sync.
-func (p *Pass) weigh(f Finding, path manifest.Path) Finding {
-	switch phases, _ := argosync.Phases(p.Object); {
-	case f.exception == ClientSideTakesIt && p.isPassedOn(f.exception):
-	case len(phases) == 0:
-		f.exception = neverApplied
-	case p.IsExcluded():
-		f.exception = excluded
-	case !f.isOfMerged && p.MayBePartial() && !p.Object.At(path).Exists:
-		f.exception = MayBePartial
-	case f.exception == ClientSideTakesIt && p.Strategy() == deploy.ServerSide:
-		f.exception = ""
+// ForgetVerdict follows an edit that changes what is stored.
+func (p *Pass) ForgetVerdict() { p.subject.verdict = nil }
+
+// Apply returns how the object is sent to the cluster. An edit must not depend on it; see [Pass.StatedStrategy].
+func (p *Pass) Apply() deploy.Apply { return p.App.Deployer.Apply(p.App, p.Object, p.Old().Object) }
+
+// Schedule returns whether and when any object is applied. A rule that edits learns only what the object itself says.
+func (p *Pass) Schedule(o *manifest.Object) deploy.Schedule {
+	schedule := cmp.Or(p.ScopeOf(o), p.Scope).App.Deployer.Schedule(o)
+	if p.Rule.Phase != Judge {
+		schedule.IsPartial = schedule.StatesPartial
 	}
-	switch {
-	case f.exception == "":
-	case p.isPassedOn(f.exception):
-		f.severity, f.message = finding.Warning, f.message+" (passed on, since "+f.exception+")"
-	default:
-		f.wayOut += " Inside Argo CD this is only a warning, since " + f.exception + "."
-	}
-	return f
+	return schedule
 }
 
-// isPassedOn is true outside Argo CD only for a circumstance that the app or the settings state.
-func (p *Pass) isPassedOn(circumstance string) bool {
-	switch circumstance {
-	case ClientSideTakesIt:
-		way := p.Strategy()
-		return way != deploy.ServerSide && (way != deploy.UnknownStrategy || p.Host.InArgoCD)
-	case MayBePartial, neverApplied, excluded:
-		return p.Host.InArgoCD || p.Host.Plan != nil
+// StatedStrategy is the apply strategy as far as it is known where edits are made.
+func (p *Pass) StatedStrategy() deploy.Strategy {
+	return p.App.Deployer.StatedStrategy(p.App, p.Object, p.ClientSideSize() > kubectl.AnnotationRoom)
+}
+
+// ClientSideSize returns the size of the annotations that a client-side apply would send, or 0 if that is far below the limit.
+func (p *Pass) ClientSideSize() int {
+	// mostGrowth is how much larger a byte gets: JSON spells < in six, and an annotation counts once more as itself.
+	const mostGrowth = 7
+	p.Kind() // It measures the object.
+	s := p.subject
+	if s.size.Bytes*mostGrowth < kubectl.AnnotationRoom {
+		return 0
 	}
-	return p.Host.InArgoCD
+	if s.clientSideSize == 0 {
+		s.clientSideSize = kubectl.ClientSideSize(p.Object)
+	}
+	return s.clientSideSize
+}
+
+// IsSaved reports whether the edits to the object outlast this run.
+func (p *Pass) IsSaved() bool {
+	// Of the programs that run a KRM function, only kustomize build is known to throw the items away. It marks each one.
+	return p.App.SavesSources && p.Object.Annotation("kustomize.config.k8s.io/id") == ""
+}
+
+// isAuthored reports whether the object's text is as its author typed it. kpt names the file of each item.
+func (p *Pass) isAuthored() bool {
+	hasFile := p.Object.Annotation("internal.config.kubernetes.io/path")+p.Object.Annotation("config.kubernetes.io/path") != ""
+	return p.Object.Route().IsAuthored || (hasFile && p.IsSaved())
 }

@@ -10,9 +10,11 @@ import (
 )
 
 // AwaitsPlaceholders reports whether the settings say that a value at or below a path is filled in later.
-func (s *Subject) AwaitsPlaceholders(path manifest.Path) bool {
-	return s.Settings.Placeholders == config.On && holdsPlaceholder(s.Object.At(path).Value, func(string) bool { return true })
+func (p *Pass) AwaitsPlaceholders(path manifest.Path) bool {
+	return p.Settings.Placeholders == config.On && holdsPlaceholder(p.Object.At(path).Value, anyText)
 }
+
+func anyText(string) bool { return true }
 
 // holdsPlaceholder reports whether a text or a key in a value may be a placeholder, and passes the test.
 func holdsPlaceholder(value any, test func(string) bool) bool {
@@ -39,10 +41,15 @@ func (p *Pass) isAtPlaceholder(path manifest.Path, f Finding) bool {
 
 // isAboutPlaceholder also looks at the message, since the server blames a map for one of its entries, and a Job's labels for its name.
 func (p *Pass) isAboutPlaceholder(path manifest.Path, f Finding) bool {
+	if p.isAtPlaceholder(path, f) {
+		return true
+	}
+	isSelector := strings.HasSuffix(strings.ToLower(path.Last().Key), "selector")
+	if f.isOfContent && isSelector && holdsPlaceholder(p.Object.At(path).Value, anyText) {
+		return true
+	}
 	isQuoted := func(text string) bool { return strings.Contains(f.message, text) }
-	isInSelector := f.isOfContent && strings.HasSuffix(strings.ToLower(path.Last().Key), "selector") &&
-		holdsPlaceholder(p.Object.At(path).Value, func(string) bool { return true })
-	return p.isAtPlaceholder(path, f) || isInSelector || (manifest.MayBePlaceholder(f.message) && !f.isOfKey && holdsPlaceholder(p.Object.Value(), isQuoted))
+	return !f.isOfKey && manifest.MayBePlaceholder(f.message) && holdsPlaceholder(p.Object.Value(), isQuoted)
 }
 
 // mayEdit keeps a placeholder as it is. An object whose identity is not known yet is not edited by what others say.
@@ -61,12 +68,14 @@ func (p *Pass) forPlaceholders(path manifest.Path, f Finding) (left Finding, isS
 	case !isOn && !isError:
 	case p.isAboutPlaceholder(path, f):
 		if isOn {
-			return Info("not judged, since it holds a placeholder").WayOut("Check the manifests again once they are filled in."), isError && !p.hasRecordAt(path)
+			notJudged := Info("not judged, since it holds a placeholder").WayOut("Check the manifests again once they are filled in.")
+			return notJudged, isError && !p.hasRecordAt(path)
 		}
 		f.message += "; if that is a placeholder, set --placeholders"
 		f.wayOut = "If a later step fills in the value, set placeholders (--placeholders). " + f.wayOut
 	case isError && f.isOfContent && !f.isOfKey && p.AwaitsPlaceholders(path) && !strings.HasPrefix(f.message, `Invalid value: "`):
-		f.severity, f.message = finding.Warning, f.message+" (unless that is mended when its placeholders are filled in)"
+		f.severity = finding.Warning
+		f.message += " (unless that is mended when its placeholders are filled in)"
 	}
 	return f, true
 }

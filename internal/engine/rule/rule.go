@@ -1,4 +1,8 @@
-// Package rule is the API between the engine and the groups of rules.
+// Package rule is the API between the engine and the rules.
+//
+// A [Rule] runs once for each object, and gets a [Pass]. Through that it reads the object, reports a [Finding] or proposes an [Edit].
+// The Pass decides whether an edit is safe to make, and whether an error may block the app, so that no rule has to.
+// [Subject] is the engine's side: one object with the state that its rules share.
 package rule
 
 import (
@@ -8,6 +12,8 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -53,6 +59,12 @@ type Rule struct {
 	Kinds []kschema.GroupKind
 	// Reads are the kinds that it looks up in [Pass.Objects] besides the object's own. Only Relate and Judge have any.
 	Reads []kschema.GroupKind
+	// Roles are those of the apps that it runs on. nil means every app of rendered manifests.
+	Roles []deploy.Role
+	// Facts go into each of its records.
+	Facts finding.Facts
+	// NeedsSecondRender says that it compares two renders of a chart.
+	NeedsSecondRender bool
 	// ReadsSchema makes a rule of an editing phase run again after [Subject.Rejudge].
 	ReadsSchema bool
 	Run         func(*Pass)
@@ -84,6 +96,14 @@ const KubernetesSource = "https://github.com/kubernetes/kubernetes/blob/v1.34.3/
 // Covers reports whether the rule is for objects of a kind.
 func (r *Rule) Covers(kind kschema.GroupKind) bool {
 	return r.Kinds == nil || slices.Contains(r.Kinds, kind)
+}
+
+// Serves reports whether the rule runs on an app of this role.
+func (r *Rule) Serves(role deploy.Role) bool {
+	if r.Roles == nil {
+		return role != deploy.Definitions && role != deploy.Removed
+	}
+	return slices.Contains(r.Roles, role)
 }
 
 // IsDisabledOn reports whether an object exempts itself from the rule.

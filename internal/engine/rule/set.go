@@ -27,11 +27,6 @@ func NewSet(groups []*Group) Set {
 	return set
 }
 
-// In returns the rules of one phase.
-func (s Set) In(phase Phase) Set {
-	return slices.DeleteFunc(slices.Clone(s), func(r *Rule) bool { return r.Phase != phase })
-}
-
 // Find returns the rule with that ID.
 func (s Set) Find(id string) (*Rule, error) {
 	if i := slices.IndexFunc(s, func(r *Rule) bool { return r.ID == id }); i >= 0 {
@@ -63,7 +58,8 @@ func (r *Rule) isEnabled(settings config.Config) bool {
 
 // Matching returns the rules that an ID or glob names, opt-in or not.
 func (s Set) Matching(pattern string) (Set, error) {
-	return slices.DeleteFunc(slices.Clone(s), func(r *Rule) bool { return !r.matches([]string{pattern}) }), s.CheckPatterns([]string{pattern})
+	patterns := []string{pattern}
+	return slices.DeleteFunc(slices.Clone(s), func(r *Rule) bool { return !r.matches(patterns) }), s.CheckPatterns(patterns)
 }
 
 func (r *Rule) matches(patterns []string) bool {

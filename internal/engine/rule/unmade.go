@@ -31,25 +31,26 @@ func (u *unmade) cures(path manifest.Path) bool {
 	return slices.Equal(path, u.path)
 }
 
-// AwaitsStrategy reports whether what is refused at a path depends on a way of applying that is not known.
+// AwaitsStrategy reports whether what is refused at a path depends on an apply strategy that is not known.
 // The rule that would edit the field warns of it.
-func (s *Subject) AwaitsStrategy(path manifest.Path) bool {
-	return s.Strategy() == deploy.UnknownStrategy &&
-		slices.ContainsFunc(s.unmade, func(u unmade) bool { return u.Flaw.Strategy != deploy.UnknownStrategy && u.cures(path) })
+func (p *Pass) AwaitsStrategy(path manifest.Path) bool {
+	curesOneStrategy := func(u unmade) bool { return u.Flaw.Strategy != deploy.UnknownStrategy && u.cures(path) }
+	return slices.ContainsFunc(p.subject.unmade, curesOneStrategy) && p.Apply().Strategy == deploy.UnknownStrategy
 }
 
 // withCure gives an error the way out of the edit that would cure it.
-func (s *Subject) withCure(f Finding, path manifest.Path) Finding {
+func (p *Pass) withCure(f Finding, path manifest.Path) Finding {
 	var curing *unmade
-	for i := range s.unmade {
-		if u := &s.unmade[i]; u.cures(path) {
-			u.hasError, curing = true, u
+	for i := range p.subject.unmade {
+		if u := &p.subject.unmade[i]; u.cures(path) {
+			u.hasError = true
+			curing = u
 		}
 	}
-	if curing == nil {
-		return f
+	if curing != nil {
+		f.message += p.hint(curing)
+		f.wayOut = p.wayOut(curing)
 	}
-	f.message, f.wayOut = f.message+s.hint(curing), s.wayOut(curing)
 	return f
 }
 
@@ -58,98 +59,114 @@ func (s *Subject) ReportUnmade(others inventory.Inventory) {
 	all := s.unmade
 	s.unmade = nil
 	for i := range all {
-		u := &all[i]
-		pass := &Pass{Subject: s, Rule: u.rule, Objects: others.Only(s.Object.Kind().GroupKind(), u.rule.Reads)}
-		if s.Object.Dropped() || (u.Flaw.Holds != nil && !u.Flaw.Holds(pass)) {
-			continue
-		}
-		finding, isFlawed := s.flawOf(u)
-		isProposed := u.lacks == 0 && s.Object.Route().IsSentAsIs
-		if !isFlawed {
-			finding = Info("%s", u.message)
-		}
-		finding.wayOut = s.wayOut(u)
-		switch {
-		case isProposed && !isFlawed && !u.hasError:
-			pass.record(u.path, finding.WayOut("Nothing is needed."), u.kind, u.old, u.new)
-		case isProposed:
-			pass.record(u.path, finding, u.kind, u.old, u.new)
-		case isFlawed:
-			pass.Report(manifest.Field{Path: u.path}, finding)
+		if !s.Object.Dropped() {
+			s.passOf(all[i].rule, others).reportUnmade(&all[i])
 		}
 	}
 }
 
-// flawOf returns false for a flaw that has no effect in the object's way of applying, or that an error has named.
-func (s *Subject) flawOf(u *unmade) (f Finding, isFlawed bool) {
-	flaw, way := u.Flaw, s.Strategy()
+func (p *Pass) reportUnmade(u *unmade) {
+	if u.Flaw.Holds != nil && !u.Flaw.Holds(p) {
+		return
+	}
+	said, isFlawed := p.flawOf(u)
+	if !isFlawed {
+		said = Info("%s", u.message)
+	}
+	said.wayOut = "Nothing is needed."
+	if isFlawed || u.hasError {
+		said.wayOut = p.wayOut(u)
+	}
+	// An edit that preadmit would make stays a change, so that reports can show it.
+	if u.lacks == 0 && p.Object.Route().IsSentAsIs {
+		proposed := u.change
+		proposed.Finding = said
+		p.record(proposed)
+	} else if isFlawed {
+		p.Report(manifest.Field{Path: u.path}, said)
+	}
+}
+
+// flawOf returns false for a flaw that has no effect under the object's apply strategy, or that an error has named.
+func (p *Pass) flawOf(u *unmade) (f Finding, isFlawed bool) {
+	flaw := u.Flaw
+	if flaw.Cause == "" || u.hasError {
+		return f, false
+	}
+	apply := p.Apply()
+	strategy := apply.Strategy
 	isDrift := flaw.Effect == Drifts || flaw.Effect == AlwaysDrifts
 	if isDrift {
-		way = s.diffStrategy()
+		strategy = apply.DiffStrategy
 	}
-	isCertain := flaw.Strategy == deploy.UnknownStrategy || flaw.Strategy == way
+	isCertain := flaw.Strategy == deploy.UnknownStrategy || flaw.Strategy == strategy
 	switch {
-	case flaw.Cause == "" || u.hasError:
+	case !isCertain && strategy != deploy.UnknownStrategy, isDrift && !showsDrift(apply, u):
 		return f, false
-	case !isCertain && way != deploy.UnknownStrategy:
-		return f, false
-	case isDrift && !s.showsDrift(u.path, flaw.Effect):
+	// A root is applied by hand, with any flags that it needs.
+	case flaw.Effect == Fails && p.App.Role == deploy.Root:
 		return f, false
 	}
 	f = Warning("%s", flaw.Cause)
 	if isDrift {
 		f.message += ", so the app stays OutOfSync"
-		if flaw.Strategy != deploy.UnknownStrategy {
-			f.message += " after " + flaw.Strategy.String()
-		}
 	}
-	f.message += s.hint(u)
+	if isDrift && flaw.Strategy != deploy.UnknownStrategy {
+		f.message += " after " + flaw.Strategy.String()
+	}
+	f.message += p.hint(u)
 	switch {
-	// A root is applied by hand, with any flags that it needs.
-	case flaw.Effect == Fails && s.Host.Role() == Installed:
-		return f, false
 	case flaw.Effect == Fails && isCertain:
 		f.severity, f.isRefusal = finding.Error, true
-	// Most apps are applied client-side, so a default that is missing only for the other way is no cause for a warning.
-	case isDrift && !isCertain && s.Object.Route().IsSentAsIs:
+	// Most apps are applied client-side, so a default that only a server-side apply misses is no cause for a warning.
+	case isDrift && !isCertain && p.Object.Route().IsSentAsIs:
 		f.severity = u.severity
 	}
 	return f, true
 }
 
+func showsDrift(apply deploy.Apply, u *unmade) bool {
+	isCompared := apply.Diff == deploy.ClientDiff || (apply.Diff == deploy.ServerDiff && u.Flaw.Effect == AlwaysDrifts)
+	return isCompared && !apply.Ignored.MayCover(u.path)
+}
+
 // hint ends a message, since a log line has no way out.
-func (s *Subject) hint(u *unmade) string {
+func (p *Pass) hint(u *unmade) string {
 	switch {
 	case u.lacks == NeedsAuthorsText:
 		return "; quote it in the source"
-	case (u.lacks == NeedsClientSide || u.lacks == NeedsServerSide) && s.Strategy() == deploy.UnknownStrategy:
+	case (u.lacks == NeedsClientSide || u.lacks == NeedsServerSide) && p.Apply().Strategy == deploy.UnknownStrategy:
 		return "; set apply to client or server, since it is not known which this app uses"
 	}
 	return ""
 }
 
 // wayOut names what would make the edit, after the rule's advice for doing it by hand.
-func (s *Subject) wayOut(u *unmade) string {
-	byHand := cmp.Or(u.wayOut, u.rule.WayOut) + " "
+func (p *Pass) wayOut(u *unmade) string {
+	return cmp.Or(u.wayOut, u.rule.WayOut) + " " + p.howToGet(u)
+}
+
+func (p *Pass) howToGet(u *unmade) string {
+	const noGuess = "may have respelled the value, so preadmit does not guess."
 	maker := "The preadmit plugin"
-	if s.Object.Route().IsSentAsIs && s.isAuthored() {
-		maker = "preadmit fix, or the plugin,"
-	} else if !s.Object.Route().IsSentAsIs {
+	if !p.Object.Route().IsSentAsIs {
 		maker = "preadmit"
+	} else if p.isAuthored() {
+		maker = "preadmit fix, or the plugin,"
 	}
 	switch {
-	case u.lacks == NeedsAuthorsText && s.Object.Template() != "":
-		return byHand + "Mend " + s.Object.Template() + " or its values: the render may have respelled the value, so preadmit does not guess."
+	case u.lacks == NeedsAuthorsText && p.Object.Template() != "":
+		return "Mend " + p.Object.Template() + " or its values: the render " + noGuess
 	case u.lacks == NeedsAuthorsText:
-		return byHand + "preadmit fix does that in the file that this comes from. Here a tool may have respelled the value, so preadmit does not guess."
+		return "preadmit fix does that in the file that this comes from. Here a tool " + noGuess
 	case u.lacks == NeedsRequest:
-		return byHand + "preadmit makes this edit only if enable names " + u.rule.ID + "."
+		return "preadmit makes this edit only if enable names " + u.rule.ID + "."
 	case u.lacks == NeedsClientSide:
-		return byHand + maker + " makes this edit if apply is set to client."
+		return maker + " makes this edit if apply is set to client."
 	case u.lacks == NeedsServerSide:
-		return byHand + maker + " makes this edit if apply is set to server, or the object has the sync option ServerSideApply=true."
-	case s.hasForeignSchema:
-		return byHand + maker + " makes this edit if schemas has the CRD, which another app installs."
+		return maker + " makes this edit if apply is set to server, or the object has the sync option ServerSideApply=true."
+	case p.subject.hasForeignSchema:
+		return maker + " makes this edit if schemas has the CRD, which another app installs."
 	}
-	return byHand + maker + " makes this edit. If every app goes through preadmit already, set normalized."
+	return maker + " makes this edit. If every app goes through preadmit already, set normalized."
 }

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/input/render"
@@ -25,14 +24,16 @@ func chartOf(real string) string {
 
 // isRendered reports whether path is in one of the folders that Helm renders.
 func isRendered(chart, path string) bool {
-	return slices.ContainsFunc([]string{"templates", "crds", "charts"}, func(name string) bool { return paths.Within(filepath.Join(chart, name), path) })
+	holdsPath := func(folder string) bool { return paths.Within(filepath.Join(chart, folder), path) }
+	return holdsPath("templates") || holdsPath("crds") || holdsPath("charts")
 }
 
 // isExtraValueFile knows values-prod.yaml, prod-values.yaml, values/prod.yaml and ci/ha-values.yaml.
 func isExtraValueFile(chart, path string) bool {
 	below, _ := filepath.Rel(chart, path)
 	extension := filepath.Ext(below)
-	return !isRendered(chart, path) && below != "values.yaml" && strings.Contains(below, "values") && (extension == ".yaml" || extension == ".yml")
+	isYAML := extension == ".yaml" || extension == ".yml"
+	return isYAML && strings.Contains(below, "values") && below != "values.yaml" && !isRendered(chart, path)
 }
 
 // isExampleOfChart reports whether a file in a chart's folder is a manifest that Helm does not render.

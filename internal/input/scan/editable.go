@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 )
 
@@ -16,9 +16,9 @@ type Editable struct {
 	Found
 	// Resources are the files that kustomizations list as resources, by folder. They may be
 	// incomplete, and a patch may count on their spelling.
-	Resources []app.App
+	Resources []input.Source
 	// BuiltBy has, for each of those files, the outermost kustomizations that use it.
-	BuiltBy map[string][]app.App
+	BuiltBy map[string][]input.Source
 }
 
 // FindEditable returns the manifest files at or below the paths, without charts, patches and other inputs of a renderer.
@@ -27,30 +27,24 @@ func FindEditable(ctx context.Context, given []string, options Options) (Editabl
 	if err != nil {
 		return Editable{}, err
 	}
-	for _, pipe := range s.Apps {
-		s.Failures = append(s.Failures, Failure{pipe.Path, errors.New("only a regular file can be rewritten")})
+	for _, pipe := range s.Sources {
+		s.fail(pipe.Path, errors.New("only a regular file can be rewritten"))
 	}
-	s.Apps, s.groups = nil, map[string]int{}
+	s.Sources, s.groups = nil, map[string]int{}
 	for _, dir := range slices.Concat(s.charts, s.kustomizations) {
 		if !s.seen[dir.real] || isChart(dir.real) {
 			s.skip(dir.path, "a chart is never rewritten")
 		}
 	}
 	resources := &search{options: options, added: map[string]bool{}, groups: map[string]int{}}
-	editable := Editable{BuiltBy: map[string][]app.App{}}
-	builds := map[*kustomization]app.App{}
+	editable := Editable{BuiltBy: map[string][]input.Source{}}
+	builds := map[*kustomization]input.Source{}
 	for _, e := range s.files {
 		if isKustomizationFile(filepath.Base(e.path)) || !s.isNew(e.real) {
 			continue
 		}
 		s.index.cover(e.real)
-		var builtBy []app.App
-		for _, root := range s.index.roots(e.real) {
-			if _, known := builds[root]; !known {
-				builds[root] = s.index.app(paths.Display(root.dir), root)
-			}
-			builtBy = append(builtBy, builds[root])
-		}
+		builtBy := s.buildsThatUse(e, builds)
 		switch reason := s.whyNotEditable(e, builtBy); {
 		case reason != "" && e.named:
 			s.skip(e.path, reason)
@@ -67,22 +61,34 @@ func FindEditable(ctx context.Context, given []string, options Options) (Editabl
 	// Any file could be a patch of a kustomization that cannot be read.
 	for _, dir := range slices.Sorted(maps.Keys(s.index.kustomizations)) {
 		if k := s.index.kustomizations[dir]; k != nil && k.unread != nil {
-			s.Failures = append(s.Failures, Failure{paths.Display(k.parts[0].Path), k.unread})
+			s.fail(paths.Display(k.parts[0].Path), k.unread)
 		}
 	}
-	editable.Found, editable.Resources = s.Found, resources.Apps
+	editable.Found, editable.Resources = s.Found, resources.Sources
 	return editable, context.Cause(ctx)
 }
 
-func (s *search) whyNotEditable(e entry, builtBy []app.App) string {
+// buildsThatUse returns the outermost kustomizations that use a file. known keeps them for the next file.
+func (s *search) buildsThatUse(e entry, known map[*kustomization]input.Source) (builds []input.Source) {
+	for _, root := range s.index.roots(e.real) {
+		if _, isKnown := known[root]; !isKnown {
+			known[root] = s.index.source(paths.Display(root.dir), root)
+		}
+		builds = append(builds, known[root])
+	}
+	return builds
+}
+
+func (s *search) whyNotEditable(e entry, builtBy []input.Source) string {
 	top, _ := paths.Real(e.top)
-	isInput := func(p app.Part) bool { return p.Real == e.real && p.Role != app.Resource }
+	isInput := func(p input.Part) bool { return p.Real == e.real && p.Role != input.Resource }
+	isLinkedByChart := func(path string) bool { return s.index.linkedByChart[path] }
 	isListed := len(s.index.listedBy[e.real]) > 0
 	switch {
-	case e.chart != "" || slices.ContainsFunc(slices.Collect(paths.Upwards(e.real)), func(path string) bool { return s.index.linkedByChart[path] }):
+	case e.chart != "" || slices.ContainsFunc(slices.Collect(paths.Upwards(e.real)), isLinkedByChart):
 		return "it belongs to a chart"
 	case slices.ContainsFunc(s.index.listedBy[e.real], func(k *kustomization) bool { return slices.ContainsFunc(k.parts, isInput) }),
-		slices.ContainsFunc(builtBy, func(a app.App) bool { return slices.ContainsFunc(a.Parts, isInput) }):
+		slices.ContainsFunc(builtBy, func(a input.Source) bool { return slices.ContainsFunc(a.Parts, isInput) }):
 		return "it is a patch or another input of a kustomization"
 	case isListed && len(builtBy) == 0:
 		return "it belongs to a component that no kustomization uses"

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 )
@@ -46,7 +46,7 @@ func (x *index) load(dir string) *kustomization {
 	k := readKustomization(dir, name, x.limit)
 	x.kustomizations[dir] = k
 	for _, p := range k.parts {
-		if p.Role == app.ChartHome {
+		if p.Role == input.ChartHome {
 			charts, _ := os.ReadDir(p.Real)
 			for _, chart := range charts {
 				path := filepath.Join(p.Real, chart.Name())
@@ -54,7 +54,8 @@ func (x *index) load(dir string) *kustomization {
 			}
 			continue
 		}
-		if x.listedBy[p.Real] = append(x.listedBy[p.Real], k); p.IsDir {
+		x.listedBy[p.Real] = append(x.listedBy[p.Real], k)
+		if p.IsDir {
 			x.load(p.Real)
 		}
 	}
@@ -109,7 +110,8 @@ func (x *index) scan(top string, budget int) int {
 		if x.scanned[dir] {
 			continue
 		}
-		x.scanned[dir], budget = true, budget-1
+		x.scanned[dir] = true
+		budget--
 		children, _ := os.ReadDir(dir) // What cannot be read cannot be built either.
 		for _, child := range children {
 			switch name, path := child.Name(), filepath.Join(dir, child.Name()); {
@@ -134,7 +136,9 @@ func (x *index) users(path string) []*kustomization {
 	for queue := []string{path}; len(queue) > 0; queue = queue[1:] {
 		for _, k := range x.listedBy[queue[0]] {
 			if !seen[k] {
-				seen[k], users, queue = true, append(users, k), append(queue, k.dir)
+				seen[k] = true
+				users = append(users, k)
+				queue = append(queue, k.dir)
 			}
 		}
 	}
@@ -160,9 +164,9 @@ func (x *index) enclosing(path string) *kustomization {
 	return nil
 }
 
-// app gathers the parts of all the levels of a kustomization.
-func (x *index) app(path string, top *kustomization) app.App {
-	built := app.App{Path: path, Kind: render.Kustomization}
+// source gathers the parts of all the levels of a kustomization.
+func (x *index) source(path string, top *kustomization) input.Source {
+	built := input.Source{Path: path, Kind: render.Kustomization}
 	type level struct {
 		*kustomization
 		// isPlugin says that the level's resources are configs, not objects.
@@ -174,13 +178,15 @@ func (x *index) app(path string, top *kustomization) app.App {
 		if at.kustomization == nil || seen[at] {
 			continue
 		}
-		seen[at], built.Affixes = true, append(built.Affixes, at.affixes...)
+		seen[at] = true
+		built.Affixes = append(built.Affixes, at.affixes...)
 		for _, p := range at.parts {
-			if at.isPlugin && p.Role == app.Resource {
-				p.Role = app.Plugin
+			if at.isPlugin && p.Role == input.Resource {
+				p.Role = input.Plugin
 			}
-			if built.Parts = append(built.Parts, p); p.IsDir && p.Role != app.ChartHome {
-				queue = append(queue, level{x.kustomizations[p.Real], p.Role == app.Plugin})
+			built.Parts = append(built.Parts, p)
+			if p.IsDir && p.Role != input.ChartHome {
+				queue = append(queue, level{x.kustomizations[p.Real], p.Role == input.Plugin})
 			}
 		}
 	}
@@ -188,31 +194,31 @@ func (x *index) app(path string, top *kustomization) app.App {
 }
 
 // Kustomization returns the app in dir with its parts, of which it leaves out those outside root.
-func Kustomization(ctx context.Context, dir string, root render.Root, limit int64) app.App {
+func Kustomization(ctx context.Context, dir string, root render.Root, limit int64) input.Source {
 	x := newIndex(ctx, limit)
 	real, _ := paths.Real(dir) // A path that cannot be resolved holds no kustomization.
-	built := x.app(dir, x.load(real))
-	built.Parts = slices.DeleteFunc(built.Parts, func(p app.Part) bool { return root != "" && !paths.Within(string(root), p.Real) })
+	built := x.source(dir, x.load(real))
+	built.Parts = slices.DeleteFunc(built.Parts, func(p input.Part) bool { return root != "" && !paths.Within(string(root), p.Real) })
 	return built
 }
 
 // Children returns the kustomizations that the one in dir lists, and its resource files as one more app.
-// isWhole is false if it lists one that is not on the disk.
-func Children(ctx context.Context, dir string, limit int64) (children []app.App, isWhole bool) {
+// isComplete is false if it lists one that is not on the disk.
+func Children(ctx context.Context, dir string, limit int64) (children []input.Source, isComplete bool) {
 	x := newIndex(ctx, limit)
 	real, _ := paths.Real(dir) // A path that cannot be resolved holds no kustomization.
 	parent := x.load(real)
 	if parent == nil {
 		return nil, true
 	}
-	files := app.App{Path: dir, Kind: render.Directory}
+	files := input.Source{Path: dir, Kind: render.Directory}
 	for _, p := range parent.parts {
 		switch child := x.kustomizations[p.Real]; {
-		case p.Role != app.Resource:
+		case p.Role != input.Resource:
 		case !p.IsDir:
 			files.Files = append(files.Files, paths.Display(p.Real))
 		case child != nil && !child.isComponent:
-			children = append(children, x.app(paths.Display(p.Real), child))
+			children = append(children, x.source(paths.Display(p.Real), child))
 		}
 	}
 	if files.Files != nil && children != nil {

@@ -10,7 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"github.com/preadmit/preadmit/internal/app"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -22,7 +22,7 @@ type kustomization struct {
 	lacksResource bool
 	affixes       []string
 	// parts opens with the kustomization file.
-	parts []app.Part
+	parts []input.Part
 	// unread is why that file could not be read, so that the other parts are unknown.
 	unread error
 }
@@ -35,9 +35,10 @@ func isKustomizationFile(name string) bool {
 // counts as one, so that no field of today's or a later kustomize can hide a patch.
 func readKustomization(dir, name string, limit int64) *kustomization {
 	k := &kustomization{dir: dir}
-	k.add(name, app.Input)
+	k.add(name, input.Other)
 	source, err := manifest.ReadFile(paths.Display(filepath.Join(dir, name)), limit)
-	if k.unread = err; err != nil {
+	if err != nil {
+		k.unread = err
 		return k
 	}
 	object, err := manifest.ReadMap(source)
@@ -52,18 +53,18 @@ func readKustomization(dir, name string, limit int64) *kustomization {
 		switch strings.ToLower(field.Key()) {
 		case "resources", "bases", "components":
 			for _, name := range field.Texts() {
-				k.lacksResource = !k.add(name, app.Resource) || k.lacksResource
+				k.lacksResource = !k.add(name, input.Resource) || k.lacksResource
 			}
 		case "generators", "transformers", "validators":
 			for _, name := range field.Texts() {
-				if k.add(name, app.Plugin) {
+				if k.add(name, input.Plugin) {
 					k.addMentionsIn(k.parts[len(k.parts)-1].Real, limit)
 				} else {
 					k.addMentions(name)
 				}
 			}
 		case "helmcharts":
-			k.add(cmp.Or(object.Get("helmGlobals", "chartHome").Text(), "charts"), app.ChartHome)
+			k.add(cmp.Or(object.Get("helmGlobals", "chartHome").Text(), "charts"), input.ChartHome)
 			k.addInputs(field.Value)
 		default:
 			k.addInputs(field.Value)
@@ -72,18 +73,18 @@ func readKustomization(dir, name string, limit int64) *kustomization {
 	return k
 }
 
-func (k *kustomization) add(name string, as app.Role) (exists bool) {
+func (k *kustomization) add(name string, as input.Role) (exists bool) {
 	path := name
 	if !filepath.IsAbs(name) {
 		path = filepath.Join(k.dir, name)
 	}
 	info, err := os.Stat(path)
-	if err != nil || name == "" || (!info.Mode().IsRegular() && (!info.IsDir() || as == app.Input)) {
+	if err != nil || name == "" || (!info.Mode().IsRegular() && (!info.IsDir() || as == input.Other)) {
 		return false
 	}
 	real, err := filepath.EvalSymlinks(path)
 	if err == nil {
-		k.parts = append(k.parts, app.Part{Path: path, Real: real, Role: as, IsDir: info.IsDir(), IsAbsolute: filepath.IsAbs(name)})
+		k.parts = append(k.parts, input.Part{Path: path, Real: real, Role: as, IsDir: info.IsDir(), IsAbsolute: filepath.IsAbs(name)})
 	}
 	return err == nil
 }
@@ -92,8 +93,8 @@ func (k *kustomization) addInputs(value any) {
 	switch v := value.(type) {
 	case string:
 		// A generator's file may be given as KEY=PATH.
-		if _, path, hasKey := strings.Cut(v, "="); !k.add(v, app.Input) && hasKey {
-			k.add(path, app.Input)
+		if _, path, hasKey := strings.Cut(v, "="); !k.add(v, input.Other) && hasKey {
+			k.add(path, input.Other)
 		}
 	case []any:
 		for _, item := range v {
@@ -113,9 +114,10 @@ func (k *kustomization) addMentionsIn(path string, limit int64) {
 }
 
 func (k *kustomization) addMentions(text string) {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',=[]{}`, r) }) {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',=[]{}`, r) }
+	for word := range strings.FieldsFuncSeq(text, isSeparator) {
 		if strings.Contains(word, ".") {
-			k.add(word, app.Input)
+			k.add(word, input.Other)
 		}
 	}
 }

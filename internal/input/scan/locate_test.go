@@ -31,7 +31,7 @@ func TestARenderedFieldLeadsToItsResourceOrPatch(t *testing.T) {
 		t.Fatal(err)
 	}
 	generated, rendered := stream.Objects()[0], stream.Objects()[1]
-	locator := found.Apps[0].Locator(1 << 20)
+	locator := found.Sources[0].Locator()
 	// The patch has moved the second container to the front.
 	for field, want := range map[string]string{
 		"spec.containers.0.image": "prod/patch.yaml:8",

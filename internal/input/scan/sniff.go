@@ -13,7 +13,8 @@ import (
 // holdsManifests decides whether a file that no chart or kustomization claims is read.
 func (s *search) holdsManifests(e entry) bool {
 	insisted := e.named && !s.options.SkipOtherFiles
-	if filepath.Base(e.path) == config.DefaultFile || (e.named && !insisted && slices.ContainsFunc(slices.Collect(paths.Upwards(e.real)), isSnapshot)) {
+	isInSnapshot := e.named && slices.ContainsFunc(slices.Collect(paths.Upwards(e.real)), isSnapshot)
+	if filepath.Base(e.path) == config.DefaultFile || (isInSnapshot && !insisted) {
 		return false
 	}
 	source, err := manifest.ReadFile(e.path, s.options.MaxSize)
@@ -25,7 +26,7 @@ func (s *search) holdsManifests(e entry) bool {
 		s.skip(e.path, "it is marked "+render.SkipMarker)
 	}
 	if found == render.OtherContent && !insisted && render.FailsDirectory(source) {
-		s.strays = append(s.strays, e)
+		s.notManifests = append(s.notManifests, e)
 	}
 	return insisted || found == render.Manifests
 }

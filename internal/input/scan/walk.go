@@ -38,12 +38,12 @@ type search struct {
 	index   *index
 
 	charts, kustomizations, files []entry
-	// strays are files with no manifests on which Argo CD would fail.
-	strays []entry
+	// notManifests are files with no manifests on which Argo CD would fail.
+	notManifests []entry
 	// seen has the real paths of the kustomizations among those.
 	seen  map[string]bool
 	added map[string]bool
-	// groups has the index in Apps of each folder of plain manifests.
+	// groups has the index in Sources of each folder of plain manifests.
 	groups map[string]int
 }
 
@@ -62,7 +62,7 @@ func collect(ctx context.Context, given []string, options Options) (*search, err
 	s.index.top = options.Top
 	for _, path := range given {
 		if err := s.start(path); err != nil {
-			s.Failures = append(s.Failures, Failure{path, err})
+			s.fail(path, err)
 		}
 	}
 	return s, context.Cause(ctx)
@@ -73,7 +73,8 @@ func (s *search) start(path string) error {
 	if err != nil {
 		return err
 	}
-	if path = filepath.Clean(path); filepath.IsAbs(path) {
+	path = filepath.Clean(path)
+	if filepath.IsAbs(path) {
 		path = paths.RelativeIfBelow(path)
 	}
 	e := entry{path: path, real: path, top: path, named: true}
@@ -88,7 +89,8 @@ func (s *search) start(path string) error {
 	if e.real, err = paths.Real(path); err != nil {
 		return err
 	}
-	switch e.chart = chartOf(e.real); {
+	e.chart = chartOf(e.real)
+	switch {
 	case !info.IsDir():
 		s.files = append(s.files, e)
 	case e.chart != "" && isRendered(e.chart, e.real) && !isChart(e.real):
@@ -112,7 +114,7 @@ func (s *search) walk(dir entry) {
 	}
 	children, err := os.ReadDir(dir.path)
 	if err != nil {
-		s.Failures = append(s.Failures, Failure{dir.path, err})
+		s.fail(dir.path, err)
 	}
 	for _, child := range children {
 		name := child.Name()
@@ -145,7 +147,7 @@ func (s *search) follow(e *entry) bool {
 	}
 	switch top, _ := paths.Real(e.top); {
 	case errors.Is(err, fs.ErrPermission):
-		s.Failures = append(s.Failures, Failure{e.path, err})
+		s.fail(e.path, err)
 	case err != nil && render.HasManifestExtension(e.path):
 		s.skip(e.path, "the symlink leads nowhere")
 	case err != nil:

@@ -25,8 +25,8 @@ type Run struct {
 	Command Command
 	// Top is the real path of the folder at which the paths of entries start. See [TopFor].
 	Top string
-	// IsWhole says that no app was left out: of the repository under plan, and of the working directory under check.
-	IsWhole bool
+	// IsComplete says that no app was left out: of the repository under plan, and of the working directory under check.
+	IsComplete bool
 }
 
 // Apply sets the accepted findings of a report apart, and lists the stale entries in it.

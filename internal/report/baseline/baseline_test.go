@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
@@ -19,7 +18,7 @@ type edit func(outcome *report.Outcome, record *finding.Record)
 func reportOf(edits ...edit) *report.Report {
 	r := &report.Report{}
 	for _, change := range edits {
-		outcome := report.Outcome{App: &app.App{Path: "web"}, Application: "web", Environment: "staging"}
+		outcome := report.Outcome{Origin: report.Origin{Path: "web"}, Application: "web", Environment: "staging"}
 		outcome.Lineage = report.Lineage{Via: via("staging.yaml", "apps"), Destination: "europe"}
 		record := finding.Record{
 			Rule: "a/b", Severity: finding.Error, Object: finding.Ref{Kind: "Pod", Name: "web"}, Field: "spec.containers[0].image",
@@ -33,9 +32,9 @@ func reportOf(edits ...edit) *report.Report {
 	return r
 }
 
-func via(paths ...string) (apps []*app.App) {
+func via(paths ...string) (apps []report.Origin) {
 	for _, path := range paths {
-		apps = append(apps, &app.App{Path: path})
+		apps = append(apps, report.Origin{Path: path})
 	}
 	return apps
 }
@@ -67,7 +66,7 @@ func read(t *testing.T, text, by string) Baseline {
 
 func written(r *report.Report) string {
 	b := Baseline{}
-	b.Accept(Run{Command: Plan, IsWhole: true}, r, never)
+	b.Accept(Run{Command: Plan, IsComplete: true}, r, never)
 	return string(b.Text(release))
 }
 
@@ -122,7 +121,7 @@ func TestAnEntryCountsOccurrences(t *testing.T) {
 		"one more than the base": {once, moveToBase(reportOf(same, same)), 1, 0},
 		"a line that is doubled": {once + line, reportOf(same, same), 1, 0},
 	} {
-		read(t, c.text, release).Apply(Run{Command: Plan, IsWhole: true}, c.report)
+		read(t, c.text, release).Apply(Run{Command: Plan, IsComplete: true}, c.report)
 		if c.report.Summary().Errors != c.errors || len(c.report.Stale) != c.stale {
 			t.Errorf("%s: %d errors, and stale: %v", name, c.report.Summary().Errors, c.report.Stale)
 		}
@@ -164,7 +163,7 @@ func TestTheFirstFormatAcceptsWhatItDid(t *testing.T) {
 		errors, stale, broad int
 	}{
 		"any app, any number of times": {Run{Command: Plan}, reportOf(same, same, inProd, says(`"a"`, `"z"`)), 0, 0, 1},
-		"a retired rule":               {Run{Command: Plan, IsWhole: true}, reportOf(same), 0, 1, 1},
+		"a retired rule":               {Run{Command: Plan, IsComplete: true}, reportOf(same), 0, 1, 1},
 		"no more than the base has":    {Run{Command: Plan}, moveToBase(reportOf(same, inProd)), 1, 0, 1},
 		"no graver finding":            {Run{Command: Check}, reportOf(same), 1, 1, 0},
 		"no other field":               {Run{Command: Plan}, reportOf(otherField), 1, 1, 0},
@@ -178,13 +177,13 @@ func TestTheFirstFormatAcceptsWhatItDid(t *testing.T) {
 }
 
 func TestOnlyAWholeRunNarrowsAndRemovesEntries(t *testing.T) {
-	for isWhole, wantErrors := range map[bool]int{false: 0, true: 1} {
+	for isComplete, wantErrors := range map[bool]int{false: 0, true: 1} {
 		b := read(t, firstFormat, release)
-		b.Accept(Run{Command: Plan, IsWhole: isWhole}, reportOf(same), never)
+		b.Accept(Run{Command: Plan, IsComplete: isComplete}, reportOf(same), never)
 		text, r := string(b.Text(release)), reportOf(same, inProd)
 		read(t, text, release).Apply(Run{Command: Plan}, r)
-		if r.Summary().Errors != wantErrors || strings.Contains(text, "remove-zero-values") == isWhole || !strings.Contains(text, "check:") {
-			t.Errorf("whole: %t gives %d errors with:\n%s", isWhole, r.Summary().Errors, text)
+		if r.Summary().Errors != wantErrors || strings.Contains(text, "remove-zero-values") == isComplete || !strings.Contains(text, "check:") {
+			t.Errorf("whole: %t gives %d errors with:\n%s", isComplete, r.Summary().Errors, text)
 		}
 	}
 }
@@ -193,7 +192,7 @@ func TestARunInAFolderKeepsTheEntriesOfOthers(t *testing.T) {
 	top, _ := filepath.EvalSymlinks(t.TempDir())
 	t.Chdir(top)
 	b := read(t, firstFormat, release)
-	if findings := b.Accept(Run{Command: Check, Top: filepath.Dir(top), IsWhole: true}, reportOf(), never); findings != 1 {
+	if findings := b.Accept(Run{Command: Check, Top: filepath.Dir(top), IsComplete: true}, reportOf(), never); findings != 1 {
 		t.Errorf("%d findings are left", findings)
 	}
 }
@@ -225,7 +224,7 @@ func FuzzWhatIsWrittenIsAccepted(f *testing.F) {
 			r.Object.Name, r.Subject.Item, r.Field, r.Message = name, name, field, field
 		})
 		text := written(r)
-		if read(t, text, release).Apply(Run{Command: Plan, IsWhole: true}, r); r.Summary().Errors+len(r.Stale) > 0 {
+		if read(t, text, release).Apply(Run{Command: Plan, IsComplete: true}, r); r.Summary().Errors+len(r.Stale) > 0 {
 			t.Errorf("not accepted by:\n%s", text)
 		}
 		_, _ = Read(manifest.Source{Data: []byte(firstFormat + name)}, release)

@@ -28,13 +28,17 @@ const (
 
 var (
 	topKeys = []string{"apiVersion", "kind", releaseKey, string(Check), string(Plan)}
-	// textKeys are in the order of [finding.texts].
-	textKeys  = []string{"rule", "severity", "kind", "namespace", "name", "field", "item", "app", "environment", "cluster", "via", "fault", "wording"}
+	// textKeys are in the order of [occurrence.texts].
+	textKeys = []string{
+		"rule", "severity", "kind", "namespace", "name", "field", "item", "app", "environment", "cluster", "via", "fault", "wording",
+	}
 	entryKeys = append(slices.Clip(textKeys), countKey)
 )
 
 func (f occurrence) texts() []string {
-	return []string{f.rule, string(f.severity), f.kind, f.namespace, f.name, f.field, f.item, f.app, f.environment, f.cluster, f.via, f.fault, f.wording}
+	return []string{
+		f.rule, string(f.severity), f.kind, f.namespace, f.name, f.field, f.item, f.app, f.environment, f.cluster, f.via, f.fault, f.wording,
+	}
 }
 
 // complaint returns the error for a field of the file.
@@ -59,30 +63,38 @@ func Read(source manifest.Source, release string) (Baseline, error) {
 	}
 	b := Baseline{}
 	for _, command := range []Command{Check, Plan} {
-		list := file.Get(string(command))
-		if _, isList := list.Value.([]any); list.IsSet() && !isList {
-			return nil, wrong(list, "%s takes a list of entries", command)
-		}
-		seen := map[occurrence]bool{}
-		for _, item := range list.Items() {
-			e, err := readEntry(item, wrong)
-			if err != nil {
-				return nil, err
-			}
-			// A merge may keep a line twice, which must not accept a second occurrence.
-			if seen[e.occurrence] {
-				continue
-			}
-			seen[e.occurrence] = true
-			e.position = file.Position(item.Path)
-			if file.Get(releaseKey).Text() != release {
-				// This release may word the same fault differently.
-				e.wording = ""
-			}
-			b[command] = append(b[command], e)
+		// Another release may word the same fault differently.
+		keepsWording := file.Get(releaseKey).Text() == release
+		if b[command], err = readEntries(file, command, keepsWording, wrong); err != nil {
+			return nil, err
 		}
 	}
 	return b, nil
+}
+
+func readEntries(file *manifest.Object, command Command, keepsWording bool, wrong complaint) (entries []entry, err error) {
+	list := file.Get(string(command))
+	if _, isList := list.Value.([]any); list.IsSet() && !isList {
+		return nil, wrong(list, "%s takes a list of entries", command)
+	}
+	seen := map[occurrence]bool{}
+	for _, item := range list.Items() {
+		e, err := readEntry(item, wrong)
+		if err != nil {
+			return nil, err
+		}
+		// A merge may keep a line twice, which must not accept a second occurrence.
+		if seen[e.occurrence] {
+			continue
+		}
+		seen[e.occurrence] = true
+		e.position = file.Position(item.Path)
+		if !keepsWording {
+			e.wording = ""
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
 }
 
 func readEntry(item manifest.Field, wrong complaint) (entry, error) {
@@ -91,7 +103,8 @@ func readEntry(item manifest.Field, wrong complaint) (entry, error) {
 		_, isText := field.Value.(string)
 		switch {
 		case field.Key() == countKey:
-			if count, _ = field.Value.(int64); count < 1 || count > math.MaxInt32 {
+			count, _ = field.Value.(int64)
+			if count < 1 || count > math.MaxInt32 {
 				return entry{}, wrong(field, "%s takes a whole number from 1 up", countKey)
 			}
 		case !slices.Contains(textKeys, field.Key()):

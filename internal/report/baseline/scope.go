@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/input/fetch"
-	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/report"
 )
@@ -64,8 +62,8 @@ func (run Run) placesOf(r *report.Report) []place {
 			cluster: outcome.Lineage.Destination, via: strings.Join(via, viaSeparator),
 		}}
 		if run.Command == Check {
-			places[i].app = run.nameOf(outcome.App)
-			places[i].isPlain = outcome.Kind == render.File || outcome.Kind == render.Directory
+			places[i].app = run.nameOf(outcome.Origin)
+			places[i].isPlain = outcome.Kind == "file" || outcome.Kind == "directory"
 		} else if outcome.Application == "" {
 			places[i].app = places[i].via
 		}
@@ -74,15 +72,13 @@ func (run Run) placesOf(r *report.Report) []place {
 }
 
 // nameOf names a chart with its value files, since those make it one environment's.
-func (run Run) nameOf(a *app.App) string {
-	names := []string{run.spell(a.Path)}
-	if a.Kind == render.Chart {
-		for _, file := range a.RenderOptions().Helm.ValueFiles {
-			if inChart := filepath.Join(a.Path, file); !paths.IsFile(file) && paths.IsFile(inChart) {
-				file = inChart
-			}
-			names = append(names, run.spell(file))
+func (run Run) nameOf(origin report.Origin) string {
+	names := []string{run.spell(origin.Path)}
+	for _, file := range origin.ValueFiles {
+		if inChart := filepath.Join(origin.Path, file); !paths.IsFile(file) && paths.IsFile(inChart) {
+			file = inChart
 		}
+		names = append(names, run.spell(file))
 	}
 	return strings.Join(slices.Compact(names), valuesSeparator)
 }
@@ -103,10 +99,10 @@ func (run Run) spell(name string) string {
 // coverage returns the test for whether the run must have met an entry's finding, if that is still there.
 func (run Run) coverage(r *report.Report) func(entry) bool {
 	here, err := paths.Real(".")
-	isWhole := run.IsWhole && r.Summary().Failures == 0 && err == nil
+	isComplete := run.IsComplete && r.Summary().Failures == 0 && err == nil
 	return func(e entry) bool {
 		dir, _, _ := strings.Cut(e.app, valuesSeparator)
-		return isWhole && (run.Command == Plan || paths.Within(here, filepath.Join(run.Top, filepath.FromSlash(dir))))
+		return isComplete && (run.Command == Plan || paths.Within(here, filepath.Join(run.Top, filepath.FromSlash(dir))))
 	}
 }
 
@@ -133,7 +129,7 @@ func (s scope) isEnvironmentOf(where place) bool {
 		return s.environment == where.environment
 	case s.via == where.via:
 		return true
-	case s.environment == "" && where.environment == "" && where.run.IsWhole:
+	case s.environment == "" && where.environment == "" && where.run.IsComplete:
 		// The repository has one environment, so an app may have moved to another root.
 		return true
 	}
@@ -142,10 +138,10 @@ func (s scope) isEnvironmentOf(where place) bool {
 }
 
 // startsLower reports whether one way to an app is the end of another, as when a plan starts at a child of the root.
-func startsLower(part, whole []string) bool {
-	if len(part) >= len(whole) {
+func startsLower(part, full []string) bool {
+	if len(part) >= len(full) {
 		return false
 	}
-	end := whole[len(whole)-len(part):]
+	end := full[len(full)-len(part):]
 	return paths.Within(end[0], part[0]) && slices.Equal(end[1:], part[1:])
 }

@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -49,28 +50,28 @@ func snapshot(t *testing.T, fields string, objects ...string) config.Config {
 	return config.Config{Cluster: []string{testenv.Tree{"preadmit-snapshot.yaml": header, "held.yaml": strings.Join(objects, "")}.Write(t)}}
 }
 
-// managing returns the host of an app whose Namespace Argo CD labels with a level.
-func managing(level string) rule.Host {
-	plan := &rule.Plan{SyncOptions: []string{"CreateNamespace=true"}}
+// managing returns an app whose Namespace Argo CD labels with a level.
+func managing(level string) deploy.App {
+	app := Planned("CreateNamespace=true")
 	metadata := map[string]any{"labels": map[string]any{"pod-security.kubernetes.io/enforce": level}}
-	plan.Application.Value = map[string]any{"spec": map[string]any{"syncPolicy": map[string]any{"managedNamespaceMetadata": metadata}}}
-	return rule.Host{Plan: plan}
+	argosync.Of(&app).Application.Value = map[string]any{"spec": map[string]any{"syncPolicy": map[string]any{"managedNamespaceMetadata": metadata}}}
+	return app
 }
 
 func want(records ...string) []string { return records }
 
 func TestSeverityFollowsWhatIsKnown(t *testing.T) {
-	guard, app, inArgoCD := namespace("shop", baseline), deployment("shop/web", 1, onHost), rule.Host{InArgoCD: true}
+	guard, app, inArgoCD := namespace("shop", baseline), deployment("shop/web", 1, onHost), deploy.App{GatesSync: true}
 	hook := flow("batch/v1", "Job", "shop/migrate, annotations: {argocd.argoproj.io/hook: PreSync}", "spec: {template: {spec: {restartPolicy: Never, "+onHost+"}}}")
 	const refused = "spec.template.spec.hostPID: its Pods are refused: violates PodSecurity"
 	RunCases(t, only, []Case{
 		{Name: "input alone", Input: guard + app, Want: want("warning ... " + refused)},
 		{Name: "cluster", Settings: holding(t, guard), Input: app, Want: want("error ... " + refused)},
-		{Name: "plan", Host: rule.Host{Plan: &rule.Plan{}}, Input: guard + app, Want: want("error ... " + refused)},
+		{Name: "plan", App: Planned(), Input: guard + app, Want: want("error ... " + refused)},
 		{Name: "a default level", Settings: config.Config{PodSecurity: "baseline"}, Input: app, Want: want("error ... " + refused)},
 		{Name: "a label over it", Settings: config.Config{PodSecurity: "baseline"}, Input: namespace("shop", "pod-security.kubernetes.io/enforce: privileged") + app},
-		{Name: "a label that Argo CD sets", Host: managing("privileged"), Settings: config.Config{PodSecurity: "baseline", Namespace: "shop"}, Input: app},
-		{Name: "a stricter one", Host: managing("baseline"), Settings: config.Config{Namespace: "shop"}, Input: app, Want: want("error ... " + refused)},
+		{Name: "a label that Argo CD sets", App: managing("privileged"), Settings: config.Config{PodSecurity: "baseline", Namespace: "shop"}, Input: app},
+		{Name: "a stricter one", App: managing("baseline"), Settings: config.Config{Namespace: "shop"}, Input: app, Want: want("error ... " + refused)},
 		{Name: "kube-system", Settings: config.Config{PodSecurity: "baseline"}, Input: deployment("kube-system/web", 1, onHost), Want: want("warning ... exempt kube-system")},
 		{Name: "another namespace", Settings: holding(t, guard), Input: deployment("other/web", 1, onHost)},
 		{Name: "no namespace", Settings: config.Config{PodSecurity: "privileged"}, Input: guard + deployment("web", 1, onHost), Want: want("warning ... may not go to shop")},
@@ -78,12 +79,12 @@ func TestSeverityFollowsWhatIsKnown(t *testing.T) {
 		{Name: "the input lacks the label", Settings: holding(t, guard), Input: namespace("shop", "a: b") + app, Want: want("warning ... may remove a label")},
 		{Name: "a level that only warns", Settings: holding(t, namespace("shop", "pod-security.kubernetes.io/warn: baseline")), Input: app, Want: want("warning ... would violate")},
 		{Name: "an invalid level", Settings: config.Config{PodSecurity: "privileged"}, Input: namespace("shop", baseline+"s"), Want: want("error ... must be one of")},
-		{Name: "Argo CD, perhaps running", Host: inArgoCD, Settings: holding(t, guard), Input: app, Want: want("warning ... running already")},
-		{Name: "Argo CD, only scaled", Host: inArgoCD, Settings: holding(t, guard, deployment("shop/web", 2, onHost)), Input: app, Want: want("warning ... running already")},
-		{Name: "Argo CD, new Pods", Host: inArgoCD, Settings: holding(t, guard, deployment("shop/web", 1, plain)), Input: app, Want: want("error ... " + refused)},
-		{Name: "Argo CD, no Pods", Host: inArgoCD, Settings: holding(t, guard, deployment("shop/web", 1, plain)), Input: deployment("shop/web", 0, onHost), Want: want("warning ... starts no Pod")},
-		{Name: "Argo CD, a hook", Host: inArgoCD, Settings: holding(t, guard), Input: hook, Want: want("error ... " + refused)},
-		{Name: "Argo CD, a hook before its guard", Host: inArgoCD, Settings: config.Config{PodSecurity: "privileged"}, Input: guard + hook, Want: want("warning ... not be in force")},
+		{Name: "Argo CD, perhaps running", App: inArgoCD, Settings: holding(t, guard), Input: app, Want: want("warning ... running already")},
+		{Name: "Argo CD, only scaled", App: inArgoCD, Settings: holding(t, guard, deployment("shop/web", 2, onHost)), Input: app, Want: want("warning ... running already")},
+		{Name: "Argo CD, new Pods", App: inArgoCD, Settings: holding(t, guard, deployment("shop/web", 1, plain)), Input: app, Want: want("error ... " + refused)},
+		{Name: "Argo CD, no Pods", App: inArgoCD, Settings: holding(t, guard, deployment("shop/web", 1, plain)), Input: deployment("shop/web", 0, onHost), Want: want("warning ... starts no Pod")},
+		{Name: "Argo CD, a hook", App: inArgoCD, Settings: holding(t, guard), Input: hook, Want: want("error ... " + refused)},
+		{Name: "Argo CD, a hook before its guard", App: inArgoCD, Settings: config.Config{PodSecurity: "privileged"}, Input: guard + hook, Want: want("warning ... not be in force")},
 		{Name: "a Pod that is live", Settings: holding(t, guard, flow("v1", "Pod", "shop/a", "spec: {"+onHost+"}")), Input: flow("v1", "Pod", "shop/a, labels: {a: b}", "spec: {"+onHost+"}")},
 	})
 }
@@ -140,7 +141,7 @@ func TestClasses(t *testing.T) {
 		{Name: "absence proves nothing", Settings: holding(t, class), Input: misspelled},
 		{Name: "the input brings it", Settings: whole, Input: strings.ReplaceAll(class, "batch", "btach") + misspelled},
 		{Name: "built in", Settings: whole, Input: deployment("a", 1, plain+", priorityClassName: system-node-critical")},
-		{Name: "Argo CD", Host: rule.Host{InArgoCD: true}, Settings: whole, Input: misspelled, Want: want("warning ... since the snapshot")},
+		{Name: "Argo CD", App: deploy.App{GatesSync: true}, Settings: whole, Input: misspelled, Want: want("warning ... since the snapshot")},
 		{Name: "a runtime", Settings: whole, Input: deployment("a", 1, plain+", runtimeClassName: kata"), Want: want("error ... no RuntimeClass kata")},
 	})
 }
@@ -159,8 +160,8 @@ func TestUnservedKinds(t *testing.T) {
 	cases = append(cases,
 		Case{Name: "its CRD comes along", Input: PotteryCRD + pot},
 		Case{Name: "it skips the dry run", Input: flow("demo.example/v1", "Pot", "a, annotations: {argocd.argoproj.io/sync-options: SkipDryRunOnMissingResource=true}", ""), Want: want("warning")},
-		Case{Name: "its app does", Host: rule.Host{Plan: &rule.Plan{SyncOptions: []string{"SkipDryRunOnMissingResource=true"}}}, Input: pot, Want: want("warning")},
-		Case{Name: "Argo CD", Host: rule.Host{InArgoCD: true}, Input: pot, Want: want("warning ... since the snapshot")},
+		Case{Name: "its app does", App: Planned("SkipDryRunOnMissingResource=true"), Input: pot, Want: want("warning")},
+		Case{Name: "Argo CD", App: deploy.App{GatesSync: true}, Input: pot, Want: want("warning ... since the snapshot")},
 	)
 	for i := range cases {
 		cases[i].Settings = served

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/admission"
 )
 
@@ -19,11 +20,9 @@ var Group = &rule.Group{
 	Rules:    []*rule.Rule{priorityClass, runtimeClass, mutatingPolicy, serverWarnings, limitRange, podSecurity, validatingPolicy, quota, notEvaluated},
 }
 
-const kubernetesSource = "https://github.com/kubernetes/kubernetes/blob/v1.34.3/"
-
 // ofChain completes a rule that reads the chain. It names no kinds, so that no object is kept in memory for its sake.
 func ofChain(r rule.Rule) *rule.Rule {
-	r.Upstream, r.Link, r.Phase = rule.KubernetesUpstream, kubernetesSource+r.Link, rule.Judge
+	r.Upstream, r.Link, r.Phase = rule.KubernetesUpstream, rule.KubernetesSource+r.Link, rule.Judge
 	r.Reads = slices.Concat(admission.GuardKinds, r.Reads)
 	return &r
 }
@@ -58,35 +57,38 @@ var mutatingPolicy = ofChain(rule.Rule{
 var limitRange = ofChain(rule.Rule{
 	ID:      "admission/limit-range",
 	Summary: "Pods and claims must keep within the LimitRanges of their namespace.",
-	Reason:  "A workload is admitted whatever its resources are, and then gets no Pod. A default limit below a stated request also makes the Pod invalid.",
-	Link:    "plugin/pkg/admission/limitranger/admission.go",
-	WayOut:  "State requests and limits within the range, or widen the LimitRange.",
-	Run:     reporting(admission.LimitRange),
+	Reason: "A workload is admitted whatever its resources are, and then gets no Pod. A default limit below a stated request also makes " +
+		"the Pod invalid.",
+	Link:   "plugin/pkg/admission/limitranger/admission.go",
+	WayOut: "State requests and limits within the range, or widen the LimitRange.",
+	Run:    reporting(admission.LimitRange),
 })
 
 var podSecurity = ofChain(rule.Rule{
 	ID:      "admission/pod-security",
 	Summary: "Pods must meet the Pod Security level that their namespace enforces.",
-	Reason:  "A workload is admitted whatever its Pods may do, and then gets no Pod. The level is that of the Namespace's label, or else podSecurity. A level that only warns gives a warning.",
-	Link:    "staging/src/k8s.io/pod-security-admission/admission/admission.go",
-	WayOut:  "Change the field, or set the Namespace's label pod-security.kubernetes.io/enforce to a level that allows it.",
-	Run:     reporting(admission.PodSecurity),
+	Reason: "A workload is admitted whatever its Pods may do, and then gets no Pod. The level is that of the Namespace's label, or else " +
+		"podSecurity. A level that only warns gives a warning.",
+	Link:   "staging/src/k8s.io/pod-security-admission/admission/admission.go",
+	WayOut: "Change the field, or set the Namespace's label pod-security.kubernetes.io/enforce to a level that allows it.",
+	Run:    reporting(admission.PodSecurity),
 })
 
 var validatingPolicy = ofChain(rule.Rule{
 	ID:      "admission/validating-policy",
 	Summary: "An object and its Pods must pass each ValidatingAdmissionPolicy that is bound to them.",
-	Reason:  "A binding with the action Deny refuses the request, and one with Warn gives a warning. A policy on Pods lets the workload in, which then gets no Pod.",
-	Link:    "staging/src/k8s.io/apiserver/pkg/admission/plugin/policy/validating/dispatcher.go",
-	WayOut:  "Change the object as the policy asks, or have it left out of the binding.",
-	Run:     reporting(admission.ValidatingPolicy),
+	Reason: "A binding with the action Deny refuses the request, and one with Warn gives a warning. A policy on Pods lets the workload " +
+		"in, which then gets no Pod.",
+	Link:   "staging/src/k8s.io/apiserver/pkg/admission/plugin/policy/validating/dispatcher.go",
+	WayOut: "Change the object as the policy asks, or have it left out of the binding.",
+	Run:    reporting(admission.ValidatingPolicy),
 })
 
 var quota = ofChain(rule.Rule{
 	ID:      "admission/quota",
 	Summary: "An object and its Pods must fit the ResourceQuotas of their namespace.",
-	Reason: "A quota on CPU or memory refuses a Pod in which any container, init containers too, states no amount. What cannot fit an empty namespace is an error. " +
-		"Replicas and objects that pass a quota only together are a warning.",
+	Reason: "A quota on CPU or memory refuses a Pod in which any container, init containers too, states no amount. What cannot fit an " +
+		"empty namespace is an error. Replicas and objects that pass a quota only together are a warning.",
 	Link:   "staging/src/k8s.io/apiserver/pkg/admission/plugin/resourcequota/controller.go",
 	WayOut: "State the amounts that the quota counts, or add a LimitRange with defaults. If they do not fit, lower them or raise the quota.",
 	Reads:  talliedKinds,
@@ -101,16 +103,19 @@ var notEvaluated = ofChain(rule.Rule{
 	Summary: "Name the webhooks and policies that may refuse an object, and whose answer is not known.",
 	Reason:  "A webhook is never called. A policy may need the requester or the authorizer, or a Namespace or parameter that is not at hand.",
 	Link:    "pkg/kubeapiserver/options/plugins.go",
-	WayOut:  "A snapshot given as cluster has the Namespaces and parameters. For the rest, ask the cluster with kubectl apply --dry-run=server.",
-	Run:     reportNotEvaluated,
+	WayOut: "A snapshot given as cluster has the Namespaces and parameters. For the rest, ask the cluster with kubectl apply " +
+		"--dry-run=server.",
+	Facts: finding.NotEvaluated,
+	Run:   reportNotEvaluated,
 })
 
 var serverWarnings = &rule.Rule{
-	ID:       "admission/server-warnings",
-	Summary:  "Pass on the warnings that the API server gives for an object that it admits.",
-	Reason:   "They tell of fractional bytes, ports that clash, and deprecated fields and versions. kubectl prints them, and a sync by Argo CD hides them.",
+	ID:      "admission/server-warnings",
+	Summary: "Pass on the warnings that the API server gives for an object that it admits.",
+	Reason: "They tell of fractional bytes, ports that clash, and deprecated fields and versions. kubectl prints them, and a sync by Argo " +
+		"CD hides them.",
 	Upstream: rule.KubernetesUpstream,
-	Link:     kubernetesSource + "pkg/api/pod/warnings.go",
+	Link:     rule.KubernetesSource + "pkg/api/pod/warnings.go",
 	WayOut:   "The server admits the object, but it may not do what was meant. Change the value as the message says.",
 	Phase:    rule.Judge,
 	Run:      reportServerWarnings,

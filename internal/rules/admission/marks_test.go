@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
@@ -16,7 +16,7 @@ func TestPoliciesSeeWhatTheSenderAdds(t *testing.T) {
 		return holding(t, append(objects, policy("configmaps", requiring(expression), ""))...).Merge(apply)
 	}
 	unset, client, server := config.Config{}, config.Config{Apply: config.ClientSide}, config.Config{Apply: config.ServerSide}
-	inArgoCD, inPlan := rule.Host{InArgoCD: true}, rule.Host{Plan: &rule.Plan{Role: rule.Deployed, App: "shop"}}
+	inArgoCD, inPlan := deploy.App{GatesSync: true}, Planned()
 	tracked := flow("v1", "ConfigMap", "shop/settings, uid: u, annotations: {"+trackingID+": a}", "")
 	annotating := holding(t, mutation("configmaps", "", "[JSONPatch{op: 'add', path: '/metadata/annotations/owner', value: 'a'}]"))
 	cases := []Case{
@@ -27,20 +27,20 @@ func TestPoliciesSeeWhatTheSenderAdds(t *testing.T) {
 		{Name: "neither passes", Settings: guarded(has("owner"), unset), Want: want("error")},
 		{Name: "a patch needs the map", Settings: annotating.Merge(client)},
 		{Name: "and fails without", Settings: annotating.Merge(server), Want: want("error")},
-		{Name: "in plan", Settings: guarded(has(trackingID), server), Host: inPlan},
-		{Name: "inside Argo CD", Settings: guarded(has(trackingID), server), Host: inArgoCD},
+		{Name: "in plan", Settings: guarded(has(trackingID), server), App: inPlan},
+		{Name: "inside Argo CD", Settings: guarded(has(trackingID), server), App: inArgoCD},
 		{Name: "the live object is tracked", Settings: guarded(has(trackingID), client, tracked)},
 		{Name: "a plain apply", Settings: guarded(has(trackingID), client), Want: want("error")},
 		{Name: "any sender", Settings: guarded(has(trackingID), unset), Want: want("warning ... Argo CD, if it deploys this")},
-		{Name: "its value", Settings: guarded("object.metadata.annotations['"+trackingID+"'] == 'a'", unset), Host: inArgoCD, Want: want("warning ... value is not known")},
-		{Name: "the label", Settings: guarded("'app.kubernetes.io/instance' in object.metadata.labels", unset), Host: inPlan, Want: want("warning ... track by the label")},
-		{Name: "another label", Settings: guarded("['team', 'app.kubernetes.io/instance'].all(k, k in object.metadata.labels)", unset), Host: inPlan, Want: want("error")},
+		{Name: "its value", Settings: guarded("object.metadata.annotations['"+trackingID+"'] == 'a'", unset), App: inArgoCD, Want: want("warning ... value is not known")},
+		{Name: "the label", Settings: guarded("'app.kubernetes.io/instance' in object.metadata.labels", unset), App: inPlan, Want: want("warning ... track by the label")},
+		{Name: "another label", Settings: guarded("['team', 'app.kubernetes.io/instance'].all(k, k in object.metadata.labels)", unset), App: inPlan, Want: want("error")},
 	}
 	for i := range cases {
 		cases[i].Input = settings
 	}
 	RunCases(t, only, append(cases, Case{
-		Name: "a controller adds nothing", Input: deployment("shop/a", 1, plain), Host: inPlan, Want: want("error ... its Pods"),
+		Name: "a controller adds nothing", Input: deployment("shop/a", 1, plain), App: inPlan, Want: want("error ... its Pods"),
 		Settings: holding(t, policy("pods", requiring("has(object.metadata.annotations)"), "")),
 	}))
 }

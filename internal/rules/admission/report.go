@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/admission"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/request"
 )
 
 func reporting(plugin admission.Plugin) func(*rule.Pass) {
@@ -35,9 +35,9 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	message := map[admission.Target]string{admission.Pods: "its Pods are refused: ", admission.Claims: "its claims are refused: "}[f.Target] + f.Message
 	switch isOfPolicy := f.Plugin == admission.ValidatingPolicy || f.Plugin == admission.MutatingPolicy; {
 	case f.Doubt != "":
-	case !pass.IsUpdate() && pass.MayBePartial():
+	case !request.IsUpdate(pass) && pass.MayBePartial():
 		f.Doubt = rule.MayBePartial
-	case pass.IsUpdate() && pass.KeptLive().IsOpen && isChanged(pass, f):
+	case request.IsUpdate(pass) && pass.Apply().KeptLive.IsOpen && isChanged(pass, f):
 		f.Doubt = rule.MayBeIgnored
 	case isOfPolicy && pass.Settings.Placeholders == config.On && manifest.MayBePlaceholder(string(manifest.YAML(pass.Object.Value()))):
 		f.Doubt = "the policy may have read a placeholder"
@@ -45,7 +45,7 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	switch {
 	case f.Doubt != "":
 		return rule.Warning("%s (not certain, since %s)", message, f.Doubt)
-	case len(pass.Settings.Cluster) == 0 && pass.Settings.PodSecurity == "" && pass.Host.Plan == nil:
+	case len(pass.Settings.Cluster) == 0 && pass.Settings.PodSecurity == "" && !pass.App.IsPlanned():
 		return rule.Warning("%s", message).WayOut("%s With cluster or podSecurity set, and in plan, this is an error.", pass.Rule.WayOut)
 	}
 	finding := rule.Error("%s", message).OfMerged().Except(exceptionTo(pass, f))
@@ -58,7 +58,7 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 
 // exceptionTo returns the circumstance in which an app syncs and works in spite of a refusal, or "".
 func exceptionTo(pass *rule.Pass, f admission.Finding) string {
-	_, isHook := argosync.Phases(pass.Object)
+	isHook := pass.Schedule(pass.Object).IsHook
 	switch {
 	case f.OfAbsence:
 		return "the cluster may have gained it since the snapshot"
@@ -66,7 +66,7 @@ func exceptionTo(pass *rule.Pass, f admission.Finding) string {
 		return "the workload starts no Pod for now"
 	case !isHook && !pass.Old().IsAbsent && !isChanged(pass, f):
 		return "it may be live and running already"
-	case pass.Chain().HasApplied():
+	case request.Chain(pass).HasApplied():
 		return "what the app itself brings may not be in force yet"
 	}
 	return ""
@@ -78,15 +78,15 @@ func startsNoPod(workload *manifest.Object) bool {
 
 // isChanged reports whether the sync is known to send the refused object, or to replace the refused Pods.
 func isChanged(pass *rule.Pass, f admission.Finding) bool {
-	if !pass.IsUpdate() {
+	if !request.IsUpdate(pass) {
 		return false
 	}
 	var compared manifest.Path
 	if f.Target != admission.Itself {
 		compared = inventory.PodTemplateOf(pass.Object).Path
 	}
-	before, _ := compared.In(pass.Update().Old)
-	after, _ := compared.In(pass.Update().Stored)
+	before, _ := compared.In(request.Update(pass).Old)
+	after, _ := compared.In(request.Update(pass).Stored)
 	return !reflect.DeepEqual(before, after)
 }
 

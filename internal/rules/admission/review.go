@@ -8,33 +8,34 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/request"
 )
 
 // findingsOf takes the object through the chain once, for all the rules.
 func findingsOf(pass *rule.Pass) []admission.Finding {
-	chain := pass.Chain()
+	chain := request.Chain(pass)
 	if chain == nil {
 		return nil
 	}
 	return inventory.Memo(pass.Objects, pass.Object, func() []admission.Finding {
-		request := pass.Outline(pass.Object, pass.Kind())
-		if unserved := pass.Kind().Unserved; !chain.MayGuard(request) || (unserved != nil && !unserved.Doubtful) {
+		sent := request.Outline(pass.Scope, pass.Object, pass.Kind())
+		if unserved := pass.Kind().Unserved; !chain.MayGuard(sent) || (unserved != nil && !unserved.Doubtful) {
 			return nil
 		}
 		// What validation refuses never gets as far as most guards.
 		switch {
-		case pass.IsUpdate() && (pass.Update().IsRefused() || pass.Update().Stored == nil):
+		case request.IsUpdate(pass) && (request.Update(pass).IsRefused() || request.Update(pass).Stored == nil):
 			return nil
-		case pass.IsUpdate():
-			request.Object, request.Old = pass.Update().Stored, pass.Update().Old
-			request.OldIsWritten = !pass.Old().Object.Get("metadata", "uid").IsSet()
+		case request.IsUpdate(pass):
+			sent.Object, sent.Old = request.Update(pass).Stored, request.Update(pass).Old
+			sent.OldIsWritten = !pass.Old().Object.Get("metadata", "uid").IsSet()
 		case slices.ContainsFunc(pass.Verdict().Refusals, isRefusedEveryWay):
 			return nil
 		default:
-			request.Object = pass.Object.Value()
+			sent.Object = pass.Object.Value()
 		}
-		request.Sender = pass.Sender()
-		return chain.Review(request)
+		sent.Sender = request.Sender(pass)
+		return chain.Review(sent)
 	})
 }
 

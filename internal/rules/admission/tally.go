@@ -5,11 +5,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/admission"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/request"
 )
 
 // talliedKinds are those that quotas usually count and that stay. The Pods of a Job come and go.
@@ -25,8 +25,8 @@ type tallyKey struct {
 
 // reportTally warns at the object with which a namespace passes a quota.
 func reportTally(pass *rule.Pass) {
-	chain, o := pass.Chain(), pass.Object
-	if chain == nil || !slices.Contains(talliedKinds, o.Kind().GroupKind()) || !chain.HasQuota(pass.Outline(o, pass.Kind())) {
+	chain, o := request.Chain(pass), pass.Object
+	if chain == nil || !slices.Contains(talliedKinds, o.Kind().GroupKind()) || !chain.HasQuota(request.Outline(pass.Scope, o, pass.Kind())) {
 		return
 	}
 	passed := inventory.Memo(pass.Objects, tallyKey{chain, o.LiveNamespace()}, func() map[*manifest.Object][]string { return tally(pass, chain) })
@@ -41,30 +41,31 @@ func reportTally(pass *rule.Pass) {
 
 func tally(pass *rule.Pass, chain *admission.Chain) map[*manifest.Object][]string {
 	sum, passed := chain.NewTally(), map[*manifest.Object][]string{}
-	for _, o := range talliedByNamespace(pass.Objects)[pass.Object.LiveNamespace()] {
+	for _, o := range talliedByNamespace(pass)[pass.Object.LiveNamespace()] {
 		scope := pass.ScopeOf(o)
 		known, err := scope.Cluster.Kind(o.Kind())
 		if err != nil {
 			continue // The object's own verdict ends the run.
 		}
-		if request := scope.Outline(o, known); chain.MayGuard(request) {
-			request.Object = o.Value()
+		if sent := request.Outline(scope, o, known); chain.MayGuard(sent) {
+			sent.Object = o.Value()
 			replicas, isStated := o.Get("spec", "replicas").Int()
 			if !isStated {
 				replicas = 1
 			}
-			passed[o] = sum.Add(request, max(replicas, 0))
+			passed[o] = sum.Add(sent, max(replicas, 0))
 		}
 	}
 	return passed
 }
 
-func talliedByNamespace(objects inventory.Inventory) map[string][]*manifest.Object {
+func talliedByNamespace(pass *rule.Pass) map[string][]*manifest.Object {
+	objects := pass.Objects
 	return inventory.Memo(objects, tallyKey{}, func() map[string][]*manifest.Object {
 		grouped := map[string][]*manifest.Object{}
 		for _, kind := range talliedKinds {
 			for _, o := range objects.OfKind(kind) {
-				if _, isHook := argosync.Phases(o); !isHook && objects.LookUp(kind, o.LiveNamespace(), o.Name()) == o {
+				if !pass.Schedule(o).IsHook && objects.LookUp(kind, o.LiveNamespace(), o.Name()) == o {
 					grouped[o.LiveNamespace()] = append(grouped[o.LiveNamespace()], o)
 				}
 			}

@@ -17,8 +17,9 @@ import (
 var syncAnnotations = &rule.Rule{
 	ID:      "argocd/sync-annotations",
 	Summary: "Warns of a hook, deletion policy or wave that Argo CD cannot read.",
-	Reason: "Argo CD says nothing of them. An object whose only hook type is unknown is never applied, an unknown deletion policy is skipped, " +
-		"and a wave that is no integer counts as 0. The names are case-sensitive. A misspelled key of these annotations is reported too.",
+	Reason: "Argo CD says nothing of them. An object whose only hook type is unknown is never applied, an unknown deletion policy is " +
+		"skipped, and a wave that is no integer counts as 0. The names are case-sensitive. A misspelled key of these annotations is reported " +
+		"too.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "gitops-engine/pkg/sync/hook/hook.go",
 	WayOut:   "Correct the annotation.",
@@ -29,22 +30,22 @@ var syncAnnotations = &rule.Rule{
 
 // listAnnotations gives the words that each annotation may list.
 var listAnnotations = map[string][]string{
-	"argocd.argoproj.io/hook":               {"PreSync", "Sync", "PostSync", "SyncFail", "Skip", "PreDelete", "PostDelete"},
-	"argocd.argoproj.io/hook-delete-policy": {"HookSucceeded", "HookFailed", "BeforeHookCreation"},
-	"helm.sh/hook-delete-policy":            {"hook-succeeded", "hook-failed", "before-hook-creation"},
-	"helm.sh/hook": {
+	argosync.HookAnnotation:             {"PreSync", "Sync", "PostSync", "SyncFail", "Skip", "PreDelete", "PostDelete"},
+	argosync.DeletePolicyAnnotation:     {"HookSucceeded", "HookFailed", "BeforeHookCreation"},
+	argosync.HelmDeletePolicyAnnotation: {"hook-succeeded", "hook-failed", "before-hook-creation"},
+	argosync.HelmHookAnnotation: {
 		"pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete", "post-delete", "pre-rollback", "post-rollback",
 		"test", "test-success", "test-failure", "crd-install",
 	},
 }
 
-var orderAnnotations = []string{argosync.WaveAnnotation, "argocd.argoproj.io/hook", "argocd.argoproj.io/hook-delete-policy"}
+var orderAnnotations = []string{argosync.WaveAnnotation, argosync.HookAnnotation, argosync.DeletePolicyAnnotation}
 
 func checkSyncAnnotations(pass *rule.Pass) {
 	annotations := pass.Get("metadata", "annotations")
 	var keys []string
 	for key := range annotations.Map() {
-		if strings.HasPrefix(key, "argo") || strings.HasPrefix(key, "helm.sh/hook") {
+		if strings.HasPrefix(key, "argo") || strings.HasPrefix(key, argosync.HelmHookAnnotation) {
 			keys = append(keys, key)
 		}
 	}
@@ -54,25 +55,30 @@ func checkSyncAnnotations(pass *rule.Pass) {
 		case listAnnotations[key] != nil:
 			checkWords(pass, at, listAnnotations[key])
 		case key == argosync.WaveAnnotation || key == argosync.HelmWeightAnnotation:
-			if _, err := strconv.Atoi(at.Text()); err != nil && at.Text() != "" {
-				checks.Report(pass, at, rule.Warning("%.40q is no integer, so Argo CD applies the object in wave %d", at.Text(), argosync.Wave(pass.Object)))
-			}
+			checkWave(pass, at)
 		default:
-			if i := slices.IndexFunc(orderAnnotations, func(known string) bool { return inventory.IsNear(key, known) }); i >= 0 && !annotations.Get(orderAnnotations[i]).Exists {
+			i := slices.IndexFunc(orderAnnotations, func(known string) bool { return inventory.IsNear(key, known) })
+			if i >= 0 && !annotations.Get(orderAnnotations[i]).Exists {
 				pass.Report(at, rule.Warning("Argo CD does not read this annotation; did you mean %q?", orderAnnotations[i]))
 			}
 		}
 	}
 }
 
+func checkWave(pass *rule.Pass, at manifest.Field) {
+	if _, err := strconv.Atoi(at.Text()); err != nil && at.Text() != "" {
+		wave := pass.Schedule(pass.Object).Step.Wave
+		checks.Report(pass, at, rule.Warning("%.40q is no integer, so Argo CD applies the object in wave %d", at.Text(), wave))
+	}
+}
+
 func checkWords(pass *rule.Pass, at manifest.Field, known []string) {
-	words := config.SplitList(at.Text())
-	for _, word := range words {
+	for _, word := range config.SplitList(at.Text()) {
 		if slices.Contains(known, word) {
 			continue
 		}
 		outcome := "skips it"
-		if strings.HasSuffix(at.Key(), "/hook") && !argosync.IsApplied(pass.Object) {
+		if strings.HasSuffix(at.Key(), "/hook") && !pass.Schedule(pass.Object).IsApplied {
 			outcome = "never applies the object"
 		}
 		checks.Report(pass, at, rule.Warning("Argo CD does not know %.40q, and %s%s", word, outcome, suggest.Hint(word, known)).

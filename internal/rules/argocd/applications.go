@@ -2,11 +2,12 @@ package argocd
 
 import (
 	"cmp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
@@ -18,14 +19,17 @@ const argoCDSource = "https://github.com/argoproj/argo-cd/blob/v3.4.3/"
 
 var onlyApplications = []schema.GroupKind{argoapi.ApplicationKind}
 
-// onDefinitions runs a rule only where plan has gathered all the Applications of one Argo CD.
-func onDefinitions(run func(*rule.Pass, argoapi.Application)) func(*rule.Pass) {
-	return func(pass *rule.Pass) {
-		if pass.Host.Role() == rule.Definitions {
-			run(pass, argoapi.Application{Field: pass.Get()})
-		}
-	}
+// These rules need what only plan knows: all the Applications of one Argo CD, or the Application of an object.
+var (
+	onDefinitions = []deploy.Role{deploy.Definitions}
+	onManaged     = []deploy.Role{deploy.Managed}
+)
+
+func applicationOf(o *manifest.Object) argoapi.Application {
+	return argoapi.Application{Field: o.Get()}
 }
+
+func installationOf(pass *rule.Pass) *argoapi.Installation { return argosync.Of(pass.App).Installation }
 
 var destination = &rule.Rule{
 	ID:      "argocd/destination",
@@ -37,11 +41,13 @@ var destination = &rule.Rule{
 	WayOut:   "Correct the destination, or list the cluster under the environment's clusters in .preadmit.yaml.",
 	Phase:    rule.Judge,
 	Kinds:    onlyApplications,
-	Run:      onDefinitions(judgeDestination),
+	Roles:    onDefinitions,
+	Run:      judgeDestination,
 }
 
-func judgeDestination(pass *rule.Pass, a argoapi.Application) {
-	argoCD, to, at := pass.Host.Plan.ArgoCD, a.Destination(), a.Get("spec", "destination")
+func judgeDestination(pass *rule.Pass) {
+	argoCD := installationOf(pass)
+	to, at := applicationOf(pass.Object).Destination(), pass.Get("spec", "destination")
 	if (to.Server == "") == (to.Name == "") {
 		pass.Report(at, rule.Error("it needs one of server and name").WayOut("State either the cluster's address or its name."))
 		return
@@ -58,28 +64,32 @@ func judgeDestination(pass *rule.Pass, a argoapi.Application) {
 			candidates = append(candidates, c.Name)
 		}
 	}
+	hint := suggest.Hint(stated, candidates)
+	clusterOf := func(a argoapi.Application) string { return cmp.Or(a.Destination().Server, a.Destination().Name) }
 	if argoCD.KnowsItsClusters(to) {
-		pass.Report(at.Get(key), rule.Error("no cluster is declared as %q%s", stated, suggest.Hint(stated, candidates)))
-	} else if isFirstWith(pass, "destination", func(a argoapi.Application) string { return cmp.Or(a.Destination().Server, a.Destination().Name) }) {
-		pass.Report(at.Get(key), rule.Warning("no cluster is declared as %q, so the apps that go there work only if it is added elsewhere%s", stated, suggest.Hint(stated, candidates)))
+		pass.Report(at.Get(key), rule.Error("no cluster is declared as %q%s", stated, hint))
+	} else if isFirstWith(pass, "destination", clusterOf) {
+		const message = "no cluster is declared as %q, so the apps that go there work only if it is added elsewhere%s"
+		pass.Report(at.Get(key), rule.Warning(message, stated, hint))
 	}
 }
 
-// namesakes returns the Applications that have the same key as the object, in order.
-func namesakes(pass *rule.Pass, topic string, keyOf func(argoapi.Application) string) []*manifest.Object {
-	return inventory.Memo(pass.Objects, "applications by "+topic, func() map[string][]*manifest.Object {
+// withSameKey returns the Applications that have the same key as the object, in order.
+func withSameKey(pass *rule.Pass, topic string, keyOf func(argoapi.Application) string) []*manifest.Object {
+	groups := inventory.Memo(pass.Objects, "applications by "+topic, func() map[string][]*manifest.Object {
 		groups := map[string][]*manifest.Object{}
 		for _, o := range pass.Objects.OfKind(argoapi.ApplicationKind) {
-			key := keyOf(argoapi.Application{Field: o.Get()})
+			key := keyOf(applicationOf(o))
 			groups[key] = append(groups[key], o)
 		}
 		return groups
-	})[keyOf(argoapi.Application{Field: pass.Get()})]
+	})
+	return groups[keyOf(applicationOf(pass.Object))]
 }
 
 // isFirstWith lets a doubt that many apps share be said once.
 func isFirstWith(pass *rule.Pass, topic string, keyOf func(argoapi.Application) string) bool {
-	return namesakes(pass, topic, keyOf)[0] == pass.Object
+	return withSameKey(pass, topic, keyOf)[0] == pass.Object
 }
 
 var duplicateApp = &rule.Rule{
@@ -91,35 +101,14 @@ var duplicateApp = &rule.Rule{
 	WayOut:   "Rename one. If they belong to different Argo CDs, say so under environments in .preadmit.yaml.",
 	Phase:    rule.Judge,
 	Kinds:    onlyApplications,
-	Run: onDefinitions(func(pass *rule.Pass, a argoapi.Application) {
-		for _, other := range namesakes(pass, "name", pass.Host.Plan.ArgoCD.InstanceName) {
+	Roles:    onDefinitions,
+	Run: func(pass *rule.Pass) {
+		for _, other := range withSameKey(pass, "name", installationOf(pass).InstanceName) {
 			if other != pass.Object {
-				pass.Report(a.Get("metadata", "name"), rule.Error("another Application has this name and a different spec, in %s", other.Position(nil).File))
+				const message = "another Application has this name and a different spec, in %s"
+				pass.Report(pass.Get("metadata", "name"), rule.Error(message, other.SourceName()))
 				return
 			}
-		}
-	}),
-}
-
-var sharedObject = &rule.Rule{
-	ID:      "argocd/shared-object",
-	Summary: "In plan, an object should belong to one app.",
-	Reason: "Two apps that deploy one object take it from each other, so one is always OutOfSync, and pruning it from either deletes it for both. " +
-		"With FailOnSharedResource=true the sync fails, which is an error. Hooks and partial applies do not count, nor do equal CRDs, which Argo CD does not track.",
-	Upstream: argoCDUpstream,
-	Link:     argoCDSource + "controller/state.go",
-	WayOut:   "Leave the object to one app.",
-	Phase:    rule.Judge,
-	Run: func(pass *rule.Pass) {
-		if pass.Host.Role() != rule.Deployed || pass.Host.Plan.AlsoIn == nil {
-			return
-		}
-		switch others := pass.Host.Plan.AlsoIn(pass.Object); {
-		case len(others) == 0:
-		case slices.Contains(pass.Host.Plan.SyncOptions, "FailOnSharedResource=true"):
-			pass.Report(manifest.Field{}, rule.Error("it is also deployed by %s, and FailOnSharedResource=true fails the sync", rule.InWords(others)))
-		default:
-			pass.Report(manifest.Field{}, rule.Warning("it is also deployed by %s", rule.InWords(others)))
 		}
 	},
 }

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
@@ -19,8 +20,9 @@ var kindStorageClass = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageC
 var waitingClaim = &rule.Rule{
 	ID:      "argocd/waiting-claim",
 	Summary: "Warns of a claim that waits for its first consumer, when every consumer is in a later wave or is a rare CronJob.",
-	Reason: "With volumeBindingMode: WaitForFirstConsumer a claim stays Pending until a Pod uses it, and Argo CD waits for it to be bound before the next wave. " +
-		"The mode is read from a StorageClass of the input or the cluster, or is that of a well-known class such as local-path. With any other class the rule is silent.",
+	Reason: "With volumeBindingMode: WaitForFirstConsumer a claim stays Pending until a Pod uses it, and Argo CD waits for it to be bound " +
+		"before the next wave. The mode is read from a StorageClass of the input or the cluster, or is that of a well-known class such as " +
+		"local-path. With any other class the rule is silent.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "gitops-engine/pkg/health/health_pvc.go",
 	WayOut:   "Put the claim into the same phase and wave as the first workload that mounts it.",
@@ -34,14 +36,14 @@ var waitingClaim = &rule.Rule{
 var waitingClasses = []string{"local-path", "openebs-hostpath", "gp2", "standard-rwo", "premium-rwo", "managed-csi", "managed-csi-premium"}
 
 func checkWaitingClaim(pass *rule.Pass) {
-	own, isApplied := argosync.FirstStep(pass.Object)
-	if !isApplied || pass.IsPlainApply() || !pass.Get("spec", "volumeName").IsBlankText() || pass.Old().Object != nil {
+	own, isApplied := firstStep(pass, pass.Object)
+	if !isApplied || pass.App.IsAppliedByHand() || !pass.Get("spec", "volumeName").IsBlankText() || pass.Old().Object != nil {
 		return
 	}
 	var first, rare *manifest.Object
-	var at argosync.Step
+	var at deploy.Step
 	for _, consumer := range consumersOfClaims(pass.Objects)[inventory.KeyOf(pass.Object)] {
-		step, isApplied := argosync.FirstStep(consumer)
+		step, isApplied := firstStep(pass, consumer)
 		switch {
 		case !isApplied:
 		case !pass.InSameApp(consumer):
@@ -77,8 +79,9 @@ func isRare(workload *manifest.Object) bool {
 	}
 	schedule := workload.Get("spec", "schedule").Text()
 	fields := strings.Fields(schedule)
-	return workload.Get("spec", "suspend").IsTrue() || slices.Contains([]string{"@daily", "@midnight", "@weekly", "@monthly", "@yearly", "@annually"}, schedule) ||
-		(len(fields) == 5 && slices.ContainsFunc(fields[1:], func(field string) bool { return field != "*" && field != "?" && field != "*/1" }))
+	isRareAlias := slices.Contains([]string{"@daily", "@midnight", "@weekly", "@monthly", "@yearly", "@annually"}, schedule)
+	isLimited := func(field string) bool { return field != "*" && field != "?" && field != "*/1" }
+	return workload.Get("spec", "suspend").IsTrue() || isRareAlias || (len(fields) == 5 && slices.ContainsFunc(fields[1:], isLimited))
 }
 
 func consumersOfClaims(objects inventory.Inventory) map[inventory.Key][]*manifest.Object {

@@ -29,7 +29,7 @@ var aggregatedRules = &rule.Rule{
 		case rules.IsBlankList():
 			pass.Remove(rules, rule.Edit{
 				Finding: rule.Info("removed the empty rules, which the aggregation controller fills in"),
-				Flaw:    rule.Flaw{Cause: "the aggregation controller fills in these empty rules", Effect: rule.AlwaysDrifts, Holds: comparesAggregatedRules},
+				Flaw:    rule.Flaw{Cause: "the aggregation controller fills in these empty rules", Effect: rule.AlwaysDrifts, Holds: comparesRules},
 			})
 		default:
 			pass.Report(rules, rule.Warning("the aggregation controller overwrites these rules, so they grant nothing and the role stays OutOfSync"))
@@ -37,16 +37,16 @@ var aggregatedRules = &rule.Rule{
 	},
 }
 
-func comparesAggregatedRules(pass *rule.Pass) bool {
-	plan := pass.Host.Plan
-	return plan == nil || plan.ArgoCD == nil || !plan.ArgoCD.IgnoresAggregatedRoles
+func comparesRules(pass *rule.Pass) bool {
+	argoCD := installationOf(pass)
+	return argoCD == nil || !argoCD.IgnoresAggregatedRoles
 }
 
 var injectedCABundle = &rule.Rule{
 	ID:      "argocd/injected-ca-bundle",
 	Summary: "Removes an empty or placeholder caBundle that an injector fills in.",
-	Reason: "cert-manager and OpenShift write the CA into an object that carries their annotation. A stated stand-in such as Cg== is then OutOfSync in every diff mode, " +
-		"and a sync puts it back and breaks the webhook for a moment. A caBundle that holds a certificate stays.",
+	Reason: "cert-manager and OpenShift write the CA into an object that carries their annotation. A stated stand-in such as Cg== is then " +
+		"OutOfSync in every diff mode, and a sync puts it back and breaks the webhook for a moment. A caBundle that holds a certificate stays.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "docs/user-guide/diffing.md",
 	WayOut:   "Leave caBundle out of the source.",
@@ -71,7 +71,8 @@ var injectedCABundle = &rule.Rule{
 			if bundle.IsBlankText() {
 				flaw.Effect, flaw.Strategy = rule.Drifts, deploy.ClientSide
 			}
-			pass.Remove(bundle, rule.Edit{Finding: rule.Info("removed a caBundle that holds no certificate, since %s has it filled in", injector), Flaw: flaw})
+			removed := rule.Info("removed a caBundle that holds no certificate, since %s has it filled in", injector)
+			pass.Remove(bundle, rule.Edit{Finding: removed, Flaw: flaw})
 		}
 	},
 }
@@ -83,7 +84,9 @@ func caInjectorOf(o *manifest.Object) string {
 			return source
 		}
 	}
-	for _, flag := range []string{"cert-manager.io/inject-apiserver-ca", "service.beta.openshift.io/inject-cabundle", "service.alpha.openshift.io/inject-cabundle"} {
+	for _, flag := range []string{
+		"cert-manager.io/inject-apiserver-ca", "service.beta.openshift.io/inject-cabundle", "service.alpha.openshift.io/inject-cabundle",
+	} {
 		if o.Annotation(flag) == "true" {
 			return flag
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -20,8 +19,7 @@ func calledServices(pass *rule.Pass) (found []inventory.Reference) {
 	if !inventory.IsWorkload(o) {
 		return nil
 	}
-	_, isHook := argosync.Phases(o)
-	isTask := o.Kind().Kind == "Job" || (isHook && o.Kind().Kind == "Pod")
+	isTask := o.Kind().Kind == "Job" || (o.Kind().Kind == "Pod" && pass.Schedule(o).IsHook)
 	containers := inventory.PodTemplateOf(o).Select("spec.initContainers[]")
 	if isTask {
 		containers = inventory.ContainersOf(o)
@@ -30,31 +28,39 @@ func calledServices(pass *rule.Pass) (found []inventory.Reference) {
 		if container.Get("restartPolicy").Text() == "Always" {
 			continue
 		}
-		variables := variablesOf(pass, container)
-		var addresses []word
-		// A server's init container often has the server's variables, and no use for them.
-		if isTask {
-			addresses = variables.addresses()
-		}
-		for _, command := range commandsOf(container, variables.expand) {
-			if addresses = append(addresses, addressesIn(command)...); isTask && !slices.ContainsFunc(command, handlesText) {
-				addresses = append(addresses, slices.DeleteFunc(command, func(w word) bool { return !databaseURL.MatchString(w.text) })...)
-			}
-		}
-		for _, address := range addresses {
+		for _, address := range addressesOf(pass, container, isTask) {
 			if name := serviceAt(address.text, o.LiveNamespace()); name != "" {
-				found = append(found, inventory.Reference{At: address.at, Target: inventory.Target{Kind: inventory.Service, Key: inventory.Key{Namespace: o.LiveNamespace(), Name: name}}})
+				service := inventory.Target{Kind: inventory.Service, Key: inventory.Key{Namespace: o.LiveNamespace(), Name: name}}
+				found = append(found, inventory.Reference{At: address.at, Target: service})
 			}
 		}
 	}
 	return found
 }
 
-const addressWord = `(HOSTS?|HOSTNAME|URL|URI|DSN|ADDR|ADDRESS|SERVERS?|ENDPOINT)$`
+func addressesOf(pass *rule.Pass, container manifest.Field, isTask bool) (addresses []word) {
+	variables := variablesOf(pass, container)
+	// A server's init container often has the server's variables, and no use for them.
+	if isTask {
+		addresses = variables.addresses()
+	}
+	for _, command := range commandsOf(container, variables.expand) {
+		addresses = append(addresses, addressesIn(command)...)
+		if isTask && !slices.ContainsFunc(command, handlesText) {
+			addresses = append(addresses, slices.DeleteFunc(command, func(w word) bool { return !databaseURL.MatchString(w.text) })...)
+		}
+	}
+	return addresses
+}
+
+const (
+	databaseWord = `(DB|DATABASE|DATASOURCE|SQL|MYSQL|MSSQL|MARIADB|POSTGRES|POSTGRESQL|PG|MONGO|MONGODB)`
+	addressWord  = `([_.-](.*[_.-])?)?(HOSTS?|HOSTNAME|URL|URI|DSN|ADDR|ADDRESS|SERVERS?|ENDPOINT)$`
+)
 
 var (
-	databaseVariable = regexp.MustCompile(`(?i)(^|[_.-])(DB|DATABASE|DATASOURCE|SQL|MYSQL|MSSQL|MARIADB|POSTGRES|POSTGRESQL|PG|MONGO|MONGODB)([_.-](.*[_.-])?)?` + addressWord)
-	cacheVariable    = regexp.MustCompile(`(?i)(^|[_.-])(REDIS|VALKEY)([_.-](.*[_.-])?)?` + addressWord)
+	databaseVariable = regexp.MustCompile(`(?i)(^|[_.-])` + databaseWord + addressWord)
+	cacheVariable    = regexp.MustCompile(`(?i)(^|[_.-])(REDIS|VALKEY)` + addressWord)
 	databaseURL      = regexp.MustCompile(`(^|[=:])(postgres|postgresql|mysql|mariadb|mongodb|sqlserver|redis)://`)
 	variableUse      = regexp.MustCompile(`\$(\w+|\{\w+\}|\(\w+\))`)
 )

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -15,20 +16,18 @@ var dataLoss = &rule.Rule{
 	Link:     argoCDSource + "docs/user-guide/app_deletion.md",
 	WayOut:   "If the data is to stay, first merge a change that gives the object the sync options Prune=false,Delete=false.",
 	Phase:    rule.Judge,
+	Roles:    []deploy.Role{deploy.Removed},
 	Run: func(pass *rule.Pass) {
-		if pass.Host.Role() != rule.Removed {
-			return
-		}
-		if pass.Object.Kind().GroupKind() == argoapi.ApplicationKind {
-			if (argoapi.Application{Field: pass.Get()}).Cascades() {
-				pass.Report(manifest.Field{}, rule.Warning("%s, and its finalizer deletes all that it deployed", pass.Host.Plan.Removal).
-					WayOut("If its objects are to stay, first merge a change that removes the finalizer, or that sets preserveResourcesOnDeletion in its ApplicationSet."))
-			}
+		if pass.Object.Kind().GroupKind() == argoapi.ApplicationKind && applicationOf(pass.Object).Cascades() {
+			pass.Report(manifest.Field{}, rule.Warning("%s, and its finalizer deletes all that it deployed", pass.App.Removal).WayOut(keepObjects))
 		} else if lost := whatIsLost(pass); lost != "" {
-			pass.Report(manifest.Field{}, rule.Warning("%s, and %s", pass.Host.Plan.Removal, lost))
+			pass.Report(manifest.Field{}, rule.Warning("%s, and %s", pass.App.Removal, lost))
 		}
 	},
 }
+
+const keepObjects = "If its objects are to stay, first merge a change that removes the finalizer, or that sets " +
+	"preserveResourcesOnDeletion in its ApplicationSet."
 
 func whatIsLost(pass *rule.Pass) string {
 	switch pass.Object.Kind().GroupKind().String() {
@@ -44,7 +43,8 @@ func whatIsLost(pass *rule.Pass) string {
 	case "CustomResourceDefinition.apiextensions.k8s.io":
 		return "every object of its kind goes with it, if Argo CD tracks the CRD"
 	case "StatefulSet.apps":
-		if pass.Get("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted").Text() == "Delete" && pass.Get("spec", "volumeClaimTemplates").Len() > 0 {
+		policy := pass.Get("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted").Text()
+		if policy == "Delete" && pass.Get("spec", "volumeClaimTemplates").Len() > 0 {
 			return "its retention policy deletes its claims"
 		}
 	}

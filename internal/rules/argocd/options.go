@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
@@ -20,15 +21,16 @@ var syncOptions = &rule.Rule{
 	Link:     argoCDSource + "docs/user-guide/sync-options.md",
 	WayOut:   "Correct the option; letter case matters, and no space belongs around the equals sign.",
 	Phase:    rule.Judge,
+	Roles:    []deploy.Role{deploy.Alone, deploy.Root, deploy.Managed, deploy.Definitions},
 	Run: func(pass *rule.Pass) {
-		role, kind := pass.Host.Role(), pass.Object.Kind().GroupKind()
-		if annotation := pass.Object.Annotation(argosync.OptionsAnnotation); annotation != "" && role != rule.Definitions {
+		role, kind := pass.App.Role, pass.Object.Kind().GroupKind()
+		if annotation := pass.Object.Annotation(argosync.OptionsAnnotation); annotation != "" && role != deploy.Definitions {
 			for _, option := range config.SplitList(annotation) {
 				judgeOption(pass, pass.Get("metadata", "annotations", argosync.OptionsAnnotation), option)
 			}
 		}
-		if kind == argoapi.ApplicationKind && (role == 0 || role == rule.Definitions) {
-			for _, option := range (argoapi.Application{Field: pass.Get()}).SyncOptions().Items() {
+		if kind == argoapi.ApplicationKind && (role == deploy.Alone || role == deploy.Definitions) {
+			for _, option := range applicationOf(pass.Object).SyncOptions().Items() {
 				judgeOption(pass, option, option.Text())
 			}
 		}
@@ -36,7 +38,10 @@ var syncOptions = &rule.Rule{
 }
 
 func knownOptions() []string {
-	options := []string{"Prune=confirm", "Delete=confirm", "PrunePropagationPolicy=foreground", "PrunePropagationPolicy=background", "PrunePropagationPolicy=orphan"}
+	options := []string{"Prune=confirm", "Delete=confirm"}
+	for _, policy := range []string{"foreground", "background", "orphan"} {
+		options = append(options, "PrunePropagationPolicy="+policy)
+	}
 	for _, name := range []string{
 		"ApplyOutOfSyncOnly", "ClientSideApplyMigration", "CreateNamespace", "Delete", "FailOnSharedResource", "Force", "Prune", "PruneLast",
 		"Replace", "RespectIgnoreDifferences", "ServerSideApply", "SkipDryRunOnMissingResource", "Validate",

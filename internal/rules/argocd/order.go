@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
@@ -16,15 +17,17 @@ import (
 var syncOrder = &rule.Rule{
 	ID:      "argocd/sync-order",
 	Summary: "Warns of a hook or wave that cannot become healthy without an object that the app applies later.",
-	Reason: "Argo CD begins a phase or wave only when the one before is healthy. So a first sync never ends if a Pod needs a later ServiceAccount, ConfigMap, Secret or claim, " +
-		"a route or APIService leads to a later Service, or an autoscaler, Certificate, CA Issuer or ExternalSecret comes before its workload, issuer, Secret or store. " +
-		"It probably never ends if a Job or init container points a client such as curl, nc or pg_isready at a later Service, or a Job has one as its database's address. " +
-		"Helm's pre-install and pre-upgrade both mean PreSync, on the first sync too. The rule is silent when the needed object is known to be live, or another app has it.",
+	Reason: "Argo CD begins a phase or wave only when the one before is healthy. So a first sync never ends if a Pod needs a later " +
+		"ServiceAccount, ConfigMap, Secret or claim, a route or APIService leads to a later Service, or an autoscaler, Certificate, CA Issuer " +
+		"or ExternalSecret comes before its workload, issuer, Secret or store. It probably never ends if a Job or init container points a " +
+		"client such as curl, nc or pg_isready at a later Service, or a Job has one as its database's address. Helm's pre-install and " +
+		"pre-upgrade both mean PreSync, on the first sync too. The rule is silent when the needed object is known to be live, or another app " +
+		"has it.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "gitops-engine/pkg/sync/sync_tasks.go",
 	WayOut:   "Move the needed object to the same phase and no later a wave, or move this one after it.",
 	Phase:    rule.Judge,
-	Kinds:    slices.Concat(waitedWorkloads, inventory.SuppliedKinds, []schema.GroupKind{inventory.HTTPRoute, inventory.GRPCRoute, inventory.APIService, inventory.Autoscaler}),
+	Kinds:    slices.Concat(waitedWorkloads, inventory.SuppliedKinds, waitedUsers),
 	Reads:    neededKinds,
 	Run:      checkSyncOrder,
 }
@@ -34,15 +37,26 @@ var (
 	waitedWorkloads = slices.DeleteFunc(slices.Clone(inventory.WorkloadKinds), func(kind schema.GroupKind) bool {
 		return kind.Kind == "CronJob" || kind.Kind == "ReplicationController"
 	})
+	waitedUsers = []schema.GroupKind{inventory.HTTPRoute, inventory.GRPCRoute, inventory.APIService, inventory.Autoscaler}
 	neededKinds = slices.Concat(inventory.ReferredKinds, inventory.WorkloadKinds, inventory.SecretMakerKinds, inventory.SupplierKinds)
 )
 
+func firstStep(pass *rule.Pass, o *manifest.Object) (step deploy.Step, isApplied bool) {
+	schedule := pass.Schedule(o)
+	return schedule.Step, schedule.IsApplied
+}
+
+func hasOpenWave(o *manifest.Object) bool {
+	return manifest.MayBePlaceholder(o.Annotation(argosync.WaveAnnotation))
+}
+
 func checkSyncOrder(pass *rule.Pass) {
-	own, isApplied := argosync.FirstStep(pass.Object)
-	if !isApplied || pass.IsPlainApply() || isHealthyWithoutPods(pass.Object) || manifest.MayBePlaceholder(pass.Object.Annotation(argosync.WaveAnnotation)) {
+	own, isApplied := firstStep(pass, pass.Object)
+	if !isApplied || pass.App.IsAppliedByHand() || isHealthyWithoutPods(pass.Object) || hasOpenWave(pass.Object) {
 		return
 	}
-	if at, late := lateAmong(pass, own, append(inventory.ReferencesOf(pass.Object), inventory.SuppliersOf(pass.Object)...)); late != "" {
+	needed := append(inventory.ReferencesOf(pass.Object), inventory.SuppliersOf(pass.Object)...)
+	if at, late := lateAmong(pass, own, needed); late != "" {
 		pass.Report(at, rule.Warning("this is applied in %s, before %s, which it needs, so a first sync cannot get past it", own, late))
 		return
 	}
@@ -51,7 +65,8 @@ func checkSyncOrder(pass *rule.Pass) {
 		return
 	}
 	if at, late := lateAmong(pass, own, calledServices(pass)); late != "" {
-		pass.Report(at, rule.Warning("this is applied in %s, before %s, which it seems to call; if it needs an answer, a first sync cannot get past it", own, late))
+		const message = "this is applied in %s, before %s, which it seems to call; if it needs an answer, a first sync cannot get past it"
+		pass.Report(at, rule.Warning(message, own, late))
 	}
 }
 
@@ -63,11 +78,12 @@ func isHealthyWithoutPods(o *manifest.Object) bool {
 }
 
 // lateAmong names the objects that come only after a step, and returns the first reference to one.
-func lateAmong(pass *rule.Pass, own argosync.Step, references []inventory.Reference) (at manifest.Field, inWords string) {
+func lateAmong(pass *rule.Pass, own deploy.Step, references []inventory.Reference) (at manifest.Field, inWords string) {
 	var late []string
 	seen := map[inventory.Target]bool{}
 	for _, reference := range references {
-		if reference.IsOptional || seen[reference.Target] || !slices.Contains(neededKinds, reference.Kind) || manifest.MayBePlaceholder(reference.Name) {
+		isNeeded := !reference.IsOptional && slices.Contains(neededKinds, reference.Kind)
+		if !isNeeded || seen[reference.Target] || manifest.MayBePlaceholder(reference.Name) {
 			continue
 		}
 		seen[reference.Target] = true
@@ -75,12 +91,10 @@ func lateAmong(pass *rule.Pass, own argosync.Step, references []inventory.Refere
 		if first.source == nil || !own.IsBefore(first.step) || !pass.InSameApp(first.source) || isLive(pass, reference.Target, first.source) {
 			continue
 		}
-		if late = append(late, fmt.Sprintf("%s (%s)", first.source.Ref(), first.step)); len(late) == 1 {
+		if late == nil {
 			at = reference.At
 		}
-	}
-	if len(late) == 0 {
-		return at, ""
+		late = append(late, fmt.Sprintf("%s (%s)", first.source.Ref(), first.step))
 	}
 	return at, rule.InWords(late)
 }
@@ -88,7 +102,7 @@ func lateAmong(pass *rule.Pass, own argosync.Step, references []inventory.Refere
 // arrival is the first object to bring a target about. It has none unless one app's sync is the only way.
 type arrival struct {
 	source *manifest.Object
-	step   argosync.Step
+	step   deploy.Step
 }
 
 func arrivalOf(pass *rule.Pass, target inventory.Target) arrival {
@@ -98,8 +112,8 @@ func arrivalOf(pass *rule.Pass, target inventory.Target) arrival {
 			sources = slices.Concat(sources, pass.Objects.SecretMakers()[target.Key])
 		}
 		for _, source := range sources {
-			step, isApplied := argosync.FirstStep(source)
-			if !isApplied || pass.ScopeOf(source) != pass.ScopeOf(sources[0]) || manifest.MayBePlaceholder(source.Annotation(argosync.WaveAnnotation)) {
+			step, isApplied := firstStep(pass, source)
+			if !isApplied || pass.ScopeOf(source) != pass.ScopeOf(sources[0]) || hasOpenWave(source) {
 				return arrival{}
 			}
 			if first.source == nil || step.IsBefore(first.step) {
@@ -112,17 +126,16 @@ func arrivalOf(pass *rule.Pass, target inventory.Target) arrival {
 
 // isLive reports whether the cluster holds a target, or the revision that a change is judged from has applied its source.
 func isLive(pass *rule.Pass, target inventory.Target, source *manifest.Object) bool {
-	plan := pass.Host.Plan
-	return (plan != nil && plan.Before != nil && plan.Before(source).Object != nil) || checks.Held(pass, target.Kind).MayHold(target)
+	return (pass.App.Before != nil && pass.App.Before(source).Object != nil) || checks.Held(pass, target.Kind).MayHold(target)
 }
 
 // lastStep returns the last step of the app's successful sync. Argo CD does not wait for that one's objects to be healthy.
-func lastStep(pass *rule.Pass) argosync.Step {
-	return inventory.Memo(pass.Objects, "last steps", func() map[*rule.Scope]argosync.Step {
-		last := map[*rule.Scope]argosync.Step{}
+func lastStep(pass *rule.Pass) deploy.Step {
+	return inventory.Memo(pass.Objects, "last steps", func() map[*rule.Scope]deploy.Step {
+		last := map[*rule.Scope]deploy.Step{}
 		for o := range pass.Objects.All() {
-			step, isApplied := argosync.FirstStep(o)
-			if known, isKnown := last[pass.ScopeOf(o)]; isApplied && step.Phase != "SyncFail" && (!isKnown || known.IsBefore(step)) {
+			step, isApplied := firstStep(pass, o)
+			if known, isKnown := last[pass.ScopeOf(o)]; isApplied && step.Phase != deploy.SyncFail && (!isKnown || known.IsBefore(step)) {
 				last[pass.ScopeOf(o)] = step
 			}
 		}

@@ -17,28 +17,30 @@ const projectSource = argoCDSource + "pkg/apis/application/v1alpha1/app_project_
 var project = &rule.Rule{
 	ID:      "argocd/project",
 	Summary: "In plan, an Application's project must permit its sources and destination.",
-	Reason: "Argo CD neither renders nor syncs an app that its AppProject forbids. With global projects, which can permit more, it is a warning. " +
-		"A project that is not in the repository gets one warning.",
+	Reason: "Argo CD neither renders nor syncs an app that its AppProject forbids. With global projects, which can permit more, it is a " +
+		"warning. A project that is not in the repository gets one warning.",
 	Upstream: argoCDUpstream,
 	Link:     projectSource,
 	WayOut:   "Add it to the AppProject, or move the app to another project.",
 	Phase:    rule.Judge,
 	Kinds:    onlyApplications,
-	Run:      onDefinitions(judgeProject),
+	Roles:    onDefinitions,
+	Run:      judgeProject,
 }
 
-func judgeProject(pass *rule.Pass, a argoapi.Application) {
+func judgeProject(pass *rule.Pass) {
+	a := applicationOf(pass.Object)
 	if at := a.Get("spec", "project"); !at.IsSet() {
 		pass.Report(at, rule.Error("the cluster refuses an Application with no project").WayOut("Name its project, such as default."))
 		return
 	}
-	argoCD := pass.Host.Plan.ArgoCD
+	argoCD := installationOf(pass)
 	p, found := argoCD.Project(a.Project())
 	if !found {
 		if p.Name != argoapi.DefaultProject && isFirstWith(pass, "project", argoapi.Application.Project) {
 			hint := suggest.Hint(p.Name, append(argoCD.ProjectNames(), argoapi.DefaultProject))
-			pass.Report(a.Get("spec", "project"), rule.Warning("no AppProject %q is deployed from here, so what it permits was not checked%s", p.Name, hint).
-				WayOut("Correct the name, or add the project's file to the environment's roots."))
+			unchecked := rule.Warning("no AppProject %q is deployed from here, so what it permits was not checked%s", p.Name, hint)
+			pass.Report(a.Get("spec", "project"), unchecked.WayOut("Correct the name, or add the project's file to the environment's roots."))
 		}
 		return
 	}
@@ -49,11 +51,13 @@ func judgeProject(pass *rule.Pass, a argoapi.Application) {
 	}
 	to := a.Destination()
 	if cluster, _ := argoCD.Find(to); (to.Server == "") != (to.Name == "") && !p.PermitsDestination(cluster, to.Namespace) {
-		pass.Report(a.Get("spec", "destination"), forbids(p, fmt.Sprintf("the namespace %q of %s", to.Namespace, fetch.Redact(cmp.Or(to.Server, to.Name)))))
+		what := fmt.Sprintf("the namespace %q of %s", to.Namespace, fetch.Redact(cmp.Or(to.Server, to.Name)))
+		pass.Report(a.Get("spec", "destination"), forbids(p, what))
 	}
 	if argoCD.InstanceName(a) != a.Name() && !p.PermitsAppsIn(a.Namespace()) {
 		// Which namespace is Argo CD's own is a guess.
-		pass.Report(a.Get("metadata", "namespace"), rule.Warning("the project %q does not list %q among its sourceNamespaces, and Argo CD seems to run in %q", p.Name, a.Namespace(), argoCD.Namespace))
+		const message = "the project %q does not list %q among its sourceNamespaces, and Argo CD seems to run in %q"
+		pass.Report(a.Get("metadata", "namespace"), rule.Warning(message, p.Name, a.Namespace(), argoCD.Namespace))
 	}
 }
 
@@ -65,27 +69,26 @@ func forbids(p argoapi.Project, what string) rule.Finding {
 }
 
 var forbiddenObject = &rule.Rule{
-	ID:       "argocd/forbidden-object",
-	Summary:  "In plan, an app's project must permit the kind and namespace of each object.",
-	Reason:   "One forbidden object fails the whole sync. A project permits no cluster-scoped kind unless it lists it. A kind with no CRD is an error only if it is forbidden in either scope.",
+	ID:      "argocd/forbidden-object",
+	Summary: "In plan, an app's project must permit the kind and namespace of each object.",
+	Reason: "One forbidden object fails the whole sync. A project permits no cluster-scoped kind unless it lists it. A kind with no CRD " +
+		"is an error only if it is forbidden in either scope.",
 	Upstream: argoCDUpstream,
 	Link:     projectSource,
 	WayOut:   "Add it to the AppProject's lists, or leave the object to an app of another project.",
 	Phase:    rule.Judge,
+	Roles:    onManaged,
 	Run:      judgeAgainstProject,
 }
 
 func judgeAgainstProject(pass *rule.Pass) {
-	if pass.Host.Role() != rule.Deployed {
+	deployer, o := argosync.Of(pass.App), pass.Object
+	p, found := deployer.Installation.Project(deployer.Application.Project())
+	if !found || !pass.Schedule(o).IsApplied {
 		return
 	}
-	plan, o := pass.Host.Plan, pass.Object
-	p, found := plan.ArgoCD.Project(plan.Application.Project())
-	if phases, _ := argosync.Phases(o); !found || len(phases) == 0 {
-		return
-	}
-	kind, to := o.Kind().GroupKind(), plan.Application.Destination()
-	cluster, _ := plan.ArgoCD.Find(to)
+	kind, to := o.Kind().GroupKind(), deployer.Application.Destination()
+	cluster, _ := deployer.Installation.Find(to)
 	isScopeKnown := pass.Kind().IsChecked()
 	switch namespace := o.LiveNamespace(); {
 	case (pass.Kind().ClusterScoped || !isScopeKnown) && p.PermitsKind(kind, o.Name(), false):

@@ -14,16 +14,19 @@ import (
 var scaledReplicas = &rule.Rule{
 	ID:      "argocd/scaled-replicas",
 	Summary: "Warns of replicas on a workload that an autoscaler in the input scales.",
-	Reason: "A HorizontalPodAutoscaler or KEDA ScaledObject changes replicas. The workload is then OutOfSync in every diff mode, and each sync scales it back. " +
-		"replicas: 0, which turns a HorizontalPodAutoscaler off, is not reported, nor is a count that the autoscaler's bounds fix.",
+	Reason: "A HorizontalPodAutoscaler or KEDA ScaledObject changes replicas. The workload is then OutOfSync in every diff mode, and each " +
+		"sync scales it back. replicas: 0, which turns a HorizontalPodAutoscaler off, is not reported, nor is a count that the autoscaler's " +
+		"bounds fix.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "docs/user-guide/best_practices.md",
-	WayOut:   "Remove replicas at a quiet time (see argocd/remove-scaled-replicas), or list it under the Application's ignoreDifferences with RespectIgnoreDifferences=true.",
-	Phase:    rule.Judge,
-	Reads:    []schema.GroupKind{inventory.Autoscaler, inventory.ScaledObject},
+	WayOut: "Remove replicas at a quiet time (see argocd/remove-scaled-replicas), or list it under the Application's ignoreDifferences " +
+		"with RespectIgnoreDifferences=true.",
+	Phase: rule.Judge,
+	Reads: []schema.GroupKind{inventory.Autoscaler, inventory.ScaledObject},
 	Run: func(pass *rule.Pass) {
-		if scaler := rivalForReplicas(pass); scaler != nil && !pass.Ignored().MayCover(manifest.Keys("spec", "replicas")) {
-			pass.Report(pass.Get("spec", "replicas"), rule.Warning("%s scales this workload, so it goes OutOfSync and each sync resets the count", scaler.Ref()))
+		if scaler := rivalForReplicas(pass); scaler != nil && !pass.Apply().Ignored.MayCover(manifest.Keys("spec", "replicas")) {
+			const message = "%s scales this workload, so it goes OutOfSync and each sync resets the count"
+			pass.Report(pass.Get("spec", "replicas"), rule.Warning(message, scaler.Ref()))
 		}
 	},
 }
@@ -31,8 +34,8 @@ var scaledReplicas = &rule.Rule{
 var removeScaledReplicas = &rule.Rule{
 	ID:      "argocd/remove-scaled-replicas",
 	Summary: "Removes replicas from a workload that an autoscaler in the input scales.",
-	Reason: "This ends the fight that argocd/scaled-replicas warns of. The risk: the first sync after replicas is removed can reset a running workload to one replica, " +
-		"until the autoscaler scales it up again.",
+	Reason: "This ends the fight that argocd/scaled-replicas warns of. The risk: the first sync after replicas is removed can reset a " +
+		"running workload to one replica, until the autoscaler scales it up again.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "docs/user-guide/best_practices.md",
 	WayOut:   "Sync at a quiet time, or first take replicas out of the live object's record with kubectl apply edit-last-applied.",
@@ -42,9 +45,8 @@ var removeScaledReplicas = &rule.Rule{
 	Reads:    []schema.GroupKind{inventory.Autoscaler, inventory.ScaledObject},
 	Run: func(pass *rule.Pass) {
 		if scaler := rivalForReplicas(pass); scaler != nil {
-			pass.Remove(pass.Get("spec", "replicas"), rule.Edit{
-				Finding: rule.Warning("removed replicas, which %s manages; the first sync without it can scale the workload to 1 for a moment", scaler.Ref()),
-			})
+			const message = "removed replicas, which %s manages; the first sync without it can scale the workload to 1 for a moment"
+			pass.Remove(pass.Get("spec", "replicas"), rule.Edit{Finding: rule.Warning(message, scaler.Ref())})
 		}
 	},
 }
@@ -62,7 +64,8 @@ func rivalForReplicas(pass *rule.Pass) *manifest.Object {
 	if len(pass.Objects.OfKind(inventory.Autoscaler))+len(pass.Objects.OfKind(inventory.ScaledObject)) == 0 {
 		return nil
 	}
-	scalers, kind, key := inventory.Memo(pass.Objects, "autoscalers", func() map[scaleTarget]*manifest.Object { return autoscalersByTarget(pass) }), pass.Object.Kind().GroupKind(), inventory.KeyOf(pass.Object)
+	scalers := inventory.Memo(pass.Objects, "autoscalers", func() map[scaleTarget]*manifest.Object { return autoscalersByTarget(pass) })
+	kind, key := pass.Object.Kind().GroupKind(), inventory.KeyOf(pass.Object)
 	scaler := cmp.Or(scalers[scaleTarget{kind, key}], scalers[scaleTarget{schema.GroupKind{Group: anyGroup, Kind: kind.Kind}, key}])
 	if scaler == nil {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/deploy/kubectl"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 )
 
@@ -18,8 +19,9 @@ const mayBeReplaced = "the Application may have the sync option Replace=true"
 var largeObjects = &rule.Rule{
 	ID:      "argocd/large-objects",
 	Summary: "Adds the sync option ServerSideApply=true to an object that is too large for client-side apply.",
-	Reason: "Client-side apply copies the whole object into an annotation, and the API server allows 256 KiB of annotations. The sync of a large CRD or ConfigMap " +
-		"fails with metadata.annotations: Too long. Other sync options are kept, and an object with Replace=true needs nothing.",
+	Reason: "Client-side apply copies the whole object into an annotation, and the API server allows 256 KiB of annotations. The sync of " +
+		"a large CRD or ConfigMap fails with metadata.annotations: Too long. Other sync options are kept, and an object with Replace=true " +
+		"needs nothing.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "docs/user-guide/sync-options.md",
 	WayOut:   "Add ServerSideApply=true to the object's argocd.argoproj.io/sync-options annotation, or to the Application's syncOptions.",
@@ -30,18 +32,20 @@ var largeObjects = &rule.Rule{
 func applyLargeObjectServerSide(pass *rule.Pass) {
 	at := pass.Get("metadata", "annotations", argosync.OptionsAnnotation)
 	options := config.SplitList(at.Text())
-	if slices.Contains(options, "ServerSideApply=true") || slices.Contains(options, "Replace=true") || (at.Text() == "" && !at.IsBlankText()) || !pass.Object.CanSet(at.Path) {
+	needsNoRoom := slices.Contains(options, "ServerSideApply=true") || slices.Contains(options, "Replace=true")
+	isMalformed := at.Text() == "" && !at.IsBlankText()
+	if needsNoRoom || isMalformed || !pass.Object.CanSet(at.Path) {
 		return
 	}
 	size := pass.ClientSideSize()
-	if size <= argosync.AnnotationRoom {
+	if size <= kubectl.AnnotationRoom {
 		return
 	}
 	cause := fmt.Sprintf("a client-side apply would need %d KiB of annotations, and 256 are allowed", (size+1023)>>10)
 	// Just below the limit, the outcome depends on the annotation with which Argo CD tracks the object.
 	isTooLarge := size > validation.TotalAnnotationSizeLimitB
 	refused := rule.Warning
-	if isTooLarge && pass.Strategy() == deploy.ClientSide && pass.Host.Role() != rule.Installed {
+	if isTooLarge && pass.Apply().Strategy == deploy.ClientSide && pass.App.Role != deploy.Root {
 		refused = rule.Error
 	}
 	if slices.Contains(options, "ServerSideApply=false") {
@@ -52,7 +56,7 @@ func applyLargeObjectServerSide(pass *rule.Pass) {
 	if len(options) > 0 {
 		value = strings.TrimRight(at.Text(), ", \n") + "," + value
 	}
-	if !argosync.CanAnnotate(pass.Object, at.Key(), value) {
+	if !kubectl.CanAnnotate(pass.Object, at.Key(), value) {
 		pass.Report(at, refused("%s, and the annotations have no room for the sync option ServerSideApply=true", cause).Except(mayBeReplaced).
 			WayOut("Shorten the annotations, or set ServerSideApply=true in the Application's syncOptions."))
 		return

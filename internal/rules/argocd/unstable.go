@@ -1,34 +1,40 @@
 package argocd
 
 import (
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 var unstableRender = &rule.Rule{
 	ID:      "argocd/unstable-render",
 	Summary: "In check and plan, a chart should render the same objects each time.",
-	Reason: "Argo CD renders without a cluster, so lookup finds nothing and a chart draws its passwords and certificates anew. The app goes OutOfSync, and each sync replaces them. " +
-		"A chart is rendered twice only if its templates can draw random values or read the clock. Hooks do not count, nor do fields that the Application's ignoreDifferences covers.",
+	Reason: "Argo CD renders without a cluster, so lookup finds nothing and a chart draws its passwords and certificates anew. The app " +
+		"goes OutOfSync, and each sync replaces them. A chart is rendered twice only if its templates can draw random values or read the " +
+		"clock. Hooks do not count, nor do fields that the Application's ignoreDifferences covers.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "docs/user-guide/helm.md#random-data",
-	WayOut:   "Set the value, or name an existing Secret, in the chart's values; or list the field under ignoreDifferences with RespectIgnoreDifferences=true.",
-	Phase:    rule.Judge,
+	WayOut: "Set the value, or name an existing Secret, in the chart's values; or list the field under ignoreDifferences with " +
+		"RespectIgnoreDifferences=true.",
+	Phase: rule.Judge,
+	Facts: finding.FollowsFromRandom,
+
+	NeedsSecondRender: true,
 	Run: func(pass *rule.Pass) {
-		fields := pass.Host.Unstable[pass.Object.Ref()]
-		if _, isHook := argosync.Phases(pass.Object); isHook {
-			return
-		}
-		for _, field := range fields {
-			switch {
-			case pass.Ignored().MayCover(field):
-			case field.Under("metadata", "name"):
-				pass.Report(pass.Object.At(field), rule.Warning("the name differs with each render, so each sync creates the object anew"))
-			case field.Under("spec", "template"):
-				pass.Report(pass.Object.At(field), rule.Warning("the value differs with each render, so the app stays OutOfSync and each sync restarts the Pods"))
-			default:
-				pass.Report(pass.Object.At(field), rule.Warning("the value differs with each render, so the app stays OutOfSync and each sync replaces it"))
+		for _, field := range pass.App.Unstable[pass.Object.Ref()] {
+			if apply := pass.Apply(); !apply.IsHook && !apply.Ignored.MayCover(field) {
+				pass.Report(pass.Object.At(field), rule.Warning("%s", outcomeOfChanging(field)))
 			}
 		}
 	},
+}
+
+func outcomeOfChanging(field manifest.Path) string {
+	switch {
+	case field.Under("metadata", "name"):
+		return "the name differs with each render, so each sync creates the object anew"
+	case field.Under("spec", "template"):
+		return "the value differs with each render, so the app stays OutOfSync and each sync restarts the Pods"
+	}
+	return "the value differs with each render, so the app stays OutOfSync and each sync replaces it"
 }

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/deploy/kubectl"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 )
@@ -17,8 +18,8 @@ const warningsAnnotation = "preadmit.dev/warnings"
 var annotateWarnings = &rule.Rule{
 	ID:      "preadmit/annotate",
 	Summary: "Writes an object's warnings into the annotation preadmit.dev/warnings, if annotate is set.",
-	Reason: "Argo CD shows no output of a render that succeeds, but it shows annotations. Errors that onError: warn lets pass are written too. " +
-		"An annotation that is already there stays as it is. Nothing is written into a source, or into an object that has no room for it.",
+	Reason: "Argo CD shows no output of a render that succeeds, but it shows annotations. Errors that onError: warn lets pass are written " +
+		"too. An annotation that is already there stays as it is. Nothing is written into a source, or into an object that has no room for it.",
 	Upstream: "preadmit itself",
 	WayOut:   "Mend what the annotation says, and it goes away with the next sync.",
 	OptIn:    true,
@@ -26,14 +27,16 @@ var annotateWarnings = &rule.Rule{
 	Phase:    rule.Annotate,
 	Run: func(pass *rule.Pass) {
 		at, text := pass.Get("metadata", "annotations", warningsAnnotation), warningsText(pass.Object.Records)
-		if text == "" || at.Exists || pass.IsSaved() || !argosync.CanAnnotate(pass.Object, at.Key(), text) {
+		if text == "" || at.Exists || pass.IsSaved() || !kubectl.CanAnnotate(pass.Object, at.Key(), text) {
 			return
 		}
 		// This edit follows the verdict, so it is made only where it cannot change one.
 		const largestObject = 1 << 20
 		quoted, _ := json.Marshal(text) // A string always has a JSON form.
-		size, added := argosync.ClientSideSize(pass.Object), 2*(len(quoted)+len(warningsAnnotation))
-		if size+added <= argosync.AnnotationRoom || (argosync.HasOption(pass.Object, "ServerSideApply=true") && size < largestObject) {
+		size, added := kubectl.ClientSideSize(pass.Object), 2*(len(quoted)+len(warningsAnnotation))
+		// What the object itself asks for counts, whatever the settings say.
+		isServerSide := pass.App.Deployer.StatedStrategy(&deploy.App{}, pass.Object, false) == deploy.ServerSide
+		if size+added <= kubectl.AnnotationRoom || (isServerSide && size < largestObject) {
 			pass.Set(at, text, rule.Edit{Finding: rule.Info("wrote the object's warnings into an annotation")})
 		}
 	},

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
@@ -19,7 +19,7 @@ func TestAnnotate(t *testing.T) {
 			Edits: []string{"1}", `"1"}`, "name: c\n", "name: c\n  annotations:\n    preadmit.dev/warnings: \"warning: data.a: quoted the value, since a string is required here [repair/quote]\"\n"},
 		},
 		{Name: "an object with none is left alone", Settings: on, Input: Document("v1", "ConfigMap", "c")},
-		{Name: "a source is left alone", Settings: on, Host: rule.Host{SavesSources: true}, Input: unquoted, Want: []string{"warning replace"}, Edits: []string{"1}", `"1"}`}},
+		{Name: "a source is left alone", Settings: on, App: deploy.App{SavesSources: true}, Input: unquoted, Want: []string{"warning replace"}, Edits: []string{"1}", `"1"}`}},
 		{Name: "a glob does not turn it on", Settings: config.Config{Enable: []string{"*"}}, Input: unquoted, Want: []string{"warning replace"}, Edits: []string{"1}", `"1"}`}},
 		{Name: "no annotation is added past the limit", Settings: on, Input: crowded, Want: []string{"warning replace", "warning ... no room"}, Edits: []string{"1}", `"1"}`}},
 	})

@@ -13,7 +13,7 @@ var disableAnnotation = &rule.Rule{
 	WayOut:   "Correct the ID; preadmit rules lists them.",
 	Phase:    rule.Repair,
 	Run: func(pass *rule.Pass) {
-		if err := pass.Known.CheckPatterns(config.SplitList(pass.Object.Annotation(rule.DisableAnnotation))); err != nil {
+		if err := pass.AllRules.CheckPatterns(config.SplitList(pass.Object.Annotation(rule.DisableAnnotation))); err != nil {
 			pass.Report(pass.Get("metadata", "annotations", rule.DisableAnnotation), rule.Error("%v", err))
 		}
 	},

@@ -42,8 +42,8 @@ var duplicateKeys = &rule.Rule{
 var duplicateEnv = &rule.Rule{
 	ID:      "repair/duplicate-env",
 	Summary: "Keep only the last of two env entries with one name, for a server-side apply.",
-	Reason: "The kubelet takes the last, but a server-side apply refuses the object. Under client-side apply both stay: its patch names entries by the name that they share, " +
-		"so the first sync without the earlier one would take the variable out of the live object. " +
+	Reason: "The kubelet takes the last, but a server-side apply refuses the object. Under client-side apply both stay: its patch names " +
+		"entries by the name that they share, so the first sync without the earlier one would take the variable out of the live object. " +
 		"Nothing is removed where a $(NAME) reference reads the earlier entry, since that would change a value.",
 	Upstream:    rule.KubernetesUpstream,
 	Link:        "https://github.com/kubernetes/kubernetes/issues/58477",
@@ -82,7 +82,7 @@ func keepLastEnv(pass *rule.Pass, entries []manifest.Field) {
 		if before[name] == after[name] {
 			continue
 		}
-		if way := pass.Strategy(); way == deploy.ServerSide || way == deploy.UnknownStrategy {
+		if way := pass.Apply().Strategy; way == deploy.ServerSide || way == deploy.UnknownStrategy {
 			pass.Report(entries[last[name]], rule.Error("the value of %s depends, through a $(NAME) reference, on an entry that a later one of the same name overrides", name).
 				WayOut("Give the earlier entry a name of its own, and refer to that.").Except(rule.ClientSideTakesIt))
 		}

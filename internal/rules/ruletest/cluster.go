@@ -9,6 +9,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -27,7 +28,7 @@ func JudgeTogether(t *testing.T, only string, apps []string, want ...string) {
 	t.Helper()
 	var results []*pipeline.Result
 	for _, app := range apps {
-		job := pipeline.Job{Sources: []manifest.Source{{Data: []byte(app)}}, Settings: config.Config{Only: config.SplitList(only)}}
+		job := deploy.App{Sources: []manifest.Source{{Data: []byte(app)}}, Settings: config.Config{Only: config.SplitList(only)}}
 		result, err := shared.Edit(t.Context(), job)
 		if err != nil {
 			t.Fatal(err)

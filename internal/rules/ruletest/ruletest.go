@@ -9,6 +9,9 @@ import (
 
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -20,39 +23,55 @@ var shared = pipeline.New()
 type Outcome struct {
 	Output  string
 	Records []finding.Record
-	// objects are those of the output.
+	// Objects are those of the output.
 	Objects []*manifest.Object
 }
 
 // Normalize runs the rules, and fails the test if one of them panics or a second pass changes anything.
 func Normalize(t testing.TB, settings config.Config, input string) Outcome {
 	t.Helper()
-	return NormalizeFor(t, rule.Host{}, settings, input)
+	return NormalizeFor(t, deploy.App{}, settings, input)
 }
 
 // NormalizeExample runs a rule's example, over its old objects if it has any.
 func NormalizeExample(t testing.TB, example rule.Example) Outcome {
 	t.Helper()
-	host, err := example.Host(t.Context())
-	if err != nil {
-		t.Fatal(err)
+	run := func() Outcome {
+		result, err := shared.Example(t.Context(), example)
+		return outcomeOf(t, result, err, string(example.Text))
 	}
-	return NormalizeFor(t, host, example.Settings, string(example.Text))
-}
-
-func NormalizeFor(t testing.TB, host rule.Host, settings config.Config, input string) Outcome {
-	t.Helper()
-	first := OnePass(t, host, settings, input)
-	if second := OnePass(t, host, settings, first.Output); second.Output != first.Output {
-		t.Errorf("a second pass changed the output\nfirst:\n%s\nsecond:\n%s", first.Output, second.Output)
-	}
+	first := run()
+	example.Text = []byte(first.Output)
+	expectStable(t, first, run())
 	return first
 }
 
-func OnePass(t testing.TB, host rule.Host, settings config.Config, input string) Outcome {
+// NormalizeFor is [Normalize] for an app that has more than settings.
+func NormalizeFor(t testing.TB, app deploy.App, settings config.Config, input string) Outcome {
 	t.Helper()
-	job := pipeline.Job{Sources: []manifest.Source{{Name: "input.yaml", Data: []byte(input), Route: manifest.Route{IsAuthored: true}}}, Settings: settings, Host: host}
-	result, err := shared.Normalize(t.Context(), job)
+	first := OnePass(t, app, settings, input)
+	expectStable(t, first, OnePass(t, app, settings, first.Output))
+	return first
+}
+
+func expectStable(t testing.TB, first, second Outcome) {
+	t.Helper()
+	if second.Output != first.Output {
+		t.Errorf("a second pass changed the output\nfirst:\n%s\nsecond:\n%s", first.Output, second.Output)
+	}
+}
+
+// OnePass runs the rules once, on the author's own text.
+func OnePass(t testing.TB, app deploy.App, settings config.Config, input string) Outcome {
+	t.Helper()
+	app.Settings = settings
+	app.Sources = []manifest.Source{{Name: "input.yaml", Data: []byte(input), Route: manifest.Route{IsAuthored: true}}}
+	result, err := shared.Normalize(t.Context(), app)
+	return outcomeOf(t, result, err, input)
+}
+
+func outcomeOf(t testing.TB, result *pipeline.Result, err error, input string) Outcome {
+	t.Helper()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, input)
 	}
@@ -93,11 +112,13 @@ func (o Outcome) String() string {
 type Case struct {
 	Name     string
 	Settings config.Config
-	Host     rule.Host
-	Input    string
-	// want has a pattern for each record, in order: pieces of describeRecord's text, with " ... " between them.
+	App      deploy.App
+	// Host is replaced by App.
+	Host  rule.Host
+	Input string
+	// Want has a pattern for each record, in order: pieces of DescribeRecord's text, with " ... " between them.
 	Want []string
-	// edits are pairs of old and new text that turn the input into the output. None means that it is unchanged.
+	// Edits are pairs of old and new text that turn the input into the output. None means that it is unchanged.
 	Edits []string
 }
 
@@ -106,7 +127,8 @@ func RunCases(t *testing.T, only string, cases []Case) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
-			got := NormalizeFor(t, c.Host, config.Config{Only: config.SplitList(only)}.Merge(c.Settings), c.Input)
+			c.App.GatesSync = c.App.GatesSync || c.Host.InArgoCD
+			got := NormalizeFor(t, c.App, config.Config{Only: config.SplitList(only)}.Merge(c.Settings), c.Input)
 			if !slices.EqualFunc(got.Records, c.Want, RecordMatches) {
 				t.Errorf("records:\n%swant:\n  %s", got, strings.Join(c.Want, "\n  "))
 			}
@@ -146,4 +168,10 @@ func Findings(input func(string) string, pairs ...string) []Case {
 		cases = append(cases, c)
 	}
 	return cases
+}
+
+// Planned returns an app as plan knows it, whose Application has these sync options.
+func Planned(options ...string) deploy.App {
+	deployer := &argosync.Deployer{Options: options, Installation: &argoapi.Installation{}}
+	return deploy.App{Name: "shop", Role: deploy.Managed, Deployer: deployer}
 }

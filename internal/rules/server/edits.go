@@ -2,7 +2,6 @@ package server
 
 import (
 	"github.com/preadmit/preadmit/internal/deploy"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
@@ -43,7 +42,7 @@ func makeEdits(pass *rule.Pass, wordings map[apiserver.Cause]wording) {
 
 func isUnsure(pass *rule.Pass, e apiserver.Edit) bool {
 	switch {
-	case (e.Derived || e.Cause == apiserver.Pruned) && pass.Kind().Builtin && argosync.IsPartial(pass.Object):
+	case (e.Derived || e.Cause == apiserver.Pruned) && pass.Kind().Builtin && pass.Schedule(pass.Object).IsPartial:
 		// The outcome depends on fields that only the live object has.
 		return true
 	case e.Derived && pass.AwaitsPlaceholders(nil):

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
@@ -75,22 +75,22 @@ func TestSecretData(t *testing.T) {
 func TestNoDerivedDefaultIsSaved(t *testing.T) {
 	limits := Document("v1", "LimitRange", "l", "spec: {limits: [{type: Container, max: {cpu: 2}}]}")
 	quoted := []string{"cpu: 2", `cpu: "2"`}
-	saving := rule.Host{SavesSources: true}
+	saving := deploy.App{SavesSources: true}
 	RunCases(t, "server/*", []Case{
 		{
 			Name: "a render gets it", Input: limits, Want: []string{"max.cpu", "add ... default", "add ... defaultRequest"},
 			Edits: []string{"cpu: 2}", `cpu: "2"}, default: {cpu: "2"}, defaultRequest: {cpu: "2"}`},
 		},
-		{Name: "a LimitRange", Host: saving, Input: limits, Want: []string{"max.cpu", "info LimitRange ... left out", "info LimitRange ... left out"}, Edits: quoted},
-		{Name: "a target port", Host: saving, Input: ServiceWith("{ports: [{port: 80, targetPort: 0}]}"), Want: []string{"info Service ... left out"}},
-		{Name: "a pull policy", Host: saving, Input: PodWith(`, imagePullPolicy: ""`), Want: []string{"info Pod ... left out"}},
-		{Name: "policy types", Host: saving, Input: Document("networking.k8s.io/v1", "NetworkPolicy", "p", "spec: {policyTypes: []}"), Want: []string{"left out"}},
+		{Name: "a LimitRange", App: saving, Input: limits, Want: []string{"max.cpu", "info LimitRange ... left out", "info LimitRange ... left out"}, Edits: quoted},
+		{Name: "a target port", App: saving, Input: ServiceWith("{ports: [{port: 80, targetPort: 0}]}"), Want: []string{"info Service ... left out"}},
+		{Name: "a pull policy", App: saving, Input: PodWith(`, imagePullPolicy: ""`), Want: []string{"info Pod ... left out"}},
+		{Name: "policy types", App: saving, Input: Document("networking.k8s.io/v1", "NetworkPolicy", "p", "spec: {policyTypes: []}"), Want: []string{"left out"}},
 		{
-			Name: "a subject's group", Host: saving, Want: []string{"subjects[0].apiGroup: left out"},
+			Name: "a subject's group", App: saving, Want: []string{"subjects[0].apiGroup: left out"},
 			Input: Document("rbac.authorization.k8s.io/v1", "RoleBinding", "b", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: r}", "subjects: [{kind: User, name: u}]"),
 		},
 		{
-			Name: "kustomize saves nothing", Host: saving, Want: []string{"replace ... targetPort"}, Edits: []string{"targetPort: 0", "targetPort: 80"},
+			Name: "kustomize saves nothing", App: saving, Want: []string{"replace ... targetPort"}, Edits: []string{"targetPort: 0", "targetPort: 80"},
 			Input: Document("v1", "Service", "web", "  annotations: {kustomize.config.k8s.io/id: x}", "spec: {ports: [{port: 80, targetPort: 0}]}"),
 		},
 	})
@@ -133,7 +133,7 @@ func TestArgoCDIsBlockedOnlyByWhatNoSyncGetsPast(t *testing.T) {
 		"the same, applied server-side":     {Input: strings.Replace(twoPorts, "metadata:\n", "metadata:\n  annotations: {argocd.argoproj.io/sync-options: ServerSideApply=true}\n", 1), blocks: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			elsewhere, inArgoCD := Normalize(t, onVersion("1.36"), c.Input), NormalizeFor(t, rule.Host{InArgoCD: true}, onVersion("1.36"), c.Input)
+			elsewhere, inArgoCD := Normalize(t, onVersion("1.36"), c.Input), NormalizeFor(t, deploy.App{GatesSync: true}, onVersion("1.36"), c.Input)
 			if !strings.Contains(elsewhere.String(), "  error ") || (!c.blocks && !strings.Contains(elsewhere.Records[0].WayOut, "Inside Argo CD")) {
 				t.Errorf("outside Argo CD:\n%s", elsewhere)
 			}

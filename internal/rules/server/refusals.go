@@ -6,17 +6,17 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/request"
 )
 
 const gateMayBeOn = "the cluster may turn on the feature gate that this needs"
 
 func reportRefusal(pass *rule.Pass, refusal apiserver.Refusal) {
-	if refusal.Only != deploy.UnknownStrategy && pass.Strategy() != refusal.Only {
-		if pass.Strategy() != deploy.UnknownStrategy {
+	if refusal.Only != deploy.UnknownStrategy && pass.Apply().Strategy != refusal.Only {
+		if pass.Apply().Strategy != deploy.UnknownStrategy {
 			return
 		}
 		refusal.Doubtful, refusal.Message = true, refusal.Message+" (with "+refusal.Only.String()+")"
@@ -54,12 +54,12 @@ func mayFollowFromPlaceholder(pass *rule.Pass, refusal apiserver.Refusal) bool {
 
 // exceptionTo returns the circumstance in which a sync gets past the refusal of a create, or "".
 func exceptionTo(refusal apiserver.Refusal, pass *rule.Pass) string {
-	_, isHook := argosync.Phases(pass.Object)
-	isCreated := isHook || pass.Sync().Forces() || pass.Old().IsAbsent
+	isHook := pass.Schedule(pass.Object).IsHook
+	isCreated := isHook || pass.Apply().Forces || pass.Old().IsAbsent
 	switch {
 	case refusal.Unless&apiserver.Completed != 0 && pass.MayBePartial():
 		return rule.MayBePartial
-	case refusal.Unless&apiserver.ClientSide != 0 && pass.Strategy() != deploy.ServerSide:
+	case refusal.Unless&apiserver.ClientSide != 0 && pass.Apply().Strategy != deploy.ServerSide:
 		return rule.ClientSideTakesIt
 	case refusal.Unless&apiserver.Unchanged != 0 && !isCreated:
 		return "an object that is live with this value may keep it"
@@ -71,11 +71,11 @@ func exceptionTo(refusal apiserver.Refusal, pass *rule.Pass) string {
 
 // reportUpdateRefusals leaves those that the old object causes to the group update.
 func reportUpdateRefusals(pass *rule.Pass) {
-	for _, refusal := range pass.Update().Refusals {
+	for _, refusal := range request.Update(pass).Refusals {
 		if refusal.Conflict != nil || (refusal.Doubtful && pass.AwaitsStrategy(refusal.Path)) {
 			continue
 		}
-		finding := rule.OfRefusal(refusal, refusal.Message).OfContent()
+		finding := request.OfRefusal(refusal, refusal.Message).OfContent()
 		if slices.ContainsFunc(pass.Verdict().Refusals, func(r apiserver.Refusal) bool {
 			return r.Unless&apiserver.GateOn != 0 && slices.Equal(r.Path, refusal.Path)
 		}) {

@@ -5,7 +5,6 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
@@ -44,7 +43,7 @@ func reportAbsentKind(pass *rule.Pass) bool {
 	message := "the cluster does not serve " + kind.GroupVersion().String() + " " + kind.Kind + hint
 	finding := rule.Error("%s", message).OfMerged().Except("the cluster may have gained it since the snapshot").
 		WayOut("Correct the name, install the CRD, or take a new snapshot. If an operator adds the CRD during the sync, set the sync option %s.", skipDryRun)
-	if argosync.HasOption(pass.Object, skipDryRun) || slices.Contains(pass.Sync().AppOptions, skipDryRun) {
+	if pass.Apply().ToleratesMissingKind {
 		finding = rule.Warning("%s (passed on, since it has %s)", message, skipDryRun).WayOut("See to it that the CRD is added before this object's wave.")
 	}
 	pass.Report(manifest.Field{Path: manifest.Keys(field)}, finding)

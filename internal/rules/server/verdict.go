@@ -12,12 +12,14 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/request"
 )
 
 var apiVersions = &rule.Rule{
-	ID:       "server/api-version",
-	Summary:  "The cluster must serve the object's apiVersion and kind.",
-	Reason:   "An apply to a removed or misspelled API fails. An alpha or beta API that is off by default gets a warning. A snapshot given as cluster shows all that is served, custom kinds too.",
+	ID:      "server/api-version",
+	Summary: "The cluster must serve the object's apiVersion and kind.",
+	Reason: "An apply to a removed or misspelled API fails. An alpha or beta API that is off by default gets a warning. A snapshot given " +
+		"as cluster shows all that is served, custom kinds too.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "pkg/controlplane/instance.go",
 	WayOut:   "Move the object to a served version, minding the fields that changed, or set kubeVersion to the cluster's version.",
@@ -31,9 +33,10 @@ var apiVersions = &rule.Rule{
 }
 
 var unknownFields = &rule.Rule{
-	ID:       "server/unknown-fields",
-	Summary:  "A field must be declared by the schema.",
-	Reason:   "A server-side apply refuses an unknown field. A client-side apply drops it, so that it does nothing and the app stays OutOfSync.",
+	ID:      "server/unknown-fields",
+	Summary: "A field must be declared by the schema.",
+	Reason: "A server-side apply refuses an unknown field. A client-side apply drops it, so that it does nothing and the app stays " +
+		"OutOfSync.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/util/managedfields/internal/structuredmerge.go",
 	WayOut:   "Correct the field's name or indentation, or set unknownFields to drop or keep.",
@@ -53,7 +56,7 @@ var unknownFields = &rule.Rule{
 			default:
 				// A client-side apply drops the field, and stores the rest.
 				finding := rule.Error("unknown field%s", hint).OfKey()
-				if pass.Strategy() == deploy.ServerSide {
+				if pass.Apply().Strategy == deploy.ServerSide {
 					finding = finding.AsRefusal()
 				}
 				pass.Report(site.Field, finding)
@@ -65,7 +68,7 @@ var unknownFields = &rule.Rule{
 // dropUnknown removes a field. Where that edit is not made, a server-side apply fails on it.
 func dropUnknown(pass *rule.Pass, at manifest.Field, cause string) {
 	flaw := rule.Flaw{Cause: cause}
-	if pass.Strategy() == deploy.ServerSide {
+	if pass.Apply().Strategy == deploy.ServerSide {
 		flaw.Effect = rule.Fails
 	}
 	pass.Remove(at, rule.Edit{Finding: rule.Warning("removed an %s", cause).OfKey(), Flaw: flaw})
@@ -96,14 +99,15 @@ func whatWasMeant(pass *rule.Pass, s *schema.Site) string {
 var serverValidation = &rule.Rule{
 	ID:      "server/validation",
 	Summary: "The API server must admit the object.",
-	Reason: "This is the server's own create validation: for built-in kinds its Go code, for custom resources the CRD's schema and CEL rules, " +
-		"and for both what only a server-side apply refuses. An object that cluster holds is merged and validated as an update. Admission webhooks, policies and quotas are not known here.",
+	Reason: "This is the server's own create validation: for built-in kinds its Go code, for custom resources the CRD's schema and CEL " +
+		"rules, and for both what only a server-side apply refuses. An object that cluster holds is merged and validated as an update. " +
+		"Admission webhooks, policies and quotas are not known here.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiserver/pkg/registry/rest/create.go",
 	WayOut:   "Correct the value. If a mutating webhook completes the object, exempt it with preadmit.dev/disable: server/validation.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {
-		if !pass.IsUntouched() && pass.IsUpdate() {
+		if !request.IsUntouched(pass) && request.IsUpdate(pass) {
 			reportUpdateRefusals(pass)
 		} else {
 			for _, refusal := range pass.Verdict().Refusals {
@@ -115,9 +119,10 @@ var serverValidation = &rule.Rule{
 }
 
 var duplicateObject = &rule.Rule{
-	ID:       "server/duplicate-object",
-	Summary:  "An object should appear once.",
-	Reason:   "Of two objects with one kind, namespace and name, only the last is kept, and Argo CD flags the app with a RepeatedResourceWarning.",
+	ID:      "server/duplicate-object",
+	Summary: "An object should appear once.",
+	Reason: "Of two objects with one kind, namespace and name, only the last is kept, and Argo CD flags the app with a " +
+		"RepeatedResourceWarning.",
 	Upstream: "Argo CD 3.5",
 	Link:     "https://github.com/argoproj/argo-cd/blob/v3.4.3/controller/state.go",
 	WayOut:   "Remove or rename one of them.",

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
@@ -35,7 +35,7 @@ func TestFieldsOfALaterRelease(t *testing.T) {
 	RunCases(t, "server/*", []Case{
 		{Name: "before it came", Settings: onVersion("1.34"), Input: pod, Want: []string{"error ... emptyDir.mode: unknown field: it came with Kubernetes 1.37"}},
 		{Name: "before the emulated range", Settings: onVersion("1.33"), Input: gatedPod, Want: []string{"error ... hostnameOverride: unknown field"}},
-		{Name: "inside Argo CD", Settings: onVersion("1.34"), Host: rule.Host{InArgoCD: true}, Input: pod, Want: []string{"warning ... a client-side apply takes it"}},
+		{Name: "inside Argo CD", Settings: onVersion("1.34"), App: deploy.App{GatesSync: true}, Input: pod, Want: []string{"warning ... a client-side apply takes it"}},
 		{Name: "no version", Input: PodWith("", "volumes: [{name: v, emptyDir: {}}]", "hostnameOverride: other")},
 		{
 			Name: "dropped on request", Settings: config.Config{KubeVersion: "1.34", UnknownFields: config.DropUnknown}, Input: pod,

@@ -6,10 +6,9 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/kube/schema"
-	"github.com/preadmit/preadmit/internal/manifest"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -91,19 +90,20 @@ func TestFieldsThatTheServerMisnames(t *testing.T) {
 }
 
 func TestIgnoredDifferencesKeepTheLiveValue(t *testing.T) {
-	ignoring := func(key, value string, options ...string) rule.Host {
+	ignoring := func(key, value string, options ...string) deploy.App {
 		spec := map[string]any{"ignoreDifferences": []any{map[string]any{"kind": "PersistentVolumeClaim", key: []any{value}}}}
-		application := argoapi.Application{Field: manifest.Field{Value: map[string]any{"spec": spec}, Exists: true}}
-		return rule.Host{Plan: &rule.Plan{Role: rule.Deployed, Application: application, SyncOptions: options}}
+		app := Planned(options...)
+		argosync.Of(&app).Application.Value = map[string]any{"spec": spec}
+		return app
 	}
 	const respect = "RespectIgnoreDifferences=true"
 	old, smaller := claim("resources: {requests: {storage: 2Gi}}"), claim(oneGi)
 	run(t, []change{
-		{name: "a pointer", old: old, now: smaller, host: ignoring("jsonPointers", "/spec/resources", respect)},
-		{name: "without the option", old: old, now: smaller, host: ignoring("jsonPointers", "/spec/resources"), want: want("error")},
-		{name: "to another field", old: old, now: smaller, host: ignoring("jsonPointers", "/spec/accessModes/0", respect), want: want("error")},
-		{name: "to one that only the cluster sets", old: old, now: old, host: ignoring("jsonPointers", "/spec/volumeName", respect, "Replace=true")},
-		{name: "jq", old: old, now: smaller, host: ignoring("jqPathExpressions", ".spec.resources", respect), want: want("warning ... ignoreDifferences may keep")},
+		{name: "a pointer", old: old, now: smaller, app: ignoring("jsonPointers", "/spec/resources", respect)},
+		{name: "without the option", old: old, now: smaller, app: ignoring("jsonPointers", "/spec/resources"), want: want("error")},
+		{name: "to another field", old: old, now: smaller, app: ignoring("jsonPointers", "/spec/accessModes/0", respect), want: want("error")},
+		{name: "to one that only the cluster sets", old: old, now: old, app: ignoring("jsonPointers", "/spec/volumeName", respect, "Replace=true")},
+		{name: "jq", old: old, now: smaller, app: ignoring("jqPathExpressions", ".spec.resources", respect), want: want("warning ... ignoreDifferences may keep")},
 	})
 }
 

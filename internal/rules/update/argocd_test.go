@@ -6,7 +6,7 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
@@ -19,8 +19,6 @@ func withOptions(options string) string {
 	return annotated(`argocd.argoproj.io/sync-options: "` + options + `"`)
 }
 
-func underPlan(options ...string) rule.Host { return rule.Host{Plan: &rule.Plan{SyncOptions: options}} }
-
 func TestHooksReplaceAndForce(t *testing.T) {
 	old, refused := binding("b", "view"), want("error ... roleRef.name")
 	const hook, helmHook = "argocd.argoproj.io/hook: PreSync", "helm.sh/hook: pre-upgrade"
@@ -30,16 +28,16 @@ func TestHooksReplaceAndForce(t *testing.T) {
 		{name: "a hook that stays", old: old, now: binding("b", "edit", annotated(hook+", argocd.argoproj.io/hook-delete-policy: HookFailed")), want: refused},
 		{name: "a Helm hook", old: old, now: binding("b", "edit", annotated(helmHook))},
 		{name: "a Helm hook in a plain apply", old: old, now: binding("b", "edit", annotated(helmHook)), settings: serverSide, want: refused},
-		{name: "a Helm hook in Argo CD", old: old, now: binding("b", "edit", annotated(helmHook)), settings: serverSide, host: inArgoCD},
+		{name: "a Helm hook in Argo CD", old: old, now: binding("b", "edit", annotated(helmHook)), settings: serverSide, app: inArgoCD},
 		{name: "a hook that is never applied", old: old, now: binding("b", "edit", annotated("helm.sh/hook: test"))},
 		{name: "Replace", old: old, now: binding("b", "edit", withOptions("Replace=true")), want: refused},
 		{name: "Replace and Force", old: old, now: binding("b", "edit", withOptions("Replace=true,Force=true"))},
 		{name: "both on the old object", old: binding("b", "view", withOptions("Replace=true,Force=true")), now: binding("b", "edit")},
 		{name: "Force", old: old, now: binding("b", "edit", withOptions("Force=true")), want: want("warning ... [update/forced-recreation]")},
 		{name: "Force under server-side apply", old: old, now: binding("b", "edit", withOptions("Force=true,ServerSideApply=true")), want: refused},
-		{name: "Force in the app's options", old: old, now: binding("b", "edit"), host: underPlan("Replace=true", "Force=true"), want: refused},
+		{name: "Force in the app's options", old: old, now: binding("b", "edit"), app: Planned("Replace=true", "Force=true"), want: refused},
 		{
-			name: "a replace drops a claim's volume", old: claim(oneGi), now: claim(oneGi), host: underPlan("Replace=true"),
+			name: "a replace drops a claim's volume", old: claim(oneGi), now: claim(oneGi), app: Planned("Replace=true"),
 			want: want("error ... spec.volumeName: changes from a value that the cluster chose to nothing"),
 		},
 	})
@@ -51,25 +49,26 @@ func TestPartialApplies(t *testing.T) {
 		return Document("apps/v1", "Deployment", "web", withOptions("ServerSideApply=true,Validate=false"), "spec: {replicas: "+replicas+"}")
 	}
 	unbound := Document("rbac.authorization.k8s.io/v1", "RoleBinding", "b", "roleRef: {kind: Role}")
-	emptyBase := rule.Host{Plan: &rule.Plan{SyncOptions: []string{"Validate=false"}, Before: func(*manifest.Object) rule.Applied { return rule.Applied{} }}}
+	emptyBase := Planned("Validate=false")
+	emptyBase.Before = func(*manifest.Object) deploy.Applied { return deploy.Applied{} }
 	run(t, []change{
 		{name: "to another's object", old: whole, now: partial("3")},
-		{name: "with a wrong value", old: whole, now: partial("-1"), host: inArgoCD, want: want("error ... spec.replicas ... [server/validation]")},
-		{name: "the app's option", now: unbound, host: underPlan("Validate=false"), want: want("warning ... may be a partial apply")},
-		{name: "no option", now: unbound, host: underPlan(), want: want("error ... roleRef.name")},
-		{name: "new since the base", now: unbound, host: emptyBase, want: want("warning ... may be a partial apply")},
+		{name: "with a wrong value", old: whole, now: partial("-1"), app: inArgoCD, want: want("error ... spec.replicas ... [server/validation]")},
+		{name: "the app's option", now: unbound, app: Planned("Validate=false"), want: want("warning ... may be a partial apply")},
+		{name: "no option", now: unbound, app: Planned(), want: want("error ... roleRef.name")},
+		{name: "new since the base", now: unbound, app: emptyBase, want: want("warning ... may be a partial apply")},
 	})
 }
 
 func TestWhatOnlySomeSyncsRefuse(t *testing.T) {
 	twice := PodWith(", ports: [{containerPort: 80}, {containerPort: 80}]")
 	run(t, []change{
-		{name: "a client-side app", now: twice, host: underPlan(), want: want("warning ... a client-side apply takes it")},
-		{name: "a server-side app", now: twice, host: underPlan("ServerSideApply=true"), want: want("error ... Duplicate value")},
+		{name: "a client-side app", now: twice, app: Planned(), want: want("warning ... a client-side apply takes it")},
+		{name: "a server-side app", now: twice, app: Planned("ServerSideApply=true"), want: want("error ... Duplicate value")},
 		{name: "apply is client", now: twice, settings: clientSide, want: want("warning")},
-		{name: "apply is server, inside Argo CD", now: twice, settings: serverSide, host: inArgoCD, want: want("error")},
+		{name: "apply is server, inside Argo CD", now: twice, settings: serverSide, app: inArgoCD, want: want("error")},
 		{name: "an update either way", old: twice, now: twice, want: want("warning ... Duplicate value ... (with a server-side apply)")},
-		{name: "a test hook", now: binding("b", `""`, annotated("helm.sh/hook: test")), host: underPlan(), want: want("warning ... no sync applies")},
+		{name: "a test hook", now: binding("b", `""`, annotated("helm.sh/hook: test")), app: Planned(), want: want("warning ... no sync applies")},
 	})
 }
 
@@ -84,10 +83,10 @@ func TestOnlyAWholeSnapshotShowsThatAnObjectIsNew(t *testing.T) {
 	whole, ofOthers := snapshot("NetworkPolicy.networking.k8s.io"), snapshot("Namespace")
 	partial := Document("networking.k8s.io/v1", "NetworkPolicy", "shop/new", withOptions("Validate=false"), "spec: {ingress: [{from: [{}]}]}")
 	run(t, []change{
-		{name: "new", now: policy("shop/new"), settings: whole, host: inArgoCD, want: want("error ... cidr")},
-		{name: "live with that value", now: policy("shop/live"), settings: whole, host: inArgoCD},
-		{name: "a kind that was not saved", now: policy("shop/new"), settings: ofOthers, host: inArgoCD, want: want("warning ... may keep it")},
-		{name: "partial and new", now: partial, settings: whole, host: inArgoCD, want: want("error ... must specify a peer")},
-		{name: "partial and perhaps live", now: partial, settings: ofOthers, host: inArgoCD, want: want("warning ... may be a partial apply")},
+		{name: "new", now: policy("shop/new"), settings: whole, app: inArgoCD, want: want("error ... cidr")},
+		{name: "live with that value", now: policy("shop/live"), settings: whole, app: inArgoCD},
+		{name: "a kind that was not saved", now: policy("shop/new"), settings: ofOthers, app: inArgoCD, want: want("warning ... may keep it")},
+		{name: "partial and new", now: partial, settings: whole, app: inArgoCD, want: want("error ... must specify a peer")},
+		{name: "partial and perhaps live", now: partial, settings: ofOthers, app: inArgoCD, want: want("warning ... may be a partial apply")},
 	})
 }

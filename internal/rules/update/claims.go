@@ -9,29 +9,33 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/request"
 )
 
 var storageClass = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
 
 var claimExpansion = &rule.Rule{
-	ID:       "update/claim-expansion",
-	Summary:  "A claim can grow only if its StorageClass allows volume expansion.",
-	Reason:   "The default admission plugin PersistentVolumeClaimResize refuses a larger request otherwise, and for a claim with no class, which is an error with a snapshot as cluster. Nothing is said of a class that is neither in the input nor in cluster.",
+	ID:      "update/claim-expansion",
+	Summary: "A claim can grow only if its StorageClass allows volume expansion.",
+	Reason: "The default admission plugin PersistentVolumeClaimResize refuses a larger request otherwise, and for a claim with no class, " +
+		"which is an error with a snapshot as cluster. Nothing is said of a class that is neither in the input nor in cluster.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "plugin/pkg/admission/storage/persistentvolume/resize/admission.go",
 	WayOut:   "Set allowVolumeExpansion: true in the StorageClass if its driver can do that, or copy the data to a new claim.",
 	Phase:    rule.Judge,
+	Facts:    finding.FollowsFromRandom,
 	Kinds:    []schema.GroupKind{{Kind: "PersistentVolumeClaim"}},
 	Reads:    []schema.GroupKind{storageClass},
 	Run:      checkExpansion,
 }
 
 func checkExpansion(pass *rule.Pass) {
-	if pass.IsUntouched() || !pass.IsUpdate() || pass.Update().IsRefused() {
+	if request.IsUntouched(pass) || !request.IsUpdate(pass) || request.Update(pass).IsRefused() {
 		return
 	}
-	old, stored := manifest.Field{Value: pass.Update().Old}, manifest.Field{Value: pass.Update().Stored}
+	old, stored := manifest.Field{Value: request.Update(pass).Old}, manifest.Field{Value: request.Update(pass).Stored}
 	size := []string{"spec", "resources", "requests", "storage"}
 	before, beforeErr := resource.ParseQuantity(old.Get(size...).Text())
 	after, afterErr := resource.ParseQuantity(stored.Get(size...).Text())
@@ -39,7 +43,7 @@ func checkExpansion(pass *rule.Pass) {
 		return
 	}
 	obstacle, doubt := obstacleToGrowth(pass, stored)
-	if pass.KeptLive().MayCover(manifest.Keys(size...)) {
+	if pass.Apply().KeptLive.MayCover(manifest.Keys(size...)) {
 		doubt = rule.MayBeIgnored
 	}
 	switch message := fmt.Sprintf("grows from %s to %s, but %s", &before, &after, obstacle); {
@@ -57,7 +61,7 @@ func obstacleToGrowth(pass *rule.Pass, claim manifest.Field) (obstacle, doubt st
 	name := cmp.Or(annotated.Text(), stated.Text())
 	if !annotated.IsSet() && !stated.IsSet() && !pass.Old().Object.Get("metadata", "uid").IsSet() {
 		doubt = "the claim has whatever class was the default at its creation"
-		if chain := pass.Chain(); chain != nil {
+		if chain := request.Chain(pass); chain != nil {
 			name = chain.DefaultStorageClass()
 		}
 		if name == "" && !pass.Cluster.Held.IsWhole(storageClass) {

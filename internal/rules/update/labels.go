@@ -6,20 +6,25 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 var versionLabels = &rule.Rule{
 	ID:      "update/version-label",
 	Summary: "A label that changes with every release does not belong in a claim template or a selector.",
-	Reason: "A StatefulSet's volumeClaimTemplates and a workload's selector are immutable. With the chart's or the app's version among their labels, the first sync works and the next release is refused. " +
-		"A workload with the version in its name is left alone. Where the old object is known, the update itself is judged instead.",
+	Reason: "A StatefulSet's volumeClaimTemplates and a workload's selector are immutable. With the chart's or the app's version among " +
+		"their labels, the first sync works and the next release is refused. A workload with the version in its name is left alone. Where the " +
+		"old object is known, the update itself is judged instead.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "pkg/apis/apps/validation/validation.go",
-	WayOut:   "Use only labels that never change there. If the object is live, taking the label out is itself such a change, and needs the object to be created anew.",
+	WayOut: "Use only labels that never change there. If the object is live, taking the label out is itself such a change, and needs the " +
+		"object to be created anew.",
 	// It only reports, but in the phase Judge every workload would stay in memory until the whole input is read.
 	Phase: rule.Store,
+	Facts: finding.FollowsFromRandom,
 	Kinds: []schema.GroupKind{{Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "DaemonSet"}},
 	Run:   findVersionLabels,
 }
@@ -31,7 +36,7 @@ func findVersionLabels(pass *rule.Pass) {
 	for _, template := range pass.Get("spec", "volumeClaimTemplates").Items() {
 		labels = append(labels, versioned(pass, template.Get("metadata", "labels"))...)
 	}
-	if len(labels) == 0 || pass.Old().Object != nil || pass.Sync().Recreates() {
+	if len(labels) == 0 || pass.Old().Object != nil || pass.Apply().Fate == deploy.Recreated {
 		return
 	}
 	for _, label := range labels {

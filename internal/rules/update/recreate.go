@@ -3,9 +3,11 @@ package update
 import (
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/rules/request"
 )
 
 var forcedRecreation = &rule.Rule{
@@ -17,16 +19,17 @@ var forcedRecreation = &rule.Rule{
 	Link:     rule.KubernetesSource + "staging/src/k8s.io/kubectl/pkg/cmd/apply/patcher.go",
 	WayOut:   "Nothing is needed if that is meant.",
 	Phase:    rule.Judge,
+	Facts:    finding.FollowsFromRandom | finding.Recreates,
 	Run: func(pass *rule.Pass) {
-		if pass.IsUntouched() || !pass.IsForcedAnew() {
+		if request.IsUntouched(pass) || !request.IsForcedAnew(pass) {
 			return
 		}
-		refusals := pass.Update().Refusals
+		refusals := request.Update(pass).Refusals
 		i := slices.IndexFunc(refusals, func(r apiserver.Refusal) bool { return r.Conflict != nil && !r.Doubtful })
 		if i < 0 {
 			return
 		}
 		pass.Report(pass.Object.At(refusals[i].Path), rule.Warning("%s; Force=true deletes the object and creates it anew", describe(refusals[i])).
-			WayOut("Nothing is needed if that is meant. %s", argosync.CostOfRecreating(pass.Object)))
+			WayOut("Nothing is needed if that is meant. %s", deploy.CostOfRecreating(pass.Object)))
 	},
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -15,7 +15,7 @@ import (
 type change struct {
 	name, old, now string
 	settings       config.Config
-	host           rule.Host
+	app            deploy.App
 	want           []string
 }
 
@@ -26,7 +26,7 @@ func run(t *testing.T, changes []change) {
 		if c.old != "" {
 			c.settings.Cluster = []string{filepath.Join(testenv.Tree{"old.yaml": c.old}.Write(t), "old.yaml")}
 		}
-		cases = append(cases, Case{Name: c.name, Settings: c.settings, Host: c.host, Input: c.now, Want: c.want})
+		cases = append(cases, Case{Name: c.name, Settings: c.settings, App: c.app, Input: c.now, Want: c.want})
 	}
 	RunCases(t, "server/validation,update/*", cases)
 }
@@ -34,7 +34,7 @@ func run(t *testing.T, changes []change) {
 var (
 	clientSide = config.Config{Apply: config.ClientSide}
 	serverSide = config.Config{Apply: config.ServerSide}
-	inArgoCD   = rule.Host{InArgoCD: true}
+	inArgoCD   = deploy.App{GatesSync: true}
 )
 
 func want(records ...string) []string { return records }
@@ -131,9 +131,9 @@ func TestWaysOfApplying(t *testing.T) {
 		{name: "client-side clears a default", old: rolling, now: recreate, settings: clientSide},
 		{name: "server-side keeps it", old: rolling, now: recreate, settings: serverSide, want: want("error ... spec.strategy.rollingUpdate: once merged ... [update/merged-object]")},
 		{name: "one of two ways", old: rolling, now: recreate, want: want("warning ... (with a server-side apply)")},
-		{name: "plan applies client-side", old: rolling, now: recreate, host: rule.Host{Plan: &rule.Plan{}}},
-		{name: "the app's option", old: rolling, now: recreate, host: rule.Host{Plan: &rule.Plan{SyncOptions: []string{"ServerSideApply=true"}}}, want: want("error")},
-		{name: "a replace leaves nothing over", old: rolling, now: recreate, host: rule.Host{Plan: &rule.Plan{SyncOptions: []string{"ServerSideApply=true", "Replace=true"}}}},
+		{name: "plan applies client-side", old: rolling, now: recreate, app: Planned()},
+		{name: "the app's option", old: rolling, now: recreate, app: Planned("ServerSideApply=true"), want: want("error")},
+		{name: "a replace leaves nothing over", old: rolling, now: recreate, app: Planned("ServerSideApply=true", "Replace=true")},
 		{name: "what was written is owned", old: workload("Deployment", httpProbe, "spec:"), now: tcpProbe},
 		{name: "a live object's applier", old: workload("Deployment", httpProbe, owned("helm"), "spec:"), now: tcpProbe, settings: serverSide},
 		{name: "unknown owners", old: workload("Deployment", httpProbe, "  uid: u", "spec:"), now: tcpProbe, settings: serverSide, want: want("warning ... livenessProbe.tcpSocket")},
@@ -195,10 +195,10 @@ func TestCustomResources(t *testing.T) {
 		{name: "another version behind a webhook", old: withWebhook + kiln("v0", "{fuel: wood}"), now: kiln("v1", "{fuel: coal}"), want: want("warning ... [update/not-judged]")},
 		{name: "an invalid value is kept", old: kilnCRD + kiln("v1", "{name: a}"), now: kiln("v1", "{name: a, cone: 6}")},
 		{
-			name: "an invalid value is new, even inside Argo CD", old: kilnCRD + kiln("v1", "{name: a}"), now: kiln("v1", "{name: b}"), host: inArgoCD,
+			name: "an invalid value is new, even inside Argo CD", old: kilnCRD + kiln("v1", "{name: a}"), now: kiln("v1", "{name: b}"), app: inArgoCD,
 			want: want("error Kiln k spec.name ... [server/validation]"),
 		},
-		{name: "absence from mere files proves nothing", old: kilnCRD, now: kiln("v1", "{name: b}"), host: inArgoCD, want: want("warning ... may keep it")},
+		{name: "absence from mere files proves nothing", old: kilnCRD, now: kiln("v1", "{name: b}"), app: inArgoCD, want: want("warning ... may keep it")},
 	})
 }
 

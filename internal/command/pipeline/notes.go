@@ -1,0 +1,62 @@
+package pipeline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/kube/admission"
+)
+
+// noteRule stands for a rule in a record that is about no object.
+const noteRule = "settings"
+
+// Notes returns what the settings mean for every verdict, and then what the verdicts leave out.
+func (r *Result) Notes() (notes []finding.Note) {
+	for _, caveat := range r.run.Cluster().Caveats() {
+		notes = append(notes, finding.Note{Kind: finding.Caveat, Message: caveat})
+	}
+	for _, omission := range append(r.retiredRules(), r.unsavedGuards()...) {
+		notes = append(notes, finding.Note{Kind: finding.Omission, Message: omission})
+	}
+	return notes
+}
+
+func (r *Result) retiredRules() (notes []string) {
+	settings := &r.App.Settings
+	named := slices.Concat(settings.Only, settings.Disable, settings.Enable)
+	for _, o := range r.Objects {
+		named = append(named, config.SplitList(o.Annotation(rule.DisableAnnotation))...)
+	}
+	slices.Sort(named)
+	for _, id := range slices.Compact(named) {
+		if rule.IsRetired(id) {
+			notes = append(notes, "the rule "+id+" is retired and does nothing; take it out of the settings or annotations that name it")
+		}
+	}
+	return notes
+}
+
+func (r *Result) unsavedGuards() []string {
+	var kinds []string
+	for _, kind := range r.run.Cluster().Held.Unsaved(admission.GuardKinds) {
+		kinds = append(kinds, kind.Kind)
+	}
+	if len(kinds) == 0 {
+		return nil
+	}
+	return []string{"the snapshot did not save these guards, which may yet refuse an object: " + strings.Join(kinds, ", ")}
+}
+
+func (r *Result) noteRecords() (records []finding.Record) {
+	for _, note := range r.Notes() {
+		severity := finding.Info
+		if note.Kind == finding.Caveat {
+			severity = finding.Warning
+		}
+		records = append(records, finding.Record{Rule: noteRule, Severity: severity, Message: note.Message})
+	}
+	return records
+}

@@ -1,0 +1,111 @@
+package deploy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Deployer knows how one tool sends an app's objects to a cluster.
+type Deployer interface {
+	// Schedule reads only an object's annotations, and so is cheap.
+	Schedule(o *manifest.Object) Schedule
+	// Apply takes the object that the cluster has as live, or nil.
+	Apply(app *App, o, live *manifest.Object) Apply
+	// StatedStrategy is the strategy as far as the object and the settings state it. Edits may depend on nothing else,
+	// since a plugin sees nothing else. isLarge says that the object does not fit a client-side apply.
+	StatedStrategy(app *App, o *manifest.Object, isLarge bool) Strategy
+	// Namespace returns the manifest of a Namespace that the deployer itself applies for the app, or nil.
+	Namespace(app *App) map[string]any
+}
+
+// Schedule says whether and when a sync applies an object.
+type Schedule struct {
+	// IsApplied is false for a test hook and the like.
+	IsApplied bool
+	IsHook    bool
+	// Step is the first in which it is applied.
+	Step Step
+	// IsPartial says that the manifest may be only some fields of a live object.
+	// StatesPartial says that the object itself says so, and not only its app.
+	IsPartial, StatesPartial bool
+}
+
+// Apply says how one object is sent to the cluster.
+type Apply struct {
+	Schedule
+	Strategy Strategy
+	Fate     Fate
+	// IsExcluded says that the deployer is set to leave the object's kind alone.
+	IsExcluded bool
+	// Forces says that the deployer may delete the object to get it applied.
+	// RecreatesIfRefused says that it does so when the server refuses the update.
+	Forces, RecreatesIfRefused bool
+	// ToleratesMissingKind says that the sync starts even if the cluster does not serve the kind yet.
+	ToleratesMissingKind bool
+
+	Diff Diff
+	// DiffStrategy is the strategy that the diff assumes, which is never Replace.
+	DiffStrategy Strategy
+	// Ignored are the fields that the diff leaves out. KeptLive are those for which a sync sends the live value.
+	Ignored, KeptLive Fields
+}
+
+// Fate is what a sync does with an object that the cluster has already.
+type Fate uint8
+
+const (
+	// Updated objects are sent over the live one.
+	Updated Fate = iota
+	// Recreated objects are deleted and created on every sync, whatever has changed.
+	Recreated
+	// Skipped objects are not sent.
+	Skipped
+)
+
+// Diff says how the deployer compares an object with the live one.
+type Diff uint8
+
+const (
+	// ClientDiff works the comparison out locally, so a default that the server adds can show as drift.
+	ClientDiff Diff = iota
+	// ServerDiff asks the server what the object would become.
+	ServerDiff
+	// NoDiff never compares it.
+	NoDiff
+)
+
+// The phases of a sync.
+const (
+	PreSync  = "PreSync"
+	Sync     = "Sync"
+	PostSync = "PostSync"
+	SyncFail = "SyncFail"
+)
+
+// Phases are in the order in which they run.
+var Phases = []string{PreSync, Sync, PostSync, SyncFail}
+
+// Step is one wave of one phase. A sync waits for a step's objects to be healthy before it begins the next.
+type Step struct {
+	Phase string
+	Wave  int
+}
+
+// IsBefore reports whether s ends before other begins.
+func (s Step) IsBefore(other Step) bool {
+	byPhase := slices.Index(Phases, s.Phase) - slices.Index(Phases, other.Phase)
+	return cmp.Or(byPhase, cmp.Compare(s.Wave, other.Wave)) < 0
+}
+
+func (s Step) String() string {
+	switch {
+	case s.Phase == Sync:
+		return fmt.Sprintf("wave %d", s.Wave)
+	case s.Wave == 0:
+		return s.Phase
+	}
+	return fmt.Sprintf("%s wave %d", s.Phase, s.Wave)
+}

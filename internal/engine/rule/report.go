@@ -1,0 +1,78 @@
+package rule
+
+import (
+	"cmp"
+
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Report records a finding at a field, which need not exist.
+func (p *Pass) Report(at manifest.Field, f Finding) {
+	f.wayOut = cmp.Or(f.wayOut, p.Rule.WayOut)
+	if f, isSaid := p.forPlaceholders(at.Path, f); isSaid {
+		p.record(change{Edit: Edit{Finding: f}, path: at.Path})
+	}
+}
+
+// ReportAll records each violation at one severity, with what comes of it.
+func (p *Pass) ReportAll(violations []Violation, severity func(string, ...any) Finding, consequence string) {
+	for _, v := range violations {
+		p.Report(v.At, severity("%s%s", v.Message, consequence))
+	}
+}
+
+func (p *Pass) record(c change) {
+	f := c.Finding
+	f.wayOut = cmp.Or(f.wayOut, p.Rule.WayOut)
+	if f.severity == finding.Error {
+		f = p.soften(p.withCure(f, c.path), c.path)
+	}
+	if f.severity == finding.Error && f.isRefusal {
+		p.Object.IsRefused = true
+	}
+	facts := p.Rule.Facts
+	if c.Needs == NeedsAuthorsText {
+		facts |= finding.QuotesValue
+	}
+	p.Object.Report(c.path, finding.Record{
+		Rule: p.Rule.ID, Severity: f.severity, Change: c.kind, Old: c.old, New: c.new, Message: f.message, WayOut: f.wayOut, Facts: facts,
+	})
+}
+
+// soften turns an error into a warning where the sync may succeed in spite of it.
+func (p *Pass) soften(f Finding, path manifest.Path) Finding {
+	apply := p.Apply()
+	switch {
+	case f.exception == ClientSideTakesIt && p.holds(f.exception, apply):
+	case !apply.IsApplied:
+		f.exception = neverApplied
+	case apply.IsExcluded:
+		f.exception = excluded
+	case !f.isOfMerged && p.MayBePartial() && !p.Object.At(path).Exists:
+		f.exception = MayBePartial
+	case f.exception == ClientSideTakesIt && apply.Strategy == deploy.ServerSide:
+		f.exception = ""
+	}
+	switch {
+	case f.exception == "":
+	case p.holds(f.exception, apply):
+		f.severity = finding.Warning
+		f.message += " (passed on, since " + f.exception + ")"
+	default:
+		f.wayOut += " Inside Argo CD this is only a warning, since " + f.exception + "."
+	}
+	return f
+}
+
+// holds gives an app the benefit of the doubt inside a sync. Elsewhere the app or the settings must state the circumstance.
+func (p *Pass) holds(circumstance string, apply deploy.Apply) bool {
+	switch circumstance {
+	case ClientSideTakesIt:
+		return apply.Strategy != deploy.ServerSide && (apply.Strategy != deploy.UnknownStrategy || p.App.GatesSync)
+	case MayBePartial, neverApplied, excluded:
+		return p.App.GatesSync || p.App.IsPlanned()
+	}
+	return p.App.GatesSync
+}

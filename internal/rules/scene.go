@@ -1,0 +1,77 @@
+package rules
+
+import (
+	"context"
+
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// The scenes of a [rule.Example].
+const (
+	sceneDefinitions  = "definitions"
+	sceneDeployed     = "deployed"
+	sceneRemoved      = "removed"
+	sceneOtherApp     = "beside another app"
+	sceneSecondRender = "rendered twice"
+)
+
+// OldTitle says what an example's second file is.
+func OldTitle(e rule.Example) string {
+	switch e.Scene {
+	case sceneOtherApp:
+		return "The other app"
+	case sceneSecondRender:
+		return "The second render"
+	case sceneDeployed:
+		return "Its Application and project"
+	}
+	return "Applied before"
+}
+
+// ExampleApps returns the app that an example describes, and then any that is judged beside it.
+func ExampleApps(ctx context.Context, e rule.Example) ([]deploy.App, error) {
+	own := manifest.Source{Name: "example.yaml", Data: e.Text, Route: manifest.Route{IsAuthored: true}}
+	old := manifest.Source{Name: "old.yaml", Data: e.Old}
+	app := deploy.App{Sources: []manifest.Source{own}, Settings: e.Settings}
+	switch {
+	case e.Scene == sceneSecondRender:
+		app.Unstable = manifest.CompareRenders(ctx, own, old)
+		return []deploy.App{app}, nil
+	case e.Scene == "" && e.Old == nil:
+		return []deploy.App{app}, nil
+	case e.Scene == sceneDefinitions:
+		old = own
+	}
+	stream, err := manifest.Load(ctx, old)
+	if err != nil {
+		return nil, err
+	}
+	deployer := &argosync.Deployer{Installation: &argoapi.Installation{Namespace: argoapi.UsualNamespace}}
+	others := map[finding.Ref]*manifest.Object{}
+	for _, o := range stream.Objects() {
+		deployer.Installation.Add(o, true)
+		if o.Kind().GroupKind() == argoapi.ApplicationKind {
+			deployer.Application = argoapi.Application{Field: o.Get()}
+		}
+		others[o.Ref()] = o
+	}
+	app.Name, app.Role, app.Deployer = "shop", deploy.Managed, deployer
+	switch e.Scene {
+	case sceneDefinitions:
+		app.Role = deploy.Definitions
+	case sceneRemoved:
+		app.Role, app.Removal = deploy.Removed, "the next sync prunes it"
+	case sceneOtherApp:
+		other := app
+		other.Name, other.Sources = "other", []manifest.Source{old}
+		return []deploy.App{app, other}, nil
+	case "":
+		app.Before = func(o *manifest.Object) deploy.Applied { return deploy.Applied{Object: others[o.Ref()]} }
+	}
+	return []deploy.App{app}, nil
+}
