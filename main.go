@@ -10,7 +10,7 @@ import (
 )
 
 func main() {
-	if code, ran := render.RunGuard(os.Args); ran {
+	if code, ran := render.RunWorker(os.Args); ran {
 		os.Exit(code)
 	}
 	os.Exit(cli.Run(os.Args[1:], os.Environ(), cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))

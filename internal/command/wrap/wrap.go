@@ -2,34 +2,27 @@
 package wrap
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
 	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/lib/program"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-const (
-	// maxDepth is more than any real chain, such as kustomize running helm running a Helm plugin.
-	maxDepth = 8
-	// grace is how long a program has to end once it is told to.
-	grace = 1500 * time.Millisecond
-)
+// maxDepth is more than any real chain, such as kustomize running helm running a Helm plugin.
+const maxDepth = 8
 
 // Wrapper runs a program with these streams and this environment.
 type Wrapper struct {
@@ -50,30 +43,30 @@ type Output struct {
 	Untouched error
 }
 
-// Run runs a program with its arguments. If the program fails, the error is an *exec.ExitError.
+// Run runs a program with its arguments. If the program fails, the error is a *program.ExitError.
 func (w Wrapper) Run(ctx context.Context, args []string) (Output, error) {
-	depth, _ := strconv.Atoi(w.Getenv(render.WrappedVariable))
+	depth, _ := strconv.Atoi(w.Getenv(helm.WrappedVariable))
 	if depth >= maxDepth {
 		return Output{}, fmt.Errorf("%q leads back to the wrapper; give the real program's full path", args[0])
 	}
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	cmd := exec.CommandContext(running, args[0], args[1:]...)
-	cmd.Stdin, cmd.Stderr = w.In, w.Err
-	cmd.Env = append(slices.Clip(w.Environment), render.WrappedVariable+"="+strconv.Itoa(depth+1))
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, grace
-
-	// What a wrapped kustomize gets from helm is not final: its patches and namespace are still to come.
+	command := program.Command{
+		Name: args[0], Args: args[1:], Stdin: w.In, Stderr: w.Err, Foreground: true,
+		Env: append(slices.Clip(w.Environment), helm.WrappedVariable+"="+strconv.Itoa(depth+1)),
+	}
+	// A nested call is not normalized. What a wrapped kustomize gets from helm, say, still lacks its patches and namespace.
 	wrapped := parseWrapped(args, w.Getenv)
 	if depth > 0 || !wrapped.renders {
-		cmd.Stdout = w.Out
-		return Output{}, cmd.Run()
+		return Output{}, command.Run(ctx, w.Out)
 	}
 	settings, unusable, err := w.settings(wrapped)
 	if err != nil {
 		return Output{}, err
 	}
-	source, err := capture(cmd, stop, settings.SizeLimit())
+	var source manifest.Source
+	err = command.Stream(ctx, func(stdout io.Reader) (err error) {
+		source, err = manifest.Read("", stdout, settings.SizeLimit())
+		return err
+	})
 	if err != nil {
 		return Output{}, err
 	}
@@ -88,29 +81,15 @@ func (w Wrapper) Run(ctx context.Context, args []string) (Output, error) {
 	return Output{Text: manifest.Text{source.Data}, Untouched: unusable}, nil
 }
 
-func capture(cmd *exec.Cmd, stop func(), limit int64) (manifest.Source, error) {
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return manifest.Source{}, err
-	}
-	source, err := manifest.Read("", stdout, limit)
-	if err != nil {
-		stop()
-	}
-	return source, cmp.Or(err, cmd.Wait())
-}
-
-// settings returns an error in the app's own config as unusable, unless errors are to stop the run.
+// settings returns an error in the app's own config as unusable if onError is warn, and otherwise as err.
 func (w Wrapper) settings(wrapped wrappedCall) (settings config.Config, unusable, err error) {
 	admin, err := w.Admin()
 	if err != nil {
 		return settings, nil, err
 	}
 	source := app.App{Defaults: config.Config{OnError: config.Warn}.Merge(admin), Overrides: wrapped.settings.Merge(w.Overrides)}
-	settings, checker := source.Settings(), pipeline.New()
+	settings = source.Settings()
+	checker := pipeline.New()
 	if err := checker.CheckSettings(settings); err != nil {
 		return settings, nil, err
 	}
@@ -119,9 +98,10 @@ func (w Wrapper) settings(wrapped wrappedCall) (settings config.Config, unusable
 		dirs = append(dirs, wrapped.dir)
 	}
 	for _, dir := range dirs {
-		// In a repo-server these files are written by an app's author.
+		// In a repo-server an app's author writes these files, so they are untrusted.
 		source.Options.Root = repositoryOf(dir)
-		if unusable = source.AddConfigOf(dir); unusable == nil {
+		unusable = source.AddConfigOf(dir)
+		if unusable == nil {
 			unusable = checker.CheckSettings(source.Settings())
 		}
 		if unusable == nil {
@@ -139,12 +119,10 @@ func (w Wrapper) settings(wrapped wrappedCall) (settings config.Config, unusable
 }
 
 // repositoryOf returns the Git checkout around dir, or else dir.
-func repositoryOf(dir string) render.Root {
+func repositoryOf(dir string) paths.Root {
 	absolute, _ := filepath.Abs(dir) // Without a working directory, nothing can be read below.
-	for above := range paths.Upwards(absolute) {
-		if paths.IsRepository(above) {
-			return render.Root(above)
-		}
+	if top, found := paths.RepositoryOf(absolute); found {
+		return paths.Root(top)
 	}
-	return render.Root(dir)
+	return paths.Root(dir)
 }

@@ -7,7 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/testenv"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
+	"github.com/preadmit/preadmit/internal/input/render/kustomize"
+	"github.com/preadmit/preadmit/internal/input/render/worker"
+	"github.com/preadmit/preadmit/internal/lib/paths"
 )
 
 // packed returns files as a .tgz.
@@ -22,40 +25,17 @@ func packed(t *testing.T, files tree) string {
 		}
 		_, _ = writer.Write([]byte(content))
 	}
-	_, _ = writer.Close(), zipped.Close()
+	_ = writer.Close()
+	_ = zipped.Close()
 	return archive.String()
 }
 
 func chartNamed(name string) string { return "apiVersion: v2\nname: " + name + "\nversion: 1.0.0\n" }
 
-func TestSchemaReferences(t *testing.T) {
-	const draft7, web = `"$schema": "http://json-schema.org/draft-07/schema#", `, `"$id": "https://example.com/s.json", `
-	for schema, want := range map[string]string{
-		draft7 + `"items": {"$id": "#/items", "$ref": "#/definitions/a"}`:                             "",
-		`"$ref": "https://example.com/s.json#/a"`:                                                     "",
-		`"items": {"$ref": "values.schema.json#/a"}`:                                                  "",
-		`"properties": {"$ref": {"type": "string"}}`:                                                  "",
-		draft7 + web + `"items": {"$ref": "other.json"}`:                                              "",
-		draft7 + web + `"$ref": "other.json"`:                                                         "$ref",
-		`"$ref": "FILE:///srv/a.json"`:                                                                "$ref",
-		`"$ref": "srv/a.json"`:                                                                        "$ref",
-		`"examples": [{"\u0024ref": "//host/srv/a.json"}]`:                                            "$ref",
-		`"$dynamicRef": "/srv/a.json#a"`:                                                              "$dynamicRef",
-		`"$schema": "file:///srv/a.json"`:                                                             "$schema",
-		`"$id": "srv/", "items": {"$ref": "values.schema.json"}`:                                      "$ref",
-		web + `"items": {"$id": "file:///srv/", "$ref": "a.json"}`:                                    "$id",
-		`"$schema": "http://json-schema.org/draft-04/schema", ` + web + `"items": {"$ref": "a.json"}`: "$ref",
-	} {
-		if got := readReferences([]byte("{" + schema + "}")).local; got != want {
-			t.Errorf("%s: got %q, want %q", schema, got, want)
-		}
-	}
-}
-
 func TestNoSchemaReadsALocalFileUnderARoot(t *testing.T) {
-	testenv.Program(t, "helm")
+	needsHelm(t)
 	schema := `{"$ref": "file://` + filepath.ToSlash(tree{"a.json": "{}"}.Write(t)) + `/a.json"}`
-	inner := packed(t, tree{"b/Chart.yaml": chartNamed("b"), `b\values.schema.json`: "\uFEFF" + schema})
+	inner := packed(t, tree{"b/Chart.yaml": chartNamed("b"), `b\values.schema.json`: "\uFEFF{\"title\": \"\xff\", " + schema[1:]})
 	for place, files := range map[string]tree{
 		"values.schema.json":                               {"app/values.schema.json": schema},
 		"charts/a/values.schema.json":                      {"app/charts/a/Chart.yaml": chartNamed("a"), "app/charts/a/values.schema.json": schema},
@@ -65,8 +45,8 @@ func TestNoSchemaReadsALocalFileUnderARoot(t *testing.T) {
 		},
 	} {
 		dir := with(tree{"app/Chart.yaml": chartYAML}, files).Write(t)
-		_ = refused(t, filepath.Join(dir, "app"), Options{Root: Root(dir)}, place+": a $ref leads to a local file")
-		rendered(t, filepath.Join(dir, "app"), Options{Root: Root(dir), Helm: HelmOptions{SkipSchemaValidation: true}})
+		_ = refused(t, filepath.Join(dir, "app"), Options{Root: paths.Root(dir)}, place+": a $ref leads to a local file")
+		rendered(t, filepath.Join(dir, "app"), Options{Root: paths.Root(dir), Helm: helm.Options{SkipSchemaValidation: true}})
 	}
 
 	dir := tree{
@@ -74,17 +54,17 @@ func TestNoSchemaReadsALocalFileUnderARoot(t *testing.T) {
 		"charts/app/Chart.yaml": chartYAML, "charts/app/values.yaml": "{}", "charts/app/values.schema.json": schema,
 		"pulls/kustomization.yaml": "helmCharts: [{name: other, repo: 'file:///nowhere'}]",
 	}.Write(t)
-	options := Options{Root: Root(dir), Kustomize: KustomizeOptions{EnableHelm: true}}
+	options := Options{Root: paths.Root(dir), Kustomize: kustomize.Options{EnableHelm: true}}
 	_ = refused(t, dir, options, "values.schema.json: a $ref")
-	t.Log("in a program that is no guard")
-	canGuard.Store(false)
-	defer canGuard.Store(true)
+	t.Log("in a program that is no worker")
+	worker.SetAvailable(false)
+	defer worker.SetAvailable(true)
 	_ = refused(t, dir, options, "values.schema.json: a $ref")
 	_ = refused(t, filepath.Join(dir, "pulls"), options, "cannot be checked once it is pulled")
 }
 
 func TestLockFilesStayInsideTheRoot(t *testing.T) {
-	testenv.Program(t, "helm")
+	needsHelm(t)
 	for locked, want := range map[string]string{
 		"{name: a, repository: 'file://../../a'}": "leads outside the repository",
 		"{name: ../../../a}":                      "leads outside the charts folder",
@@ -94,7 +74,7 @@ func TestLockFilesStayInsideTheRoot(t *testing.T) {
 				"repo/app/Chart.yaml": chartYAML + "dependencies: [{name: a, version: 1.0.0, repository: 'file://../a'}]",
 				"repo/app/" + lock:    "dependencies: [" + locked + "]", "repo/a/Chart.yaml": chartNamed("a"), "a/Chart.yaml": chartNamed("a"),
 			}.Write(t)
-			_ = refused(t, filepath.Join(dir, "repo", "app"), Options{Root: Root(filepath.Join(dir, "repo"))}, want)
+			_ = refused(t, filepath.Join(dir, "repo", "app"), Options{Root: paths.Root(filepath.Join(dir, "repo"))}, want)
 		}
 	}
 }

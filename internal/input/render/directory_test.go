@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/preadmit/preadmit/internal/input/render/directory"
 )
 
 func TestDirectorySelectsFilesAsArgoCDDoes(t *testing.T) {
@@ -40,14 +42,14 @@ func TestDirectorySelectsFilesAsArgoCDDoes(t *testing.T) {
 	t.Chdir(dir)
 	for name, test := range map[string]struct {
 		path    string
-		options DirectoryOptions
+		options directory.Options
 		want    string
 	}{
-		"the top level by default": {".", DirectoryOptions{}, ".hidden.yml a.yaml b.json broken.yaml link.yaml list.yaml wide.yaml"},
-		"a star crosses folders":   {".", DirectoryOptions{Recurse: true, Include: "sub/*"}, "sub/c.yaml sub/deep/d.yaml"},
-		"exclude beats include":    {".", DirectoryOptions{Recurse: true, Include: "{a.yaml,sub/*}", Exclude: "*/deep/*"}, "a.yaml sub/c.yaml"},
-		"any extension":            {".", DirectoryOptions{DisableExtensionFilter: true, Include: "*.{txt,YAML}"}, "notes.txt shout.YAML"},
-		"through a symlink":        {"linked", DirectoryOptions{}, "linked/c.yaml"},
+		"the top level by default": {".", directory.Options{}, ".hidden.yml a.yaml b.json broken.yaml link.yaml list.yaml wide.yaml"},
+		"a star crosses folders":   {".", directory.Options{Recurse: true, Include: "sub/*"}, "sub/c.yaml sub/deep/d.yaml"},
+		"exclude beats include":    {".", directory.Options{Recurse: true, Include: "{a.yaml,sub/*}", Exclude: "*/deep/*"}, "a.yaml sub/c.yaml"},
+		"any extension":            {".", directory.Options{DisableExtensionFilter: true, Include: "*.{txt,YAML}"}, "notes.txt shout.YAML"},
+		"through a symlink":        {"linked", directory.Options{}, "linked/c.yaml"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, err := Render(t.Context(), test.path, Options{Directory: test.options})
@@ -77,7 +79,7 @@ func TestDirectoryFaults(t *testing.T) {
 			t.Errorf("not an input error: %v", err)
 		}
 	}
-	if err := refused(t, "two", Options{Directory: DirectoryOptions{Include: "[a"}}, "is not a glob"); isInputError(err) {
+	if err := refused(t, "two", Options{Directory: directory.Options{Include: "[a"}}, "is not a glob"); isInputError(err) {
 		t.Errorf("a bad option is not the input's fault: %v", err)
 	}
 }

@@ -11,7 +11,9 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/finding"
-	"github.com/preadmit/preadmit/internal/testenv"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
+	"github.com/preadmit/preadmit/internal/input/render/kustomize"
+	"github.com/preadmit/preadmit/internal/lib/paths"
 )
 
 // fakeDownloads has a path for each request that it serves.
@@ -77,7 +79,7 @@ func TestDependenciesComeFromDownloads(t *testing.T) {
 			"gone/Chart.yaml": chartYAML + "dependencies: [{name: db, version: 1.0.0, repository: 'https://u:hunter2@localhost'}]",
 		}.Write(t)
 		keepsFiles(t, top)
-		options := Options{Root: Root(top), Downloads: downloads, Helm: HelmOptions{ValueFiles: []string{"https://localhost/values.yaml?a=[1]"}}}
+		options := Options{Root: paths.Root(top), Downloads: downloads, Helm: helm.Options{ValueFiles: []string{"https://localhost/values.yaml?a=[1]"}}}
 		got := rendered(t, filepath.Join(top, "app"), options)
 		wantAll(t, got, "name: one-url", "name: two-default", "from-local")
 		if strings.Count(got, "kind: ConfigMap") != 3 {
@@ -92,25 +94,35 @@ func TestDependenciesComeFromDownloads(t *testing.T) {
 func TestALockPinsTheDownloadsWhileItIsInSync(t *testing.T) {
 	withEachHelm(t, func(t *testing.T) {
 		const chart = chartYAML + "dependencies: [{name: db, version: '>=1.0.0', repository: 'file://../db', alias: x, condition: a.b, tags: [t], import-values: [d, {child: c, parent: p}]}]\n"
-		t.Chdir(tree{"app/Chart.yaml": chart, "db/Chart.yaml": chartNamed("db")}.Write(t))
+		t.Chdir(tree{"app/Chart.yaml": chart, "db/Chart.yaml": chartNamed("db"), "db/templates/a.yaml": configMap("from-db")}.Write(t))
 		runIn(t, "app", "helm", "dependency", "update")
-		options := Options{MaxSize: 1 << 20}
-		if pinned, err := pinnedDependencies("app", options); err != nil || pinned.Dependencies[0].Version != "1.0.0" {
-			t.Errorf("got %+v, %v", pinned, err)
-		}
-		if err := os.WriteFile("app/Chart.yaml", []byte(strings.Replace(chart, ">=1", ">=2", 1)), 0o600); err != nil {
+		if err := os.RemoveAll("app/charts"); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := pinnedDependencies("app", options); !isInputError(err) || !strings.Contains(err.Error(), "out of sync") {
-			t.Errorf("got %v", err)
+		options := Options{Downloads: fakeDownloads{}}
+		wantAll(t, rendered(t, "app", options), "from-db")
+
+		rewrite(t, "db/Chart.yaml", strings.Replace(chartNamed("db"), "1.0.0", "1.1.0", 1))
+		_ = refused(t, "app", options, "Chart.lock: helm dependency build")
+
+		rewrite(t, "app/Chart.yaml", strings.Replace(chart, ">=1", ">=2", 1))
+		if err := refused(t, "app", options, "out of sync"); !isInputError(err) {
+			t.Error(err)
 		}
 	})
 }
 
+func rewrite(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestHelmDownloadsNoSchema(t *testing.T) {
-	testenv.Program(t, "helm")
+	needsHelm(t)
 	const schema = `{"$ref": "https://localhost:0/schema.json"}`
-	options := Options{Downloads: fakeDownloads{"https://localhost db ": packedChart(t, tree{"db/values.schema.json": schema})}, Kustomize: KustomizeOptions{EnableHelm: true}}
+	options := Options{Downloads: fakeDownloads{"https://localhost db ": packedChart(t, tree{"db/values.schema.json": schema})}, Kustomize: kustomize.Options{EnableHelm: true}}
 	for _, files := range []tree{{"Chart.yaml": chartYAML, "values.schema.json": schema}, {"kustomization.yaml": "helmCharts: [{name: db, repo: 'https://localhost'}]"}} {
 		if result, err := Render(t.Context(), files.Write(t), options); err != nil || len(result.Notes) != 1 || result.Notes[0].Kind != finding.Incomplete {
 			t.Errorf("got %v, %v", result.Notes, err)
@@ -119,7 +131,7 @@ func TestHelmDownloadsNoSchema(t *testing.T) {
 }
 
 func TestKustomizeGetsEverythingFromDownloads(t *testing.T) {
-	testenv.Program(t, "helm")
+	needsHelm(t)
 	remote := with(overlay, tree{
 		"part/kustomization.yaml": "kind: Component\nnameSuffix: -part\nresources: ['https://localhost/nested.yaml']",
 		"more/kustomization.yaml": "resources: [a.yaml]", "more/a.yaml": configMap("more"),
@@ -145,7 +157,7 @@ helmCharts:
 	}.Write(t)
 	keepsFiles(t, dir)
 	keepsFiles(t, remote)
-	got := rendered(t, dir, Options{Root: Root(dir), Downloads: downloads, Kustomize: KustomizeOptions{EnableHelm: true}})
+	got := rendered(t, dir, Options{Root: paths.Root(dir), Downloads: downloads, Kustomize: kustomize.Options{EnableHelm: true}})
 	wantAll(t, got, "old-web-part", "more-part", "nested-part", `patched: "true"`, "data.txt: text", "db-prod-part", "db-inline-part", "own-part")
 }
 
@@ -173,24 +185,9 @@ func TestDownloadsKeepToTheirLimits(t *testing.T) {
 			"https://localhost/bomb.yaml": fileWith(t, aliasBomb()), "https://localhost/large.yaml": fileWith(t, strings.Repeat("#", 9000)),
 		}
 		dir := filepath.Join(top, "repo")
-		_ = refused(t, dir, Options{Root: Root(dir), MaxSize: 8000, Downloads: downloads, Kustomize: KustomizeOptions{EnableHelm: true, LoadRestrictor: "LoadRestrictionsNone"}}, test.want)
+		_ = refused(t, dir, Options{Root: paths.Root(dir), MaxSize: 8000, Downloads: downloads, Kustomize: kustomize.Options{EnableHelm: true, LoadRestrictor: "LoadRestrictionsNone"}}, test.want)
 	}
-	if err := UnpackChart(packedChart(t, tree{"db/../../a": ""}), t.TempDir()); !isInputError(err) {
+	if err := helm.Unpack(packedChart(t, tree{"db/../../a": ""}), t.TempDir()); !isInputError(err) {
 		t.Errorf("an archive that leaves its folder: %v", err)
-	}
-}
-
-func TestParseGitBase(t *testing.T) {
-	for entry, want := range map[string]string{
-		"github.com/a/b/c/d?ref=v1":                   "https://github.com/a/b v1 c/d",
-		"git::https://GitHub.com/a/b.git?version=v2":  "https://github.com/a/b.git v2 ",
-		"ssh://git@github.com/a/b//c":                 "git@github.com:a/b  c",
-		"git@host:a/b/c":                              "git@host:a/b  c",
-		"ssh://git@host:22/a/b/c.git//d?timeout=9":    "ssh://git@host:22/a/b/c.git  d",
-		"https://host/org/project/_git/repo/c?ref=v1": "https://host/org/project/_git/repo v1 c",
-	} {
-		if base, ok := parseGitBase(entry); !ok || !looksRemote(entry) || base.repository+" "+base.revision+" "+base.path != want {
-			t.Errorf("%s: got %+v", entry, base)
-		}
 	}
 }

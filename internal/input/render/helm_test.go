@@ -12,17 +12,32 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/input/render/helm"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 // withEachHelm runs a test with Helm 4 and with Helm 3 as "helm", away from the user's settings.
 func withEachHelm(t *testing.T, test func(t *testing.T)) {
+	skipIfShort(t)
 	for _, name := range []string{"helm", "helm3"} {
 		t.Run(name, func(t *testing.T) {
 			putFirstOnPath(t, tree{"helm": "-> " + testenv.Program(t, name)})
 			t.Setenv("HELM_CONFIG_HOME", t.TempDir())
 			test(t)
 		})
+	}
+}
+
+func needsHelm(t *testing.T) {
+	t.Helper()
+	skipIfShort(t)
+	testenv.Program(t, "helm")
+}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("this test starts helm or kustomize many times")
 	}
 }
 
@@ -39,12 +54,12 @@ func TestChartGetsArgoCDsFlags(t *testing.T) {
 			"templates/test.yaml": configMap("a-test") + "  annotations: {helm.sh/hook: test}\n",
 		}.Write(t)
 		got := rendered(t, dir, Options{
-			Namespace: "shop", KubeVersion: "v1.33.2-eks-1a2b", APIVersions: []string{"example.com/v1/Widget"}, Helm: HelmOptions{ReleaseName: "web"},
+			Namespace: "shop", KubeVersion: "v1.33.2-eks-1a2b", APIVersions: []string{"example.com/v1/Widget"}, Helm: helm.Options{ReleaseName: "web"},
 		})
 		wantAll(t, got, "# Source: app/templates/facts.yaml", "name: web.shop", "version: v1.33.2,", "api: true", "from-crds", "a-hook", "a-test")
 
 		t.Setenv("HELM_NAMESPACE", "the-users-own")
-		got = rendered(t, dir, Options{Helm: HelmOptions{SkipCRDs: true, SkipTests: true}})
+		got = rendered(t, dir, Options{Helm: helm.Options{SkipCRDs: true, SkipTests: true}})
 		wantAll(t, got, "name: release-name.default", "api: false", "a-hook")
 		if strings.Contains(got, "from-crds") || strings.Contains(got, "a-test") {
 			t.Errorf("not skipped:\n%s", got)
@@ -60,12 +75,12 @@ func TestValuesOverrideInArgoCDsOrder(t *testing.T) {
 			"app/env/1.yaml":  "{b: named, c: named}", "app/env/2.yaml": "{b: globbed, f: globbed}",
 			`x,"y".yaml`: "{g: odd-name}",
 		}.Write(t))
-		got := rendered(t, "app", Options{Helm: HelmOptions{
+		got := rendered(t, "app", Options{Helm: helm.Options{
 			ValueFiles: []string{"env/1.yaml", "env/*.yaml", "missing.yaml", `x,"y".yaml`}, IgnoreMissingValueFiles: true,
 			Values: "{c: inline, d: inline}", Set: []string{"d=1"}, SetString: []string{"e=2"},
 		}})
 		wantAll(t, got, `{"a":"chart","b":"globbed","c":"inline","d":1,"e":"2","f":"globbed","g":"odd-name"}`)
-		wantAll(t, rendered(t, "app", Options{Helm: HelmOptions{ValueFiles: []string{"env/*.yaml", "env/1.yaml"}}}), `"b":"named"`)
+		wantAll(t, rendered(t, "app", Options{Helm: helm.Options{ValueFiles: []string{"env/*.yaml", "env/1.yaml"}}}), `"b":"named"`)
 	})
 }
 
@@ -74,7 +89,8 @@ func TestMissingDependenciesAreBuiltInACopy(t *testing.T) {
 		served := tree{"remote/Chart.yaml": "apiVersion: v2\nname: remote\nversion: 1.0.0\n", "remote/templates/a.yaml": configMap("from-remote")}.Write(t)
 		files := http.FileServer(http.Dir(served))
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if _, password, _ := r.BasicAuth(); strings.HasPrefix(r.URL.Path, "/private") && password != "hunter2" {
+			_, password, _ := r.BasicAuth()
+			if strings.HasPrefix(r.URL.Path, "/private") && password != "hunter2" {
 				w.WriteHeader(http.StatusUnauthorized)
 				return
 			}
@@ -125,7 +141,8 @@ func runIn(t *testing.T, dir, program string, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Dir = dir
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s %v: %v\n%s", program, args, err, &stderr)
@@ -143,10 +160,10 @@ func TestChartStaysInsideTheRoot(t *testing.T) {
 		"../../secret.yaml": "outside", filepath.Join(dir, "secret.yaml"): "outside", "../common/link.yaml": "outside",
 		"../common/*.yaml": "outside", "../../*.yaml": "outside", "http://localhost/values.yaml": "is a URL", "../common": "not a regular file",
 	} {
-		_ = refused(t, ".", Options{Root: "..", Helm: HelmOptions{ValueFiles: []string{file}, IgnoreMissingValueFiles: true}}, want)
+		_ = refused(t, ".", Options{Root: "..", Helm: helm.Options{ValueFiles: []string{file}, IgnoreMissingValueFiles: true}}, want)
 	}
-	_ = refused(t, ".", Options{Helm: HelmOptions{ValueFiles: []string{"--post-renderer=x"}}}, "there is no value file")
-	_ = refused(t, ".", Options{Helm: HelmOptions{ReleaseName: `{{ env "HOME" }}`}}, "is not a release name")
+	_ = refused(t, ".", Options{Helm: helm.Options{ValueFiles: []string{"--post-renderer=x"}}}, "there is no value file")
+	_ = refused(t, ".", Options{Helm: helm.Options{ReleaseName: `{{ env "HOME" }}`}}, "is not a release name")
 	_ = refused(t, "../linked", Options{Root: ".."}, "link.yaml: this path leads outside")
 }
 
@@ -187,5 +204,42 @@ func TestHelmIsStoppedWithItsChildren(t *testing.T) {
 	}
 	if said, _ := io.ReadAll(alive); len(said) > 0 {
 		t.Errorf("the child %s", said)
+	}
+}
+
+// countRenders puts a helm on PATH that prints how often it has rendered.
+func countRenders(t *testing.T) {
+	t.Helper()
+	log := filepath.Join(t.TempDir(), "log")
+	putFirstOnPath(t, tree{"helm": "#!/bin/sh\n[ $1 = template ] || exit 0\nprintf x >> " + log + "\ncat " + log + "\n"})
+}
+
+func TestTheCacheGoesByContent(t *testing.T) {
+	countRenders(t)
+	template := `{{ .Capabilities.APIVersions.Has "asked.io/v1" }}`
+	t.Chdir(tree{
+		"a/Chart.yaml": chartYAML, "a/templates/a.yaml": template, "b/Chart.yaml": chartYAML, "b/templates/a.yaml": template,
+		"one.yaml": "a: 1", "same.yaml": "a: 1", "two.yaml": "a: 2",
+	}.Write(t))
+	cache := &helm.Cache{}
+	for i, step := range []struct {
+		dir, api string
+		options  helm.Options
+		want     string
+	}{
+		{"a", "v1", helm.Options{ValueFiles: []string{"one.yaml"}}, "x"},
+		{"b", "v1", helm.Options{ValueFiles: []string{"same.yaml"}}, "x"},
+		{"a", "other.io/v1", helm.Options{ValueFiles: []string{"one.yaml"}}, "x"},
+		{"a", "asked.io/v1", helm.Options{ValueFiles: []string{"one.yaml"}}, "xx"},
+		{"a", "v1", helm.Options{ValueFiles: []string{"two.yaml"}}, "xxx"},
+		{"a", "v1", helm.Options{Set: []string{"a=1"}}, "xxxx"},
+		{"a", "v1", helm.Options{SetString: []string{"a=1"}}, "xxxxx"},
+		{"a", "v1", helm.Options{SetFile: []string{"a=one.yaml"}}, "xxxxxx"},
+		{"a", "v1", helm.Options{SetFile: []string{"b=one.yaml"}}, "xxxxxxx"},
+		{"a", "v1", helm.Options{Set: []string{"a=1"}, SkipCRDs: true}, "xxxxxxxx"},
+	} {
+		if got := rendered(t, step.dir, Options{Cache: cache, APIVersions: []string{step.api}, Helm: step.options}); got != step.want {
+			t.Errorf("step %d got render %d, want %d", i, len(got), len(step.want))
+		}
 	}
 }

@@ -6,6 +6,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/preadmit/preadmit/internal/input/render/argosource"
+	"github.com/preadmit/preadmit/internal/input/render/jsonnet"
+	"github.com/preadmit/preadmit/internal/input/render/renderer"
+	"github.com/preadmit/preadmit/internal/input/render/worker"
 )
 
 func TestJsonnetSource(t *testing.T) {
@@ -15,10 +20,10 @@ func TestJsonnetSource(t *testing.T) {
 	}.Write(t))
 	const source = "directory: {recurse: true, jsonnet: {libs: [first, /last], extVars: [{name: e, value: $ARGOCD_APP_NAME}], tlas: [{name: 'n', value: 1+2, code: true}, {name: s, value: '4'}]}}"
 	const want = `--- # Source: app/one.jsonnet kind: B --- # Source: app/sub/main.jsonnet data: - 3 - "4" - web - last - own - 0.1 - "on" kind: A`
-	defer canGuard.Store(true)
-	for _, guarded := range []bool{true, false} {
-		canGuard.Store(guarded)
-		if got, err := renderSource(t, source, Build{AppName: "web", Root: "."}); err != nil || strings.Join(strings.Fields(got), " ") != want {
+	defer worker.SetAvailable(true)
+	for _, inWorker := range []bool{true, false} {
+		worker.SetAvailable(inWorker)
+		if got, err := renderSource(t, source, argosource.Build{AppName: "web", Root: "."}); err != nil || strings.Join(strings.Fields(got), " ") != want {
 			t.Errorf("got %v\n%s", err, got)
 		}
 	}
@@ -52,8 +57,8 @@ func TestEndlessJsonnetIsStopped(t *testing.T) {
 	dir := tree{"a.jsonnet": "local f(n) = if n == 0 then 0 else f(n - 1) + f(n - 1); f(99)"}.Write(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	job := jsonnetJob{File: dir + "/a.jsonnet", MaxSize: 1000}
-	if _, err := job.runBounded(ctx); !errors.Is(err, context.DeadlineExceeded) {
+	// Render would return without waiting for the worker to end.
+	if _, err := jsonnet.Render(ctx, dir, dir+"/a.jsonnet", jsonnet.Options{}, renderer.Env{MaxSize: 1000}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -10,7 +10,11 @@ import (
 	"sync"
 	"testing"
 
+	"sigs.k8s.io/kustomize/api/konfig"
+
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/render/kustomize"
+	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -34,24 +38,27 @@ func with(base, more tree) tree {
 }
 
 func TestKustomizationEqualsKustomizeBuild(t *testing.T) {
-	kustomize := testenv.Program(t, "kustomize")
+	skipIfShort(t)
+	binary := testenv.Program(t, "kustomize")
 	dir := filepath.Join(overlay.Write(t), "app")
-	if got, want := rendered(t, dir, Options{}), runIn(t, dir, kustomize, "build"); got != want {
+	got := rendered(t, dir, Options{})
+	if want := runIn(t, dir, binary, "build"); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 	images := []string{"nginx:2", "redis=*:9", "localhost:5000/job=other/job@sha256:abc"}
-	got := rendered(t, dir, Options{Kustomize: KustomizeOptions{NamePrefix: "new-", NameSuffix: "-x", Namespace: "prod", Images: images}})
+	got = rendered(t, dir, Options{Kustomize: kustomize.Options{NamePrefix: "new-", NameSuffix: "-x", Namespace: "prod", Images: images}})
 	for _, edit := range [][]string{{"nameprefix", "new-"}, {"namesuffix", "--", "-x"}, {"namespace", "prod"}, append([]string{"image"}, images...)} {
-		runIn(t, dir, kustomize, append([]string{"edit", "set"}, edit...)...)
+		runIn(t, dir, binary, append([]string{"edit", "set"}, edit...)...)
 	}
-	if want := runIn(t, dir, kustomize, "build"); got != want {
+	if want := runIn(t, dir, binary, "build"); got != want {
 		t.Errorf("with overrides, got:\n%s\nwant:\n%s", got, want)
 	}
-	_ = refused(t, dir, Options{Kustomize: KustomizeOptions{Images: []string{"nginx"}}}, "changes nothing")
+	_ = refused(t, dir, Options{Kustomize: kustomize.Options{Images: []string{"nginx"}}}, "changes nothing")
 }
 
 func TestAddedFieldsEqualKustomizeEdit(t *testing.T) {
-	kustomize := testenv.Program(t, "kustomize")
+	skipIfShort(t)
+	binary := testenv.Program(t, "kustomize")
 	files := tree{
 		"kustomization.yaml":           "resources: [web.yaml]\ncommonLabels: {a: old}\nlabels: [{pairs: {b: old}}]\ncommonAnnotations: {c: old}\nreplicas: [{name: web, count: 2}]\ncomponents: [parts/one]\n",
 		"web.yaml":                     "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n",
@@ -59,7 +66,7 @@ func TestAddedFieldsEqualKustomizeEdit(t *testing.T) {
 	}
 	pairs := map[string]string{"a": "new", "b": `"quoted"`, "c": "x:y"}
 	const arguments = ` a:new b:"quoted" c:x:y`
-	for edit, options := range map[string]KustomizeOptions{
+	for edit, options := range map[string]kustomize.Options{
 		"set replicas web=0":                                           {Replicas: []string{"web=0"}},
 		"add label --force" + arguments:                                {CommonLabels: pairs, ForceCommonLabels: true},
 		"add label --force --without-selector" + arguments:             {CommonLabels: pairs, ForceCommonLabels: true, LabelWithoutSelector: true},
@@ -73,13 +80,13 @@ func TestAddedFieldsEqualKustomizeEdit(t *testing.T) {
 	} {
 		dir := files.Write(t)
 		got := rendered(t, dir, Options{Kustomize: options})
-		runIn(t, dir, kustomize, strings.Fields("edit "+edit)...)
-		if want := runIn(t, dir, kustomize, "build"); got != want {
+		runIn(t, dir, binary, strings.Fields("edit "+edit)...)
+		if want := runIn(t, dir, binary, "build"); got != want {
 			t.Errorf("%s: got:\n%s\nwant:\n%s", edit, got, want)
 		}
 	}
 	dir := files.Write(t)
-	for want, options := range map[string]KustomizeOptions{
+	for want, options := range map[string]kustomize.Options{
 		`the label "a" already`:      {CommonLabels: pairs},
 		`the label "b" already`:      {CommonLabels: pairs, LabelWithoutSelector: true},
 		`the annotation "c" already`: {CommonAnnotations: pairs},
@@ -88,7 +95,7 @@ func TestAddedFieldsEqualKustomizeEdit(t *testing.T) {
 		"patch 1 is not an entry":    {Patches: []string{"paht: a.yaml"}},
 		"file:// URL":                {Components: []string{"file:///srv/repo"}},
 	} {
-		_ = refused(t, dir, Options{Root: Root(dir), Kustomize: options}, want)
+		_ = refused(t, dir, Options{Root: paths.Root(dir), Kustomize: options}, want)
 	}
 }
 
@@ -104,7 +111,8 @@ func TestKustomizesWarningsBecomeNotes(t *testing.T) {
 	os.Stderr = printed
 	result, err := Render(t.Context(), ".", Options{})
 	want := finding.Note{Kind: finding.Deprecated, File: "kustomization.yaml", Message: "'commonLabels' is deprecated. Please use 'labels' instead."}
-	if text, _ := os.ReadFile("stderr"); err != nil || len(text) > 0 || os.Stderr != printed || !slices.Equal(result.Notes, []finding.Note{want}) {
+	text, _ := os.ReadFile("stderr")
+	if err != nil || len(text) > 0 || os.Stderr != printed || !slices.Equal(result.Notes, []finding.Note{want}) {
 		t.Errorf("got %v, %v, and on standard error %q", result.Notes, err, text)
 	}
 }
@@ -116,7 +124,7 @@ func TestKustomizationInflatesCharts(t *testing.T) {
 			"charts/app/Chart.yaml": chartYAML, "charts/app/values.yaml": "{}",
 			"charts/app/templates/a.yaml": configMap("{{ .Values.a }}-{{ .Capabilities.KubeVersion }}") + `{{ if eq .Capabilities.KubeVersion.Minor "31" }}{{ fail "too old" }}{{ end }}`,
 		}.Write(t)
-		options := Options{Root: Root(dir), KubeVersion: "1.33.2", Kustomize: KustomizeOptions{EnableHelm: true}}
+		options := Options{Root: paths.Root(dir), KubeVersion: "1.33.2", Kustomize: kustomize.Options{EnableHelm: true}}
 		wantAll(t, rendered(t, dir, options), "name: b-v1.33.2")
 		options.KubeVersion = "1.31.0"
 		if err := refused(t, dir, options, "helmCharts: execution error"); !strings.HasSuffix(err.Error(), "too old") {
@@ -136,7 +144,7 @@ func TestRemoteBaseIsClonedUnderARoot(t *testing.T) {
 	t.Setenv("GIT_CONFIG_KEY_0", "url.file://"+remote+".insteadOf")
 	t.Setenv("GIT_CONFIG_VALUE_0", "ssh://localhost/team/repo")
 	dir := tree{"kustomization.yaml": "resources: ['ssh://localhost/team/repo//app']"}.Write(t)
-	wantAll(t, rendered(t, dir, Options{Root: Root(dir)}), "name: old-web")
+	wantAll(t, rendered(t, dir, Options{Root: paths.Root(dir)}), "name: old-web")
 }
 
 func preadmitConfig(name string) string {
@@ -175,18 +183,18 @@ func aliasBomb() string {
 }
 
 func TestInflatedChartsKeepToTheLimits(t *testing.T) {
-	testenv.Program(t, "helm")
+	needsHelm(t)
 	chart := tree{"kustomization.yaml": "helmCharts: [{name: app, releaseName: a, includeCRDs: true}]", "charts/app/Chart.yaml": chartYAML, "charts/app/values.yaml": "{}"}
 	for want, files := range map[string]tree{
 		"helmCharts: the aliases expand":  {"charts/app/crds/a.yaml": aliasBomb()},
 		"helmCharts: the input is larger": {"charts/app/templates/a.yaml": configMap("a") + `# {{ repeat 9000 "x" }}`},
 	} {
-		if err := refused(t, with(chart, files).Write(t), Options{MaxSize: 8000, Kustomize: KustomizeOptions{EnableHelm: true}}, want); !isInputError(err) {
+		if err := refused(t, with(chart, files).Write(t), Options{MaxSize: 8000, Kustomize: kustomize.Options{EnableHelm: true}}, want); !isInputError(err) {
 			t.Error(err)
 		}
 	}
 	t.Setenv("PATH", t.TempDir())
-	if err := refused(t, chart.Write(t), Options{Kustomize: KustomizeOptions{EnableHelm: true}}, "needs Helm 3 or 4"); isInputError(err) {
+	if err := refused(t, chart.Write(t), Options{Kustomize: kustomize.Options{EnableHelm: true}}, "needs Helm 3 or 4"); isInputError(err) {
 		t.Error(err)
 	}
 }
@@ -227,7 +235,7 @@ func TestKustomizationFaults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := with(overlay, tree{"repo/app/kustomization.yaml": test.kustomization, "repo/app/a.yaml": test.file, "repo/common/kustomization.yaml": "resources: [gone.yaml]"}).Write(t)
 			t.Chdir(filepath.Join(dir, "repo", "app"))
-			options := Options{Root: "..", MaxSize: 1 << 20, Kustomize: KustomizeOptions{EnableHelm: true, LoadRestrictor: "LoadRestrictionsNone"}}
+			options := Options{Root: "..", MaxSize: 1 << 20, Kustomize: kustomize.Options{EnableHelm: true, LoadRestrictor: "LoadRestrictionsNone"}}
 			if err := refused(t, ".", options, test.want); !isInputError(err) {
 				t.Errorf("not an input error: %v", err)
 			}
@@ -254,5 +262,11 @@ func TestACustomSchemaDoesNotReachOtherBuilds(t *testing.T) {
 	group.Wait()
 	if data, _ := os.ReadFile(filepath.Join(dir, "app", "kustomization.yaml")); string(data) != patched {
 		t.Error("the kustomization was changed")
+	}
+}
+
+func TestKustomizationFilesAreThoseOfTheLibrary(t *testing.T) {
+	if want := konfig.RecognizedKustomizationFileNames(); !slices.Equal(paths.KustomizationFiles, want) {
+		t.Errorf("got %v, want %v", paths.KustomizationFiles, want)
 	}
 }

@@ -3,6 +3,8 @@ package render
 import (
 	"strings"
 	"testing"
+
+	"github.com/preadmit/preadmit/internal/input/render/helm"
 )
 
 func TestHelmErrorsHoldNoValues(t *testing.T) {
@@ -35,7 +37,7 @@ func TestHelmErrorsHoldNoValues(t *testing.T) {
 			if test.schema != "" {
 				files["values.schema.json"] = test.schema
 			}
-			_, err := Render(t.Context(), files.Write(t), Options{Helm: HelmOptions{Set: []string{test.set}}})
+			_, err := Render(t.Context(), files.Write(t), Options{Helm: helm.Options{Set: []string{test.set}}})
 			// A "$" in want stands for the end.
 			if !isInputError(err) || !strings.Contains(err.Error()+"$", test.want) || strings.Contains(err.Error(), "hunter2") || strings.ContainsAny(err.Error(), "\n\x1b") {
 				t.Errorf("got %q\nwant %q", err, test.want)

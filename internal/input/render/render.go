@@ -1,8 +1,13 @@
 // Package render turns a Helm chart, a kustomization, a directory, Jsonnet or a file into manifests,
 // with the same objects as Argo CD's own source types.
 //
-// A fault of the rendered input is a *manifest.InputError. Any other error is a fault of the
-// options or of the environment.
+// Start at [Render], which detects the kind of source and calls one of the packages helm, kustomize, directory and jsonnet.
+// Package argosource turns an Application's source and the .argocd-source files into their options.
+//
+// A mistake in the rendered input is a *manifest.InputError. Any other error is one of the options or of the environment.
+//
+// Some state is global. Only one kustomization is built at a time, and meanwhile os.Stderr and the standard logger are
+// swapped for ones that discard: see package kustomize. [RunWorker] records that this program can be its own worker.
 package render
 
 import (
@@ -11,14 +16,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"slices"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/render/directory"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
+	"github.com/preadmit/preadmit/internal/input/render/jsonnet"
+	"github.com/preadmit/preadmit/internal/input/render/kustomize"
+	"github.com/preadmit/preadmit/internal/input/render/renderer"
+	"github.com/preadmit/preadmit/internal/input/render/worker"
+	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // Kind is a type of source.
@@ -34,69 +44,6 @@ const (
 	Plugin Kind = "plugin"
 )
 
-// Options says how to render. Those for other kinds than the source's own are ignored.
-type Options struct {
-	// Kind is detected when empty.
-	Kind Kind
-	// Namespace is Helm's release namespace, "default" when empty.
-	Namespace string
-	// KubeVersion and APIVersions are Helm's .Capabilities.
-	KubeVersion string
-	APIVersions []string
-	// MaxSize bounds what is read and what is rendered; 0 means manifest.DefaultMaxSize.
-	MaxSize int64
-	// Root, when set, holds an untrusted source, which may then read nothing outside it.
-	Root Root
-	// Downloads, when set, is the only way to the network, and no file of the source is then written.
-	Downloads Downloads
-	// Dependencies, when set without Downloads, fetches only the dependencies of charts.
-	Dependencies Downloads
-	// Cache, when set, keeps the renders of charts.
-	Cache *Cache
-	// Twice renders a chart a second time if its templates can draw random values or read the clock.
-	Twice bool
-	// Variables are the build variables that are known, for the .argocd-source files.
-	Variables   Variables
-	SourceFiles SourceFiles
-
-	Helm      HelmOptions
-	Kustomize KustomizeOptions
-	Directory DirectoryOptions
-	Jsonnet   JsonnetOptions
-
-	// isNative says that Argo CD itself would render the source, and not the plugin.
-	isNative bool
-}
-
-// ImpliedKind returns the kind that has options set, or "" if none has. In Argo CD, too,
-// a helm, kustomize or directory block overrules detection.
-func (o Options) ImpliedKind() (Kind, error) {
-	// These two are settings of the whole installation in Argo CD, and say nothing of one source.
-	o.Kustomize.EnableHelm, o.Kustomize.LoadRestrictor = false, ""
-	return onlyKind(map[Kind]bool{
-		Chart:         !reflect.ValueOf(o.Helm).IsZero(),
-		Kustomization: !reflect.ValueOf(o.Kustomize).IsZero(),
-		Directory:     !reflect.ValueOf(o.Directory).IsZero(),
-	})
-}
-
-func onlyKind(stated map[Kind]bool) (Kind, error) {
-	var kinds []Kind
-	for kind, isStated := range stated {
-		if isStated {
-			kinds = append(kinds, kind)
-		}
-	}
-	slices.Sort(kinds)
-	switch len(kinds) {
-	case 0:
-		return "", nil
-	case 1:
-		return kinds[0], nil
-	}
-	return "", badOption("there are options for a %s and for a %s, but a source is only one of them", kinds[0], kinds[1])
-}
-
 // Detect tells what path is. As in Argo CD, a kustomization wins over a chart beside it.
 func Detect(path string) (Kind, error) {
 	info, err := os.Stat(path)
@@ -105,15 +52,16 @@ func Detect(path string) (Kind, error) {
 		return "", err
 	case !info.IsDir():
 		return File, nil
-	case holds(path, konfig.RecognizedKustomizationFileNames()...):
+	case hasFile(path, paths.KustomizationFiles...):
 		return Kustomization, nil
-	case holds(path, chartFile):
+	case hasFile(path, paths.ChartFile):
 		return Chart, nil
 	}
 	return Directory, nil
 }
 
-func holds(dir string, names ...string) bool {
+// hasFile also counts a broken symlink, so that the renderer reports it.
+func hasFile(dir string, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		info, err := os.Lstat(filepath.Join(dir, name))
 		return err == nil && !info.IsDir()
@@ -126,8 +74,8 @@ type Result struct {
 	// The objects of a Jsonnet file are named after the path too, and have the file as their template.
 	Sources []manifest.Source
 	// Transformers has each functionConfig of preadmit that a kustomization lists, a base's
-	// before its overlay's. None was run: the caller applies them to the whole build.
-	Transformers []Transformer
+	// before its overlay's. None was run: the caller applies them to the complete build.
+	Transformers []kustomize.Transformer
 	Notes        []finding.Note
 	// Second is the second render, if [Options.Twice] led to one.
 	Second []manifest.Source
@@ -143,50 +91,65 @@ func Render(ctx context.Context, path string, options Options) (Result, error) {
 	if _, err := options.Root.Resolve(path); err != nil {
 		return Result{}, err
 	}
-	options.MaxSize = cmp.Or(options.MaxSize, manifest.DefaultMaxSize)
-	fromInput := options.SourceFiles == SourceFilesMerged
-	if !fromInput && detected != File {
-		if options, fromInput, err = options.withSourceFiles(path, detected); err != nil {
+	areOptionsInput := options.SourceFiles == SourceFilesMerged
+	if !areOptionsInput && detected != File {
+		if areOptionsInput, err = options.addSourceFiles(path, detected); err != nil {
 			return Result{}, err
 		}
 	}
-	result, err := renderKind(ctx, path, detected, options)
-	if fromInput {
-		err = blameInput(path, err)
+	result, err := dispatch(ctx, path, detected, options)
+	if err == nil {
+		return result, nil
 	}
-	return result, err
+	if areOptionsInput {
+		err = renderer.BlameInput(path, err)
+	}
+	return Result{}, err
 }
 
-func renderKind(ctx context.Context, path string, detected Kind, options Options) (Result, error) {
+func dispatch(ctx context.Context, path string, detected Kind, options Options) (Result, error) {
+	env := options.env()
+	named := func(data []byte) []manifest.Source { return []manifest.Source{{Name: path, Data: data}} }
 	kind := cmp.Or(options.Kind, detected)
 	switch {
-	case kind == File && filepath.Ext(path) == jsonnetExtension:
+	case kind == File && jsonnet.IsProgram(path):
 		return interruptible(ctx, path, func() (Result, error) {
-			text, err := renderJsonnet(ctx, filepath.Dir(path), path, options)
-			return resultOf([]manifest.Source{{Name: path, Data: text}}, err)
+			text, err := jsonnet.Render(ctx, filepath.Dir(path), path, options.Jsonnet, env)
+			return Result{Sources: named(text)}, err
 		})
 	case kind == File:
-		source, err := manifest.ReadFile(path, options.MaxSize)
+		source, err := manifest.ReadFile(path, env.MaxSize)
 		source.IsAuthored = true
-		return resultOf([]manifest.Source{source}, err)
-	case kind == Chart && holds(path, chartFile):
-		return renderChart(ctx, path, options)
+		return Result{Sources: []manifest.Source{source}}, err
+	case kind == Chart && hasFile(path, paths.ChartFile):
+		output, err := options.chart(path).Render(ctx)
+		result := Result{Sources: named(output.Manifests), Notes: output.Notes}
+		if output.Second != nil {
+			result.Second = named(output.Second)
+		}
+		return result, err
 	case kind == Kustomization && detected == Kustomization:
-		return interruptible(ctx, path, func() (Result, error) { return buildKustomization(ctx, path, options) })
+		return interruptible(ctx, path, func() (Result, error) {
+			output, err := kustomize.Build(ctx, path, options.Kustomize, env)
+			return Result{Sources: named(output.Manifests), Transformers: output.Transformers, Notes: output.Notes}, err
+		})
 	case kind == Directory && detected != File:
-		return interruptible(ctx, path, func() (Result, error) { return resultOf(readDirectory(ctx, path, options)) })
+		folder := directory.Folder{Dir: path, Env: env, Options: options.Directory, Jsonnet: options.Jsonnet}
+		folder.FailsOnOtherJSON = options.SourceFiles == SourceFilesMerged
+		return interruptible(ctx, path, func() (Result, error) {
+			sources, err := folder.Read(ctx)
+			return Result{Sources: sources}, err
+		})
 	}
-	return Result{}, badOption("there are options for a %s, but %q is a %s", kind, path, detected)
+	return Result{}, renderer.BadOption("there are options for a %s, but %q is a %s", kind, path, detected)
 }
 
-func resultOf(sources []manifest.Source, err error) (Result, error) {
-	if err != nil {
-		return Result{}, err
-	}
-	return Result{Sources: sources}, nil
+// Inspect tells what the chart in dir may render and depend on, without rendering it.
+func Inspect(ctx context.Context, dir string, options Options) (helm.Traits, error) {
+	return options.chart(dir).Inspect(ctx)
 }
 
-// interruptible runs library code that heeds no context and may panic. It returns when ctx ends, though the work may go on.
+// interruptible runs library code that takes no context and may panic. It returns when ctx ends, though the work may go on.
 func interruptible(ctx context.Context, path string, work func() (Result, error)) (Result, error) {
 	var result Result
 	done := make(chan error, 1)
@@ -194,7 +157,7 @@ func interruptible(ctx context.Context, path string, work func() (Result, error)
 		var err error
 		defer func() {
 			if cause := recover(); cause != nil {
-				err = inputError(path, "rendering crashed on this input: %s", describePanic(cause))
+				err = paths.Errorf(path, "rendering crashed on this input: %s", describePanic(cause))
 			}
 			done <- err
 		}()
@@ -204,14 +167,30 @@ func interruptible(ctx context.Context, path string, work func() (Result, error)
 	case err := <-done:
 		return result, err
 	case <-ctx.Done():
-		return Result{}, stopped(ctx)
+		return Result{}, renderer.Stopped(ctx)
 	}
 }
 
-// describePanic trusts only the runtime's own text to hold no value.
+// describePanic redacts all but the runtime's own messages, since a library may panic with a value of the input.
 func describePanic(cause any) string {
 	if failure, ok := cause.(runtime.Error); ok {
 		return failure.Error()
 	}
-	return redactParser(fmt.Errorf("%v", cause))
+	return redact.Parser(fmt.Errorf("%v", cause))
+}
+
+// RunWorker must be called first in main. Render starts this program again to keep Jsonnet, and the Helm that kustomize
+// runs, within the limits. In such a process RunWorker does that work, and the caller exits with the code.
+//
+// A program that does not call it is never started again. Jsonnet's time and memory and the
+// output of kustomize's Helm are then not bounded, and under a Root kustomize pulls no chart.
+func RunWorker(args []string) (exitCode int, ran bool) {
+	if args[0] == jsonnet.Task.Name {
+		return jsonnet.Task.Serve(), true
+	}
+	if proxy, ok := kustomize.HelmProxyNamed(args[0]); ok {
+		return proxy.Serve(args[1:]), true
+	}
+	worker.SetAvailable(true)
+	return 0, false
 }

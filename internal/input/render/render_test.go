@@ -12,7 +12,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if code, ran := RunGuard(os.Args); ran {
+	if code, ran := RunWorker(os.Args); ran {
 		os.Exit(code)
 	}
 	os.Exit(m.Run())
@@ -111,7 +111,7 @@ func TestAPanicBecomesAnError(t *testing.T) {
 }
 
 func TestPipesAndLoopsAreNamed(t *testing.T) {
-	testenv.Program(t, "helm")
+	needsHelm(t)
 	t.Chdir(tree{
 		"pipe/kustomization.yaml": "resources: [a.yaml]", "loop/kustomization.yaml": "resources: [a.yaml]", "loop/a.yaml": "-> a.yaml",
 		"plain/a.yaml": "-> a.yaml", "chart/Chart.yaml": chartYAML, "looped/Chart.yaml": chartYAML, "looped/a.yaml": "-> a.yaml",
@@ -124,28 +124,5 @@ func TestPipesAndLoopsAreNamed(t *testing.T) {
 		if err := refused(t, path, Options{}, want); !isInputError(err) {
 			t.Error(err)
 		}
-	}
-}
-
-func TestRootConfinesPaths(t *testing.T) {
-	dir := tree{
-		"repo/app/a": "", "repo/common/b": "", "repo-2/c": "", "secret": "",
-		"repo/app/in": "-> ../common", "repo/app/out": "-> ../..", "repo/common/loop": "-> .",
-	}.Write(t)
-	root := Root(filepath.Join(dir, "repo"))
-	t.Chdir(filepath.Join(dir, "repo", "app"))
-	for path, inside := range map[string]bool{
-		"a": true, "../common/b": true, "in/b": true, "not/there": true, "..": true,
-		"../../secret": false, "../../repo-2/c": false, "out/secret": false, "out/not/there": false, filepath.Join(dir, "secret"): false,
-	} {
-		if _, err := root.Resolve(path); (err == nil) != inside {
-			t.Errorf("%s: %v", path, err)
-		}
-	}
-	if err := root.CheckTree("in"); err != nil {
-		t.Errorf("a tree with a loop inside the root: %v", err)
-	}
-	if err := root.CheckTree("."); err == nil || err.Error() != "out: this path leads outside the repository" {
-		t.Errorf("a tree with a way out: %v", err)
 	}
 }

@@ -1,164 +1,103 @@
 package render
 
 import (
-	"encoding/json"
-	"reflect"
+	"cmp"
+	"maps"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
-	"sigs.k8s.io/kustomize/api/types"
+	"github.com/preadmit/preadmit/internal/input/render/argosource"
+	"github.com/preadmit/preadmit/internal/input/render/renderer"
+	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// Source is an Argo CD Application's spec.source, or an entry of its spec.sources.
-type Source struct {
-	RepoURL        string           `json:"repoURL"`
-	Path           string           `json:"path,omitempty"`
-	TargetRevision string           `json:"targetRevision,omitempty"`
-	TagPrefix      string           `json:"tagPrefix,omitempty"`
-	Chart          string           `json:"chart,omitempty"`
-	Ref            string           `json:"ref,omitempty"`
-	Name           string           `json:"name,omitempty"`
-	Helm           *HelmSource      `json:"helm,omitempty"`
-	Kustomize      *KustomizeSource `json:"kustomize,omitempty"`
-	Directory      *DirectorySource `json:"directory,omitempty"`
-	Plugin         *PluginSource    `json:"plugin,omitempty"`
-}
+// SourceFiles says how a folder's .argocd-source.yaml and .argocd-source-APP.yaml rank against the options.
+type SourceFiles int
 
-// HelmSource is a source's helm block.
-type HelmSource struct {
-	ReleaseName             string              `json:"releaseName,omitempty"`
-	Namespace               string              `json:"namespace,omitempty"`
-	KubeVersion             string              `json:"kubeVersion,omitempty"`
-	APIVersions             []string            `json:"apiVersions,omitempty"`
-	ValueFiles              []string            `json:"valueFiles,omitempty"`
-	IgnoreMissingValueFiles bool                `json:"ignoreMissingValueFiles,omitempty"`
-	Values                  string              `json:"values,omitempty"`
-	ValuesObject            *json.RawMessage    `json:"valuesObject,omitempty"`
-	Parameters              []HelmParameter     `json:"parameters,omitempty"`
-	FileParameters          []HelmFileParameter `json:"fileParameters,omitempty"`
-	SkipCRDs                bool                `json:"skipCrds,omitempty"`
-	SkipTests               bool                `json:"skipTests,omitempty"`
-	SkipSchemaValidation    bool                `json:"skipSchemaValidation,omitempty"`
-	// Version and PassCredentials only make the source a chart.
-	Version         string `json:"version,omitempty"`
-	PassCredentials bool   `json:"passCredentials,omitempty"`
-}
+const (
+	// SourceFilesBelow is for flags, which replace a file's single values and add to its lists.
+	SourceFilesBelow SourceFiles = iota
+	// SourceFilesAbove is for a plugin's parameters: a file replaces what it sets, lists too.
+	SourceFilesAbove
+	// SourceFilesMerged says that the options come from [Resolve], which has read the files. Argo CD itself renders such a source.
+	SourceFilesMerged
+)
 
-// HelmParameter sets one value.
-type HelmParameter struct {
-	Name        string `json:"name,omitempty"`
-	Value       string `json:"value,omitempty"`
-	ForceString bool   `json:"forceString,omitempty"`
-}
-
-// HelmFileParameter sets one value to the text of a file.
-type HelmFileParameter struct {
-	Name string `json:"name,omitempty"`
-	Path string `json:"path,omitempty"`
-}
-
-// KustomizeSource is a source's kustomize block.
-type KustomizeSource struct {
-	NamePrefix                string            `json:"namePrefix,omitempty"`
-	NameSuffix                string            `json:"nameSuffix,omitempty"`
-	Namespace                 string            `json:"namespace,omitempty"`
-	KubeVersion               string            `json:"kubeVersion,omitempty"`
-	APIVersions               []string          `json:"apiVersions,omitempty"`
-	Images                    []string          `json:"images,omitempty"`
-	Replicas                  []Replicas        `json:"replicas,omitempty"`
-	Patches                   []types.Patch     `json:"patches,omitempty"`
-	Components                []string          `json:"components,omitempty"`
-	IgnoreMissingComponents   bool              `json:"ignoreMissingComponents,omitempty"`
-	CommonLabels              map[string]string `json:"commonLabels,omitempty"`
-	ForceCommonLabels         bool              `json:"forceCommonLabels,omitempty"`
-	LabelWithoutSelector      bool              `json:"labelWithoutSelector,omitempty"`
-	LabelIncludeTemplates     bool              `json:"labelIncludeTemplates,omitempty"`
-	CommonAnnotations         map[string]string `json:"commonAnnotations,omitempty"`
-	ForceCommonAnnotations    bool              `json:"forceCommonAnnotations,omitempty"`
-	CommonAnnotationsEnvsubst bool              `json:"commonAnnotationsEnvsubst,omitempty"`
-	// Version only makes the source a kustomization.
-	Version string `json:"version,omitempty"`
-}
-
-// Replicas sets the replica count of the workloads with a name.
-type Replicas struct {
-	Name  string             `json:"name"`
-	Count intstr.IntOrString `json:"count"`
-}
-
-// DirectorySource is a source's directory block.
-type DirectorySource struct {
-	Recurse                bool          `json:"recurse,omitempty"`
-	Include                string        `json:"include,omitempty"`
-	Exclude                string        `json:"exclude,omitempty"`
-	DisableExtensionFilter bool          `json:"disableExtensionFilter,omitempty"`
-	Jsonnet                JsonnetSource `json:"jsonnet,omitzero"`
-}
-
-// JsonnetSource is a directory block's jsonnet block.
-type JsonnetSource struct {
-	ExtVars []JsonnetVariable `json:"extVars,omitempty"`
-	TLAs    []JsonnetVariable `json:"tlas,omitempty"`
-	Libs    []string          `json:"libs,omitempty"`
-}
-
-// PluginSource is a source's plugin block.
-type PluginSource struct {
-	Name       string            `json:"name,omitempty"`
-	Env        []PluginVariable  `json:"env,omitempty"`
-	Parameters []PluginParameter `json:"parameters,omitempty"`
-}
-
-// PluginVariable reaches the plugin as ARGOCD_ENV_ and its name.
-type PluginVariable struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
-
-// PluginParameter is an entry of ARGOCD_APP_PARAMETERS. Its fields are in the order that they have there.
-type PluginParameter struct {
-	Array  []string          `json:"array,omitzero"`
-	Map    map[string]string `json:"map,omitzero"`
-	Name   string            `json:"name"`
-	String *string           `json:"string,omitempty"`
-}
-
-// withoutEmptyBlocks drops the blocks that Argo CD takes for absent, so that they select no kind.
-func (s Source) withoutEmptyBlocks() Source {
-	if s.Helm != nil && isEmpty(reflect.ValueOf(*s.Helm)) {
-		s.Helm = nil
+// Resolve returns an Application's source with the .argocd-source files of its folder dir merged in, and the options with
+// which Render gives Argo CD's objects for dir. If the merged source has a plugin, their Kind is Plugin, which Render refuses.
+// No path depends on the working directory unless dir or a Root is relative.
+// Mistakes in the source are *manifest.InputError, here and in Render.
+func Resolve(source argosource.Source, dir string, build argosource.Build) (argosource.Source, Options, error) {
+	options := Options{
+		Namespace: build.Namespace, KubeVersion: build.KubeVersion, APIVersions: build.APIVersions,
+		MaxSize: cmp.Or(build.MaxSize, manifest.DefaultMaxSize), Root: build.Root, Downloads: build.Downloads,
+		Variables: source.Variables(build), SourceFiles: SourceFilesMerged,
 	}
-	if s.Directory != nil && isEmpty(reflect.ValueOf(*s.Directory)) {
-		s.Directory = nil
+	if _, err := build.Root.Resolve(dir); err != nil {
+		return source, Options{}, err
 	}
-	if s.Kustomize != nil {
-		// These only qualify other fields.
-		k := *s.Kustomize
-		k.ForceCommonLabels, k.LabelWithoutSelector, k.LabelIncludeTemplates = false, false, false
-		k.ForceCommonAnnotations, k.CommonAnnotationsEnvsubst = false, false
-		if isEmpty(reflect.ValueOf(k)) {
-			s.Kustomize = nil
-		}
+	if !paths.IsDir(dir) {
+		return source, Options{}, paths.Errorf(dir, "the source's path %q is not a folder of the repository", source.Path)
 	}
-	return s
+	folder := argosource.Folder{Dir: dir, Root: build.Root, Refs: build.Refs, Variables: options.Variables, MaxSize: options.MaxSize}
+	merged, _, err := folder.MergeFiles(source)
+	if err != nil {
+		return source, Options{}, err
+	}
+	kind, blocks, err := translate(folder, merged)
+	if err == nil && kind == "" {
+		kind, err = Detect(dir)
+	}
+	options.Kind = kind
+	options.setBlocks(blocks)
+	if err == nil && kind == Kustomization {
+		err = options.SetBuildOptions(build.KustomizeBuildOptions)
+	}
+	if err != nil {
+		return merged, Options{}, renderer.BlameInput(dir, err)
+	}
+	return merged, options, nil
 }
 
-// isEmpty is IsZero, except that it takes an empty list or map for none.
-func isEmpty(value reflect.Value) bool {
-	switch value.Kind() {
-	case reflect.Slice, reflect.Map:
-		return value.Len() == 0
-	case reflect.Struct:
-		for i := range value.NumField() {
-			if !isEmpty(value.Field(i)) {
-				return false
-			}
-		}
-		return true
+// addSourceFiles adds the .argocd-source files of dir to the options, and reports whether there are any.
+func (o *Options) addSourceFiles(dir string, detected Kind) (found bool, err error) {
+	folder := argosource.Folder{Dir: dir, Root: o.Root, Variables: argosource.Variables{}, MaxSize: o.env().MaxSize}
+	if o.Namespace != "" {
+		folder.Variables[argosource.NamespaceVariable] = o.Namespace
 	}
-	return value.IsZero()
+	maps.Copy(folder.Variables, o.Variables)
+	source, file, err := folder.MergeFiles(argosource.Source{})
+	if err != nil || file == "" {
+		return false, err
+	}
+	// Argo CD applies a plugin block before it starts the plugin.
+	source.Plugin = nil
+	kind, fromFiles, err := translate(folder, source)
+	if err != nil {
+		return true, renderer.BlameInput(file, err)
+	}
+	// The files overrule a kind that was only detected.
+	implied, _ := o.ImpliedKind()
+	if o.Kind == "" || (o.Kind == detected && implied != detected) {
+		o.Kind = cmp.Or(kind, o.Kind)
+	}
+	own := argosource.Blocks{Helm: o.Helm, Kustomize: o.Kustomize, Directory: o.Directory, Jsonnet: o.Jsonnet}
+	if o.SourceFiles == SourceFilesAbove {
+		o.setBlocks(own.ReplacedBy(fromFiles))
+	} else {
+		o.setBlocks(own.AddedTo(fromFiles))
+	}
+	return true, nil
 }
 
-// kind returns the kind that the source's block selects, or "" if it has none.
-func (s Source) kind() (Kind, error) {
-	return onlyKind(map[Kind]bool{Chart: s.Helm != nil, Kustomization: s.Kustomize != nil, Directory: s.Directory != nil, Plugin: s.Plugin != nil})
+// translate returns the kind that a source's block selects, or "" if it has none, and the block's options.
+func translate(folder argosource.Folder, s argosource.Source) (Kind, argosource.Blocks, error) {
+	kind, kindErr := onlyKind(map[Kind]bool{
+		Chart: s.Helm != nil, Kustomization: s.Kustomize != nil, Directory: s.Directory != nil, Plugin: s.Plugin != nil,
+	})
+	blocks, err := folder.Translate(s)
+	return kind, blocks, cmp.Or(kindErr, err)
+}
+
+func (o *Options) setBlocks(b argosource.Blocks) {
+	o.Helm, o.Kustomize, o.Directory, o.Jsonnet = b.Helm, b.Kustomize, b.Directory, b.Jsonnet
 }

@@ -1,18 +1,64 @@
-// Package paths resolves and spells the paths of a checkout.
+// Package paths resolves and spells the paths of a checkout. [Root] keeps untrusted input inside its repository.
 package paths
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
+// Errorf returns a *manifest.InputError about the file or folder at path.
+func Errorf(path, format string, args ...any) error {
+	return &manifest.InputError{Position: finding.Position{File: path}, Reason: fmt.Sprintf(format, args...)}
+}
+
 // Real makes a path absolute, and resolves the symlinks in as much of it as exists.
-func Real(path string) (string, error) { return render.Root("").Resolve(path) }
+func Real(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		dir, err := workingDirectory()
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(dir, path)
+	}
+	var missing []string
+	for path = filepath.Clean(path); ; path = filepath.Dir(path) {
+		resolved, err := filepath.EvalSymlinks(path)
+		// The library's error for a loop has no type, and names no file.
+		if err != nil && strings.HasSuffix(err.Error(), "too many links") {
+			return "", Errorf(Display(path), "the symlinks in this path form a loop")
+		}
+		if !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
+			return filepath.Join(resolved, filepath.Join(missing...)), err
+		}
+		missing = slices.Insert(missing, 0, filepath.Base(path))
+	}
+}
+
+// workingDirectory resolves the symlinks that $PWD may have, since ".." starts from the real folder.
+func workingDirectory() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// From joins a relative path to dir, and leaves an absolute one as it is.
+func From(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
 
 // Within reports whether path is dir or lies below it.
 func Within(dir, path string) bool {
@@ -22,10 +68,12 @@ func Within(dir, path string) bool {
 
 // Display spells a real path from the working directory, where that is shorter.
 func Display(real string) string {
-	if here, err := Real("."); err == nil {
-		if relative, err := filepath.Rel(here, real); err == nil && (filepath.IsLocal(relative) || len(relative) < len(real)) {
-			return relative
-		}
+	here, err := workingDirectory()
+	if err != nil {
+		return real
+	}
+	if relative, err := filepath.Rel(here, real); err == nil && (filepath.IsLocal(relative) || len(relative) < len(real)) {
+		return relative
 	}
 	return real
 }
@@ -47,40 +95,10 @@ func Upwards(path string) iter.Seq[string] {
 	}
 }
 
-// IsRepository reports whether dir is the top of a Git checkout.
-func IsRepository(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, ".git"))
-	return err == nil
-}
-
-// IsFile reports whether path leads to a regular file.
-func IsFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-// KustomizationFile returns the name of the kustomization in dir, or "".
-func KustomizationFile(dir string) string {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if IsFile(filepath.Join(dir, name)) {
-			return name
-		}
+// RepositoryOf returns the top of the Git checkout that holds an absolute path.
+func RepositoryOf(path string) (top string, found bool) {
+	for dir := range Upwards(path) {
+		top = dir
 	}
-	return ""
-}
-
-// ChartFile marks a folder as a chart.
-const ChartFile = "Chart.yaml"
-
-// IsDir reports whether path leads to a folder.
-func IsDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-// IsWorkingDirectory reports whether path leads to it.
-func IsWorkingDirectory(path string) bool {
-	here, hereErr := os.Stat(".")
-	there, thereErr := os.Stat(path)
-	return hereErr == nil && thereErr == nil && os.SameFile(here, there)
+	return top, IsRepository(top)
 }

@@ -1,6 +1,0 @@
-//go:build !linux
-
-package render
-
-// limitMemory does nothing, since only Linux can limit another process.
-func limitMemory(int, int64) {}
