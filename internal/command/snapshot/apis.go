@@ -10,6 +10,7 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
+	"github.com/preadmit/preadmit/internal/kube/admission"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 )
@@ -35,23 +36,27 @@ func (s *Snapshot) discover(ctx context.Context, client rest.Interface) ([]resou
 			versions = append(versions, kschema.GroupVersion{Group: group.Name, Version: version.Version})
 		}
 	}
-	lists, failures := make([]metav1.APIResourceList, len(versions)), make([]error, len(versions))
-	if err := parallel.Each(ctx, len(versions), func(i int) { failures[i] = decode(ctx, client.Get().AbsPath(pathOf(versions[i])), &lists[i]) }); err != nil {
+	lists := make([]metav1.APIResourceList, len(versions))
+	failures := make([]error, len(versions))
+	get := func(i int) { failures[i] = decode(ctx, client.Get().AbsPath(pathOf(versions[i])), &lists[i]) }
+	if err := parallel.Each(ctx, len(versions), get); err != nil {
 		return nil, err
 	}
 	var served []resource
 	for i, version := range versions {
 		if failures[i] != nil {
-			// An aggregated server that is down is common. One of the kinds that are saved must not go missing so.
-			if slices.ContainsFunc(savedKinds, func(kind kschema.GroupKind) bool { return kind.Group == version.Group }) {
+			// An aggregated API server is often down. That is an error only for a group with admission objects.
+			if slices.ContainsFunc(admission.Kinds, func(kind kschema.GroupKind) bool { return kind.Group == version.Group }) {
 				return nil, failures[i]
 			}
 			s.APIs = append(s.APIs, schema.API{Kind: version.WithKind("")})
 			s.NotSaved = append(s.NotSaved, "the kinds of "+version.String()+", which does not answer")
 		}
 		for _, one := range lists[i].APIResources {
-			if api := (schema.API{Kind: version.WithKind(one.Kind), Resource: one.Name}); !strings.Contains(one.Name, "/") {
-				s.APIs, served = append(s.APIs, api), append(served, resource{api, one.Namespaced})
+			if !strings.Contains(one.Name, "/") { // That would be a subresource.
+				api := schema.API{Kind: version.WithKind(one.Kind), Resource: one.Name}
+				s.APIs = append(s.APIs, api)
+				served = append(served, resource{api, one.Namespaced})
 			}
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// mostAttempts bounds how often a list starts again, should it always outlast the server's memory of it.
-const mostAttempts = 5
+// maxAttempts bounds how often a list is started, in case its continue token expires every time.
+const maxAttempts = 5
 
 type answer interface {
 	version.Info | unstructured.UnstructuredList | metav1.APIGroupList | metav1.APIResourceList
@@ -36,16 +36,20 @@ func pathOf(version kschema.GroupVersion) string {
 	return "/apis/" + version.String()
 }
 
-// list keeps what each object of a list turns into. It starts again if the server has forgotten the list between two pages.
-func list[T any](ctx context.Context, request func() *rest.Request, pageSize int, keep func(unstructured.Unstructured) T, progress func(done, total int)) ([]T, error) {
+// list reads all pages, and returns what keep makes of each object. It starts again if the continue token expires.
+func list[T any](
+	ctx context.Context, request func() *rest.Request, pageSize int, keep func(unstructured.Unstructured) T, progress func(done, total int),
+) ([]T, error) {
 	var kept []T
 	for token, attempt := "", 1; ; {
 		var page unstructured.UnstructuredList
 		err := decode(ctx, request().Param("limit", strconv.Itoa(pageSize)).Param("continue", token), &page)
-		if (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) && token != "" && attempt < mostAttempts {
-			kept, token, attempt = nil, "", attempt+1
+		if (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) && token != "" && attempt < maxAttempts {
+			kept, token = nil, ""
+			attempt++
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		for _, item := range page.Items {
@@ -56,7 +60,8 @@ func list[T any](ctx context.Context, request func() *rest.Request, pageSize int
 			total = len(kept) + int(*remaining)
 		}
 		progress(len(kept), total)
-		if token = page.GetContinue(); token == "" {
+		token = page.GetContinue()
+		if token == "" {
 			return kept, nil
 		}
 	}

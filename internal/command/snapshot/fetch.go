@@ -1,4 +1,4 @@
-// Package snapshot saves a cluster's version, APIs, CRDs and guards for use offline.
+// Package snapshot saves a cluster's version, APIs, CRDs and admission objects for use offline. Package state reads them back.
 package snapshot
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -24,12 +25,13 @@ const crdPageSize = 20
 
 // Snapshot is what was read from a cluster.
 type Snapshot struct {
-	schema.SnapshotHeader
-	// CRDs holds each definition's YAML by its name.
+	state.SnapshotHeader
+	// CRDs has each definition's YAML by its name.
 	CRDs map[string][]byte
-	// Guards holds the YAML of what admission reads, by kind, and GuardCount is the number of objects in it.
-	Guards     map[string][]byte
-	GuardCount int
+	// AdmissionObjects has the YAML of what admission reads, by kind, and ObjectCount is the number of objects in it.
+	AdmissionObjects map[string][]byte
+	ObjectCount      int
+	GuardCount       pendingCount // Goes with pending.go.
 	// NotSaved says what is missing, and why.
 	NotSaved []string
 }
@@ -37,13 +39,14 @@ type Snapshot struct {
 // Fetch reads a cluster. It calls progress after each page of CRDs, with a total of 0 where the server gives none.
 func Fetch(ctx context.Context, cluster *rest.Config, progress func(done, total int)) (*Snapshot, error) {
 	cluster = rest.CopyConfig(cluster)
-	cluster.QPS, cluster.WarningHandler = -1, rest.NoWarnings{}
+	cluster.QPS = -1
+	cluster.WarningHandler = rest.NoWarnings{}
 	discoverer, err := discovery.NewDiscoveryClientForConfig(cluster)
 	if err != nil {
 		return nil, err
 	}
 	client := discoverer.RESTClient()
-	s := &Snapshot{CRDs: map[string][]byte{}, Guards: map[string][]byte{}}
+	s := &Snapshot{CRDs: map[string][]byte{}, AdmissionObjects: map[string][]byte{}}
 	if s.KubeVersion, err = fetchVersion(ctx, client); err != nil {
 		return nil, fmt.Errorf("reading the version of %s: %w", cluster.Host, err)
 	}
@@ -54,12 +57,13 @@ func Fetch(ctx context.Context, cluster *rest.Config, progress func(done, total 
 	if err != nil {
 		return nil, fmt.Errorf("reading the APIs of %s: %w", cluster.Host, err)
 	}
-	guards := guardReader{s, client, served, map[kschema.GroupKind][]*unstructured.Unstructured{}}
-	if err := guards.read(ctx); err != nil {
+	objects := admissionReader{s, client, served, map[kschema.GroupKind][]*unstructured.Unstructured{}}
+	if err := objects.read(ctx); err != nil {
 		return nil, fmt.Errorf("reading from %s: %w", cluster.Host, err)
 	}
-	// The names become those of files.
-	for name := range s.Guards {
+	s.GuardCount = s.ObjectCount // Goes with pending.go.
+	// The names become file names.
+	for name := range s.AdmissionObjects {
 		if len(validation.IsDNS1123Subdomain(name)) > 0 {
 			return nil, fmt.Errorf("%s serves a kind with the impossible name %q", cluster.Host, name)
 		}
@@ -75,14 +79,15 @@ func (s *Snapshot) fetchCRDs(ctx context.Context, client rest.Interface, progres
 	request := func() *rest.Request {
 		return client.Get().AbsPath(pathOf(schema.CRDKind.GroupVersion()), "customresourcedefinitions")
 	}
-	files, err := list(ctx, request, crdPageSize, func(crd unstructured.Unstructured) file { return file{crd.GetName(), manifest.YAML(essentials(crd))} }, progress)
+	toFile := func(crd unstructured.Unstructured) file { return file{crd.GetName(), manifest.YAML(essentials(crd))} }
+	files, err := list(ctx, request, crdPageSize, toFile, progress)
 	for _, crd := range files {
 		if len(validation.IsDNS1123Subdomain(crd.name)) > 0 {
 			return fmt.Errorf("one has the impossible name %q", crd.name)
 		}
 		s.CRDs[crd.name] = crd.text
 	}
-	s.WholeKinds = append(s.WholeKinds, schema.CRDKind.GroupKind())
+	s.CompleteKinds = append(s.CompleteKinds, schema.CRDKind.GroupKind())
 	return err
 }
 

@@ -9,14 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/atomicfile"
 )
 
 // These are the parts of a snapshot that each run replaces. Other files in the snapshot's folder are the user's.
 const (
-	crdFolder   = "crds"
-	guardFolder = "guards"
+	crdFolder       = "crds"
+	admissionFolder = "guards"
 )
 
 // CheckDestination refuses a folder in which Save would replace something that no snapshot wrote.
@@ -24,16 +24,16 @@ func CheckDestination(dir string) error {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is a file, and a snapshot is a folder", dir)
 	}
-	for _, folder := range []string{crdFolder, guardFolder} {
+	for _, folder := range []string{crdFolder, admissionFolder} {
 		if !exists(filepath.Join(dir, folder)) {
 			continue
 		}
-		header, err := schema.ReadSnapshotHeader(filepath.Join(dir, schema.SnapshotFile))
+		header, err := state.ReadSnapshotHeader(filepath.Join(dir, state.SnapshotFile))
 		if err != nil {
 			return fmt.Errorf("%s has a %s folder but is not a snapshot, so nothing was written: %w", dir, folder, err)
 		}
-		// A snapshot that names no whole kinds is from before there was this folder.
-		if folder == guardFolder && len(header.WholeKinds) == 0 {
+		// The first format had neither this folder nor complete kinds.
+		if folder == admissionFolder && len(header.CompleteKinds) == 0 {
 			return fmt.Errorf("%s has a %s folder that no snapshot wrote, so nothing was written; give it another name", dir, folder)
 		}
 	}
@@ -45,7 +45,7 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Save writes the snapshot beside the old one and then swaps them, so that a failure leaves the old one whole.
+// Save writes the snapshot beside the old one and then swaps them, so that a failure leaves the old one intact.
 func (s *Snapshot) Save(ctx context.Context, dir string) error {
 	if err := CheckDestination(dir); err != nil {
 		return err
@@ -69,8 +69,8 @@ func (s *Snapshot) Save(ctx context.Context, dir string) error {
 }
 
 func (s *Snapshot) write(ctx context.Context, dir string) error {
-	for folder, files := range map[string]map[string][]byte{crdFolder: s.CRDs, guardFolder: s.Guards} {
-		if folder == guardFolder && len(files) == 0 {
+	for folder, files := range map[string]map[string][]byte{crdFolder: s.CRDs, admissionFolder: s.AdmissionObjects} {
+		if folder == admissionFolder && len(files) == 0 {
 			continue
 		}
 		if err := os.Mkdir(filepath.Join(dir, folder), 0o755); err != nil {
@@ -82,19 +82,19 @@ func (s *Snapshot) write(ctx context.Context, dir string) error {
 			}
 		}
 	}
-	return atomicfile.Write(filepath.Join(dir, schema.SnapshotFile), s.Encode())
+	return atomicfile.Write(filepath.Join(dir, state.SnapshotFile), s.Encode())
 }
 
 // swap moves the staged snapshot into place. If a move fails, it takes back the earlier ones.
 func swap(dir, staging string) (undone bool, err error) {
 	type move struct{ from, to string }
 	var moves []move
-	for _, folder := range []string{crdFolder, guardFolder} {
+	for _, folder := range []string{crdFolder, admissionFolder} {
 		current := filepath.Join(dir, folder)
 		moves = append(moves, move{current, filepath.Join(staging, "old-"+folder)}, move{filepath.Join(staging, folder), current})
 	}
 	moves = slices.DeleteFunc(moves, func(m move) bool { return !exists(m.from) })
-	moves = append(moves, move{filepath.Join(staging, schema.SnapshotFile), filepath.Join(dir, schema.SnapshotFile)})
+	moves = append(moves, move{filepath.Join(staging, state.SnapshotFile), filepath.Join(dir, state.SnapshotFile)})
 	for i, next := range moves {
 		if err := os.Rename(next.from, next.to); err != nil {
 			undone = true

@@ -14,7 +14,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -64,15 +64,18 @@ func TestFetchGivesNothingPartial(t *testing.T) {
 	}
 }
 
-func TestSaveReplacesOnlyASnapshotAndOnlyWhole(t *testing.T) {
-	holding := func(name string) *Snapshot {
-		return &Snapshot{SnapshotHeader: schema.SnapshotHeader{KubeVersion: "v1.34.3"}, CRDs: map[string][]byte{name: []byte("{}")}}
+func TestSaveReplacesOnlyASnapshotAndNeverInPart(t *testing.T) {
+	withCRD := func(name string) *Snapshot {
+		return &Snapshot{SnapshotHeader: state.SnapshotHeader{KubeVersion: "v1.34.3"}, CRDs: map[string][]byte{name: []byte("{}")}}
 	}
 	dir := filepath.Join(t.TempDir(), "new")
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
-	if err := errors.Join(holding("a").Save(t.Context(), dir), holding("b").Save(t.Context(), dir)); err != nil || holding("c").Save(stopped, dir) == nil {
-		t.Fatalf("two saves gave %v, and the third must fail", err)
+	if err := errors.Join(withCRD("a").Save(t.Context(), dir), withCRD("b").Save(t.Context(), dir)); err != nil {
+		t.Fatal(err)
+	}
+	if err := withCRD("c").Save(stopped, dir); err == nil {
+		t.Fatal("a cancelled save succeeds")
 	}
 	top, _ := os.ReadDir(dir)
 	if crds, _ := os.ReadDir(filepath.Join(dir, crdFolder)); len(top) != 2 || len(crds) != 1 || crds[0].Name() != "b.yaml" {
@@ -80,7 +83,7 @@ func TestSaveReplacesOnlyASnapshotAndOnlyWhole(t *testing.T) {
 	}
 
 	chart := testenv.Tree{"crds/own.yaml": "{}"}.Write(t)
-	if err := holding("a").Save(t.Context(), chart); err == nil || !strings.Contains(err.Error(), "not a snapshot") {
+	if err := withCRD("a").Save(t.Context(), chart); err == nil || !strings.Contains(err.Error(), "not a snapshot") {
 		t.Errorf("someone else's crds folder gives %v", err)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// notSavedURL stands for the address of a webhook, which may hold a token. The object stays valid.
+// notSavedURL replaces the address of a webhook, which may contain a token. The object stays valid.
 const notSavedURL = "https://not-saved.invalid"
 
 // stable leaves out whatever changes without anyone changing the object, and what may be a credential.
@@ -23,7 +23,8 @@ func stable(o *unstructured.Unstructured, kind kschema.GroupVersionKind) *unstru
 		return key != "name" && key != "namespace" && key != "labels" && key != "annotations"
 	})
 	annotations := root.Get("metadata", "annotations").Map()
-	if delete(annotations, corev1.LastAppliedConfigAnnotation); len(annotations) == 0 {
+	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	if len(annotations) == 0 {
 		delete(root.Get("metadata").Map(), "annotations")
 	}
 	if kind.Group == "admissionregistration.k8s.io" {
@@ -35,7 +36,8 @@ func stable(o *unstructured.Unstructured, kind kschema.GroupVersionKind) *unstru
 }
 
 func withoutCredentials(clientConfig map[string]any) {
-	if delete(clientConfig, "caBundle"); clientConfig["url"] != nil {
+	delete(clientConfig, "caBundle")
+	if clientConfig["url"] != nil {
 		clientConfig["url"] = notSavedURL
 	}
 }

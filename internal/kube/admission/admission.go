@@ -1,52 +1,57 @@
-// Package admission takes a request through what guards a cluster: the default admission plugins, admission policies
-// and quotas, in the server's order and with its code. What they change feeds the verdict, and is then thrown away.
+// Package admission predicts what the admission plugins, policies and quotas of a cluster say to a request.
+// It runs them in the server's order, and mostly with the server's code. What they change is used for the verdict and then discarded.
+//
+// Start at steps.go, which has the ordered list and the interface of a step. [New] loads the steps from the admission objects
+// of a cluster: its Namespaces, LimitRanges, quotas, classes, policies and webhook configurations. [Chain.Admit] takes one
+// request through them, and then the Pod and claims that a workload's controller would create. Where something about the
+// cluster is not known, it tries each possibility (scenario.go), and a refusal is certain only if all of them refuse.
+//
+// Steps run within [apiserver.Emulate], since they read the process-wide feature gates.
 package admission
 
 import (
 	"cmp"
+	"context"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/redact"
 )
 
-// Request is one object on its way into the cluster. It is one that the server's validation takes.
+// Request is one create or update. The caller leaves out objects that the server's validation refuses as they are written.
 type Request struct {
 	Kind schema.GroupVersionKind
-	// Known is what the cluster makes of the kind.
-	Known *apiserver.Kind
+	// Type is how the cluster treats the kind.
+	Type *apiserver.Kind
 	// Object is as it is sent, or for an update as it is merged with Old.
 	Object, Old map[string]any
-	// OldIsWritten says that Old never went through admission.
+	// OldIsWritten says that Old is a manifest, which never went through admission.
 	OldIsWritten bool
-	// Namespace is "" if it is not known. Destination is the app's, which holds the guards that name none.
+	// Namespace is "" if it is not known. Destination is the app's, and is assumed for live admission objects that name none.
 	Namespace, Destination string
 	// Template leads to the Pod template of a workload, and is otherwise nil.
 	Template manifest.Path
-	Sender
+
+	Strategy deploy.Strategy
+	// Marks are the labels and annotations that the deployer adds, or may add.
+	Marks []deploy.Mark
+	// OldHasLastApplied says that the live object has the annotation of a client-side apply.
+	OldHasLastApplied bool
+
+	Known  pendingKind // Goes with pending.go.
+	Sender Sender      // Goes with pending.go.
 }
 
-// Plugin names a step of admission.
-type Plugin uint8
+// makesPods reports whether the request is for a Pod or a workload.
+func (r Request) makesPods() bool { return r.Template != nil || r.Kind == podKind }
 
-// The plugins that have findings.
-const (
-	LimitRange Plugin = iota
-	PodSecurity
-	Priority
-	RuntimeClass
-	MutatingPolicy
-	ValidatingPolicy
-	Quota
-	Webhook
-)
+// Plugin names the step that a finding comes from. Each step's file declares its own.
+type Plugin string
 
-// Effect is what comes of a finding.
+// Effect is what a finding does to the request.
 type Effect uint8
 
 const (
@@ -54,7 +59,7 @@ const (
 	Refused Effect = iota
 	// Warned means that it goes through, with a warning.
 	Warned
-	// NotEvaluated means that a guard matches, or may match, and its answer is not known.
+	// NotEvaluated means that a policy or webhook matches, or may match, and its answer is not known.
 	NotEvaluated
 )
 
@@ -70,74 +75,74 @@ const (
 	Claims
 )
 
-// Finding is one answer of a guard.
+// Finding is one answer of a step.
 type Finding struct {
 	Plugin Plugin
+	// Policy is the name of the policy that gave the answer, if one did.
+	Policy string
 	Effect Effect
 	Target Target
 	// Path leads into the request's object, whatever the target.
 	Path    manifest.Path
 	Message string
-	// Doubt is a clause that says why a refusal may not happen, or "".
-	Doubt string
-	// OfAbsence says that the refusal rests on something that a snapshot lacks.
+	// Certainty is that of a refusal. A doubtful one always has a reason.
+	apiserver.Certainty
+	// OfAbsence says that the refusal is about an object that the snapshot lacks.
 	OfAbsence bool
 	// OfBrokenPolicy says that a warning is about the policy and not the object.
 	OfBrokenPolicy bool
-
-	// policy is the name of the policy that spoke, if one did.
-	policy string
 }
 
-func (f Finding) isSure() bool { return f.Effect == Refused && f.Doubt == "" }
+func (f Finding) isCertainRefusal() bool { return f.Effect == Refused && !f.Doubtful }
 
-// Review returns all that the guards say of a request and of what its controller creates. The server stops at the first refusal.
-func (c *Chain) Review(request Request) []Finding {
+// Admit returns every finding about a request and about what its controller creates, although the server stops at the first refusal.
+// If ctx ends, expressions fail, and the caller must discard the result.
+func (c *Chain) Admit(ctx context.Context, request Request) []Finding {
 	likeliest := c.likeliest(request)
-	findings := c.reviewIn(likeliest, request)
-	if !slices.ContainsFunc(findings, Finding.isSure) {
-		return append(findings, c.refusedClientSide(likeliest, request, findings)...)
+	findings := c.admitIn(ctx, likeliest, request)
+	if !slices.ContainsFunc(findings, Finding.isCertainRefusal) {
+		return append(findings, c.refusedClientSide(ctx, likeliest, request, findings)...)
 	}
-	for _, other := range c.otherThan(likeliest, request) {
-		if !slices.ContainsFunc(c.reviewIn(other, request), Finding.isSure) {
-			doubt(findings, other.because)
+	for _, other := range c.alternatives(likeliest, request) {
+		if !slices.ContainsFunc(c.admitIn(ctx, other, request), Finding.isCertainRefusal) {
+			doubtRefusals(findings, other.doubt)
 			break
 		}
 	}
-	doubt(findings, cmp.Or(c.unreadMutators[request.Namespace], c.unreadMutators[""]))
+	doubtRefusals(findings, cmp.Or(c.unreadMutators[request.Namespace], c.unreadMutators[""]))
 	return findings
 }
 
-// refusedClientSide returns what only the last-applied annotation brings about, if the way of applying is not known.
-func (c *Chain) refusedClientSide(assumed circumstances, request Request, known []Finding) []Finding {
+// refusedClientSide returns the refusals that only the last-applied annotation causes, if the apply strategy is not known.
+func (c *Chain) refusedClientSide(ctx context.Context, assumed scenario, request Request, earlier []Finding) []Finding {
 	if request.Strategy != deploy.UnknownStrategy || !c.readsAnnotations {
 		return nil
 	}
-	assumed.marks.lastApplied = true
-	findings := slices.DeleteFunc(c.reviewIn(assumed, request), func(f Finding) bool {
-		return !f.isSure() || slices.ContainsFunc(known, func(other Finding) bool { return other.Message == f.Message })
+	assumed.isClientSide = true
+	findings := slices.DeleteFunc(c.admitIn(ctx, assumed, request), func(f Finding) bool {
+		return !f.isCertainRefusal() || slices.ContainsFunc(earlier, func(other Finding) bool { return other.Message == f.Message })
 	})
-	doubt(findings, "only a client-side apply is refused, and apply is not set")
+	doubtRefusals(findings, "only a client-side apply is refused, and apply is not set")
 	return findings
 }
 
-func doubt(findings []Finding, because string) {
+func doubtRefusals(findings []Finding, reason string) {
 	for i := range findings {
-		if findings[i].isSure() {
-			findings[i].Doubt = because
+		if findings[i].Effect == Refused {
+			findings[i].AddDoubt(reason)
 		}
 	}
 }
 
-func (c *Chain) reviewIn(assumed circumstances, request Request) (findings []Finding) {
+func (c *Chain) admitIn(ctx context.Context, assumed scenario, request Request) (findings []Finding) {
 	apiserver.Emulate(assumed.minor, func() {
 		own := c.start(assumed, request)
 		if own == nil {
 			return
 		}
-		findings = own.run()
+		findings = own.run(ctx)
 		for _, child := range own.children() {
-			for _, found := range child.run() {
+			for _, found := range child.run(ctx) {
 				if !slices.ContainsFunc(findings, found.repeats) {
 					findings = append(findings, child.ofParent(found, own))
 				}
@@ -147,13 +152,8 @@ func (c *Chain) reviewIn(assumed circumstances, request Request) (findings []Fin
 	return findings
 }
 
-// repeats reports whether a policy says of a Pod no more than it has said of the workload.
+// repeats reports whether a policy says no more about a Pod than it has said about the workload.
 func (f Finding) repeats(earlier Finding) bool {
-	return f.policy != "" && earlier.Target == Itself && earlier.policy == f.policy && earlier.Effect == f.Effect && (earlier.isSure() || !f.isSure())
-}
-
-// oneLine makes a record's message of an expression or a compiler's complaint.
-func oneLine(text string) string {
-	const most = 600
-	return redact.Shorten(strings.Join(strings.Fields(text), " "), most)
+	isSamePolicy := f.Policy != "" && earlier.Policy == f.Policy && earlier.Target == Itself
+	return isSamePolicy && earlier.Effect == f.Effect && (earlier.isCertainRefusal() || !f.isCertainRefusal())
 }

@@ -4,114 +4,120 @@ import (
 	"cmp"
 	"slices"
 
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/state"
+	"github.com/preadmit/preadmit/internal/lib/parallel"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// Chain is the guards of one cluster. It is safe for concurrent use, and compiles a policy when a request first matches it.
-type Chain struct {
-	guards Guards
-
-	namespaces  namespaces
-	limitRanges namespaced[*corev1.LimitRange]
-	quotas      namespaced[*corev1.ResourceQuota]
-	classes     classes
-
-	mutating                             []*mutatingPolicy
-	validating                           []*validatingPolicy
-	mutatingWebhooks, validatingWebhooks []*webhook
-	parameters                           map[parameterKind]*parameters
-
-	// pod and claim are nil unless something guards them.
-	pod, claim *apiserver.Kind
-	unreadable []guard[string]
-	// unreadMutators has the doubts that come of not knowing what may change a request, by namespace, or "" for any.
-	unreadMutators map[string]string
-	hasApplied     bool
-	// readsAnnotations is false if no policy can tell the ways of applying apart.
-	readsAnnotations bool
-	err              error
+// Config says where the admission objects are.
+type Config struct {
+	Cluster *state.Cluster
+	// Applied returns the objects of a kind that are being applied. Each replaces the live object of the same name.
+	Applied func(schema.GroupKind) []*manifest.Object
+	// PodSecurity is the level that is enforced in a namespace with no label, or "".
+	PodSecurity string
 }
 
-// New reads the guards. The error is that of a file of the cluster that cannot be used.
-func New(guards Guards) (*Chain, error) {
-	c := &Chain{guards: guards, parameters: map[parameterKind]*parameters{}, unreadMutators: map[string]string{}}
+// Chain is the admission steps of one cluster. It is safe for concurrent use, and compiles a policy when a request first matches it.
+type Chain struct {
+	config Config
+	steps  []loadedStep
+	// pod and claim are the kinds of a workload's children.
+	pod, claim *apiserver.Kind
+
+	namespaces          namespaces
+	quotas              namespaced[*corev1.ResourceQuota]
+	defaultStorageClass string
+	parameters          parallel.Memo[registrationv1.ParamKind, *parameters]
+
+	// isInUse says that some step has been given something to enforce.
+	isInUse bool
+	// These hints spare the scenarios that cannot matter.
+	hasPolicies, readsAnnotations, dependsOnOrder bool
+	// mutators are the dynamic steps that may change some request.
+	mutators []mutator
+
+	// mutatingKinds are those whose objects may change a request so that another step admits it.
+	mutatingKinds []schema.GroupKind
+	// unreadable describes the live admission objects that cannot be decoded.
+	unreadable []entry[string]
+	// unreadMutators has the doubts that come from not knowing what may change a request, by namespace, or "" for any.
+	unreadMutators map[string]string
+	hasApplied     bool
+	err            error
+}
+
+// mutator is a mutating policy or webhook.
+type mutator interface {
+	// matchesCreate reports whether it would be called if the request were a create.
+	matchesCreate(r *review) bool
+}
+
+// New loads the admission objects. The error is that of a file of the cluster that cannot be used.
+func New(config Config) (*Chain, error) { return newChain(config, plugins) }
+
+func newChain(config Config, plugins []plugin) (*Chain, error) {
+	c := &Chain{config: config, mutatingKinds: []schema.GroupKind{limitRangeKind}, unreadMutators: map[string]string{}}
 	c.namespaces = loadNamespaces(c)
-	c.limitRanges = byNamespace(load[corev1.LimitRange](c, limitRangeKind))
-	c.quotas = byNamespace(load[corev1.ResourceQuota](c, quotaKind))
-	c.classes = loadClasses(c)
-	c.mutating, c.validating = loadMutatingPolicies(c), loadValidatingPolicies(c)
-	c.mutatingWebhooks, c.validatingWebhooks = loadWebhooks(c)
+	for _, p := range plugins {
+		if p.mutates {
+			c.mutatingKinds = append(c.mutatingKinds, p.kinds...)
+		}
+		c.steps = append(c.steps, loadedStep{p.load(c), p.kinds != nil})
+	}
 	c.unreadMutators[""] = cmp.Or(c.unreadMutators[""], c.findUnsavedMutators())
-	hasPolicies := len(c.mutating)+len(c.validating)+len(c.mutatingWebhooks)+len(c.validatingWebhooks)+len(c.unreadable) > 0
-	if hasPolicies || guards.PodSecurity != "" || len(c.namespaces.known)+len(c.limitRanges)+len(c.quotas) > 0 || c.classes.guardPods || c.classes.defaultStorage != "" {
+	if !c.IsEmpty() {
 		c.pod, c.claim = c.kind(podKind), c.kind(claimKind)
 	}
 	return c, c.err
 }
 
-func (c *Chain) kind(kind schema.GroupVersionKind) *apiserver.Kind {
-	known, err := c.guards.Cluster.Kind(kind)
+func (c *Chain) kind(name schema.GroupVersionKind) *apiserver.Kind {
+	kind, err := c.config.Cluster.Kind(name)
 	c.err = cmp.Or(c.err, err)
-	return cmp.Or(known, &apiserver.Kind{})
+	return cmp.Or(kind, &apiserver.Kind{})
 }
 
-// findUnsavedMutators doubts a snapshot that has guards, and lacks what may satisfy them.
+// findUnsavedMutators returns the doubt about a snapshot that has what refuses requests, but not all that may change them first.
 func (c *Chain) findUnsavedMutators() string {
-	held := c.guards.Cluster.Held
-	if !slices.ContainsFunc([]schema.GroupKind{namespaceKind, limitRangeKind, quotaKind, validatingPolicyKind}, held.IsWhole) {
+	cluster := c.config.Cluster
+	if !slices.ContainsFunc([]schema.GroupKind{namespaceKind, limitRangeKind, quotaKind, validatingPolicyKind}, cluster.Live.IsComplete) {
 		return ""
 	}
-	for _, api := range held.APIs() {
-		kind := api.Kind.GroupKind()
-		if slices.Contains(mutatingKinds, kind) && !held.IsWhole(kind) {
+	for _, api := range cluster.Snapshot.APIs {
+		if kind := api.Kind.GroupKind(); slices.Contains(c.mutatingKinds, kind) && !cluster.Live.IsComplete(kind) {
 			return "the snapshot could not read the kind " + kind.Kind + ", which may change the request"
 		}
 	}
 	return ""
 }
 
-// IsEmpty reports whether nothing guards the cluster.
-func (c *Chain) IsEmpty() bool { return c.pod == nil }
+// IsEmpty reports whether the cluster has nothing to enforce. An empty chain must not be given a request to admit.
+func (c *Chain) IsEmpty() bool { return !c.isInUse && len(c.unreadable) == 0 }
 
-// HasApplied reports whether some guard is on its way to the cluster, and so may not be in force yet.
+// HasApplied reports whether some admission object is only being applied, and so may not be in force yet.
 func (c *Chain) HasApplied() bool { return c.hasApplied }
 
-// MayGuard is false for a request that is sure to have no finding. It needs no Object, which spares reading one again.
-func (c *Chain) MayGuard(request Request) bool {
+// MayApply is false for a request that is sure to have no finding. It needs no Object, which spares parsing that again.
+func (c *Chain) MayApply(request Request) bool {
 	if c.IsEmpty() {
 		return false
 	}
-	isPod := request.Template != nil || request.Kind == podKind
-	hasRanges := len(c.limitRanges.in(request.Namespace, request.Destination)) > 0
-	switch {
-	case len(c.unreadable) > 0, request.Kind.GroupKind() == namespaceKind, hasRanges && (isPod || request.Kind == claimKind):
-		return true
-	case isPod && (c.classes.guardPods || c.mayEnforcePodSecurity(request) || c.mayMatch(schema.GroupResource{Resource: "pods"})):
-		return true
-	}
-	resource := c.resourceOf(request).GroupResource()
-	return (isPod && c.HasQuota(request)) || c.counts(request, resource) || c.mayMatch(resource) ||
-		(request.Kind.Kind == "StatefulSet" && c.mayMatch(schema.GroupResource{Resource: "persistentvolumeclaims"}))
-}
-
-func (c *Chain) mayMatch(resource schema.GroupResource) bool {
-	isWebhookFor := func(w *webhook) bool { return w.scope.mayMatch(resource) }
-	return slices.ContainsFunc(c.validating, func(p *validatingPolicy) bool { return p.mayMatch(resource) }) ||
-		slices.ContainsFunc(c.mutating, func(p *mutatingPolicy) bool { return p.mayMatch(resource) }) ||
-		slices.ContainsFunc(c.mutatingWebhooks, isWebhookFor) || slices.ContainsFunc(c.validatingWebhooks, isWebhookFor)
+	r := c.newReview(request)
+	return len(c.unreadable) > 0 || slices.ContainsFunc(c.steps, func(s loadedStep) bool { return s.mayApply(r) })
 }
 
 func (c *Chain) resourceOf(request Request) schema.GroupVersionResource {
-	if steps := request.Known.Steps; steps != nil {
-		return steps.Resource
+	if endpoint := request.Type.Endpoint; endpoint != nil {
+		return endpoint.Resource
 	}
 	resource, _ := meta.UnsafeGuessKindToResource(request.Kind)
-	if name := c.guards.Cluster.Held.ResourceOf(request.Kind); name != "" {
-		resource.Resource = name
-	}
+	resource.Resource = cmp.Or(c.config.Cluster.Snapshot.ResourceOf(request.Kind), resource.Resource)
 	return resource
 }

@@ -8,16 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// These stand for what a controller makes up.
+// These are placeholders for what a controller generates.
 const (
 	templateHash = "5d9c7b8f6x"
 	nameSuffix   = "x7zq9"
 	ownerUID     = "00000000-0000-4000-8000-70726561646d"
 )
+
+var replicaSetKind = schema.FromAPIVersionAndKind("apps/v1", "ReplicaSet")
 
 // children returns the requests that a workload's controller makes once the workload is stored: a Pod and its claims.
 func (r *review) children() []*review {
@@ -34,37 +35,40 @@ func (r *review) children() []*review {
 	if pod == nil {
 		return nil
 	}
-	children := r.child(nil, podKind, r.chain.pod, pod, Pods, r.Template)
-	// The claims of a StatefulSet that exists have been made.
-	if r.old == nil {
+	children := []*review{r.child(Pods, r.Template, Request{Kind: podKind, Type: r.chain.pod, Object: pod})}
+	if r.old == nil { // A StatefulSet that exists has made its claims.
 		for _, template := range claimTemplates(r.Kind, workload) {
 			claim := childOf(claimKind, template)
 			claim["metadata"].(map[string]any)["name"] = claimName(workload, template)
 			addLabels(claim, workload.Get("spec", "selector", "matchLabels").Map())
-			children = r.child(children, claimKind, r.chain.claim, claim, Claims, template.Path)
+			children = append(children, r.child(Claims, template.Path, Request{Kind: claimKind, Type: r.chain.claim, Object: claim}))
 		}
 	}
-	return children
+	return slices.DeleteFunc(children, func(child *review) bool { return child == nil })
 }
 
-func (r *review) child(children []*review, kind schema.GroupVersionKind, known *apiserver.Kind, object map[string]any, target Target, base manifest.Path) []*review {
+// child starts a controller's request, whose template is at base. It returns nil if the object cannot be decoded.
+func (r *review) child(target Target, base manifest.Path, request Request) *review {
 	assumed := r.assumed
-	assumed.marks = marks{} // A controller adds none.
-	child := r.chain.start(assumed, Request{Kind: kind, Known: known, Object: object, Namespace: r.Namespace, Destination: r.Destination})
-	if child == nil {
-		return children
+	assumed.isClientSide = false
+	assumed.marks = nil
+	request.Namespace, request.Destination = r.Namespace, r.Destination
+	child := r.chain.start(assumed, request)
+	if child != nil {
+		child.target, child.base = target, base
+		child.mayHaveSecret = r.mayHaveSecret
 	}
-	child.target, child.base, child.hidesValues = target, base, r.hidesValues
-	return append(children, child)
+	return child
 }
 
 // ofParent turns a finding about a controller's request into one about the workload.
 func (r *review) ofParent(f Finding, parent *review) Finding {
-	f.Target, f.Path = r.target, slices.Concat(r.base, f.Path)
+	f.Target = r.target
+	f.Path = slices.Concat(r.base, f.Path)
 	if f.Effect == Refused {
-		f.Doubt = cmp.Or(f.Doubt, parent.doubt)
+		f.AddDoubt(parent.Doubt)
 		if r.target == Claims {
-			f.Doubt = cmp.Or(f.Doubt, "the claims may exist already")
+			f.AddDoubt("the claims may exist already")
 		}
 	}
 	return f
@@ -77,7 +81,8 @@ func childOf(kind schema.GroupVersionKind, template manifest.Field) map[string]a
 			metadata[key] = runtime.DeepCopyJSONValue(value.Value)
 		}
 	}
-	return map[string]any{"apiVersion": kind.Version, "kind": kind.Kind, "metadata": metadata, "spec": runtime.DeepCopyJSONValue(template.Get("spec").Value)}
+	spec := runtime.DeepCopyJSONValue(template.Get("spec").Value)
+	return map[string]any{"apiVersion": kind.Version, "kind": kind.Kind, "metadata": metadata, "spec": spec}
 }
 
 func addLabels(object, labels map[string]any) {
@@ -96,27 +101,33 @@ func podOf(kind schema.GroupVersionKind, workload, template manifest.Field) map[
 	pod := childOf(podKind, template)
 	metadata := pod["metadata"].(map[string]any)
 	owner, ownerName := kind, workload.Get("metadata", "name").Text()
-	var labels map[string]any
+	labels := map[string]any{}
 	switch kind.Kind {
-	case "Deployment", "Rollout":
-		owner, ownerName = schema.FromAPIVersionAndKind("apps/v1", "ReplicaSet"), ownerName+"-"+templateHash
-		labels = map[string]any{map[string]string{"Deployment": "pod-template-hash", "Rollout": "rollouts-pod-template-hash"}[kind.Kind]: templateHash}
+	case "Deployment":
+		owner, ownerName = replicaSetKind, ownerName+"-"+templateHash
+		labels["pod-template-hash"] = templateHash
+	case "Rollout":
+		owner, ownerName = replicaSetKind, ownerName+"-"+templateHash
+		labels["rollouts-pod-template-hash"] = templateHash
 	case "DeploymentConfig":
 		owner, ownerName = schema.FromAPIVersionAndKind("v1", "ReplicationController"), ownerName+"-1"
 	case "CronJob":
 		owner, ownerName = kind.GroupVersion().WithKind("Job"), ownerName+"-29000000"
-		labels = map[string]any{"job-name": ownerName, "batch.kubernetes.io/job-name": ownerName, "controller-uid": ownerUID, "batch.kubernetes.io/controller-uid": ownerUID}
+		labels["job-name"], labels["batch.kubernetes.io/job-name"] = ownerName, ownerName
+		labels["controller-uid"], labels["batch.kubernetes.io/controller-uid"] = ownerUID, ownerUID
 	case "DaemonSet":
 		labels = map[string]any{"controller-revision-hash": templateHash, "pod-template-generation": "1"}
 	case "StatefulSet":
-		labels = map[string]any{"controller-revision-hash": templateHash, "statefulset.kubernetes.io/pod-name": ownerName + "-0", "apps.kubernetes.io/pod-index": "0"}
+		labels = map[string]any{"controller-revision-hash": templateHash, "apps.kubernetes.io/pod-index": "0"}
+		labels["statefulset.kubernetes.io/pod-name"] = ownerName + "-0"
 		metadata["name"] = ownerName + "-0"
 		addClaims(pod, workload, claimTemplates(kind, workload))
 	}
 	addLabels(pod, labels)
 	metadata["generateName"] = ownerName + "-"
 	metadata["ownerReferences"] = []any{map[string]any{
-		"apiVersion": owner.GroupVersion().String(), "kind": owner.Kind, "name": cmp.Or(ownerName, nameSuffix), "uid": ownerUID, "controller": true, "blockOwnerDeletion": true,
+		"apiVersion": owner.GroupVersion().String(), "kind": owner.Kind, "name": cmp.Or(ownerName, nameSuffix), "uid": ownerUID,
+		"controller": true, "blockOwnerDeletion": true,
 	}}
 	return pod
 }
@@ -132,7 +143,7 @@ func claimName(workload, template manifest.Field) string {
 	return template.Get("metadata", "name").Text() + "-" + workload.Get("metadata", "name").Text() + "-0"
 }
 
-// addClaims keeps the stated volumes at their positions, which findings point at.
+// addClaims gives the Pod a volume for each claim. Other volumes keep their positions, since findings point at them.
 func addClaims(pod map[string]any, workload manifest.Field, templates []manifest.Field) {
 	spec := pod["spec"].(map[string]any)
 	for _, template := range templates {

@@ -2,21 +2,18 @@ package admission
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/apis/core"
-	"k8s.io/kubernetes/pkg/apis/networking"
 	"k8s.io/kubernetes/pkg/apis/node"
 	schedulinghelpers "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 	tolerationutil "k8s.io/kubernetes/pkg/util/tolerations"
@@ -25,107 +22,115 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// classes is the cluster-scoped objects that Pods, claims and Ingresses name. Their plugins are followed here and
-// not called: those take an informer factory, for which the linker would keep 10 MB of client-go.
-type classes struct {
-	priority                       map[string]*schedulingv1.PriorityClass
-	defaultPriority                *schedulingv1.PriorityClass
-	runtime                        map[string]*nodev1.RuntimeClass
-	defaultStorage, defaultIngress string
-	// guardPods says that some class of Pods is known to exist, or known not to.
-	guardPods bool
+// The plugins for the classes that a Pod names. The server's own are not called, since their informers would link in 10 MB of client-go.
+const (
+	Priority     Plugin = "Priority"
+	RuntimeClass Plugin = "RuntimeClass"
+)
+
+var (
+	priorityClassKind = schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}
+	runtimeClassKind  = schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}
+)
+
+// classes is the objects of one kind that a Pod may name.
+type classes[P any] struct {
+	noop
+	kind   schema.GroupKind
+	byName map[string]P
+	// isComplete says that the cluster has no others, and isInUse that this is so or that it has some.
+	isComplete, isInUse bool
 }
 
-func loadClasses(c *Chain) classes {
-	all := classes{priority: map[string]*schedulingv1.PriorityClass{}, runtime: map[string]*nodev1.RuntimeClass{}}
-	all.guardPods = c.isWhole(priorityClassKind) || c.isWhole(runtimeClassKind)
-	for _, class := range schedulinghelpers.SystemPriorityClasses() {
-		all.priority[class.Name] = class
+func newClasses[P any](c *Chain, kind schema.GroupKind, entries []entry[P]) classes[P] {
+	all := classes[P]{kind: kind, byName: map[string]P{}, isComplete: c.config.Cluster.Live.IsComplete(kind)}
+	for _, e := range entries {
+		all.byName[e.name] = e.value
 	}
-	for _, class := range load[schedulingv1.PriorityClass](c, priorityClassKind) {
-		all.priority[class.name], all.guardPods = class.value, true
-		if class.value.GlobalDefault && (all.defaultPriority == nil || class.value.Value < all.defaultPriority.Value) {
-			all.defaultPriority = class.value
-		}
-	}
-	for _, class := range load[nodev1.RuntimeClass](c, runtimeClassKind) {
-		all.runtime[class.name], all.guardPods = class.value, true
-	}
-	for _, class := range load[storagev1.StorageClass](c, storageClassKind) {
-		if marks := class.value.Annotations; marks["storageclass.kubernetes.io/is-default-class"] == "true" || marks["storageclass.beta.kubernetes.io/is-default-class"] == "true" {
-			all.defaultStorage = class.name
-		}
-	}
-	for _, class := range load[networkingv1.IngressClass](c, ingressClassKind) {
-		if class.value.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true" {
-			all.defaultIngress = class.name
-		}
-	}
+	all.isInUse = all.isComplete || len(entries) > 0
+	c.isInUse = c.isInUse || all.isInUse
 	return all
 }
 
-func (c *Chain) isWhole(kind schema.GroupKind) bool { return c.guards.Cluster.Held.IsWhole(kind) }
+func (all classes[P]) mayApply(r *review) bool { return all.isInUse && r.makesPods() }
 
-// DefaultStorageClass returns the class that a new claim gets if it names none, or "".
-func (c *Chain) DefaultStorageClass() string { return c.classes.defaultStorage }
-
-// setDefault does the work of the plugins DefaultStorageClass and DefaultIngressClass, for policies and quotas to see.
-func (c classes) setDefault(object runtime.Object) {
-	switch typed := object.(type) {
-	case *core.PersistentVolumeClaim:
-		if _, isAnnotated := typed.Annotations[corev1.BetaStorageClassAnnotation]; typed.Spec.StorageClassName == nil && !isAnnotated && c.defaultStorage != "" {
-			typed.Spec.StorageClassName = new(c.defaultStorage)
-		}
-	case *networking.Ingress:
-		if _, isAnnotated := typed.Annotations["kubernetes.io/ingress.class"]; typed.Spec.IngressClassName == nil && !isAnnotated && c.defaultIngress != "" {
-			typed.Spec.IngressClassName = new(c.defaultIngress)
-		}
+// refuseMissing says nothing unless a snapshot shows that there is no such class.
+func (all classes[P]) refuseMissing(r *review, plugin Plugin, field, name string) {
+	if all.isComplete {
+		message := "the cluster has no " + all.kind.Kind + " " + name + suggest.Hint(name, slices.Collect(maps.Keys(all.byName)))
+		r.add(Finding{Plugin: plugin, Path: manifest.Keys("spec", field), OfAbsence: true, Message: message})
 	}
 }
 
-func (r *review) setPriority(pod *core.Pod) {
-	known, spec := r.chain.classes, &pod.Spec
-	class := known.priority[spec.PriorityClassName]
+type priority struct {
+	classes[*schedulingv1.PriorityClass]
+	globalDefault *schedulingv1.PriorityClass
+}
+
+func loadPriority(c *Chain) step {
+	entries := load[schedulingv1.PriorityClass](c, priorityClassKind)
+	s := priority{classes: newClasses(c, priorityClassKind, entries)}
+	for _, class := range schedulinghelpers.SystemPriorityClasses() {
+		s.byName[class.Name] = cmp.Or(s.byName[class.Name], class)
+	}
+	for _, e := range entries {
+		if e.value.GlobalDefault && (s.globalDefault == nil || e.value.Value < s.globalDefault.Value) {
+			s.globalDefault = e.value
+		}
+	}
+	return s
+}
+
+func (s priority) mutate(_ context.Context, r *review) {
+	pod, isPod := r.object.(*core.Pod)
+	if !isPod {
+		return
+	}
+	spec := &pod.Spec
+	class := s.byName[spec.PriorityClassName]
 	switch {
 	case class != nil:
 	case spec.PriorityClassName != "":
-		r.refuseMissing(Priority, priorityClassKind, "priorityClassName", spec.PriorityClassName, slices.Collect(maps.Keys(known.priority)))
+		s.refuseMissing(r, Priority, "priorityClassName", spec.PriorityClassName)
 		return
-	case known.defaultPriority == nil && !r.chain.isWhole(priorityClassKind) && (spec.Priority != nil || spec.PreemptionPolicy != nil):
+	case s.globalDefault == nil && !s.isComplete && (spec.Priority != nil || spec.PreemptionPolicy != nil):
 		return // They may be those of a default class that is not known.
 	default:
-		class = cmp.Or(known.defaultPriority, &schedulingv1.PriorityClass{})
+		class = cmp.Or(s.globalDefault, &schedulingv1.PriorityClass{})
 	}
 	source := "a Pod with no PriorityClass"
 	if class.Name != "" {
 		source = "PriorityClass " + class.Name
 	}
+	refuse := func(field string, stated, wanted any) {
+		r.refuse(Priority, manifest.Keys("spec", field), "the %s %v is not the %v of %s", field, stated, wanted, source)
+	}
 	preemption := core.PreemptionPolicy(*cmp.Or(class.PreemptionPolicy, new(corev1.PreemptLowerPriority)))
 	if spec.Priority != nil && *spec.Priority != class.Value {
-		r.refuse(Priority, manifest.Keys("spec", "priority"), "the priority %d is not the %d of %s", *spec.Priority, class.Value, source)
+		refuse("priority", *spec.Priority, class.Value)
 	}
 	if spec.PreemptionPolicy != nil && *spec.PreemptionPolicy != preemption {
-		r.refuse(Priority, manifest.Keys("spec", "preemptionPolicy"), "the preemptionPolicy %s is not the %s of %s", *spec.PreemptionPolicy, preemption, source)
+		refuse("preemptionPolicy", *spec.PreemptionPolicy, preemption)
 	}
 	spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = class.Name, new(class.Value), &preemption
 }
 
-// refuseMissing says nothing unless a snapshot shows that there is no such class.
-func (r *review) refuseMissing(plugin Plugin, kind schema.GroupKind, field, name string, known []string) {
-	if r.chain.isWhole(kind) {
-		r.add(Finding{Plugin: plugin, Path: manifest.Keys("spec", field), OfAbsence: true, Message: "the cluster has no " + kind.Kind + " " + name + suggest.Hint(name, known)})
-	}
+type runtimeClasses struct{ classes[*nodev1.RuntimeClass] }
+
+func loadRuntimeClasses(c *Chain) step {
+	return runtimeClasses{newClasses(c, runtimeClassKind, load[nodev1.RuntimeClass](c, runtimeClassKind))}
 }
 
-func (r *review) setRuntimeClass(pod *core.Pod) {
-	spec := &pod.Spec
-	if spec.RuntimeClassName == nil {
+func (s runtimeClasses) mutate(_ context.Context, r *review) {
+	pod, isPod := r.object.(*core.Pod)
+	if !isPod || pod.Spec.RuntimeClassName == nil {
 		return
 	}
-	stated := r.chain.classes.runtime[*spec.RuntimeClassName]
+	spec := &pod.Spec
+	stated := s.byName[*spec.RuntimeClassName]
 	var class node.RuntimeClass
 	if stated == nil || legacyscheme.Scheme.Convert(stated.DeepCopy(), &class, nil) != nil {
-		r.refuseMissing(RuntimeClass, runtimeClassKind, "runtimeClassName", *spec.RuntimeClassName, slices.Collect(maps.Keys(r.chain.classes.runtime)))
+		s.refuseMissing(r, RuntimeClass, "runtimeClassName", *spec.RuntimeClassName)
 		return
 	}
 	if class.Overhead != nil && len(spec.Overhead) == 0 {
@@ -137,21 +142,22 @@ func (r *review) setRuntimeClass(pod *core.Pod) {
 	for _, key := range slices.Sorted(maps.Keys(class.Scheduling.NodeSelector)) {
 		wanted := class.Scheduling.NodeSelector[key]
 		if own, isSet := spec.NodeSelector[key]; isSet && own != wanted {
-			r.refuse(RuntimeClass, manifest.Keys("spec", "nodeSelector", key), "%q conflicts with the %q of RuntimeClass %s", own, wanted, class.Name)
+			path := manifest.Keys("spec", "nodeSelector", key)
+			r.refuse(RuntimeClass, path, "%q conflicts with the %q of RuntimeClass %s", own, wanted, class.Name)
 		}
 	}
 	spec.NodeSelector = labels.Merge(spec.NodeSelector, class.Scheduling.NodeSelector)
 	spec.Tolerations = tolerationutil.MergeTolerations(spec.Tolerations, class.Scheduling.Tolerations)
 }
 
-func (r *review) checkOverhead() {
+func (s runtimeClasses) validate(_ context.Context, r *review) {
 	pod, isPod := r.object.(*core.Pod)
 	if !isPod || r.old != nil || len(pod.Spec.Overhead) == 0 {
 		return
 	}
 	allowed := core.ResourceList{}
 	if name := pod.Spec.RuntimeClassName; name != nil {
-		class := r.chain.classes.runtime[*name]
+		class := s.byName[*name]
 		if class == nil {
 			return
 		}

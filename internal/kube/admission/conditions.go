@@ -17,28 +17,32 @@ import (
 	"k8s.io/apiserver/pkg/cel/environment"
 )
 
-// stored is the environment of a policy that the cluster has taken, which has every library in every version.
+// stored is the CEL environment for a policy that the cluster has accepted. It has every library in every version.
 const stored = environment.StoredExpressions
 
-// noAuthorizer lets an expression run whose result is then not used.
+// noAuthorizer keeps an expression that needs the authorizer from failing. The result of such an expression is not used.
 var noAuthorizer = authorizer.AuthorizerFunc(func(context.Context, authorizer.Attributes) (authorizer.Decision, string, error) {
 	return authorizer.DecisionNoOpinion, "", nil
 })
+
+// declarations says which of params and authorizer an expression may use.
+type declarations = plugincel.OptionalVariableDeclarations
 
 func baseEnvironment() *environment.EnvSet {
 	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
 }
 
-// sharedCompiler serves whatever has no variables. Making a compiler costs more than compiling most policies.
+// sharedCompiler is for webhooks and for policies with no variables. Making a compiler costs more than compiling most policies.
 var sharedCompiler = sync.OnceValue(func() plugincel.ConditionCompiler { return plugincel.NewConditionCompiler(baseEnvironment()) })
 
-func compilerWith(variables []registrationv1.Variable, declared plugincel.OptionalVariableDeclarations) (*plugincel.CompositedCompiler, error) {
+func compilerWith(variables []registrationv1.Variable, declared declarations) (*plugincel.CompositedCompiler, error) {
 	compiler, err := plugincel.NewCompositedCompiler(baseEnvironment())
 	if err != nil {
 		return nil, err
 	}
 	for _, variable := range variables {
-		if result := compiler.CompileAndStoreVariable(&validating.Variable{Name: variable.Name, Expression: variable.Expression}, declared, stored); result.Error != nil {
+		expression := &validating.Variable{Name: variable.Name, Expression: variable.Expression}
+		if result := compiler.CompileAndStoreVariable(expression, declared, stored); result.Error != nil {
 			return nil, result.Error
 		}
 	}
@@ -51,7 +55,9 @@ type conditions struct {
 	reads     []reads
 }
 
-func compileConditions(stated []registrationv1.MatchCondition, compiler plugincel.ConditionCompiler, declared plugincel.OptionalVariableDeclarations, variables variableReads) conditions {
+func compileConditions(
+	stated []registrationv1.MatchCondition, compiler plugincel.ConditionCompiler, declared declarations, variables variableReads,
+) conditions {
 	var compiled conditions
 	var expressions []plugincel.ExpressionAccessor
 	for i := range stated {
@@ -62,23 +68,33 @@ func compileConditions(stated []registrationv1.MatchCondition, compiler plugince
 	return compiled
 }
 
-// hold follows the server, where one false condition outweighs the errors of others. It also outweighs what is not known.
-func (c conditions) hold(r *review, view *admission.VersionedAttributes, parameter runtime.Object) (mayHold bool, unknown string, err error) {
+// outcome is the result of match conditions.
+type outcome struct {
+	isFalse bool
+	// unknown says what a condition needs that is not known, or is "".
+	unknown string
+	err     error
+}
+
+// evaluate follows the server, where one false condition outweighs the errors of others. It also outweighs what is not known.
+func (c conditions) evaluate(ctx context.Context, r *review, view *admission.VersionedAttributes, parameter runtime.Object) outcome {
 	if len(c.reads) == 0 {
-		return true, "", nil
+		return outcome{}
 	}
-	request := plugincel.CreateAdmissionRequest(view.Attributes, metav1.GroupVersionResource(r.resource), metav1.GroupVersionKind(view.VersionedKind))
+	resource, kind := metav1.GroupVersionResource(r.resource), metav1.GroupVersionKind(view.VersionedKind)
+	request := plugincel.CreateAdmissionRequest(view.Attributes, resource, kind)
 	bound := plugincel.OptionalVariableBindings{VersionedParams: parameter, Authorizer: noAuthorizer}
-	results, _, err := c.evaluator.ForInput(context.Background(), view, request, bound, nil, celconfig.RuntimeCELCostBudgetMatchConditions)
+	results, _, err := c.evaluator.ForInput(ctx, view, request, bound, nil, celconfig.RuntimeCELCostBudgetMatchConditions)
+	all := outcome{err: err}
 	for i, result := range results {
 		switch needed := c.reads[i].unknownIn(r); {
 		case needed != "":
-			unknown = needed
+			all.unknown = needed
 		case result.Error != nil:
-			err = cmp.Or(err, result.Error)
+			all.err = cmp.Or(all.err, result.Error)
 		case result.EvalResult.Value() == false:
-			return false, "", nil
+			return outcome{isFalse: true}
 		}
 	}
-	return true, unknown, err
+	return all
 }

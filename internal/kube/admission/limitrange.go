@@ -1,64 +1,89 @@
 package admission
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/plugin/pkg/admission/limitranger"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
+// LimitRange is the plugin LimitRanger.
+const LimitRange Plugin = "LimitRanger"
+
 // limitRangerAnnotation is where the plugin says what it has set.
 const limitRangerAnnotation = "kubernetes.io/limit-ranger"
 
-func (r *review) limitRanges() []guard[*corev1.LimitRange] {
-	return inOrder(r, r.chain.limitRanges.in(r.Namespace, r.Destination))
+var limitRangeKind = schema.GroupKind{Kind: "LimitRange"}
+
+type limitRanger struct {
+	ranges namespaced[*corev1.LimitRange]
 }
 
-func inOrder[T any](r *review, items []T) []T {
-	if r.assumed.isReversed {
-		items = slices.Clone(items)
-		slices.Reverse(items)
+func loadLimitRanger(c *Chain) step {
+	s := limitRanger{byNamespace(load[corev1.LimitRange](c, limitRangeKind))}
+	for namespace := range s.ranges {
+		c.isInUse = true
+		c.dependsOnOrder = c.dependsOnOrder || len(s.ranges.in(namespace, namespace)) > 1
 	}
-	return items
+	return s
 }
 
-func (r *review) setLimitDefaults(pod *core.Pod) {
-	for _, limits := range r.limitRanges() {
+func (s limitRanger) rangesFor(r *review) []entry[*corev1.LimitRange] {
+	return inOrder(r, s.ranges.in(r.Namespace, r.Destination))
+}
+
+func (s limitRanger) mayApply(r *review) bool {
+	return (r.makesPods() || r.Kind == claimKind) && len(s.rangesFor(r)) > 0
+}
+
+func (s limitRanger) mutate(_ context.Context, r *review) {
+	pod, isPod := r.object.(*core.Pod)
+	if !isPod {
+		return
+	}
+	for _, limits := range s.rangesFor(r) {
 		before := pod.Annotations[limitRangerAnnotation]
 		_ = limitranger.PodMutateLimitFunc(limits.value, pod) // It never fails.
 		if pod.Annotations[limitRangerAnnotation] != before {
-			r.lastMutator = Finding{Plugin: LimitRange, Message: "with the defaults of LimitRange " + limits.name}
+			r.lastChange = change{plugin: LimitRange, description: "with the defaults of LimitRange " + limits.name}
 		}
 	}
 }
 
-// checkLimitRanges asks the plugin about one bound and one container at a time, since its messages name no field.
-func (r *review) checkLimitRanges() {
-	for _, limits := range r.limitRanges() {
+// validate asks the server's plugin about one bound and one container at a time, since its messages name no field.
+func (s limitRanger) validate(_ context.Context, r *review) {
+	for _, limits := range s.rangesFor(r) {
 		for _, b := range boundsOf(limits.value) {
-			refuse := func(path manifest.Path, err error) {
-				if err != nil {
-					r.refuse(LimitRange, path, "LimitRange %s: %s", limits.name, strings.ReplaceAll(err.Error(), ".  No ", ", and no "))
-				}
-			}
-			pod, isPod := r.object.(*core.Pod)
-			switch claim, isClaim := r.object.(*core.PersistentVolumeClaim); {
-			case isClaim:
-				refuse(manifest.Keys("spec", "resources", "requests", b.resource), limitranger.PersistentVolumeClaimValidateLimitFunc(b.alone, claim))
-			case !isPod || r.old != nil:
-			case b.alone.Spec.Limits[0].Type != corev1.LimitTypeContainer:
-				refuse(manifest.Keys("spec", "containers"), limitranger.PodValidateLimitFunc(b.alone, pod))
-			default:
-				for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-					alone := &core.Pod{Spec: core.PodSpec{Containers: []core.Container{container}}}
-					refuse(r.inContainer(container.Name, "resources", b.field, b.resource), limitranger.PodValidateLimitFunc(b.alone, alone))
-				}
-			}
+			b.check(r, limits.name)
+		}
+	}
+}
+
+func (b bound) check(r *review, rangeName string) {
+	refuse := func(path manifest.Path, err error) {
+		if err != nil {
+			r.refuse(LimitRange, path, "LimitRange %s: %s", rangeName, strings.ReplaceAll(err.Error(), ".  No ", ", and no "))
+		}
+	}
+	pod, isPod := r.object.(*core.Pod)
+	claim, isClaim := r.object.(*core.PersistentVolumeClaim)
+	switch {
+	case isClaim:
+		refuse(manifest.Keys("spec", "resources", "requests", b.resource), limitranger.PersistentVolumeClaimValidateLimitFunc(b.alone, claim))
+	case !isPod || r.old != nil:
+	case b.alone.Spec.Limits[0].Type != corev1.LimitTypeContainer:
+		refuse(manifest.Keys("spec", "containers"), limitranger.PodValidateLimitFunc(b.alone, pod))
+	default:
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			alone := &core.Pod{Spec: core.PodSpec{Containers: []core.Container{container}}}
+			refuse(r.inContainer(container.Name, "resources", b.field, b.resource), limitranger.PodValidateLimitFunc(b.alone, alone))
 		}
 	}
 }
@@ -76,7 +101,8 @@ func boundsOf(limits *corev1.LimitRange) []bound {
 			for _, name := range slices.Sorted(maps.Keys(list)) {
 				alone := with(corev1.ResourceList{name: list[name].DeepCopy()})
 				alone.Type = item.Type
-				bounds = append(bounds, bound{&corev1.LimitRange{Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{alone}}}, field, string(name)})
+				spec := corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{alone}}
+				bounds = append(bounds, bound{&corev1.LimitRange{Spec: spec}, field, string(name)})
 			}
 		}
 		add("requests", item.Min, func(one corev1.ResourceList) corev1.LimitRangeItem { return corev1.LimitRangeItem{Min: one} })

@@ -3,8 +3,6 @@ package admission
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -13,71 +11,43 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy"
 )
 
-// These are how Argo CD marks what it deploys, once the plugin has run.
-const (
-	TrackingAnnotation = "argocd.argoproj.io/tracking-id"
-	trackingLabel      = "app.kubernetes.io/instance"
-)
-
-// Sender is what decides the marks that an object gains between its manifest and the server.
-type Sender struct {
-	Strategy deploy.Strategy
-	Tracking Tracking
-	// App is the name of the Application, or "" if that is not known.
-	App string
-	// WasApplied says that the live object has a last-applied annotation.
-	WasApplied bool
-}
-
-// Tracking says whether Argo CD deploys an object.
-type Tracking uint8
-
-// The answers, of which the first is also that for what a controller creates.
-const (
-	Untracked Tracking = iota
-	MayBeTracked
-	Tracked
-)
-
-// marks are those that a request is taken to gain.
-type marks struct{ lastApplied, trackingAnnotation, trackingLabel bool }
-
-// mark adds them to the object, and to an old one that would have them.
+// mark adds what the deployer adds to the object. An old object that is only a manifest would have gained the same.
 func (r *review) mark() {
-	assumed := r.assumed.marks
-	if r.old != nil && (r.WasApplied || (r.OldIsWritten && assumed.lastApplied)) {
+	isUpdate := r.old != nil
+	if isUpdate && (r.OldHasLastApplied || (r.OldIsWritten && r.assumed.isClientSide)) {
 		addLastApplied(r.old, r.Old)
 	}
-	if assumed.lastApplied || (r.WasApplied && r.old != nil && r.Strategy != deploy.Replace) {
+	if r.assumed.isClientSide || (isUpdate && r.OldHasLastApplied && r.Strategy != deploy.Replace) {
 		addLastApplied(r.object, r.Object)
 	}
-	if r.old != nil && r.OldIsWritten {
-		r.track(r.old)
+	for _, mark := range r.assumed.marks {
+		if isUpdate && mark.KeepsLiveValue {
+			mark.Value = cmp.Or(valueOf(mark, r.old), mark.Value)
+		}
+		if isUpdate && r.OldIsWritten {
+			addMark(r.old, mark)
+		}
+		addMark(r.object, mark)
 	}
-	r.track(r.object)
 }
 
-func (r *review) track(object runtime.Object) {
-	metadata, app := metadataOf(object), cmp.Or(r.App, nameSuffix)
-	if r.assumed.marks.trackingAnnotation {
-		id := fmt.Sprintf("%s:%s/%s:%s/%s", app, r.Kind.Group, r.Kind.Kind, cmp.Or(r.Namespace, r.Destination), metadata.GetName())
-		if r.old != nil && r.App == "" {
-			id = cmp.Or(metadataOf(r.old).GetAnnotations()[TrackingAnnotation], id)
-		}
-		metadata.SetAnnotations(labels.Merge(metadata.GetAnnotations(), labels.Set{TrackingAnnotation: id}))
+func valueOf(mark deploy.Mark, object runtime.Object) string {
+	if mark.IsLabel {
+		return metadataOf(object).GetLabels()[mark.Key]
 	}
-	if r.assumed.marks.trackingLabel {
-		metadata.SetLabels(labels.Merge(metadata.GetLabels(), labels.Set{trackingLabel: app}))
+	return metadataOf(object).GetAnnotations()[mark.Key]
+}
+
+func addMark(object runtime.Object, mark deploy.Mark) {
+	metadata := metadataOf(object)
+	if mark.IsLabel {
+		metadata.SetLabels(labels.Merge(metadata.GetLabels(), labels.Set{mark.Key: mark.Value}))
+	} else {
+		metadata.SetAnnotations(labels.Merge(metadata.GetAnnotations(), labels.Set{mark.Key: mark.Value}))
 	}
 }
 
 func addLastApplied(object runtime.Object, applied map[string]any) {
 	text, _ := json.Marshal(applied) // Every value of a manifest has a JSON form.
-	metadata := metadataOf(object)
-	metadata.SetAnnotations(labels.Merge(metadata.GetAnnotations(), labels.Set{corev1.LastAppliedConfigAnnotation: string(text)}))
-}
-
-// mentionsAnnotations looks at a policy's text, which spares compiling one that no request matches.
-func mentionsAnnotations[T any](c *Chain, policy guard[T], spec fmt.Stringer) bool {
-	return derived(c, policy, func() bool { return strings.Contains(spec.String(), "annotations") })
+	addMark(object, deploy.Mark{Key: corev1.LastAppliedConfigAnnotation, Value: string(text)})
 }

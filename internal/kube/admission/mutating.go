@@ -10,20 +10,41 @@ import (
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apiserver/pkg/admission"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
+
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
+// MutatingPolicy is the plugin MutatingAdmissionPolicy.
+const MutatingPolicy Plugin = "MutatingAdmissionPolicy"
+
+var (
+	mutatingPolicyKind  = schema.GroupKind{Group: registrationv1.GroupName, Kind: string(MutatingPolicy)}
+	mutatingBindingKind = schema.GroupKind{Group: registrationv1.GroupName, Kind: "MutatingAdmissionPolicyBinding"}
+
+	mutatingPolicyPlugin = plugin{
+		load: loadMutatingPolicies, kinds: []schema.GroupKind{mutatingPolicyKind, mutatingBindingKind}, mutates: true,
+	}
+)
+
+type mutatingPolicies struct {
+	noop
+	policies []mutatingPolicy
+}
+
 type mutatingPolicy struct {
-	boundPolicy
+	*boundPolicy
 	*mutatingProgram
 }
 
-// mutatingProgram is what a policy does, wherever it is bound.
+// mutatingProgram is a policy's expressions. Chains share it, so that a live policy is compiled once.
 type mutatingProgram struct {
 	spec registrationv1.MutatingAdmissionPolicySpec
 	once func() (conditions, error)
@@ -34,35 +55,38 @@ type mutatingProgram struct {
 	reads    reads
 }
 
-func loadMutatingPolicies(c *Chain) []*mutatingPolicy {
+func loadMutatingPolicies(c *Chain) step {
 	bindings := map[string][]binding{}
-	for _, b := range load[registrationv1.MutatingAdmissionPolicyBinding](c, mutatingBindingKind) {
-		spec := b.value.Spec
-		bindings[spec.PolicyName] = append(bindings[spec.PolicyName], binding{name: b.name, scope: newScope(spec.MatchResources), ref: spec.ParamRef, flaw: misspelling(c, b)})
+	for _, e := range load[registrationv1.MutatingAdmissionPolicyBinding](c, mutatingBindingKind) {
+		spec := e.value.Spec
+		b := binding{name: e.name, scope: newScope(spec.MatchResources), ref: spec.ParamRef, flaw: findTypo(c, e)}
+		bindings[spec.PolicyName] = append(bindings[spec.PolicyName], b)
 	}
-	var policies []*mutatingPolicy
-	loaded := load[registrationv1.MutatingAdmissionPolicy](c, mutatingPolicyKind)
-	adoptStrays(bindings, loaded)
-	for _, g := range loaded {
-		if spec := g.value.Spec; len(bindings[g.name]) > 0 && (hasRules(spec.MatchConstraints) || !g.isApplied) {
-			c.readsAnnotations = c.readsAnnotations || mentionsAnnotations(c, g, &spec)
-			p := &mutatingPolicy{mutatingProgram: derived(c, g, func() *mutatingProgram {
-				program := &mutatingProgram{spec: spec}
-				program.once = sync.OnceValues(program.compile)
-				return program
-			})}
-			p.boundPolicy = boundPolicy{
-				MutatingPolicy, g.name, newScope(spec.MatchConstraints), isIgnore(spec.FailurePolicy), c.parametersOf(spec.ParamKind), bindings[g.name], p.once,
-				flawOfPolicy(c, g, spec.MatchConstraints, len(spec.Mutations)),
-			}
-			policies = append(policies, p)
+	entries := load[registrationv1.MutatingAdmissionPolicy](c, mutatingPolicyKind)
+	bindMisspelled(bindings, entries)
+	var s mutatingPolicies
+	for _, e := range entries {
+		spec := e.value.Spec
+		common := policySpec{spec.MatchConstraints, spec.FailurePolicy, spec.ParamKind, len(spec.Mutations), spec.String}
+		bound := bind(c, MutatingPolicy, e, common, bindings[e.name])
+		if bound == nil {
+			continue
 		}
+		program := derived(c, e, func() *mutatingProgram {
+			program := &mutatingProgram{spec: spec}
+			program.once = sync.OnceValues(program.compile)
+			return program
+		})
+		bound.compiled = program.once
+		s.policies = append(s.policies, mutatingPolicy{bound, program})
+		c.mutators = append(c.mutators, bound)
 	}
-	return policies
+	c.dependsOnOrder = c.dependsOnOrder || len(s.policies) > 1
+	return s
 }
 
 func (p *mutatingProgram) compile() (matchConditions conditions, err error) {
-	declared := plugincel.OptionalVariableDeclarations{HasParams: p.spec.ParamKind != nil, HasAuthorizer: true}
+	declared := declarations{HasParams: p.spec.ParamKind != nil, HasAuthorizer: true}
 	if p.compiler, err = compilerWith(p.spec.Variables, declared); err != nil {
 		return conditions{}, err
 	}
@@ -73,7 +97,8 @@ func (p *mutatingProgram) compile() (matchConditions conditions, err error) {
 	add := func(expression plugincel.ExpressionAccessor, patcher func(plugincel.MutatingEvaluator) patch.Patcher) {
 		evaluator := p.compiler.CompileMutatingEvaluator(expression, declared, stored)
 		failures = append(failures, evaluator.CompilationErrors()...)
-		p.patchers, p.reads = append(p.patchers, patcher(evaluator)), append(p.reads, variables.of(expression.GetExpression())...)
+		p.patchers = append(p.patchers, patcher(evaluator))
+		p.reads = union(p.reads, variables.of(expression.GetExpression()))
 	}
 	for _, mutation := range p.spec.Mutations {
 		switch {
@@ -86,43 +111,51 @@ func (p *mutatingProgram) compile() (matchConditions conditions, err error) {
 	return matchConditions, errors.Join(failures...)
 }
 
-// applyPolicies reports whether any policy was applied.
-func (r *review) applyPolicies() bool {
-	for _, p := range inOrder(r, r.chain.mutating) {
-		p.each(r, func(call invocation) {
-			p.apply(r, call)
-			r.applied[p] = r.object.DeepCopyObject()
-		})
-	}
-	return len(r.applied) > 0
+func (s mutatingPolicies) mayApply(r *review) bool {
+	return slices.ContainsFunc(s.policies, func(p mutatingPolicy) bool { return r.mayMatch(p.mayMatch) })
 }
 
-// reapplyPolicies gives a second turn to those that ask for one, if the object has changed since their first.
-func (r *review) reapplyPolicies() {
-	for _, p := range inOrder(r, r.chain.mutating) {
-		if left := r.applied[p]; left != nil && p.spec.ReinvocationPolicy == registrationv1.IfNeededReinvocationPolicy && !reflect.DeepEqual(left, r.object) {
-			p.each(r, func(call invocation) { p.apply(r, call) })
+// mutate gives a second turn to the built-in steps, and then to each policy that asks for one if the object has changed since its first.
+func (s mutatingPolicies) mutate(ctx context.Context, r *review) {
+	leftBy := map[mutatingPolicy]runtime.Object{}
+	for _, p := range inOrder(r, s.policies) {
+		p.each(ctx, r, func(call invocation) {
+			p.apply(ctx, r, call)
+			leftBy[p] = r.object.DeepCopyObject()
+		})
+	}
+	if len(leftBy) == 0 {
+		return
+	}
+	r.reinvokeBuiltins(ctx)
+	for _, p := range inOrder(r, s.policies) {
+		mayRunAgain := leftBy[p] != nil && p.spec.ReinvocationPolicy == registrationv1.IfNeededReinvocationPolicy
+		if mayRunAgain && !reflect.DeepEqual(leftBy[p], r.object) {
+			p.each(ctx, r, func(call invocation) { p.apply(ctx, r, call) })
 		}
 	}
 }
 
-func (p *mutatingPolicy) apply(r *review, call invocation) {
+func (p mutatingPolicy) apply(ctx context.Context, r *review, call invocation) {
 	if unknown := p.reads.unknownIn(r); unknown != "" {
 		p.skip(r, unknown)
 		return
 	}
 	failure := call.failure
-	for _, patcher := range p.patchers {
-		if call.failure == nil {
-			failure = cmp.Or(failure, p.patch(r, patcher, call))
+	if failure == nil {
+		for _, patcher := range p.patchers {
+			failure = cmp.Or(failure, p.patch(ctx, r, patcher, call))
 		}
 	}
 	if failure != nil && !p.failsOpen {
-		r.add(Finding{Plugin: MutatingPolicy, policy: p.name, Doubt: slices.Concat(p.reads, call.reads).doubtIn(r), Message: p.with(call.binding) + ": " + p.describe(r, failure)})
+		r.add(Finding{
+			Plugin: MutatingPolicy, Policy: p.name, Certainty: apiserver.Doubted(union(p.reads, call.reads).doubtIn(r)),
+			Message: p.nameWith(call.binding) + ": " + p.describeFailure(r, failure.Error()),
+		})
 	}
 }
 
-func (p *mutatingPolicy) patch(r *review, patcher patch.Patcher, call invocation) error {
+func (p mutatingPolicy) patch(ctx context.Context, r *review, patcher patch.Patcher, call invocation) error {
 	view, err := r.view(r.Kind.Version)
 	if err != nil {
 		return err
@@ -133,17 +166,17 @@ func (p *mutatingPolicy) patch(r *review, patcher patch.Patcher, call invocation
 		OptionalVariables: plugincel.OptionalVariableBindings{VersionedParams: call.parameter, Authorizer: noAuthorizer},
 		TypeConverter:     managedfields.NewDeducedTypeConverter(),
 	}
-	if r.Known.Steps != nil {
-		request.TypeConverter = r.Known.Steps.MergeTypes()
+	if r.Type.Endpoint != nil {
+		request.TypeConverter = r.Type.Endpoint.MergeTypes()
 	}
-	patched, err := patcher.Patch(p.compiler.CreateContext(context.Background()), request, celconfig.RuntimeCELCostBudget)
+	patched, err := patcher.Patch(p.compiler.CreateContext(ctx), request, celconfig.RuntimeCELCostBudget)
 	if err != nil {
 		return err
 	}
-	// A patch may hold values of CEL's own Go types, which going through JSON makes plain.
+	// A patch may leave values of CEL's own Go types. A round trip through JSON makes them plain.
 	plain := &unstructured.Unstructured{}
 	text, err := patched.(*unstructured.Unstructured).MarshalJSON()
-	if err = cmp.Or(err, plain.UnmarshalJSON(text)); err != nil {
+	if err := cmp.Or(err, plain.UnmarshalJSON(text)); err != nil {
 		return err
 	}
 	object, err := r.decode(plain.Object)
@@ -153,24 +186,9 @@ func (p *mutatingPolicy) patch(r *review, patcher patch.Patcher, call invocation
 	if reflect.TypeOf(object) != reflect.TypeOf(r.object) {
 		return errors.New("the patch changes the object's kind")
 	}
-	r.object, r.views, r.lastMutator = object, nil, Finding{Plugin: MutatingPolicy, Message: "once " + p.String() + " has changed it"}
-	r.lastPolicy, r.hidesValues = p.String(), r.hidesValues || p.seesSecret(r)
+	r.object = object
+	r.views = nil
+	r.lastChange = change{plugin: MutatingPolicy, description: "once " + p.String() + " has changed it", by: p.String()}
+	r.mayHaveSecret = r.mayHaveSecret || p.seesSecret(r)
 	return nil
-}
-
-// doubtWrittenOld allows for what admission added to the live object when it was created, which an update keeps.
-func (r *review) doubtWrittenOld() {
-	if r.old == nil || !r.OldIsWritten {
-		return
-	}
-	isForCreate := func(s scope) bool {
-		_, matches := s.match(r, admission.Create)
-		return matches
-	}
-	if slices.ContainsFunc(r.chain.mutatingWebhooks, func(w *webhook) bool { return isForCreate(w.scope) }) ||
-		slices.ContainsFunc(r.chain.mutating, func(p *mutatingPolicy) bool {
-			return isForCreate(p.scope) && slices.ContainsFunc(p.bindings, func(b binding) bool { return isForCreate(b.scope) })
-		}) {
-		r.doubt = "the live object may hold what admission added when it was created"
-	}
 }

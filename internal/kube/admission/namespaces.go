@@ -1,53 +1,56 @@
 package admission
 
 import (
-	"maps"
-
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
+var namespaceKind = schema.GroupKind{Kind: "Namespace"}
+
 type namespaces struct {
-	known map[string]knownNamespace
-	// soleApplied is the Namespace of an input that has just one, and so the likely destination.
+	byName map[string]namespace
+	// soleApplied is set if the input has just one Namespace, which is then the likely destination.
 	soleApplied *corev1.Namespace
 }
 
-type knownNamespace struct {
-	// merged has what is applied, over the labels and annotations that the cluster holds.
+type namespace struct {
+	// merged is the applied Namespace, with the labels and annotations of the live one added.
 	merged *corev1.Namespace
 	// applied is set if it lacks some of those. Whether the apply removes them depends on who wrote them.
 	applied *corev1.Namespace
 }
 
 func loadNamespaces(c *Chain) namespaces {
-	all := namespaces{known: map[string]knownNamespace{}}
-	appliedCount := 0
-	for _, g := range load[corev1.Namespace](c, namespaceKind) {
-		known := knownNamespace{merged: g.value}
-		if g.isApplied {
-			appliedCount++
-			all.soleApplied = g.value
-			if held, _ := c.guards.Cluster.Held.Named(namespaceKind, g.name); len(held) > 0 { // load has met any error.
-				known = overHeld(g.value, held[0])
-			}
+	all := namespaces{byName: map[string]namespace{}}
+	var applied []*corev1.Namespace
+	for _, e := range load[corev1.Namespace](c, namespaceKind) {
+		c.isInUse = true
+		all.byName[e.name] = namespace{merged: e.value}
+		if !e.isApplied {
+			continue
 		}
-		all.known[g.name] = known
+		applied = append(applied, e.value)
+		live, _ := c.config.Cluster.Live.Find(state.Query{Kind: namespaceKind, Name: e.name, ClusterScoped: true}) // load has seen any error.
+		if live.Object != nil {
+			all.byName[e.name] = overLive(e.value, live.Object)
+		}
 	}
-	if appliedCount != 1 {
-		all.soleApplied = nil
+	if len(applied) == 1 {
+		all.soleApplied = applied[0]
 	}
 	return all
 }
 
-func overHeld(applied *corev1.Namespace, held *manifest.Object) knownNamespace {
+func overLive(applied *corev1.Namespace, live *manifest.Object) namespace {
 	merged := applied.DeepCopy()
-	merged.Labels, merged.Annotations = held.Get("metadata", "labels").TextMap(), held.Get("metadata", "annotations").TextMap()
-	maps.Copy(merged.Labels, applied.Labels)
-	maps.Copy(merged.Annotations, applied.Annotations)
+	merged.Labels = labels.Merge(live.Get("metadata", "labels").TextMap(), applied.Labels)
+	merged.Annotations = labels.Merge(live.Get("metadata", "annotations").TextMap(), applied.Annotations)
 	if len(merged.Labels) == len(applied.Labels) && len(merged.Annotations) == len(applied.Annotations) {
-		return knownNamespace{merged: applied}
+		return namespace{merged: applied}
 	}
-	return knownNamespace{merged, applied}
+	return namespace{merged, applied}
 }

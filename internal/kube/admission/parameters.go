@@ -3,6 +3,7 @@ package admission
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"sync"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -12,16 +13,14 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
-	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-type parameterKind = registrationv1.ParamKind
-
 // parameters is the objects of one kind that bindings may name.
 type parameters struct {
-	kind    kschema.GroupVersionKind
-	known   *apiserver.Kind
+	name    kschema.GroupVersionKind
+	kind    *apiserver.Kind
 	objects namespaced[parameter]
 	// mayBeNamespaced is false for a kind with no schema unless one of its objects has a namespace.
 	mayBeNamespaced bool
@@ -31,48 +30,51 @@ type parameters struct {
 type parameter func() runtime.Object
 
 // ParameterQuery returns what a binding asks for, as a snapshot records it.
-func ParameterQuery(kind kschema.GroupKind, ref *registrationv1.ParamRef) schema.ParameterQuery {
-	return schema.ParameterQuery{Kind: kind, Namespace: ref.Namespace, Name: ref.Name, Selector: selectorOf(ref.Selector).String()}
+func ParameterQuery(kind kschema.GroupKind, ref *registrationv1.ParamRef) state.ParameterQuery {
+	return state.ParameterQuery{Kind: kind, Namespace: ref.Namespace, Name: ref.Name, Selector: selectorOf(ref.Selector).String()}
 }
 
-func (c *Chain) parametersOf(stated *parameterKind) *parameters {
+func (c *Chain) parametersOf(stated *registrationv1.ParamKind) *parameters {
 	if stated == nil {
 		return nil
 	}
-	if known := c.parameters[*stated]; known != nil {
-		return known
+	p, _ := c.parameters.Get(*stated, func() (*parameters, error) {
+		return loadParameters(c, kschema.FromAPIVersionAndKind(stated.APIVersion, stated.Kind)), nil
+	})
+	return p
+}
+
+func loadParameters(c *Chain, name kschema.GroupVersionKind) *parameters {
+	p := &parameters{name: name, kind: c.kind(name)}
+	all := entriesOf[parameter](c, name.GroupKind(), !p.kind.ClusterScoped)
+	for i, e := range all {
+		all[i].value = sync.OnceValue(func() runtime.Object { return p.read(e.source, e.namespace) })
 	}
-	p := &parameters{kind: kschema.FromAPIVersionAndKind(stated.APIVersion, stated.Kind)}
-	p.known = c.kind(p.kind)
-	objects, err := c.guards.objectsOf(p.kind.GroupKind(), !p.known.ClusterScoped)
-	c.err = cmp.Or(c.err, err)
-	p.mayBeNamespaced = p.known.Steps != nil && !p.known.ClusterScoped
-	var all []guard[parameter]
-	for _, o := range objects {
-		p.mayBeNamespaced = p.mayBeNamespaced || (p.known.Steps == nil && o.value.Namespace() != "")
-		all = append(all, guard[parameter]{o.place, sync.OnceValue(func() runtime.Object { return p.read(o) }), o.source, o.isApplied})
+	p.mayBeNamespaced = !p.kind.ClusterScoped
+	if p.kind.Endpoint == nil {
+		p.mayBeNamespaced = slices.ContainsFunc(all, func(e entry[parameter]) bool { return e.source.Namespace() != "" })
 	}
-	if p.objects = byNamespace(all); !p.mayBeNamespaced {
-		p.objects = namespaced[parameter]{"": all}
+	p.objects = namespaced[parameter]{"": all}
+	if p.mayBeNamespaced {
+		p.objects = byNamespace(all)
 	}
-	c.parameters[*stated] = p
 	return p
 }
 
 // read gives a parameter the defaults that it has once it is stored.
-func (p *parameters) read(o guard[*manifest.Object]) runtime.Object {
-	if o.value.IsEncrypted() {
+func (p *parameters) read(o *manifest.Object, namespace string) runtime.Object {
+	if o.IsEncrypted() {
 		return nil
 	}
-	if p.known.Steps == nil {
-		return &unstructured.Unstructured{Object: o.value.Value()}
+	if p.kind.Endpoint == nil {
+		return &unstructured.Unstructured{Object: o.Value()}
 	}
-	decoded, err := p.known.Steps.Decode(o.value.Value())
+	decoded, err := p.kind.Endpoint.Decode(o.Value())
 	if err != nil {
 		return nil
 	}
-	metadataOf(decoded).SetNamespace(o.namespace)
-	value, err := p.known.Steps.Encode(decoded, p.kind.Version)
+	metadataOf(decoded).SetNamespace(namespace)
+	value, err := p.kind.Endpoint.Encode(decoded, p.name.Version)
 	if err != nil {
 		return nil
 	}
@@ -81,23 +83,25 @@ func (p *parameters) read(o guard[*manifest.Object]) runtime.Object {
 
 var errNoParameters = errors.New("no params found for policy binding with `Deny` parameterNotFoundAction")
 
-// find follows generic.CollectParams, which needs a running informer. A policy with no parameters gets one that is nil.
+// find follows the server's generic.CollectParams, which itself needs a running informer. A policy with no parameters gets one nil.
+// unknown is a clause that says why the parameters are not known, or "".
 func (p *parameters) find(r *review, ref *registrationv1.ParamRef) (found []runtime.Object, unknown string, err error) {
 	if p == nil || ref == nil {
 		return []runtime.Object{nil}, "", nil
 	}
 	namespace := ""
 	switch {
-	case p.known.ClusterScoped && ref.Namespace != "":
+	case p.kind.ClusterScoped && ref.Namespace != "":
 		return nil, "", errors.New("paramRef.namespace must not be provided for a cluster-scoped `paramKind`")
-	case p.mayBeNamespaced && ref.Namespace == "" && r.Known.ClusterScoped:
+	case p.mayBeNamespaced && ref.Namespace == "" && r.Type.ClusterScoped:
 		return nil, "", errors.New("cannot use namespaced paramRef in policy binding that matches cluster-scoped resources")
 	case p.mayBeNamespaced:
 		namespace = cmp.Or(ref.Namespace, r.Namespace)
 	}
 	selector := selectorOf(ref.Selector)
 	for _, candidate := range p.objects.in(namespace, r.Destination) {
-		if (ref.Name != "" && candidate.name != ref.Name) || (!selector.Empty() && !selector.Matches(labels.Set(candidate.source.Get("metadata", "labels").TextMap()))) {
+		isNamed := ref.Name == "" || candidate.name == ref.Name
+		if !isNamed || (!selector.Empty() && !selector.Matches(labels.Set(candidate.source.Get("metadata", "labels").TextMap()))) {
 			continue
 		}
 		value := candidate.value()
@@ -109,8 +113,8 @@ func (p *parameters) find(r *review, ref *registrationv1.ParamRef) (found []runt
 	switch {
 	case len(found) > 0:
 		return found, "", nil
-	case (p.mayBeNamespaced && namespace == "") || !r.chain.guards.Cluster.Held.HasAll(ParameterQuery(p.kind.GroupKind(), ref)):
-		return nil, "takes a " + p.kind.Kind + " as its parameter, which is not known", nil
+	case (p.mayBeNamespaced && namespace == "") || !r.chain.config.Cluster.Snapshot.HasAll(ParameterQuery(p.name.GroupKind(), ref)):
+		return nil, "takes a " + p.name.Kind + " as its parameter, which is not known", nil
 	case ref.ParameterNotFoundAction != nil && *ref.ParameterNotFoundAction == registrationv1.DenyAction:
 		return nil, "", errNoParameters
 	}

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,9 +16,20 @@ import (
 	psa "k8s.io/pod-security-admission/api"
 	"k8s.io/pod-security-admission/policy"
 
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
+
+// PodSecurity is the plugin that enforces the Pod Security Standards.
+const PodSecurity Plugin = "PodSecurity"
+
+type podSecurity struct{ noop }
+
+func loadPodSecurity(c *Chain) step {
+	c.isInUse = c.isInUse || c.config.PodSecurity != ""
+	return podSecurity{}
+}
 
 var evaluators parallel.Memo[uint, policy.Evaluator]
 
@@ -31,10 +43,11 @@ func evaluatorOf(minor uint) policy.Evaluator {
 	return evaluator
 }
 
-// levelsOf returns the levels that hold in a Namespace, which may be nil, and the doubt that enforcing them leaves.
+// levelsOf returns the levels that apply in a Namespace, which may be nil, and why they may not be enforced, or "".
 func (c *Chain) levelsOf(name string, namespace *corev1.Namespace) (levels psa.Policy, doubt string) {
 	if sole := c.namespaces.soleApplied; name == "" && sole != nil && sole.Labels[psa.EnforceLevelLabel] != "" {
-		namespace, doubt = sole, "no namespace is set, so it may not go to "+sole.Name
+		namespace = sole
+		doubt = "no namespace is set, so it may not go to " + sole.Name
 	}
 	var labels map[string]string
 	if namespace != nil {
@@ -45,7 +58,7 @@ func (c *Chain) levelsOf(name string, namespace *corev1.Namespace) (levels psa.P
 	}
 	privileged := psa.LevelVersion{Level: psa.LevelPrivileged, Version: psa.LatestVersion()}
 	defaults := psa.Policy{Enforce: privileged, Audit: privileged, Warn: privileged}
-	defaults.Enforce.Level = cmp.Or(psa.Level(c.guards.PodSecurity), psa.LevelPrivileged)
+	defaults.Enforce.Level = cmp.Or(psa.Level(c.config.PodSecurity), psa.LevelPrivileged)
 	levels, invalid := psa.PolicyToEvaluate(labels, defaults)
 	if slices.ContainsFunc(invalid, func(e *field.Error) bool { return strings.Contains(e.Field, psa.EnforceLevelLabel) }) {
 		doubt = "the level is that for a Namespace with an invalid label"
@@ -53,12 +66,15 @@ func (c *Chain) levelsOf(name string, namespace *corev1.Namespace) (levels psa.P
 	return levels, doubt
 }
 
-func (c *Chain) mayEnforcePodSecurity(request Request) bool {
-	levels, _ := c.levelsOf(request.Namespace, c.namespaces.known[request.Namespace].merged)
+func (podSecurity) mayApply(r *review) bool {
+	if !r.makesPods() {
+		return r.Kind.GroupKind() == namespaceKind
+	}
+	levels, _ := r.chain.levelsOf(r.Namespace, r.chain.namespaces.byName[r.Namespace].merged)
 	return levels.Enforce.Level != psa.LevelPrivileged || levels.Warn.Level != psa.LevelPrivileged
 }
 
-func (r *review) checkPodSecurity() {
+func (podSecurity) validate(_ context.Context, r *review) {
 	switch object := r.object.(type) {
 	case *core.Namespace:
 		r.checkLevelLabels(object)
@@ -94,23 +110,31 @@ func (r *review) checkLevels(internal *core.Pod) {
 	if levels.FullyPrivileged() || legacyscheme.Scheme.Convert(internal, &pod, nil) != nil {
 		return
 	}
+	evaluator := evaluatorOf(r.assumed.minor)
 	isRefused := false
-	for _, result := range evaluatorOf(r.assumed.minor).EvaluatePod(levels.Enforce, &pod.ObjectMeta, &pod.Spec) {
+	for _, result := range evaluator.EvaluatePod(levels.Enforce, &pod.ObjectMeta, &pod.Spec) {
 		if !result.Allowed {
 			isRefused = true
 			one := policy.AggregateCheckResults([]policy.CheckResult{result})
-			r.add(Finding{Plugin: PodSecurity, Path: r.fieldOf(result), Doubt: doubt, Message: fmt.Sprintf("violates PodSecurity %q: %s", levels.Enforce, one.ForbiddenDetail())})
+			message := fmt.Sprintf("violates PodSecurity %q: %s", levels.Enforce, one.ForbiddenDetail())
+			r.add(Finding{Plugin: PodSecurity, Path: r.fieldOf(result), Certainty: apiserver.Doubted(doubt), Message: message})
 		}
 	}
 	if isRefused {
 		return
 	}
-	if all := policy.AggregateCheckResults(evaluatorOf(r.assumed.minor).EvaluatePod(levels.Warn, &pod.ObjectMeta, &pod.Spec)); !all.Allowed {
-		r.add(Finding{Plugin: PodSecurity, Effect: Warned, Path: manifest.Keys("spec"), Message: fmt.Sprintf("would violate PodSecurity %q: %s", levels.Warn, all.ForbiddenDetail())})
+	if all := policy.AggregateCheckResults(evaluator.EvaluatePod(levels.Warn, &pod.ObjectMeta, &pod.Spec)); !all.Allowed {
+		message := fmt.Sprintf("would violate PodSecurity %q: %s", levels.Warn, all.ForbiddenDetail())
+		r.add(Finding{Plugin: PodSecurity, Effect: Warned, Path: manifest.Keys("spec"), Message: message})
 	}
 }
 
-// fieldOf finds the field that a check is about. The library gives only words, which name containers and volumes in quotes.
+var securityContextKeys = []string{
+	"allowPrivilegeEscalation", "appArmorProfile", "capabilities", "privileged", "procMount",
+	"runAsNonRoot", "runAsUser", "seLinuxOptions", "seccompProfile", "sysctls",
+}
+
+// fieldOf finds the field that a check is about. The library gives only a message, which names containers and volumes in quotes.
 func (r *review) fieldOf(result policy.CheckResult) manifest.Path {
 	isNamed := func(f manifest.Field) bool {
 		return strings.Contains(result.ForbiddenDetail, strconv.Quote(f.Get("name").Text()))
@@ -131,7 +155,7 @@ func (r *review) fieldOf(result policy.CheckResult) manifest.Path {
 	case reason == "probe or lifecycle host":
 	default:
 		keys = []string{"securityContext"}
-		for _, key := range []string{"allowPrivilegeEscalation", "appArmorProfile", "capabilities", "privileged", "procMount", "runAsNonRoot", "runAsUser", "seLinuxOptions", "seccompProfile", "sysctls"} {
+		for _, key := range securityContextKeys {
 			if strings.Contains(strings.ToLower(strings.ReplaceAll(reason, " ", "")), strings.ToLower(key)) {
 				keys = append(keys, key)
 				break

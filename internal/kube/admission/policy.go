@@ -2,9 +2,11 @@ package admission
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +19,7 @@ import (
 
 // boundPolicy is what validating and mutating policies have in common.
 type boundPolicy struct {
+	// plugin is also the policy's kind.
 	plugin     Plugin
 	name       string
 	scope      scope
@@ -28,6 +31,21 @@ type boundPolicy struct {
 	flaw     flaw
 }
 
+// policySpec is the part of a spec that both kinds of policy have.
+type policySpec struct {
+	constraints   *registrationv1.MatchResources
+	failurePolicy *registrationv1.FailurePolicyType
+	paramKind     *registrationv1.ParamKind
+	// expressions counts the validations or mutations.
+	expressions int
+	// text prints the spec.
+	text func() string
+}
+
+func (s policySpec) hasRules() bool {
+	return s.constraints != nil && len(s.constraints.ResourceRules) > 0
+}
+
 type binding struct {
 	name    string
 	scope   scope
@@ -36,38 +54,52 @@ type binding struct {
 	flaw    flaw
 }
 
-// invocation is one policy with one binding and one parameter, whose conditions hold.
+// bind returns nil for a policy that does nothing. The caller sets compiled.
+func bind[T any](c *Chain, plugin Plugin, e entry[T], spec policySpec, bindings []binding) *boundPolicy {
+	if len(bindings) == 0 || (e.isApplied && !spec.hasRules()) {
+		return nil
+	}
+	c.isInUse, c.hasPolicies = true, true
+	// Searching the text spares compiling a policy that no request matches.
+	c.readsAnnotations = c.readsAnnotations || derived(c, e, func() bool { return strings.Contains(spec.text(), "annotations") })
+	return &boundPolicy{
+		plugin: plugin, name: e.name, scope: newScope(spec.constraints), bindings: bindings,
+		failsOpen:  spec.failurePolicy != nil && *spec.failurePolicy == registrationv1.Ignore,
+		parameters: c.parametersOf(spec.paramKind), flaw: flawOfPolicy(c, e, spec),
+	}
+}
+
+// invocation is one run of a policy, with one binding and one parameter.
 type invocation struct {
 	binding   binding
 	view      *admission.VersionedAttributes
 	parameter runtime.Object
-	// failure is the error of a match condition, and reads is what those read.
+	// failure is the error of a match condition, and reads is what the conditions read.
 	failure error
 	reads   reads
 }
 
-func (p *boundPolicy) String() string {
-	if p.plugin == MutatingPolicy {
-		return mutatingPolicyKind.Kind + " " + p.name
-	}
-	return validatingPolicyKind.Kind + " " + p.name
-}
+func (p *boundPolicy) String() string { return string(p.plugin) + " " + p.name }
 
-// mayMatch is true of a policy with no rules, whose flaw is told to all that its bindings select.
+// mayMatch is also true of a policy with no rules, so that its flaw is reported to all that its bindings select.
 func (p *boundPolicy) mayMatch(resource schema.GroupResource) bool {
 	return len(p.scope.rules) == 0 || p.scope.mayMatch(resource)
 }
 
-// with names the binding only where that adds something.
-func (p *boundPolicy) with(b binding) string {
+func (p *boundPolicy) matchesCreate(r *review) bool {
+	return p.scope.matchesCreate(r) && slices.ContainsFunc(p.bindings, func(b binding) bool { return b.scope.matchesCreate(r) })
+}
+
+// nameWith names the policy, and the binding too if that has another name.
+func (p *boundPolicy) nameWith(b binding) string {
 	if b.name == p.name {
 		return p.String()
 	}
 	return p.String() + " with binding " + b.name
 }
 
-// each calls invoke for all that the server would evaluate, and reports what cannot be.
-func (p *boundPolicy) each(r *review, invoke func(invocation)) {
+// each calls invoke for every binding and parameter with which the server would run the policy, and reports those that cannot be run.
+func (p *boundPolicy) each(ctx context.Context, r *review, invoke func(invocation)) {
 	own, matches := p.scope.match(r, r.operation())
 	if !matches {
 		return
@@ -78,66 +110,74 @@ func (p *boundPolicy) each(r *review, invoke func(invocation)) {
 			continue
 		}
 		if broken := cmp.Or(p.flaw, b.flaw); broken != "" {
-			r.add(Finding{Plugin: p.plugin, Effect: Warned, OfBrokenPolicy: true, policy: p.name, Message: fmt.Sprintf("%s is not evaluated, since %s", p, broken)})
+			p.reportBroken(r, "since "+string(broken))
 			continue
 		}
-		matchConditions, err := p.compiled()
-		if err != nil {
-			r.add(Finding{Plugin: p.plugin, Effect: Warned, OfBrokenPolicy: true, policy: p.name, Message: fmt.Sprintf("%s is not evaluated, and the server would not take it: %v", p, err)})
+		if _, err := p.compiled(); err != nil {
+			p.reportBroken(r, "and the server would not take it: "+err.Error())
 			return
 		}
 		parameters, unknown, err := p.parameters.find(r, b.ref)
-		if unknown = cmp.Or(own.unknown, bound.unknown, unknown); unknown != "" {
+		switch unknown := cmp.Or(own.unknown, bound.unknown, unknown); {
+		case unknown != "":
 			p.skip(r, unknown)
-			continue
-		}
-		if err != nil && !p.failsOpen {
-			r.add(Finding{Plugin: p.plugin, policy: p.name, OfAbsence: errors.Is(err, errNoParameters), Message: fmt.Sprintf("%s: %v", p.with(b), err)})
-		}
-		for _, parameter := range parameters {
-			view, err := r.view(own.version)
-			if err != nil || (p.plugin == MutatingPolicy && own.version != r.Kind.Version) {
-				p.skip(r, "takes the kind in the version "+own.version)
-				break
-			}
-			switch mayHold, unknown, err := matchConditions.hold(r, view, parameter); {
-			case !mayHold || (err != nil && p.failsOpen):
-			case unknown != "":
-				p.skip(r, unknown)
-			default:
-				invoke(invocation{b, view, parameter, err, slices.Concat(matchConditions.reads...)})
+		case err != nil && !p.failsOpen:
+			message := fmt.Sprintf("%s: %v", p.nameWith(b), err)
+			r.add(Finding{Plugin: p.plugin, Policy: p.name, OfAbsence: errors.Is(err, errNoParameters), Message: message})
+		default:
+			for _, parameter := range parameters {
+				p.invokeIfMatched(ctx, r, own.version, invocation{binding: b, parameter: parameter}, invoke)
 			}
 		}
 	}
+}
+
+// invokeIfMatched tests the match conditions, on the object in the version in which the policy takes it.
+func (p *boundPolicy) invokeIfMatched(ctx context.Context, r *review, version string, call invocation, invoke func(invocation)) {
+	view, err := r.view(version)
+	if err != nil || (p.plugin == MutatingPolicy && version != r.Kind.Version) {
+		p.skip(r, "takes the kind in the version "+version)
+		return
+	}
+	conditions, _ := p.compiled() // The caller has seen any error.
+	switch result := conditions.evaluate(ctx, r, view, call.parameter); {
+	case result.isFalse || (result.err != nil && p.failsOpen):
+	case result.unknown != "":
+		p.skip(r, result.unknown)
+	default:
+		invoke(invocation{call.binding, view, call.parameter, result.err, union(conditions.reads...)})
+	}
+}
+
+func (p *boundPolicy) reportBroken(r *review, clause string) {
+	message := p.String() + " is not evaluated, " + clause
+	r.add(Finding{Plugin: p.plugin, Policy: p.name, Effect: Warned, OfBrokenPolicy: true, Message: message})
 }
 
 // skip records that a policy, or part of it, is not evaluated. What it might have changed makes later refusals doubtful.
-func (p *boundPolicy) skip(r *review, because string) {
-	r.add(Finding{Plugin: p.plugin, Effect: NotEvaluated, policy: p.name, Message: p.String() + ", which " + because})
+func (p *boundPolicy) skip(r *review, clause string) {
+	r.add(Finding{Plugin: p.plugin, Policy: p.name, Effect: NotEvaluated, Message: p.String() + ", which " + clause})
 	if p.plugin == MutatingPolicy {
-		r.doubt = cmp.Or(r.doubt, p.String()+" may change it first")
+		r.AddDoubt(p.String() + " may change it first")
 	}
 }
 
-// seesSecret reports whether text that an expression has made may hold a Secret's value.
+// seesSecret reports whether the object or the parameter is a Secret, so that any text that an expression makes may quote it.
 func (p *boundPolicy) seesSecret(r *review) bool {
-	return redact.IsSecretKind(r.Kind.Kind) || (p.parameters != nil && redact.IsSecretKind(p.parameters.kind.Kind))
+	return redact.IsSecretKind(r.Kind.Kind) || (p.parameters != nil && redact.IsSecretKind(p.parameters.name.Kind))
 }
 
-func (p *boundPolicy) describe(r *review, failure error) string {
+// describeFailure returns the error of an expression, unless that may quote a Secret.
+func (p *boundPolicy) describeFailure(r *review, failure string) string {
 	if p.seesSecret(r) {
 		return "an expression fails, in words that may quote a Secret"
 	}
-	return failure.Error()
+	return failure
 }
 
 func (r *review) namespaceObject() *corev1.Namespace {
-	if r.Known.ClusterScoped {
+	if r.Type.ClusterScoped {
 		return nil
 	}
 	return r.assumed.namespace
-}
-
-func isIgnore(policy *registrationv1.FailurePolicyType) bool {
-	return policy != nil && *policy == registrationv1.Ignore
 }

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,7 +20,21 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// unused takes a namespace to be empty. What is in use changes by the minute, and so makes no refusal sure.
+// Quota is the plugin ResourceQuota.
+const Quota Plugin = "ResourceQuota"
+
+var quotaKind = schema.GroupKind{Kind: "ResourceQuota"}
+
+// quotas refuses only what does not fit into an empty namespace. A [Tally] adds up the objects.
+type quotas struct{ noop }
+
+func loadQuotas(c *Chain) step {
+	c.quotas = byNamespace(load[corev1.ResourceQuota](c, quotaKind))
+	c.isInUse = c.isInUse || len(c.quotas) > 0
+	return quotas{}
+}
+
+// unused is the status of a quota in an empty namespace. The real usage changes by the minute, so no refusal may rest on it.
 func unused(hard corev1.ResourceList) corev1.ResourceQuotaStatus {
 	status := corev1.ResourceQuotaStatus{Hard: hard, Used: corev1.ResourceList{}}
 	for name := range hard {
@@ -28,7 +43,7 @@ func unused(hard corev1.ResourceList) corev1.ResourceQuotaStatus {
 	return status
 }
 
-// counterOf returns what measures a resource. None of them lists anything here.
+// counterOf returns the evaluator for a resource. It gets no lister, since the usage is never recalculated.
 func counterOf(counted schema.GroupResource) quota.Evaluator {
 	var alias corev1.ResourceName
 	switch name := counted.String(); name {
@@ -49,31 +64,47 @@ func (c *Chain) HasQuota(request Request) bool {
 	return len(c.quotas.in(request.Namespace, request.Destination)) > 0
 }
 
-func (c *Chain) counts(request Request, counted schema.GroupResource) bool {
-	return !request.Known.ClusterScoped && slices.ContainsFunc(c.quotas.in(request.Namespace, request.Destination), func(q guard[*corev1.ResourceQuota]) bool {
-		return len(counterOf(counted).MatchingResources(quota.ResourceNames(q.value.Spec.Hard))) > 0
-	})
+// isCounted reports whether some quota of the namespace limits the request's own resource.
+func (r *review) isCounted() bool {
+	limits := func(q entry[*corev1.ResourceQuota]) bool {
+		return len(counterOf(r.resource.GroupResource()).MatchingResources(quota.ResourceNames(q.value.Spec.Hard))) > 0
+	}
+	return !r.Type.ClusterScoped && slices.ContainsFunc(r.chain.quotas.in(r.Namespace, r.Destination), limits)
 }
 
-func (r *review) checkQuotas() {
-	if !r.chain.counts(r.Request, r.resource.GroupResource()) {
+func (quotas) mayApply(r *review) bool {
+	return (r.makesPods() && r.chain.HasQuota(r.Request)) || r.isCounted()
+}
+
+func (quotas) validate(_ context.Context, r *review) {
+	if !r.isCounted() {
 		return
 	}
 	for _, q := range r.chain.quotas.in(r.Namespace, r.Destination) {
 		if _, err := r.charge(q.value); err != nil {
 			reason := reasonOf(err)
-			if before, after, found := strings.Cut(reason, ", used: "); found {
-				_, limited, _ := strings.Cut(after, ", limited: ")
-				reason = before + ", limited: " + limited
-			}
 			r.refuse(Quota, r.fieldOverQuota(reason), "%s", reason)
 		}
 	}
 }
 
+// reasonOf takes the placeholders out of the plugin's message: the name of a workload's Pod, and the usage.
+func reasonOf(err error) string {
+	reason := err.Error()
+	if _, after, found := strings.Cut(reason, " is forbidden: "); found {
+		reason = after
+	}
+	if before, after, found := strings.Cut(reason, ", used: "); found {
+		_, limited, _ := strings.Cut(after, ", limited: ")
+		return before + ", limited: " + limited
+	}
+	return reason
+}
+
 // charge returns what the request uses of a quota. It works on a copy, since even printing a quantity changes it.
 func (r *review) charge(q *corev1.ResourceQuota) (corev1.ResourceList, error) {
-	charged, err := resourcequota.CheckRequest([]corev1.ResourceQuota{*q.DeepCopy()}, r.attributes(), counterOf(r.resource.GroupResource()), nil)
+	copied := []corev1.ResourceQuota{*q.DeepCopy()}
+	charged, err := resourcequota.CheckRequest(copied, r.attributes(), counterOf(r.resource.GroupResource()), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -106,19 +137,19 @@ type Tally struct {
 // NewTally starts with nothing in use.
 func (c *Chain) NewTally() *Tally { return &Tally{c, map[string]corev1.ResourceList{}} }
 
-// Add counts a create, with so many of its Pods and their claims, and describes the quotas that it is the one to pass.
-// What a quota refuses even alone is not counted.
-func (t *Tally) Add(request Request, replicas int64) (passed []string) {
+// Charge counts a create, with that many replicas of its Pod and claims, and describes each quota that this object exceeds.
+// What a quota refuses even in an empty namespace is not counted.
+func (t *Tally) Charge(ctx context.Context, request Request, replicas int64) (exceeded []string) {
 	assumed := t.chain.likeliest(request)
 	apiserver.Emulate(assumed.minor, func() {
 		own := t.chain.start(assumed, request)
 		if own == nil {
 			return
 		}
-		own.mutate()
+		own.mutate(ctx)
 		children := own.children()
 		for _, child := range children {
-			child.mutate()
+			child.mutate(ctx)
 		}
 		for _, q := range t.chain.quotas.in(request.Namespace, request.Destination) {
 			needed, _ := own.charge(q.value)
@@ -127,11 +158,11 @@ func (t *Tally) Add(request Request, replicas int64) (passed []string) {
 				needed = quota.Add(needed, times(each, replicas))
 			}
 			if over := t.count(q.value, needed); over != "" {
-				passed = append(passed, over)
+				exceeded = append(exceeded, over)
 			}
 		}
 	})
-	return passed
+	return exceeded
 }
 
 func times(list corev1.ResourceList, factor int64) corev1.ResourceList {
@@ -148,18 +179,19 @@ func (t *Tally) count(q *corev1.ResourceQuota, needed corev1.ResourceList) strin
 	before := t.used[q.Name]
 	after := quota.Add(before, needed)
 	t.used[q.Name] = after
-	var passed []string
+	var exceeded []string
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
-		own, earlier, total, hard := needed[name], before[name], after[name], q.Spec.Hard[name].DeepCopy()
+		own, earlier, total := needed[name], before[name], after[name]
+		hard := q.Spec.Hard[name].DeepCopy()
 		switch {
 		case own.Cmp(hard) > 0:
-			passed = append(passed, fmt.Sprintf("%s=%s of %s", name, &own, &hard))
+			exceeded = append(exceeded, fmt.Sprintf("%s=%s of %s", name, &own, &hard))
 		case total.Cmp(hard) > 0 && earlier.Cmp(hard) <= 0:
-			passed = append(passed, fmt.Sprintf("%s=%s of %s, with the %s of other objects", name, &total, &hard, &earlier))
+			exceeded = append(exceeded, fmt.Sprintf("%s=%s of %s, with the %s of other objects", name, &total, &hard, &earlier))
 		}
 	}
-	if len(passed) == 0 {
+	if len(exceeded) == 0 {
 		return ""
 	}
-	return "ResourceQuota " + q.Name + ": " + strings.Join(passed, "; ")
+	return "ResourceQuota " + q.Name + ": " + strings.Join(exceeded, "; ")
 }

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,22 +11,32 @@ import (
 	serviceutil "k8s.io/kubernetes/pkg/api/service"
 	"k8s.io/kubernetes/pkg/apis/core"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// reads is the chains of fields that an expression names, such as object.spec.replicas, with those of its variables.
-type reads [][]string
+// reads is what some expressions read, including through their variables. It is found in their text, without compiling them.
+type reads struct {
+	// chains are the fields that they name, such as object.spec.replicas.
+	chains [][]string
+	// expressions is their text, in which to search for what no chain shows: a key in quotes, or a field of a macro's variable.
+	expressions []string
+}
+
+func union(all ...reads) (joined reads) {
+	for _, one := range all {
+		joined.chains = append(joined.chains, one.chains...)
+		joined.expressions = append(joined.expressions, one.expressions...)
+	}
+	slices.SortFunc(joined.chains, slices.Compare)
+	slices.Sort(joined.expressions)
+	return reads{slices.CompactFunc(joined.chains, slices.Equal), slices.Compact(joined.expressions)}
+}
 
 var readPatterns = sync.OnceValues(func() (literal, chain *regexp.Regexp) {
 	return regexp.MustCompile(`(?s)\b[rR](?:"[^"]*"|'[^']*')|""".*?"""|'''.*?'''|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//[^\n]*`),
 		regexp.MustCompile(`(?:^|[^\w.?])((?:object|oldObject|request|namespaceObject|authorizer|variables)\b(?:\s*\.\??\s*\w+)*)`)
 })
-
-// mention opens a chain for one of telltales.
-const mention = "mentions"
-
-// telltales are looked for anywhere in an expression, since a chain does not follow a key in quotes or the variable of a macro.
-var telltales = []string{"nodePort", "healthCheckNodePort", TrackingAnnotation, trackingLabel}
 
 // variableReads has what each variable of a policy reads.
 type variableReads map[string]reads
@@ -40,41 +51,39 @@ func readsOfVariables(variables []registrationv1.Variable) variableReads {
 
 func (v variableReads) of(expression string) reads {
 	literal, chain := readPatterns()
-	var found reads
-	for _, word := range telltales {
-		if strings.Contains(expression, word) {
-			found = append(found, []string{mention, word})
-		}
-	}
+	found := []reads{{expressions: []string{expression}}}
 	for _, match := range chain.FindAllStringSubmatch(literal.ReplaceAllString(expression, "''"), -1) {
 		switch keys := strings.FieldsFunc(match[1], func(r rune) bool { return r == '.' || r == '?' || r <= ' ' }); {
 		case keys[0] != "variables":
-			found = append(found, keys)
+			found = append(found, reads{chains: [][]string{keys}})
 		case len(keys) > 1:
-			found = append(found, v[keys[1]]...)
+			found = append(found, v[keys[1]])
 		default:
-			for _, ofVariable := range v {
-				found = append(found, ofVariable...)
-			}
+			found = slices.AppendSeq(found, maps.Values(v))
 		}
 	}
-	slices.SortFunc(found, slices.Compare)
-	return slices.CompactFunc(found, slices.Equal)
+	return union(found...)
 }
 
+// has reports whether some chain starts with the keys.
 func (all reads) has(keys ...string) bool {
-	return slices.ContainsFunc(all, func(chain []string) bool { return len(chain) >= len(keys) && slices.Equal(chain[:len(keys)], keys) })
+	startsSo := func(chain []string) bool { return len(chain) >= len(keys) && slices.Equal(chain[:len(keys)], keys) }
+	return slices.ContainsFunc(all.chains, startsSo)
+}
+
+func (all reads) mentions(word string) bool {
+	return slices.ContainsFunc(all.expressions, func(expression string) bool { return strings.Contains(expression, word) })
 }
 
 // unknownIn says what the expression needs that is not known of a request, or "".
 func (all reads) unknownIn(r *review) string {
-	isWholeRequest := slices.ContainsFunc(all, func(chain []string) bool { return len(chain) == 1 && chain[0] == "request" })
+	isAllOfRequest := slices.ContainsFunc(all.chains, func(chain []string) bool { return len(chain) == 1 && chain[0] == "request" })
 	switch {
 	case all.has("authorizer"):
 		return "needs the authorizer"
-	case isWholeRequest || all.has("request", "userInfo") || all.has("request", "options"):
+	case isAllOfRequest || all.has("request", "userInfo") || all.has("request", "options"):
 		return "needs the requester"
-	case r.Known.ClusterScoped:
+	case r.Type.ClusterScoped:
 	case r.assumed.namespace == nil && all.has("namespaceObject"):
 		return "reads a Namespace that is not known"
 	case r.Namespace == "" && (all.has("request", "namespace") || all.has("object", "metadata", "namespace")):
@@ -85,7 +94,7 @@ func (all reads) unknownIn(r *review) string {
 
 // doubtIn says why the server may see other values in the fields that are read, or "".
 func (all reads) doubtIn(r *review) string {
-	isBeyondMetadata := slices.ContainsFunc(all, func(chain []string) bool {
+	isBeyondMetadata := slices.ContainsFunc(all.chains, func(chain []string) bool {
 		return chain[0] == "object" && (len(chain) == 1 || !slices.Contains([]string{"metadata", "kind", "apiVersion"}, chain[1]))
 	})
 	pod, isPod := r.object.(*core.Pod)
@@ -95,10 +104,12 @@ func (all reads) doubtIn(r *review) string {
 	}
 	metadata := func(key string) bool { return either("metadata", key) }
 	isNew := r.old == nil || r.OldIsWritten
-	switch spec := func(key string) bool { return all.has("object", "spec", key) && !r.stated("spec", key).IsSet() }; {
-	case r.Known.Steps == nil && isBeyondMetadata:
+	readsUnset := func(key string) bool { return all.has("object", "spec", key) && !r.stated("spec", key).IsSet() }
+	mark := slices.IndexFunc(r.Marks, func(m deploy.Mark) bool { return m.ValueDoubt != "" && all.mentions(m.Key) })
+	switch {
+	case r.Type.Endpoint == nil && isBeyondMetadata:
 		return "the defaults of its CRD are not known"
-	case isService && r.old == nil && slices.ContainsFunc([]string{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"}, spec):
+	case isService && r.old == nil && slices.ContainsFunc([]string{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"}, readsUnset):
 		return "the server fills in the Service's addresses first"
 	case isService && all.readsUnallocatedPort(service):
 		return "the server allocates the Service's node ports first"
@@ -106,9 +117,9 @@ func (all reads) doubtIn(r *review) string {
 		return "it reads metadata that the server fills in"
 	case r.old != nil && r.OldIsWritten && (either("status") || metadata("finalizers")):
 		return "the old object as written does not show what the cluster has added"
-	case r.Tracking == Tracked && (all.has(mention, TrackingAnnotation) || (r.App == "" && all.has(mention, trackingLabel))):
-		return "Argo CD adds its tracking mark first, whose value is not known"
-	case isPod && pod.Spec.Priority == nil && slices.ContainsFunc([]string{"priority", "preemptionPolicy"}, spec):
+	case mark >= 0:
+		return r.Marks[mark].ValueDoubt
+	case isPod && pod.Spec.Priority == nil && slices.ContainsFunc([]string{"priority", "preemptionPolicy"}, readsUnset):
 		return "its PriorityClass is not known"
 	}
 	return ""
@@ -118,14 +129,15 @@ func (all reads) readsUnallocatedPort(service *core.Service) bool {
 	if service.Spec.Type != core.ServiceTypeNodePort && service.Spec.Type != core.ServiceTypeLoadBalancer {
 		return false
 	}
-	return (all.has(mention, "nodePort") && slices.ContainsFunc(service.Spec.Ports, func(port core.ServicePort) bool { return port.NodePort == 0 })) ||
-		(all.has(mention, "healthCheckNodePort") && serviceutil.NeedsHealthCheck(service) && service.Spec.HealthCheckNodePort == 0)
+	lacksNodePort := slices.ContainsFunc(service.Spec.Ports, func(port core.ServicePort) bool { return port.NodePort == 0 })
+	lacksHealthPort := serviceutil.NeedsHealthCheck(service) && service.Spec.HealthCheckNodePort == 0
+	return (lacksNodePort && all.mentions("nodePort")) || (lacksHealthPort && all.mentions("healthCheckNodePort"))
 }
 
-// field returns the deepest stated field below which the expression reads all that it reads of the object.
+// field returns where to report a failure: the deepest field of the manifest that contains all that is read of the object.
 func (all reads) field(r *review) manifest.Path {
 	var common []string
-	for _, chain := range all {
+	for _, chain := range all.chains {
 		if chain[0] != "object" || (len(chain) > 1 && chain[1] == "kind") {
 			continue
 		}

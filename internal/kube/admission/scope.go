@@ -12,22 +12,23 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 )
 
-// scope is what a policy, binding or webhook applies to. The server's matcher has only yes and no, and here the Namespace may not be known.
+// scope is what a policy, binding or webhook applies to.
+// The server's matcher cannot be used, since it has no answer for a Namespace that is not known.
 type scope struct {
 	rules, excluded     []registrationv1.NamedRuleWithOperations
 	isExact             bool
 	namespaces, objects labels.Selector
 }
 
-// match is a scope's answer, if that is not no.
+// match describes a request that a scope matches, or may match.
 type match struct {
-	// version is the one in which the guard takes the kind.
+	// version is the one in which the policy or webhook gets the kind.
 	version string
-	// unknown, if set, says why the answer is only maybe.
+	// unknown, if set, says why it only may match.
 	unknown string
 }
 
-// newScope takes nil for everything. A selector that the server would refuse selects nothing.
+// newScope matches everything if resources is nil. A selector that the server would refuse selects nothing.
 func newScope(resources *registrationv1.MatchResources) scope {
 	if resources == nil {
 		resources = &registrationv1.MatchResources{}
@@ -60,7 +61,8 @@ func (s scope) mayMatch(resource schema.GroupResource) bool {
 }
 
 func (s scope) match(r *review, operation admission.Operation) (m match, matches bool) {
-	if m.version = r.Kind.Version; len(s.rules) > 0 {
+	m.version = r.Kind.Version
+	if len(s.rules) > 0 {
 		if !s.mayMatch(r.resource.GroupResource()) {
 			return m, false
 		}
@@ -76,14 +78,19 @@ func (s scope) match(r *review, operation admission.Operation) (m match, matches
 	return m, matches
 }
 
-// versionIn returns the version in which one of the rules takes the request, or "".
+func (s scope) matchesCreate(r *review) bool {
+	_, matches := s.match(r, admission.Create)
+	return matches
+}
+
+// versionIn returns the version in which one of the rules matches the request, or "".
 func (s scope) versionIn(list []registrationv1.NamedRuleWithOperations, r *review, operation admission.Operation) string {
 	if len(list) == 0 {
 		return ""
 	}
 	versions := []string{r.Kind.Version}
-	if !s.isExact && r.Known.Steps != nil {
-		versions = append(versions, r.Known.Steps.OtherVersions...)
+	if !s.isExact && r.Type.Endpoint != nil {
+		versions = append(versions, r.Type.Endpoint.OtherVersions...)
 	}
 	for _, version := range versions {
 		attributes := r.attributesFor(operation, r.resource.GroupResource().WithVersion(version))
@@ -105,12 +112,12 @@ func (s scope) selectsObject(r *review) bool {
 		(r.old != nil && s.objects.Matches(labels.Set(metadataOf(r.old).GetLabels())))
 }
 
-// selectsNamespace knows of a Namespace that is not at hand only the label with its name.
+// selectsNamespace can test just one label of a Namespace that is not known: the one with its name.
 func (s scope) selectsNamespace(r *review) (selects, isKnown bool) {
 	switch {
 	case r.Kind.GroupKind() == namespaceKind:
 		return s.namespaces.Matches(labels.Set(metadataOf(r.object).GetLabels())), true
-	case r.Known.ClusterScoped || s.namespaces.Empty():
+	case r.Type.ClusterScoped || s.namespaces.Empty():
 		return true, true
 	case r.assumed.namespace != nil:
 		return s.namespaces.Matches(labels.Set(r.assumed.namespace.Labels)), true

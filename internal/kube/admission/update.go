@@ -1,46 +1,49 @@
 package admission
 
 import (
-	"cmp"
+	"context"
 	"reflect"
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
-// Mutator returns what the mutating policies and webhooks do to the updates of a request that has no content yet, or nil.
-func (c *Chain) Mutator(request Request) apiserver.Mutator {
-	if len(c.mutating)+len(c.mutatingWebhooks) == 0 {
+// UpdateMutator returns what the mutating policies and webhooks do to an update, or nil if there are none.
+// The request needs no Object or Old, since those are given to the result.
+func (c *Chain) UpdateMutator(ctx context.Context, request Request) apiserver.Mutator {
+	if len(c.mutators) == 0 {
 		return nil
 	}
-	return func(way deploy.Strategy, merged, old map[string]any, isWritten bool) apiserver.Mutation {
+	return func(strategy deploy.Strategy, merged, old map[string]any, isWritten bool) apiserver.Mutation {
 		request := request
-		request.Strategy, request.Object, request.Old, request.OldIsWritten = way, merged, old, isWritten
+		request.Strategy = strategy
+		request.Object, request.Old, request.OldIsWritten = merged, old, isWritten
 		assumed := c.likeliest(request)
-		m := c.mutateUpdate(assumed, request)
-		if assumed.isReversed = true; len(c.mutating) > 1 && m.Object != nil && !reflect.DeepEqual(m.Object, c.mutateUpdate(assumed, request).Object) {
-			m.Unknown = cmp.Or(m.Unknown, "the server takes mutating policies in no fixed order")
+		m := c.mutateUpdate(ctx, assumed, request)
+		assumed.isReversed = true
+		if c.dependsOnOrder && m.Object != nil && !reflect.DeepEqual(m.Object, c.mutateUpdate(ctx, assumed, request).Object) {
+			m.AddDoubt("the server takes mutating policies in no fixed order")
 		}
 		return m
 	}
 }
 
-// mutateUpdate first takes an old object as written through its own creation.
-func (c *Chain) mutateUpdate(assumed circumstances, request Request) (m apiserver.Mutation) {
+// mutateUpdate runs the dynamic steps. If the old object is only a manifest, it first gets what they did when it was created.
+func (c *Chain) mutateUpdate(ctx context.Context, assumed scenario, request Request) (m apiserver.Mutation) {
 	mutated := func(one Request) map[string]any {
 		r := c.start(assumed, one)
 		if r == nil {
 			return one.Object
 		}
-		r.applyPolicies()
-		r.reapplyPolicies()
-		r.callWebhooks(c.mutatingWebhooks)
-		m.Unknown = cmp.Or(m.Unknown, r.doubt)
+		r.skipsBuiltins = true
+		r.mutateWith(ctx, c.steps)
+		m.AddDoubt(r.Doubt)
 		object, err := r.encode(r.object, r.Kind.Version)
-		if r.lastPolicy == "" || err != nil {
+		if r.lastChange.by == "" || err != nil {
 			return one.Object
 		}
-		m.By, m.HoldsSecret = r.lastPolicy, m.HoldsSecret || r.hidesValues
+		m.By = r.lastChange.by
+		m.HoldsSecret = m.HoldsSecret || r.mayHaveSecret
 		return object
 	}
 	if request.OldIsWritten {

@@ -8,17 +8,33 @@ import (
 	"sync"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 )
 
+// ValidatingPolicy is the plugin ValidatingAdmissionPolicy.
+const ValidatingPolicy Plugin = "ValidatingAdmissionPolicy"
+
+var (
+	validatingPolicyKind  = schema.GroupKind{Group: registrationv1.GroupName, Kind: string(ValidatingPolicy)}
+	validatingBindingKind = schema.GroupKind{Group: registrationv1.GroupName, Kind: "ValidatingAdmissionPolicyBinding"}
+
+	validatingPolicyPlugin = plugin{load: loadValidatingPolicies, kinds: []schema.GroupKind{validatingPolicyKind, validatingBindingKind}}
+)
+
+type validatingPolicies struct {
+	noop
+	policies []validatingPolicy
+}
+
 type validatingPolicy struct {
-	boundPolicy
+	*boundPolicy
 	*validatingProgram
 }
 
-// validatingProgram is what a policy does, wherever it is bound.
+// validatingProgram is a policy's expressions. Chains share it, so that a live policy is compiled once.
 type validatingProgram struct {
 	spec registrationv1.ValidatingAdmissionPolicySpec
 	once func() (conditions, error)
@@ -28,38 +44,40 @@ type validatingProgram struct {
 	validationReads, annotationReads []reads
 }
 
-// loadValidatingPolicies leaves out those with no binding, which do nothing.
-func loadValidatingPolicies(c *Chain) []*validatingPolicy {
+func loadValidatingPolicies(c *Chain) step {
 	bindings := map[string][]binding{}
-	for _, b := range load[registrationv1.ValidatingAdmissionPolicyBinding](c, validatingBindingKind) {
-		spec := b.value.Spec
-		bindings[spec.PolicyName] = append(bindings[spec.PolicyName], binding{b.name, newScope(spec.MatchResources), spec.ParamRef, spec.ValidationActions, cmp.Or(misspelling(c, b), flawOfActions(b))})
+	for _, e := range load[registrationv1.ValidatingAdmissionPolicyBinding](c, validatingBindingKind) {
+		spec := e.value.Spec
+		b := binding{e.name, newScope(spec.MatchResources), spec.ParamRef, spec.ValidationActions, cmp.Or(findTypo(c, e), flawOfActions(e))}
+		bindings[spec.PolicyName] = append(bindings[spec.PolicyName], b)
 	}
-	var policies []*validatingPolicy
-	loaded := load[registrationv1.ValidatingAdmissionPolicy](c, validatingPolicyKind)
-	adoptStrays(bindings, loaded)
-	for _, g := range loaded {
-		if spec := g.value.Spec; len(bindings[g.name]) > 0 && (hasRules(spec.MatchConstraints) || !g.isApplied) {
-			c.readsAnnotations = c.readsAnnotations || mentionsAnnotations(c, g, &spec)
-			p := &validatingPolicy{validatingProgram: derived(c, g, func() *validatingProgram {
-				program := &validatingProgram{spec: spec}
-				program.once = sync.OnceValues(program.compile)
-				return program
-			})}
-			p.boundPolicy = boundPolicy{
-				ValidatingPolicy, g.name, newScope(spec.MatchConstraints), isIgnore(spec.FailurePolicy), c.parametersOf(spec.ParamKind), bindings[g.name], p.once,
-				flawOfPolicy(c, g, spec.MatchConstraints, len(spec.Validations)+len(spec.AuditAnnotations)),
-			}
-			policies = append(policies, p)
+	entries := load[registrationv1.ValidatingAdmissionPolicy](c, validatingPolicyKind)
+	bindMisspelled(bindings, entries)
+	var s validatingPolicies
+	for _, e := range entries {
+		spec := e.value.Spec
+		expressions := len(spec.Validations) + len(spec.AuditAnnotations)
+		common := policySpec{spec.MatchConstraints, spec.FailurePolicy, spec.ParamKind, expressions, spec.String}
+		bound := bind(c, ValidatingPolicy, e, common, bindings[e.name])
+		if bound == nil {
+			continue
 		}
+		program := derived(c, e, func() *validatingProgram {
+			program := &validatingProgram{spec: spec}
+			program.once = sync.OnceValues(program.compile)
+			return program
+		})
+		bound.compiled = program.once
+		s.policies = append(s.policies, validatingPolicy{bound, program})
 	}
-	return policies
+	return s
 }
 
 // compile puts the server's validator together as its plugin does.
 func (p *validatingProgram) compile() (conditions, error) {
-	declared := plugincel.OptionalVariableDeclarations{HasParams: p.spec.ParamKind != nil, HasAuthorizer: true}
-	compiler, variables := sharedCompiler(), readsOfVariables(p.spec.Variables)
+	declared := declarations{HasParams: p.spec.ParamKind != nil, HasAuthorizer: true}
+	compiler := sharedCompiler()
+	variables := readsOfVariables(p.spec.Variables)
 	if len(p.spec.Variables) > 0 {
 		var err error
 		if compiler, err = compilerWith(p.spec.Variables, declared); err != nil {
@@ -70,66 +88,76 @@ func (p *validatingProgram) compile() (conditions, error) {
 	for _, v := range p.spec.Validations {
 		validations = append(validations, &validating.ValidationCondition{Expression: v.Expression, Message: v.Message, Reason: v.Reason})
 		p.validationReads = append(p.validationReads, variables.of(v.Expression))
-		if messages = append(messages, nil); v.MessageExpression != "" {
-			messages[len(messages)-1] = &validating.MessageExpressionCondition{MessageExpression: v.MessageExpression}
+		var message plugincel.ExpressionAccessor
+		if v.MessageExpression != "" {
+			message = &validating.MessageExpressionCondition{MessageExpression: v.MessageExpression}
 		}
+		messages = append(messages, message)
 	}
 	for _, a := range p.spec.AuditAnnotations {
 		annotations = append(annotations, &validating.AuditAnnotationCondition{Key: a.Key, ValueExpression: a.ValueExpression})
 		p.annotationReads = append(p.annotationReads, variables.of(a.ValueExpression))
 	}
 	matchConditions := compileConditions(p.spec.MatchConditions, compiler, declared, variables)
-	checks, audits := compiler.CompileCondition(validations, declared, stored), compiler.CompileCondition(annotations, declared, stored)
-	texts := compiler.CompileCondition(messages, plugincel.OptionalVariableDeclarations{HasParams: declared.HasParams}, stored)
+	checks := compiler.CompileCondition(validations, declared, stored)
+	audits := compiler.CompileCondition(annotations, declared, stored)
+	texts := compiler.CompileCondition(messages, declarations{HasParams: declared.HasParams}, stored)
 	p.validator = validating.NewValidator(checks, nil, audits, texts, p.spec.FailurePolicy, nil)
-	return matchConditions, errors.Join(slices.Concat(matchConditions.evaluator.CompilationErrors(), checks.CompilationErrors(), audits.CompilationErrors(), texts.CompilationErrors())...)
+	return matchConditions, errors.Join(slices.Concat(
+		matchConditions.evaluator.CompilationErrors(), checks.CompilationErrors(), audits.CompilationErrors(), texts.CompilationErrors(),
+	)...)
 }
 
-func (r *review) checkPolicies() {
-	for _, p := range r.chain.validating {
-		p.each(r, func(call invocation) { p.check(r, call) })
+func (s validatingPolicies) mayApply(r *review) bool {
+	return slices.ContainsFunc(s.policies, func(p validatingPolicy) bool { return r.mayMatch(p.mayMatch) })
+}
+
+func (s validatingPolicies) validate(ctx context.Context, r *review) {
+	for _, p := range s.policies {
+		p.each(ctx, r, func(call invocation) { p.check(ctx, r, call) })
 	}
 }
 
-func (p *validatingPolicy) check(r *review, call invocation) {
+func (p validatingPolicy) check(ctx context.Context, r *review, call invocation) {
 	if call.failure != nil {
-		p.deny(r, call.binding, call.reads, p.describe(r, call.failure))
+		p.deny(r, call.binding, call.reads, p.describeFailure(r, call.failure.Error()))
 		return
 	}
 	resource := r.resource.GroupResource().WithVersion(call.view.VersionedKind.Version)
-	result := p.validator.Validate(context.Background(), resource, call.view, call.parameter, r.namespaceObject(), celconfig.RuntimeCELCostBudget, noAuthorizer)
+	result := p.validator.Validate(ctx, resource, call.view, call.parameter, r.namespaceObject(), celconfig.RuntimeCELCostBudget, noAuthorizer)
 	for i, decision := range result.Decisions {
-		// A policy that fails as a whole, as when it passes its cost budget, has one decision.
-		read, message := slices.Concat(p.validationReads...), decision.Message
+		var read reads
 		if len(result.Decisions) == len(p.validationReads) {
 			read = p.validationReads[i]
+		} else { // A policy that fails altogether, as when it exceeds its cost budget, has one decision.
+			read = union(p.validationReads...)
 		}
 		switch unknown := read.unknownIn(r); {
 		case unknown != "":
 			p.skip(r, unknown)
 		case decision.Action != validating.ActionDeny:
 		case decision.Evaluation != validating.EvalDeny:
-			p.deny(r, call.binding, read, p.describe(r, errors.New(message)))
-		case p.seesSecret(r):
+			p.deny(r, call.binding, read, p.describeFailure(r, decision.Message))
+		case p.seesSecret(r): // A messageExpression may quote it.
 			p.deny(r, call.binding, read, cmp.Or(p.spec.Validations[i].Message, "failed expression: "+p.spec.Validations[i].Expression))
 		default:
-			p.deny(r, call.binding, read, message)
+			p.deny(r, call.binding, read, decision.Message)
 		}
 	}
 	// An audit annotation that fails refuses the request, whatever the binding's actions.
 	for i, annotation := range result.AuditAnnotations {
 		if annotation.Action == validating.AuditAnnotationActionError && p.annotationReads[i].unknownIn(r) == "" {
 			denying := binding{name: call.binding.name, actions: []registrationv1.ValidationAction{registrationv1.Deny}}
-			p.deny(r, denying, p.annotationReads[i], p.describe(r, errors.New(annotation.Error)))
+			p.deny(r, denying, p.annotationReads[i], p.describeFailure(r, annotation.Error))
 		}
 	}
 }
 
-func (p *validatingPolicy) deny(r *review, b binding, read reads, message string) {
-	f := Finding{Plugin: ValidatingPolicy, policy: p.name, Path: read.field(r), Message: p.with(b) + ": " + message}
+func (p validatingPolicy) deny(r *review, b binding, read reads, message string) {
+	f := Finding{Plugin: ValidatingPolicy, Policy: p.name, Path: read.field(r), Message: p.nameWith(b) + ": " + message}
 	switch {
 	case slices.Contains(b.actions, registrationv1.Deny):
-		f.Doubt = read.doubtIn(r)
+		f.AddDoubt(read.doubtIn(r))
 	case slices.Contains(b.actions, registrationv1.Warn):
 		f.Effect = Warned
 	default:

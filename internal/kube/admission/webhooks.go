@@ -1,76 +1,106 @@
 package admission
 
 import (
-	"cmp"
+	"context"
+	"slices"
 	"sync"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// webhook is what a webhook matches. What it answers cannot be known.
+// Webhook stands for the plugins MutatingAdmissionWebhook and ValidatingAdmissionWebhook.
+const Webhook Plugin = "Webhook"
+
+var (
+	mutatingWebhooksKind   = schema.GroupKind{Group: registrationv1.GroupName, Kind: "MutatingWebhookConfiguration"}
+	validatingWebhooksKind = schema.GroupKind{Group: registrationv1.GroupName, Kind: "ValidatingWebhookConfiguration"}
+
+	mutatingWebhookPlugin   = plugin{load: loadMutatingWebhooks, kinds: []schema.GroupKind{mutatingWebhooksKind}, mutates: true}
+	validatingWebhookPlugin = plugin{load: loadValidatingWebhooks, kinds: []schema.GroupKind{validatingWebhooksKind}}
+)
+
+// webhooks reports which webhooks match a request. They are never called, so their answers are not known.
+type webhooks struct{ mutating, validating []*webhook }
+
 type webhook struct {
 	name       string
-	isMutating bool
 	scope      scope
-	// conditions is nil if it has none.
 	conditions func() conditions
 }
 
-func loadWebhooks(c *Chain) (mutating, validating []*webhook) {
-	for _, g := range load[registrationv1.MutatingWebhookConfiguration](c, mutatingWebhooksKind) {
-		for _, w := range g.value.Webhooks {
-			resources := registrationv1.MatchResources{NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, MatchPolicy: w.MatchPolicy}
-			mutating = append(mutating, newWebhook(w.Name, true, resources, w.Rules, w.MatchConditions))
+func loadMutatingWebhooks(c *Chain) step {
+	var s webhooks
+	for _, e := range load[registrationv1.MutatingWebhookConfiguration](c, mutatingWebhooksKind) {
+		for _, w := range e.value.Webhooks {
+			loaded := newWebhook(c, registrationv1.ValidatingWebhook{
+				Name: w.Name, Rules: w.Rules, MatchPolicy: w.MatchPolicy, MatchConditions: w.MatchConditions,
+				NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector,
+			})
+			s.mutating = append(s.mutating, loaded)
+			c.mutators = append(c.mutators, loaded.scope)
 		}
 	}
-	for _, g := range load[registrationv1.ValidatingWebhookConfiguration](c, validatingWebhooksKind) {
-		for _, w := range g.value.Webhooks {
-			resources := registrationv1.MatchResources{NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, MatchPolicy: w.MatchPolicy}
-			validating = append(validating, newWebhook(w.Name, false, resources, w.Rules, w.MatchConditions))
-		}
-	}
-	return mutating, validating
+	return s
 }
 
-func newWebhook(name string, isMutating bool, resources registrationv1.MatchResources, rules []registrationv1.RuleWithOperations, stated []registrationv1.MatchCondition) *webhook {
-	// A webhook with no rules matches nothing, and a scope with none everything.
-	resources.ResourceRules = []registrationv1.NamedRuleWithOperations{{}}
-	for _, rule := range rules {
+func loadValidatingWebhooks(c *Chain) step {
+	var s webhooks
+	for _, e := range load[registrationv1.ValidatingWebhookConfiguration](c, validatingWebhooksKind) {
+		for _, w := range e.value.Webhooks {
+			s.validating = append(s.validating, newWebhook(c, w))
+		}
+	}
+	return s
+}
+
+// newWebhook reads only the fields that decide a match, which a mutating webhook has too.
+func newWebhook(c *Chain, stated registrationv1.ValidatingWebhook) *webhook {
+	c.isInUse = true
+	resources := registrationv1.MatchResources{
+		NamespaceSelector: stated.NamespaceSelector, ObjectSelector: stated.ObjectSelector, MatchPolicy: stated.MatchPolicy,
+		// A scope with no rules matches everything, but a webhook with none must match nothing.
+		ResourceRules: []registrationv1.NamedRuleWithOperations{{}},
+	}
+	for _, rule := range stated.Rules {
 		resources.ResourceRules = append(resources.ResourceRules, registrationv1.NamedRuleWithOperations{RuleWithOperations: rule})
 	}
-	w := &webhook{name: name, isMutating: isMutating, scope: newScope(&resources)}
-	if len(stated) > 0 {
+	w := &webhook{name: stated.Name, scope: newScope(&resources)}
+	if len(stated.MatchConditions) > 0 {
 		w.conditions = sync.OnceValue(func() conditions {
-			return compileConditions(stated, sharedCompiler(), plugincel.OptionalVariableDeclarations{HasAuthorizer: true}, nil)
+			return compileConditions(stated.MatchConditions, sharedCompiler(), declarations{HasAuthorizer: true}, nil)
 		})
 	}
 	return w
 }
 
-func (r *review) callWebhooks(webhooks []*webhook) {
-	for _, w := range webhooks {
-		if !w.mayMatch(r) {
-			continue
+func (s webhooks) mayApply(r *review) bool {
+	mayMatch := func(w *webhook) bool { return r.mayMatch(w.scope.mayMatch) }
+	return slices.ContainsFunc(s.mutating, mayMatch) || slices.ContainsFunc(s.validating, mayMatch)
+}
+
+func (s webhooks) mutate(ctx context.Context, r *review) {
+	for _, w := range s.mutating {
+		if w.mayBeCalled(ctx, r) {
+			r.AddDoubt("the mutating webhook " + w.name + " may change it first")
+			r.add(Finding{Plugin: Webhook, Effect: NotEvaluated, Message: "the mutating webhook " + w.name})
 		}
-		name := "the validating webhook " + w.name
-		if w.isMutating {
-			name = "the mutating webhook " + w.name
-			r.doubt = cmp.Or(r.doubt, name+" may change it first")
-		}
-		r.add(Finding{Plugin: Webhook, Effect: NotEvaluated, Message: name})
 	}
 }
 
-func (w *webhook) mayMatch(r *review) bool {
+func (s webhooks) validate(ctx context.Context, r *review) {
+	for _, w := range s.validating {
+		if w.mayBeCalled(ctx, r) {
+			r.add(Finding{Plugin: Webhook, Effect: NotEvaluated, Message: "the validating webhook " + w.name})
+		}
+	}
+}
+
+func (w *webhook) mayBeCalled(ctx context.Context, r *review) bool {
 	m, matches := w.scope.match(r, r.operation())
 	if !matches || w.conditions == nil {
 		return matches
 	}
 	view, err := r.view(m.version)
-	if err != nil {
-		return true
-	}
-	mayHold, _, _ := w.conditions().hold(r, view, nil)
-	return mayHold
+	return err != nil || !w.conditions().evaluate(ctx, r, view, nil).isFalse
 }

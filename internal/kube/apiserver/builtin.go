@@ -4,9 +4,8 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
-	_ "time/tzdata" // A CronJob's timeZone must not depend on what this machine has installed.
+	_ "time/tzdata" // A CronJob's timeZone must not depend on the zones that are installed.
 
 	"k8s.io/apimachinery/pkg/runtime"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,44 +29,52 @@ type builtin struct {
 	shape    *schema.Shape
 }
 
-func (s *Server) builtinKind(kind kschema.GroupVersionKind) *Kind {
-	result := &Kind{Unserved: s.whyUnserved(kind), Builtin: true}
-	b := &builtin{server: s, kind: kind, scheme: schemeOf(kind.Group), strategy: strategies()[kind.Group][kind.Kind]}
-	// The libraries cannot say how an older cluster treated a version that they no longer serve.
-	_, removed, _ := lifetime(kind)
-	if b.strategy == nil || removed <= oldestMinor || (result.Unserved != nil && !result.Unserved.Doubtful) {
-		return result
+// setUpBuiltin leaves a kind unchecked if the cluster does not serve it, or if the libraries no longer do.
+func (s *Server) setUpBuiltin(kind *Kind, name kschema.GroupVersionKind) {
+	kind.Builtin = true
+	kind.Unserved = s.whyUnserved(name)
+	b := &builtin{server: s, kind: name, scheme: schemeOf(name.Group), strategy: strategies()[name.Group][name.Kind]}
+	_, removed, _ := lifetime(name)
+	if b.strategy == nil || removed <= oldestMinor || (kind.Unserved != nil && !kind.Unserved.Doubtful) {
+		return
 	}
 	allowPrivileged()
-	if kind.Group == "admissionregistration.k8s.io" {
+	if name.Group == "admissionregistration.k8s.io" {
 		fixSharedCompiler()
 	}
-	b.shape = builtinShape(b.scheme.AllKnownTypes()[kind])
-	result.Shape, result.ClusterScoped, result.judge = b.shape, !b.strategy.NamespaceScoped(), b.judge
-	result.Deprecation, result.Steps = s.deprecationOf(kind), b.steps()
-	updates := newUpdater(kind, b.shape, builtinStorage{b})
-	result.judgeUpdate = func(request Request) (Verdict, error) { return b.judgeUpdate(updates, request) }
-	return result
+	b.shape = builtinShape(b.scheme.AllKnownTypes()[name])
+	kind.Shape = b.shape
+	kind.ClusterScoped = !b.strategy.NamespaceScoped()
+	kind.Deprecation = s.deprecationOf(name)
+	kind.Endpoint = newEndpoint(name, b.shape, builtinStorage{b}, b.stableVersions())
+	kind.judge = b.judge
+	kind.judgeUpdate = func(request Request) (Verdict, error) { return b.judgeUpdate(kind.Endpoint, request) }
+}
+
+// stableVersions lists the versions of the kind that the cluster is sure to serve.
+func (b *builtin) stableVersions() (served []string) {
+	for _, version := range b.scheme.PrioritizedVersionsForGroup(b.kind.Group) {
+		other := version.WithKind(b.kind.Kind)
+		if !isPrerelease(version.Version) && IsBuiltin(other) && b.server.whyUnserved(other) == nil {
+			served = append(served, version.Version)
+		}
+	}
+	return served
 }
 
 // judgeUpdate is sure of a refusal only if every version that the cluster may be refuses the update.
-func (b *builtin) judgeUpdate(updates *updater, request Request) (v Verdict, err error) {
+func (b *builtin) judgeUpdate(endpoint *Endpoint, request Request) (v Verdict, err error) {
 	oldest, newest := b.server.emulated()
-	emulating(newest, func() { v, err = updates.judge(request) })
+	Emulate(newest, func() { v, err = endpoint.judgeUpdate(request) })
 	if oldest != newest && len(v.Refusals) > 0 {
 		var older Verdict
-		emulating(oldest, func() { older, err = updates.judge(request) })
+		Emulate(oldest, func() { older, err = endpoint.judgeUpdate(request) })
 		for i := range v.Refusals {
 			v.Refusals[i].Doubtful = v.Refusals[i].Doubtful || !older.IsRefused()
 		}
 		v = agreed(v, older)
 	}
-	if b.server.IsNewer() {
-		v = b.forNewerCluster(v, request.Object)
-	}
-	if b.server.IsOlder() {
-		b.forOlderCluster(v.Refusals)
-	}
+	b.allowForOtherRelease(&v, request.Object)
 	return v, err
 }
 
@@ -77,8 +84,8 @@ func (b *builtin) judge(request Request) Verdict {
 	if len(undecodable) > 0 {
 		object = without(object, undecodable)
 	}
-	// An edit or a refusal counts only if every version that the cluster may be agrees. A gate that is on in
-	// one release stays on in later ones, so it is enough to try the oldest and the newest. Zeros need one try.
+	// An edit or a refusal counts only if every version that the cluster may be agrees. A gate that is on in one release
+	// stays on in later ones, so it is enough to try the oldest and the newest. No version stores zeros differently.
 	oldest, newest := b.server.emulated()
 	v := b.judgeAt(newest, object, namespace, true)
 	if oldest != newest && (len(v.Refusals) > 0 || slices.ContainsFunc(v.Edits, func(e Edit) bool { return !e.isZeroLost() })) {
@@ -88,14 +95,9 @@ func (b *builtin) judge(request Request) Verdict {
 		v.Edits = withAllocations(v.Edits, object)
 	}
 	for i, e := range v.Edits {
-		v.Edits[i].ServerSideOnly = e.ServerSideOnly || isAmongNamesakes(b.shape, object, e.Path)
+		v.Edits[i].ServerSideOnly = e.ServerSideOnly || crossesDuplicateKeys(b.shape, object, e.Path)
 	}
-	if b.server.IsNewer() {
-		v = b.forNewerCluster(v, object)
-	}
-	if b.server.IsOlder() {
-		b.forOlderCluster(v.Refusals)
-	}
+	b.allowForOtherRelease(&v, object)
 	if len(undecodable) > 0 {
 		v = Verdict{Refusals: unrelatedTo(withDerived(undecodable, object), v.Refusals)}
 	}
@@ -115,27 +117,16 @@ func agreed(newer, older Verdict) Verdict {
 	return newer
 }
 
-// forNewerCluster allows for a cluster that knows more fields and values than the libraries.
-func (b *builtin) forNewerCluster(v Verdict, object map[string]any) Verdict {
-	hasUnknown := len(b.shape.Find(object, func(s *schema.Site) bool { return s.Shape == nil })) > 0
-	v.Edits = slices.DeleteFunc(v.Edits, func(e Edit) bool { return hasUnknown || e.Cause == Pruned || e.Cause == Gated })
-	v.GatedItems = nil
-	for i, r := range v.Refusals {
-		v.Refusals[i].Doubtful = r.Doubtful || hasUnknown || strings.HasPrefix(r.Message, field.ErrorTypeNotSupported.String())
-	}
-	return v
-}
-
-// confirm asks for the edits to be tried: they are given up unless the edited object is stored as the original is.
+// judgeAt judges a create in one release. With confirm, it drops the edits unless the edited object is stored just like the original.
 func (b *builtin) judgeAt(minor uint, object map[string]any, namespace string, confirm bool) (v Verdict) {
-	emulating(minor, func() {
+	Emulate(minor, func() {
 		stored, found, err := b.create(object, namespace)
 		if err != nil {
 			v.Refusals = []Refusal{{Message: "the API server cannot read this object: " + err.Error()}}
 			return
 		}
 		v = Verdict{Refusals: found.refusals(object, b.kind), Warnings: placed(found.warnings, object)}
-		v.Edits, v.GatedItems = storedEdits(b.shape, object, stored, hasGoTypeInArgoCD(b.kind))
+		v.Edits, v.GatedItems = storedEdits(b.shape, object, stored, isInClientGo(b.kind))
 		b.explainLosses(&v, object)
 		needsTrial := slices.ContainsFunc(v.Edits, func(e Edit) bool { return e.Cause != enforced })
 		if confirm && needsTrial && !b.trusting(v).isStoredAlike(edited(object, v.Edits), object, stored, namespace) {
@@ -146,7 +137,7 @@ func (b *builtin) judgeAt(minor uint, object map[string]any, namespace string, c
 	return v
 }
 
-// trusting spares a further try the validation, if the first has admitted the object and only the stored form is wanted.
+// trusting returns a copy that skips validation if the first try passed it. Later tries need only the stored form.
 func (b *builtin) trusting(first Verdict) *builtin {
 	if len(first.Refusals) > 0 {
 		return b
@@ -173,12 +164,12 @@ func (b *builtin) isStoredAlike(edited, original, stored map[string]any, namespa
 }
 
 // create takes an object through the steps of a create request, and returns it as a read would.
-func (b *builtin) create(object map[string]any, namespace string) (stored map[string]any, found objections, err error) {
+func (b *builtin) create(object map[string]any, namespace string) (stored map[string]any, found createResult, err error) {
 	internal, err := b.toInternal(object)
 	if err != nil {
 		return nil, found, err
 	}
-	found = admit(b.strategy, b.kind, internal, namespace)
+	found = validateCreate(b.strategy, b.kind, internal, namespace)
 	stored, err = b.readBack(internal)
 	return stored, found, err
 }
@@ -253,7 +244,8 @@ func edited(object map[string]any, edits []Edit) map[string]any {
 		case []any:
 			container[last.Index] = e.Value
 		case map[string]any:
-			if container[last.Key] = e.Value; e.Removes() {
+			container[last.Key] = e.Value
+			if e.Removes() {
 				delete(container, last.Key)
 			}
 		}

@@ -28,9 +28,9 @@ func setCELVersion(minor uint) {
 }
 
 // fixSharedCompiler makes the libraries build, at the newest version, the compiler that they keep for the life of
-// the process. Otherwise the first cluster's version would hold for all. [tooNewExpressions] makes up for it.
+// the process. Otherwise the first cluster's version would apply to all. [tooNewExpressions] makes up for it.
 var fixSharedCompiler = sync.OnceFunc(func() {
-	emulating(newestMinor, func() {
+	Emulate(newestMinor, func() {
 		admissionvalidation.ValidateValidatingAdmissionPolicy(&admissionregistration.ValidatingAdmissionPolicy{
 			Spec: admissionregistration.ValidatingAdmissionPolicySpec{Validations: []admissionregistration.Validation{{Expression: "true"}}},
 		})
@@ -82,7 +82,8 @@ func sharedExpressions(object runtime.Object) map[*field.Path]string {
 		addConditions(field.NewPath("spec"), typed.Spec.MatchConditions)
 	case *admissionregistration.ValidatingAdmissionPolicy:
 		spec := field.NewPath("spec")
-		if addConditions(spec, typed.Spec.MatchConditions); len(typed.Spec.Variables) > 0 {
+		addConditions(spec, typed.Spec.MatchConditions)
+		if len(typed.Spec.Variables) > 0 {
 			break // Such a policy gets a compiler of its own.
 		}
 		for i, validation := range typed.Spec.Validations {

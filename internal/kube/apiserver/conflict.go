@@ -34,41 +34,44 @@ const (
 	StillStored
 )
 
-// mostTrials bounds the validations that are spent on finding the fields to blame in one update.
-const mostTrials = 100
+// maxTrials bounds the validations that are spent on finding the fields to blame in one update.
+const maxTrials = 100
 
 // explain turns the errors of an update into refusals that point into the request.
-func (u *update) explain(way deploy.Strategy, invalid field.ErrorList, old, stored map[string]any) []Refusal {
+func (u *update) explain(strategy deploy.Strategy, invalid field.ErrorList, old, stored map[string]any) []Refusal {
 	if len(invalid) == 0 {
 		return nil
 	}
-	ofRequest, ofMerged := u.refusedAsNew(way, u.sent), u.refusedAsNew(way, stored)
-	search := blame{update: u, way: way, old: old, stored: stored, trials: mostTrials}
+	ofRequest, ofMerged := u.refusedAsNew(strategy, u.sent), u.refusedAsNew(strategy, stored)
+	search := blame{update: u, strategy: strategy, old: old, stored: stored, trials: maxTrials}
 	var refusals []Refusal
 	for _, one := range invalid {
-		found := objections{onCreate: field.ErrorList{one}}.refusals(stored, u.kind)
+		found := refusalsOf(stored, u.kind, one)
 		if len(found) == 0 {
 			continue
 		}
-		r, path := found[0], found[0].Path
-		r.Unless, r.Path, r.field = 0, u.inRequest(path, stored), one.Field
-		isSame := func(other Refusal) bool { return other.Message == r.Message && slices.Equal(other.Path, path) }
+		inMerged := found[0]
+		path := inMerged.Path
+		r := Refusal{Path: u.inRequest(path, stored), Message: inMerged.Message, field: one.Field, errorType: one.Type}
 		switch {
 		case path.Under("status", "storedVersions") && path.Last().IsIndex:
-			r.Path, r.Conflict = manifest.Keys("spec", "versions"), &Conflict{Cause: StillStored}
+			r.Path = manifest.Keys("spec", "versions")
+			r.Conflict = &Conflict{Cause: StillStored}
 			r.Message = fmt.Sprintf("lacks %v, in which objects may be stored: a version in status.storedVersions must stay", one.BadValue)
-		case slices.ContainsFunc(ofRequest, func(other Refusal) bool { return other.Message == r.Message && slices.Equal(other.Path, r.Path) }):
-		case slices.ContainsFunc(ofMerged, isSame):
+		case slices.ContainsFunc(ofRequest, r.isSameAs): // The old object has no part in it.
+		case slices.ContainsFunc(ofMerged, inMerged.isSameAs):
 			r.Conflict = u.conflict(Merged, path, old, stored)
 		default:
 			path = search.find(path, one)
-			r.Path, r.Conflict = u.inRequest(path, stored), u.conflict(Changed, path, old, stored)
+			r.Path = u.inRequest(path, stored)
+			r.Conflict = u.conflict(Changed, path, old, stored)
+			r.errorType = "" // It is the change that is refused, and not the value.
 			r.Message = withoutValues(one)
 		}
 		refusals = append(refusals, r)
 	}
 	slices.SortStableFunc(refusals, func(a, b Refusal) int { return schema.ComparePaths(a.Path, b.Path) })
-	return slices.CompactFunc(refusals, func(a, b Refusal) bool { return a.Message == b.Message && slices.Equal(a.Path, b.Path) })
+	return slices.CompactFunc(refusals, Refusal.isSameAs)
 }
 
 // withoutValues leaves out the value and the diff that the server adds, since the conflict has the ones that matter.
@@ -80,16 +83,12 @@ func withoutValues(invalid *field.Error) string {
 	return detail
 }
 
-func (u *update) refusedAsNew(way deploy.Strategy, object map[string]any) []Refusal {
-	read := u.resource.read
-	if way == deploy.ServerSide {
-		read = u.resource.readApplied
-	}
-	decoded, err := read(object)
+func (u *update) refusedAsNew(strategy deploy.Strategy, object map[string]any) []Refusal {
+	decoded, err := u.storage.read(object, strategy)
 	if err != nil {
 		return nil
 	}
-	return admit(u.resource.strategy(), u.kind, decoded, u.namespace).refusals(object, u.kind)
+	return validateCreate(u.storage.restStrategy(), u.kind, decoded, u.namespace).refusals(object, u.kind)
 }
 
 func (u *update) conflict(cause ConflictCause, path manifest.Path, old, stored map[string]any) *Conflict {
@@ -138,7 +137,8 @@ func (u *update) inRequest(path manifest.Path, stored map[string]any) manifest.P
 			item, _ := path[:i+1].In(stored)
 			list, _ := found[:i].In(u.sent)
 			items, _ := list.([]any)
-			if found[i].Index = slices.IndexFunc(items, func(stated any) bool { return hasKeysOf(stated, item, shape.Keys) }); found[i].Index < 0 {
+			found[i].Index = slices.IndexFunc(items, func(stated any) bool { return hasKeysOf(stated, item, shape.Keys) })
+			if found[i].Index < 0 {
 				return found[:i]
 			}
 		}
@@ -147,7 +147,7 @@ func (u *update) inRequest(path manifest.Path, stored map[string]any) manifest.P
 	return found
 }
 
-// hasKeysOf takes a key that is not stated for its default.
+// hasKeysOf reports whether two list items have the same keys. A key that is left out is assumed to have been defaulted.
 func hasKeysOf(stated, item any, keys []schema.ListKey) bool {
 	return !slices.ContainsFunc(keys, func(key schema.ListKey) bool {
 		own, isStated := manifest.Keys(key.Name).In(stated)
@@ -156,10 +156,10 @@ func hasKeysOf(stated, item any, keys []schema.ListKey) bool {
 	})
 }
 
-// blame finds the field behind an error that names a whole spec, by making one change at a time.
+// blame finds the field behind an error that names only the spec, by making one change at a time.
 type blame struct {
 	*update
-	way         deploy.Strategy
+	strategy    deploy.Strategy
 	old, stored map[string]any
 	trials      int
 }
@@ -193,10 +193,11 @@ func (b *blame) narrow(path manifest.Path, invalid *field.Error) manifest.Path {
 		if !isSet {
 			change.Cause = Pruned
 		}
-		_, again, _ := b.validate(b.way, edited(b.old, []Edit{change}), b.old)
-		if slices.ContainsFunc(again, func(e *field.Error) bool {
+		_, again, _ := b.validate(b.strategy, edited(b.old, []Edit{change}), b.old)
+		isSame := func(e *field.Error) bool {
 			return e.Field == invalid.Field && withoutValues(e) == withoutValues(invalid)
-		}) {
+		}
+		if slices.ContainsFunc(again, isSame) {
 			return b.narrow(child, invalid)
 		}
 	}

@@ -1,9 +1,7 @@
 package apiserver
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
@@ -15,11 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/preadmit/preadmit/internal/kube/schema"
-	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // custom predicts the objects of one version of a CRD.
@@ -34,56 +30,27 @@ type custom struct {
 	webhook  func(object map[string]any)
 }
 
-// Serving returns the first of the CRDs that serves a version, or nil.
-func Serving(crds []*schema.CRD, version string) *schema.CRD {
-	if i := slices.IndexFunc(crds, func(crd *schema.CRD) bool { return slices.Contains(crd.Served, version) }); i >= 0 {
-		return crds[i]
-	}
-	return nil
-}
-
-func (s *Server) customKind(kind kschema.GroupVersionKind, crds []*schema.CRD) (*Kind, error) {
-	crd := Serving(crds, kind.Version)
-	if crd == nil {
-		return s.kindWithoutSchema(kind, crds), nil
-	}
-	version, err := crd.Read(kind.Version)
-	if err != nil && crd.InInput {
-		return &Kind{}, nil //nolint:nilerr // The CRD's own verdict reports the invalid.
-	}
+// setUpCustom leaves the kind unchecked if it fails.
+func (s *Server) setUpCustom(kind *Kind, name kschema.GroupVersionKind, crd *schema.CRD) error {
+	version, err := crd.Read(name.Version)
 	if err != nil {
-		return nil, fmt.Errorf("schemas: %w", err)
+		return err
 	}
 	metadata := metadataShape()
-	resource := &custom{
-		kind: kind, version: version, shape: version.Shape(metadata), webhook: s.assumed.Webhooks[kind.GroupKind()],
+	c := &custom{
+		kind: name, version: version, shape: version.Shape(metadata), webhook: s.assumed.Webhooks[name.GroupKind()],
 		metadataOnly: &schema.Shape{Type: schema.Struct, Fields: map[string]*schema.Shape{"metadata": metadata}},
-		strategy:     sync.OnceValue(func() rest.RESTCreateStrategy { return s.newStrategy(kind, crd, version) }),
+		strategy:     sync.OnceValue(func() rest.RESTCreateStrategy { return s.newStrategy(name, crd, version) }),
 	}
-	updates := newUpdater(kind, resource.shape, customStorage{resource})
-	updates.hasConversionWebhook = crd.HasConversionWebhook
-	result := &Kind{Shape: resource.shape, ClusterScoped: !crd.Namespaced, judge: resource.judge, judgeUpdate: updates.judge}
-	result.Deprecation, result.Steps = crd.Deprecation(kind.Version), resource.steps(crd)
-	return result, nil
-}
-
-func (s *Server) kindWithoutSchema(kind kschema.GroupVersionKind, crds []*schema.CRD) *Kind {
-	result := &Kind{Shape: schema.TableShape(s.assumed.Defaults, kind)}
-	switch {
-	case len(crds) > 0:
-		// Two projects may ship different versions under one CRD name; the table knows those that do.
-		isRetired := slices.Contains(crds[0].Retired, kind.Version)
-		result.Unserved = &Refusal{
-			Path: manifest.Keys("apiVersion"), Doubtful: result.Shape != nil && !isRetired,
-			Message: fmt.Sprintf("the CRD of %s does not serve %s", kind.Kind, kind.Version),
-		}
-		if served := crds[0].Served; len(served) > 0 {
-			result.Unserved.Message += "; use " + kind.Group + "/" + strings.Join(served, " or "+kind.Group+"/")
-		}
-	case schemeOf(kind.Group) != nil || !strings.Contains(kind.Group, "."): // A CRD's group needs a dot.
-		result.Unserved = s.whyUnserved(kind)
-	}
-	return result
+	kind.Shape = c.shape
+	kind.ClusterScoped = !crd.Namespaced
+	kind.Deprecation = crd.Deprecation(name.Version)
+	kind.Endpoint = newEndpoint(name, c.shape, customStorage{c}, crd.Served)
+	kind.Endpoint.Resource.Resource = crd.Plural()
+	kind.Endpoint.hasConversionWebhook = crd.HasConversionWebhook
+	kind.judge = c.judge
+	kind.judgeUpdate = kind.Endpoint.judgeUpdate
+	return nil
 }
 
 func (s *Server) newStrategy(kind kschema.GroupVersionKind, crd *schema.CRD, version *schema.Version) rest.RESTCreateStrategy {
@@ -92,8 +59,8 @@ func (s *Server) newStrategy(kind kschema.GroupVersionKind, crd *schema.CRD, ver
 	if err != nil {
 		panic(err) // A structural schema always converts.
 	}
-	return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), crd.Namespaced, kind, newReusingValidator(validator, openAPI), nil,
-		version.Structural, version.Subresources.Status, version.Subresources.Scale, nil)
+	return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), crd.Namespaced, kind,
+		newReusingValidator(validator, openAPI), nil, version.Structural, version.Subresources.Status, version.Subresources.Scale, nil)
 }
 
 func (c *custom) judge(request Request) Verdict {
@@ -106,7 +73,7 @@ func (c *custom) judge(request Request) Verdict {
 	// Nulls are not pruned here, because a server-side apply does not prune them.
 	pruning.Prune(stored, c.version.Structural, true)
 	if invalid := objectmeta.Coerce(nil, stored, c.version.Structural, true, false); invalid != nil {
-		refusals = objections{onCreate: field.ErrorList{invalid}}.refusals(object, c.kind)
+		refusals = refusalsOf(object, c.kind, invalid)
 	}
 	edits, _ := storedEdits(c.metadataOnly, object, stored, false)
 	edits = append(edits, schemaEdits(c.shape, object)...)
@@ -119,7 +86,7 @@ func (c *custom) judge(request Request) Verdict {
 	if c.webhook != nil {
 		c.webhook(stored)
 	}
-	found := admit(c.strategy(), c.kind, &unstructured.Unstructured{Object: stored}, namespace)
+	found := validateCreate(c.strategy(), c.kind, &unstructured.Unstructured{Object: stored}, namespace)
 	refusals = append(refusals, found.refusals(object, c.kind)...)
 
 	if len(undecodable) > 0 {
@@ -143,20 +110,21 @@ func schemaEdits(shape *schema.Shape, object map[string]any) []Edit {
 			continue
 		}
 		for _, name := range ownedDefaults(&site) {
-			edits = append(edits, Edit{Cause: Defaulted, Path: site.Path.Key(name), Value: DefaultOf(site.Shape.Fields[name]), ServerSideOnly: !site.Path.IsInList()})
+			value := DefaultOf(site.Shape.Fields[name])
+			edits = append(edits, Edit{Cause: Defaulted, Path: site.Path.Key(name), Value: value, ServerSideOnly: !site.Path.IsInList()})
 		}
 	}
 	return edits
 }
 
 // ownedDefaults names the missing defaults that the apply owns already: all of those inside an atomic
-// value, and the keys of a list item, such as a port's protocol, without which Argo CD cannot match it.
+// value, and the keys of a list item, such as a port's protocol, without which a diff cannot match the item.
 func ownedDefaults(s *schema.Site) []string {
-	if len(s.Shape.Defaulted) == 0 || (!s.OwnedWhole && (s.Parent == nil || len(s.Parent.Keys) == 0)) {
+	if len(s.Shape.Defaulted) == 0 || (!s.InAtomic && (s.Parent == nil || len(s.Parent.Keys) == 0)) {
 		return nil
 	}
 	return slices.DeleteFunc(missingDefaults(s.Shape, s.Map()), func(name string) bool {
-		return !s.OwnedWhole && !slices.Contains(s.Parent.Keys, schema.ListKey{Name: name})
+		return !s.InAtomic && !slices.Contains(s.Parent.Keys, schema.ListKey{Name: name})
 	})
 }
 

@@ -44,5 +44,6 @@ func isDerived(kind string, path manifest.Path) bool {
 			return true
 		}
 	}
-	return passes("imagePullPolicy", "pullPolicy", "hostPort", "serviceAccount", "serviceAccountName", "dataSource", "dataSourceRef") && path.Last().Key != "apiGroup"
+	return path.Last().Key != "apiGroup" &&
+		passes("imagePullPolicy", "pullPolicy", "hostPort", "serviceAccount", "serviceAccountName", "dataSource", "dataSourceRef")
 }

@@ -9,18 +9,19 @@ import (
 	"k8s.io/component-base/featuregate"
 )
 
-// gates guards the libraries' process-wide feature gates. Any number of goroutines may work under
+// gates is the lock on the libraries' process-wide feature gates. Any number of goroutines may work under
 // one emulated version together; one that wants another version waits until they have left.
 var gates struct {
-	// entrance is held while waiting, so that a waiter is not overtaken forever.
+	// entrance stays locked while waiting, so that a waiter is not overtaken forever.
 	entrance sync.Mutex
 	inside   sync.WaitGroup
 	minor    uint
 }
 
-// emulating runs work with the default feature gates of Kubernetes 1.minor.
-func emulating(minor uint, work func()) {
-	enterVersion(minor)
+// Emulate runs work under the default feature gates of the release nearest to Kubernetes 1.minor.
+// It may deadlock if work calls it again, so work must not ask for a kind or a verdict.
+func Emulate(minor uint, work func()) {
+	enterVersion(nearestEmulated(minor))
 	defer gates.inside.Done()
 	work()
 }
@@ -40,5 +41,5 @@ func enterVersion(minor uint) {
 	gates.inside.Add(1)
 }
 
-// emulatedMinor may be called only inside [emulating], where the version cannot change.
+// emulatedMinor may be called only inside [Emulate], where the version cannot change.
 func emulatedMinor() uint { return gates.minor }

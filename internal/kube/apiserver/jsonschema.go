@@ -9,22 +9,21 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
-// KindOfJSONSchema returns a kind that is validated by a schema and never edited by it, since
-// such a file is made from some release of a CRD that need not be the cluster's.
-func (s *Server) KindOfJSONSchema(kind kschema.GroupVersionKind, root *spec.Schema) *Kind {
-	result := s.kindWithoutSchema(kind, nil)
+// jsonSchemaValidator validates with a schema that may be of another release of the CRD than the cluster's.
+func jsonSchemaValidator(kind kschema.GroupVersionKind, root *spec.Schema) func(object map[string]any) []Refusal {
 	validator := validation.NewSchemaValidatorFromOpenAPI(root)
-	result.Unserved, result.validate = nil, func(object map[string]any) []Refusal {
+	return func(object map[string]any) []Refusal {
 		stated := withoutNulls(object).(map[string]any)
 		delete(stated, "status")
 		invalid := validation.ValidateCustomResource(nil, stated, validator)
-		invalid = invalid[:min(len(invalid), mostErrors)]
+		invalid = invalid[:min(len(invalid), maxErrors)]
 		for _, one := range invalid {
 			if key, isKey := one.BadValue.(string); isKey && strings.HasSuffix(one.Detail, "is a forbidden property") {
-				one.Field, one.Detail = strings.TrimPrefix(one.Field, "<nil>")+"."+key, unknownField
+				one.Field = strings.TrimPrefix(one.Field, "<nil>") + "." + key
+				one.Detail = unknownField
 			}
 		}
-		refusals := objections{onCreate: invalid}.refusals(object, kind)
+		refusals := refusalsOf(object, kind, invalid...)
 		for i, r := range refusals {
 			if strings.HasSuffix(r.Message, ": "+unknownField) {
 				refusals[i] = Refusal{Path: r.Path, Message: unknownField, IsOfUnknownField: true}
@@ -34,12 +33,11 @@ func (s *Server) KindOfJSONSchema(kind kschema.GroupVersionKind, root *spec.Sche
 		}
 		return refusals
 	}
-	return result
 }
 
 const unknownField = "unknown field"
 
-// withoutNulls copies a value less its null entries, which the server prunes or defaults unless it allows them.
+// withoutNulls copies a value without its null entries, which the server prunes or defaults unless it allows them.
 func withoutNulls(value any) any {
 	switch v := value.(type) {
 	case map[string]any:

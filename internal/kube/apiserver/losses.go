@@ -7,13 +7,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// hasGoTypeInArgoCD reports whether client-go has a built-in kind. See remarshal in
+// isInClientGo reports whether clients have a Go type for a built-in kind, which changes how they diff and patch it. See remarshal in
 // https://github.com/argoproj/argo-cd/blob/v3.4.3/gitops-engine/pkg/diff/diff.go.
-func hasGoTypeInArgoCD(kind kschema.GroupVersionKind) bool {
+func isInClientGo(kind kschema.GroupVersionKind) bool {
 	return kind.Group != "apiextensions.k8s.io" && kind.Group != "apiregistration.k8s.io"
 }
 
@@ -34,27 +35,27 @@ func (b *builtin) explainLosses(v *Verdict, object map[string]any) {
 		value, _ := b.readBack(internal)
 		return value
 	})
-	holds := func(root map[string]any, path manifest.Path) bool {
+	has := func(root map[string]any, path manifest.Path) bool {
 		value, _ := path.In(root)
 		return value != nil
 	}
 	for i, e := range v.Edits {
 		switch {
-		case !e.Removes() || !holds(typed(), e.Path):
-		case holds(withoutStrategy(), e.Path) && !isDroppedWithoutGate(b.kind.Kind, e.Path, object):
+		case !e.Removes() || !has(typed(), e.Path):
+		case has(withoutStrategy(), e.Path) && !isDroppedWithoutGate(b.kind.Kind, e.Path, object):
 			v.Edits[i].Cause = Gated
 			excuseRefusalsAround(v.Refusals, e.Path)
-		// Argo CD sees a zero that the Go type keeps, except that it reads a role's empty rules as none.
+		// A diff shows a zero that the Go type keeps, except that it reads a role's empty rules as none.
 		case e.Cause == enforced && !e.Path.Under("rules"):
 			v.Edits[i].Cause = Released
 		}
 	}
 }
 
-// markImplied finds the edits that Argo CD's diff does without. It reads the manifest into its Go type, and adds what that type's
-// defaults add. See remarshal and patchDefaultValues in https://github.com/argoproj/argo-cd/blob/v3.4.3/gitops-engine/pkg/diff/diff.go.
+// markImplied finds the edits that make no difference to a diff that reads the manifest into its Go type and defaults it.
+// See remarshal and patchDefaultValues in https://github.com/argoproj/argo-cd/blob/v3.4.3/gitops-engine/pkg/diff/diff.go.
 func (b *builtin) markImplied(edits []Edit, object, stored map[string]any) {
-	if !hasGoTypeInArgoCD(b.kind) || !slices.ContainsFunc(edits, func(e Edit) bool { return e.Cause != enforced }) {
+	if !isInClientGo(b.kind) || !slices.ContainsFunc(edits, func(e Edit) bool { return e.Cause != enforced }) {
 		return
 	}
 	// The object has been through these steps once already.
@@ -88,11 +89,12 @@ func isDroppedWithoutGate(kind string, path manifest.Path, object map[string]any
 }
 
 // excuseRefusalsAround marks the refusals that may follow from the loss of a gated field: those of the value
-// that held it, and of references to that value, such as the mount of a volume that is left with no source.
+// that contained it, and of references to that value, such as the mount of a volume that is left with no source.
 func excuseRefusalsAround(refusals []Refusal, gated manifest.Path) {
-	holder := gated[:len(gated)-1]
+	parent := gated[:len(gated)-1]
 	for i, r := range refusals {
-		if slices.Equal(r.Path, holder) || (isNotFound(r) && slices.Contains(holder, manifest.Step{Key: "volumes"})) {
+		isOfMount := r.errorType == field.ErrorTypeNotFound && slices.Contains(parent, manifest.Step{Key: "volumes"})
+		if slices.Equal(r.Path, parent) || isOfMount {
 			refusals[i].Unless |= GateOn
 		}
 	}

@@ -17,12 +17,21 @@ func findMalformed(shape *schema.Shape, object map[string]any) (refusals []Refus
 	})
 	for _, site := range sites {
 		if reason := whyUndecodable(&site); reason != "" {
-			refusals, undecodable = append(refusals, Refusal{Path: site.Path, Message: reason}), append(undecodable, site.Path)
+			refusals = append(refusals, Refusal{Path: site.Path, Message: reason})
+			undecodable = append(undecodable, site.Path)
 		} else {
 			refusals = append(refusals, unmergeable(&site)...)
 		}
 	}
 	return refusals, undecodable
+}
+
+// checkDecodable must come before decoding, because the libraries take minutes over some quantities.
+func checkDecodable(shape *schema.Shape, object map[string]any) error {
+	if _, undecodable := findMalformed(shape, object); len(undecodable) > 0 {
+		return fmt.Errorf("%s is malformed", undecodable[0])
+	}
+	return nil
 }
 
 var typeNames = map[schema.Type]string{
@@ -33,24 +42,30 @@ var typeNames = map[schema.Type]string{
 
 // whyUndecodable names types and never values, since a value may be a Secret's.
 func whyUndecodable(s *schema.Site) string {
-	var found string
-	var fits bool
-	switch wanted := s.Shape.Type; s.Value.(type) {
-	case string:
-		found, fits = "a string", wanted == schema.Text || wanted == schema.IntOrText || wanted == schema.Quantity || wanted == schema.Bytes
-	case int64:
-		found, fits = "a number", wanted == schema.Integer || wanted == schema.Number || wanted == schema.IntOrText || wanted == schema.Quantity
-	case float64:
-		found, fits = "a fraction or a huge number", wanted == schema.Number || wanted == schema.Quantity
-	case bool:
-		found, fits = "a boolean", wanted == schema.Boolean
-	case []any:
-		found, fits = "a list", wanted == schema.List
-	case map[string]any:
-		found, fits = "a map", wanted == schema.Struct || wanted == schema.Map
+	// as describes the value, unless the field takes one of the types.
+	as := func(found string, types ...schema.Type) string {
+		if s.Shape.Type == schema.Any || slices.Contains(types, s.Shape.Type) {
+			return ""
+		}
+		return found
 	}
-	if !fits && s.Shape.Type != schema.Any {
-		return fmt.Sprintf("Invalid value: must be %s, not %s", typeNames[s.Shape.Type], found)
+	var misfit string
+	switch s.Value.(type) {
+	case string:
+		misfit = as("a string", schema.Text, schema.IntOrText, schema.Quantity, schema.Bytes)
+	case int64:
+		misfit = as("a number", schema.Integer, schema.Number, schema.IntOrText, schema.Quantity)
+	case float64:
+		misfit = as("a fraction or a huge number", schema.Number, schema.Quantity)
+	case bool:
+		misfit = as("a boolean", schema.Boolean)
+	case []any:
+		misfit = as("a list", schema.List)
+	case map[string]any:
+		misfit = as("a map", schema.Struct, schema.Map)
+	}
+	if misfit != "" {
+		return fmt.Sprintf("Invalid value: must be %s, not %s", typeNames[s.Shape.Type], misfit)
 	}
 	if s.Shape.Check != nil {
 		if err := s.Shape.Check(s.Value); err != nil {
@@ -72,11 +87,14 @@ func unmergeable(s *schema.Site) []Refusal {
 		identity, identified := identify(item, s.Shape.Keys)
 		switch {
 		case item == nil:
-			refusals = append(refusals, Refusal{Path: s.Path.Index(i), Message: "Invalid value: a server-side apply refuses a null item in this list"})
+			const message = "Invalid value: a server-side apply refuses a null item in this list"
+			refusals = append(refusals, Refusal{Path: s.Path.Index(i), Message: message})
 		case !identified:
-			refusals = append(refusals, Refusal{Path: s.Path.Index(i).Key(s.Shape.Keys[0].Name), Message: "Required value: a server-side apply identifies the item by it"})
+			const message = "Required value: a server-side apply identifies the item by it"
+			refusals = append(refusals, Refusal{Path: s.Path.Index(i).Key(s.Shape.Keys[0].Name), Message: message})
 		case seen[identity]:
-			refusals = append(refusals, Refusal{Path: s.Path.Index(i), Message: "Duplicate value: " + identity + ": a server-side apply refuses a second such item", Unless: ClientSide})
+			message := "Duplicate value: " + identity + ": a server-side apply refuses a second such item"
+			refusals = append(refusals, Refusal{Path: s.Path.Index(i), Message: message, Unless: ClientSide})
 		}
 		seen[identity] = true
 	}

@@ -7,8 +7,8 @@ import (
 )
 
 // Mutator runs mutating admission on an update, under the version that is being emulated.
-// isWritten says that old never went through admission. It changes neither object.
-type Mutator func(way deploy.Strategy, merged, old map[string]any, isWritten bool) Mutation
+// isWritten says that old is a manifest, which never went through admission. It changes neither object.
+type Mutator func(strategy deploy.Strategy, merged, old map[string]any, isWritten bool) Mutation
 
 // Mutation is what mutating admission makes of an update before it is validated.
 type Mutation struct {
@@ -18,22 +18,22 @@ type Mutation struct {
 	By string
 	// HoldsSecret says that a Secret's values may now be in any field.
 	HoldsSecret bool
-	// Unknown is a clause that names what may change the object and is not evaluated, or "".
-	Unknown string
+	// Certainty is doubtful if something that is not evaluated may change the object too.
+	Certainty
 }
 
 // onceMutated returns what is left of an update's refusals after mutating admission.
-func (u *update) onceMutated(way deploy.Strategy, merged, old map[string]any, refusals []Refusal) []Refusal {
+func (u *update) onceMutated(strategy deploy.Strategy, merged, old map[string]any, refusals []Refusal) []Refusal {
 	var m Mutation
-	mutate := func() { m = u.request.Mutate(way, merged, old, !u.old.isLive) }
-	if _, isCustom := u.resource.(customStorage); isCustom {
-		emulating(newestMinor, mutate)
+	mutate := func() { m = u.request.Mutate(strategy, merged, old, !u.old.isLive) }
+	if u.isCustom() { // The update of a built-in kind runs within Emulate already.
+		Emulate(newestMinor, mutate)
 	} else {
 		mutate()
 	}
 	if m.Object != nil {
-		stored, invalid, err := u.validate(way, m.Object, m.Old)
-		switch left := u.explain(way, invalid, m.Old, stored); {
+		stored, invalid, err := u.validate(strategy, m.Object, m.Old)
+		switch left := u.explain(strategy, invalid, m.Old, stored); {
 		case err != nil:
 		case u.old.isLive && !m.HoldsSecret:
 			refusals = left
@@ -43,18 +43,19 @@ func (u *update) onceMutated(way deploy.Strategy, merged, old map[string]any, re
 		}
 	}
 	for i, r := range refusals {
-		if m.Unknown != "" && r.Conflict != nil {
-			refusals[i].doubt(m.Unknown)
+		if r.Conflict != nil {
+			refusals[i].AddDoubt(m.Doubt)
 		}
 	}
 	return refusals
 }
 
-// doubtOthers doubts the refusals that another possible course of the update does not confirm.
-func doubtOthers(refusals, confirmed []Refusal, because string) {
+// doubtOthers doubts the refusals that do not recur under other assumptions. The reason may be "".
+func doubtOthers(refusals, confirmed []Refusal, reason string) {
 	for i, r := range refusals {
 		if !slices.ContainsFunc(confirmed, func(other Refusal) bool { return other.field == r.field }) {
-			refusals[i].doubt(because)
+			refusals[i].Doubtful = true
+			refusals[i].AddDoubt(reason)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (k *Kind) judgeCreate(request Request) Verdict {
 
 // nullsThatMatter leaves out the fields of Go types, to which a null is the same as no value.
 func (k *Kind) nullsThatMatter(object map[string]any) []manifest.Path {
-	if !holdsNull(object) {
+	if !containsNull(object) {
 		return nil
 	}
 	sites := k.Shape.Find(object, func(s *schema.Site) bool {
@@ -52,16 +52,16 @@ func (k *Kind) nullsThatMatter(object map[string]any) []manifest.Path {
 	return paths
 }
 
-func holdsNull(value any) bool {
+func containsNull(value any) bool {
 	switch v := value.(type) {
 	case map[string]any:
 		for _, field := range v {
-			if holdsNull(field) {
+			if containsNull(field) {
 				return true
 			}
 		}
 	case []any:
-		return slices.ContainsFunc(v, holdsNull)
+		return slices.ContainsFunc(v, containsNull)
 	}
 	return value == nil
 }

@@ -14,16 +14,15 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/preadmit/preadmit/internal/deploy"
-	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // oldObject is what is known of the object that a request meets, in the request's version.
 type oldObject struct {
-	// stored has the object as the server holds it, and then what else it may be where the server chose a value.
+	// stored has the object as the server stores it. A second entry has other values where the server chose them.
 	stored []map[string]any
 	// lastApplied is nil when it is not known.
 	lastApplied map[string]any
-	// owners are those of a live object that states them.
+	// owners are the managed fields of a live object.
 	owners                 []metav1.ManagedFieldsEntry
 	isLive, isOtherVersion bool
 }
@@ -33,42 +32,42 @@ var (
 	errOldRefused    = errors.New("the server would not have stored the old object as it is written")
 )
 
-// isLive tells a copy from a cluster from an object as it was written.
+// isLive reports whether an object was read from a cluster, and is not just a manifest.
 func isLive(object map[string]any) bool {
-	metadata := manifest.Field{Value: object, Exists: true}.Get("metadata")
+	metadata := rootOf(object).Get("metadata")
 	return metadata.Get("uid").Text() != "" || metadata.Get("resourceVersion").Text() != "" || metadata.Get("managedFields").Len() > 0 ||
 		metadata.Get("annotations", corev1.LastAppliedConfigAnnotation).Text() != ""
 }
 
 // readOld works out what was stored and who applied what.
-func (u *updater) readOld(given, sent map[string]any, namespace string) (oldObject, error) {
+func (e *Endpoint) readOld(given, sent map[string]any, namespace string) (oldObject, error) {
 	stated := &unstructured.Unstructured{Object: given}
-	old := oldObject{isLive: isLive(given), isOtherVersion: stated.GroupVersionKind() != u.kind, owners: stated.GetManagedFields()}
+	old := oldObject{isLive: isLive(given), isOtherVersion: stated.GroupVersionKind() != e.kind, owners: stated.GetManagedFields()}
 	for i := range old.owners {
-		old.owners[i].APIVersion = u.kind.GroupVersion().String()
+		old.owners[i].APIVersion = e.kind.GroupVersion().String()
 	}
 	bare := addressed(given, stated.GroupVersionKind(), namespace)
-	annotation := manifest.Field{Value: given, Exists: true}.Get("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	annotation := rootOf(given).Get("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	var annotated map[string]any
 	switch {
 	case !old.isLive:
-		old.lastApplied = addressed(given, u.kind, namespace)
+		old.lastApplied = addressed(given, e.kind, namespace)
 	case kjson.Unmarshal([]byte(annotation.Text()), &annotated) == nil && annotated != nil:
-		old.lastApplied = addressed(annotated, u.kind, namespace)
+		old.lastApplied = addressed(annotated, e.kind, namespace)
 	}
-	// Where values are chosen by the server, a request that states one may well state the chosen one.
+	// If the request states a value that the server chooses, such as a cluster IP, the server may well have chosen that one.
 	for _, chosen := range []map[string]any{nil, sent} {
-		object, err := u.resource.read(bare)
+		object, err := e.storage.read(bare, deploy.UnknownStrategy)
 		if err != nil {
 			return old, errOldUnreadable
 		}
 		if !old.isLive {
-			if !admit(u.resource.strategy(), u.kind, object, namespace).canBeLive() {
+			if !validateCreate(e.storage.restStrategy(), e.kind, object, namespace).canBeLive() {
 				return old, errOldRefused
 			}
-			settle(object, manifest.Field{Value: given, Exists: true}, manifest.Field{Value: chosen, Exists: true})
+			settle(object, rootOf(given), rootOf(chosen))
 		}
-		stored, err := u.resource.readBack(object)
+		stored, err := e.storage.readBack(object)
 		if err != nil {
 			return old, errOldUnreadable
 		}
@@ -84,16 +83,6 @@ func (u *updater) readOld(given, sent map[string]any, namespace string) (oldObje
 	return old, nil
 }
 
-// canBeLive reports whether some cluster may hold the object in spite of the objections.
-func (f objections) canBeLive() bool {
-	for _, invalid := range f.onCreate {
-		if !f.tolerated[invalid] {
-			return false
-		}
-	}
-	return true
-}
-
 // addressed returns a copy of an object for a kind and namespace, without the server's bookkeeping.
 func addressed(object map[string]any, kind kschema.GroupVersionKind, namespace string) map[string]any {
 	copied := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(object)}
@@ -106,50 +95,52 @@ func addressed(object map[string]any, kind kschema.GroupVersionKind, namespace s
 	return copied.Object
 }
 
-// claims returns what the applier may have applied before, the likeliest first. nil stands for the stated owners.
-func (old oldObject) claims(way deploy.Strategy, mayBeForeign bool) []map[string]any {
+// earlierApplies returns what the deployer may have applied before, the likeliest first. nil means that the managed fields tell.
+func (u *update) earlierApplies(strategy deploy.Strategy) []map[string]any {
+	old := u.old
 	nothing := map[string]any{"apiVersion": old.stored[0]["apiVersion"], "kind": old.stored[0]["kind"]}
-	applier := applierOf(old.owners)
-	var claims []map[string]any
-	isKnown := true
+	applier := applierOf(old.owners, u.request.FieldManager)
+	isOthers := !old.isLive || (strategy == deploy.ServerSide && applier != u.request.FieldManager)
+	var likeliest map[string]any
+	isCertain := true
 	switch {
-	case way == deploy.Replace:
+	case strategy == deploy.Replace, u.request.MayBeForeign && isOthers:
 		return []map[string]any{nothing}
-	case mayBeForeign && (!old.isLive || (way == deploy.ServerSide && applier != argoCDManager)):
-		return []map[string]any{nothing}
-	case way == deploy.ServerSide && applier != "":
-		claims = append(claims, nil)
+	case strategy == deploy.ServerSide && applier != "":
 	case old.lastApplied != nil:
+		likeliest = old.lastApplied
 		// Moving from client-side to server-side apply hands the applier the defaults too.
-		claims, isKnown = append(claims, old.lastApplied), way == deploy.ClientSide || !old.isLive
+		isCertain = strategy == deploy.ClientSide || !old.isLive
 	default:
-		claims, isKnown = append(claims, nothing), way == deploy.ClientSide && len(old.owners) > 0
+		likeliest = nothing
+		isCertain = strategy == deploy.ClientSide && len(old.owners) > 0
 	}
-	if !isKnown || old.isOtherVersion {
-		claims = append(claims, mostThatWasApplied(old.stored[0]))
+	if isCertain && !old.isOtherVersion {
+		return []map[string]any{likeliest}
 	}
-	return claims
+	return []map[string]any{likeliest, mostThatWasApplied(old.stored[0])}
 }
 
 func (old oldObject) showsNoApplier() bool { return len(old.owners) == 0 && old.lastApplied == nil }
 
 // mostThatWasApplied leaves out of a stored object the immutable values that are plainly the cluster's own.
 func mostThatWasApplied(stored map[string]any) map[string]any {
-	claim, root := addressed(stored, kindOf(stored), namespaceOf(stored)), manifest.Field{Value: stored, Exists: true}
+	applied := addressed(stored, kindOf(stored), namespaceOf(stored))
+	root := rootOf(stored)
 	switch kindOf(stored).GroupKind().String() {
 	case "Job.batch":
 		if !root.Get("spec", "manualSelector").IsTrue() {
-			unstructured.RemoveNestedField(claim, "spec", "selector")
+			unstructured.RemoveNestedField(applied, "spec", "selector")
 			for _, label := range []string{"controller-uid", "job-name", batchv1.ControllerUidLabel, batchv1.JobNameLabel} {
-				unstructured.RemoveNestedField(claim, "spec", "template", "metadata", "labels", label)
+				unstructured.RemoveNestedField(applied, "spec", "template", "metadata", "labels", label)
 			}
 		}
 	case "PersistentVolumeClaim":
 		if root.Get("metadata", "annotations", "pv.kubernetes.io/bound-by-controller").IsSet() {
-			unstructured.RemoveNestedField(claim, "spec", "volumeName")
+			unstructured.RemoveNestedField(applied, "spec", "volumeName")
 		}
 	}
-	return claim
+	return applied
 }
 
 func kindOf(object map[string]any) kschema.GroupVersionKind {

@@ -16,33 +16,30 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/schema"
 )
 
-// argoCDManager is the field manager under which Argo CD applies.
-const argoCDManager = "argocd-controller"
-
 // fieldOwners merges as a server-side apply does, with the server's own field manager.
 type fieldOwners struct {
 	kind    kschema.GroupVersionKind
 	manager *managedfields.FieldManager
 }
 
-func newFieldOwners(kind kschema.GroupVersionKind, shape *schema.Shape) (fieldOwners, error) {
-	manager, err := managedfields.NewDefaultCRDFieldManager(newShapeConverter(shape), asIs{}, asIs{}, asIs{}, kind, kind.GroupVersion(), "", nil)
+func newFieldOwners(kind kschema.GroupVersionKind, types managedfields.TypeConverter) (fieldOwners, error) {
+	manager, err := managedfields.NewDefaultCRDFieldManager(types, asIs{}, asIs{}, asIs{}, kind, kind.GroupVersion(), "", nil)
 	return fieldOwners{kind, manager}, err
 }
 
 // ofApplied returns the managed fields that applying an object leaves behind.
-func (f fieldOwners) ofApplied(applied map[string]any) ([]metav1.ManagedFieldsEntry, error) {
+func (f fieldOwners) ofApplied(applied map[string]any, applier string) ([]metav1.ManagedFieldsEntry, error) {
 	empty := &unstructured.Unstructured{}
 	empty.SetGroupVersionKind(f.kind)
-	created, err := f.apply(empty, applied, argoCDManager)
+	created, err := f.apply(empty, applied, applier)
 	if err != nil {
 		return nil, err
 	}
 	return created.GetManagedFields(), nil
 }
 
-// merge forces conflicts, as Argo CD does.
-func (f fieldOwners) merge(old map[string]any, owners []metav1.ManagedFieldsEntry, applier string, sent map[string]any) (map[string]any, error) {
+// merge applies sent over old, and forces conflicts.
+func (f fieldOwners) merge(old, sent map[string]any, owners []metav1.ManagedFieldsEntry, applier string) (map[string]any, error) {
 	live := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(old)}
 	live.SetManagedFields(owners)
 	merged, err := f.apply(live, sent, applier)
@@ -61,11 +58,13 @@ func (f fieldOwners) apply(live *unstructured.Unstructured, sent map[string]any,
 	return merged.(*unstructured.Unstructured), nil
 }
 
-// applierOf returns the manager that applied a live object server-side, or "". Argo CD goes first, even if it only patched.
-func applierOf(owners []metav1.ManagedFieldsEntry) string {
-	isArgoCDs := slices.ContainsFunc(owners, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == argoCDManager })
+// applierOf returns the manager that applied a live object server-side, or "".
+// If the preferred manager has written the object at all, even by a patch, no other counts.
+func applierOf(owners []metav1.ManagedFieldsEntry, preferred string) string {
+	hasPreferred := slices.ContainsFunc(owners, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == preferred })
 	for _, entry := range owners {
-		if entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && (!isArgoCDs || entry.Manager == argoCDManager) {
+		isApply := entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
+		if isApply && (!hasPreferred || entry.Manager == preferred) {
 			return entry.Manager
 		}
 	}
@@ -93,8 +92,9 @@ type shapeConverter struct {
 
 func newShapeConverter(shape *schema.Shape) shapeConverter {
 	types := mergeTypes{names: map[*schema.Shape]string{}, defined: slices.Clone(typed.DeducedParseableType.Schema.Types)}
-	root := types.refer(shape)
-	return shapeConverter{managedfields.NewDeducedTypeConverter(), typed.ParseableType{TypeRef: root, Schema: &smd.Schema{Types: types.defined}}}
+	root := typed.ParseableType{TypeRef: types.refer(shape)}
+	root.Schema = &smd.Schema{Types: types.defined}
+	return shapeConverter{managedfields.NewDeducedTypeConverter(), root}
 }
 
 func (c shapeConverter) ObjectToTyped(object runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
@@ -143,7 +143,7 @@ func (t *mergeTypes) list(shape *schema.Shape) *smd.List {
 	return list
 }
 
-// fields takes undeclared fields too, which are reported elsewhere. keys are those of the list that holds the value.
+// fields takes undeclared fields too, which are reported elsewhere. keys are those of the list that contains the value.
 func (t *mergeTypes) fields(shape *schema.Shape, keys []schema.ListKey) *smd.Map {
 	fields := &smd.Map{ElementType: t.refer(shape.Element)}
 	if shape.Atomic {

@@ -35,10 +35,10 @@ func patched(strategies strategicpatch.LookupPatchMeta, lastApplied, sent, live 
 	return merged, err
 }
 
-// isAmongNamesakes reports whether a path leads through a list in which two items share the key by which a patch names them,
-// as two env entries of one name do, or a port for TCP and UDP. Any change there makes a patch that may hit the wrong item.
+// crossesDuplicateKeys reports whether a path leads through a list in which two items have the same merge key, such as two
+// env entries of one name, or one port for TCP and UDP. The patch for any change there may hit the wrong item.
 // See https://github.com/kubernetes/kubernetes/issues/58477.
-func isAmongNamesakes(shape *schema.Shape, object map[string]any, path manifest.Path) bool {
+func crossesDuplicateKeys(shape *schema.Shape, object map[string]any, path manifest.Path) bool {
 	for depth, step := range path {
 		switch {
 		case shape == nil || shape.Type == schema.List && shape.Atomic:

@@ -13,25 +13,26 @@ import (
 
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
-// refusals keeps the server's wording, in a stable order.
-func (f objections) refusals(object map[string]any, kind kschema.GroupVersionKind) []Refusal {
+// refusals turns the errors into refusals that point into the object. It keeps the server's wording, in a stable order.
+func (f createResult) refusals(object map[string]any, kind kschema.GroupVersionKind) []Refusal {
 	var refusals []Refusal
-	for _, invalid := range f.onCreate {
+	for _, invalid := range f.invalid {
 		if strings.HasPrefix(invalid.Detail, "some validation rules were not checked") {
 			continue
 		}
 		shown := *invalid
-		// The server leaves out a step of the way to a claim's size.
+		// The server misspells the path of a claim's size.
 		path := manifest.ParsePath(strings.Replace(invalid.Field, "spec.resources[storage]", "spec.resources.requests[storage]", 1), object)
 		if !isShortScalar(invalid.BadValue) {
 			shown.BadValue = field.OmitValueType{}
 		}
-		if key, isData := strings.CutPrefix(invalid.Field, "data["); isData && kind.Kind == "Secret" {
+		if key, isData := strings.CutPrefix(invalid.Field, "data["); isData && redact.IsSecretKind(kind.Kind) {
 			path, shown = inSecretData(object, strings.TrimSuffix(key, "]"), *invalid)
 		}
-		refusal := Refusal{Path: path, Message: shown.ErrorBody()}
+		refusal := Refusal{Path: path, Message: shown.ErrorBody(), errorType: invalid.Type}
 		if invalid.Field == managedFieldsPath.String() {
 			refusal.Unless |= ClientSide
 		}
@@ -46,7 +47,12 @@ func (f objections) refusals(object map[string]any, kind kschema.GroupVersionKin
 	slices.SortFunc(refusals, func(a, b Refusal) int {
 		return cmp.Or(schema.ComparePaths(a.Path, b.Path), strings.Compare(a.Message, b.Message))
 	})
-	return slices.CompactFunc(refusals, func(a, b Refusal) bool { return a.Message == b.Message && slices.Equal(a.Path, b.Path) })
+	return slices.CompactFunc(refusals, Refusal.isSameAs)
+}
+
+// refusalsOf is [createResult.refusals] for errors that no live object may keep.
+func refusalsOf(object map[string]any, kind kschema.GroupVersionKind, invalid ...*field.Error) []Refusal {
+	return createResult{invalid: invalid}.refusals(object, kind)
 }
 
 // inSecretData places a fault of a Secret's entry where the user wrote it, and takes out what may be a value.
@@ -73,17 +79,17 @@ func dependsOnOtherFields(invalid *field.Error, path manifest.Path, object map[s
 		(invalid.Type == field.ErrorTypeInvalid && namesCondition().MatchString(invalid.Detail))
 }
 
-// namesCondition knows the words in which the server blames a value for what another field is or lacks.
+// namesCondition matches the words with which the server blames a value for what another field is or lacks.
 var namesCondition = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(when|unless|if|only be|may only|must be spec\.|must match (the )?(spec|annotation)|cannot be (defined|set|used))`)
+	return regexp.MustCompile(`\b(when|unless|if|only be|may only|must be spec\.|` +
+		`must match (the )?(spec|annotation)|cannot be (defined|set|used))`)
 })
-
-func isNotFound(r Refusal) bool {
-	return strings.HasPrefix(r.Message, field.ErrorTypeNotFound.String())
-}
 
 // isShortScalar is false for the Go structs that some errors carry, which would fill a screen.
 func isShortScalar(value any) bool {
 	v := reflect.Indirect(reflect.ValueOf(value))
-	return v.IsValid() && (v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.Bool || (v.Kind() == reflect.String && v.Len() <= 200))
+	if v.Kind() == reflect.String {
+		return v.Len() <= 200
+	}
+	return v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.Bool
 }

@@ -10,6 +10,7 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	kubeversion "k8s.io/apimachinery/pkg/version"
 
+	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -27,8 +28,8 @@ var removedWithoutTypes = map[string]uint{
 }
 
 // lifetime returns the first release that serves a kind and the first that does not.
-func lifetime(kind kschema.GroupVersionKind) (introduced, removed uint, known bool) {
-	if removed, known = removedWithoutTypes[kind.GroupVersion().String()+" "+kind.Kind]; known {
+func lifetime(kind kschema.GroupVersionKind) (introduced, removed uint, ok bool) {
+	if removed, ok := removedWithoutTypes[kind.GroupVersion().String()+" "+kind.Kind]; ok {
 		return 0, removed, true
 	}
 	if !IsBuiltin(kind) {
@@ -53,19 +54,20 @@ func isPrerelease(version string) bool {
 
 // whyUnserved returns nil for a kind of a built-in group that the cluster is sure to serve.
 func (s *Server) whyUnserved(kind kschema.GroupVersionKind) *Refusal {
-	oldest, newest := s.candidates()
-	introduced, removed, known := lifetime(kind)
+	oldest, newest := s.Releases()
+	introduced, removed, ok := lifetime(kind)
 	name := kind.GroupVersion().String() + " " + kind.Kind
 	refusal := &Refusal{Path: manifest.Keys("apiVersion")}
 	switch {
-	case !known:
+	case !ok:
 		return s.whyUnknown(kind)
 	case oldest >= removed:
 		refusal.Message = fmt.Sprintf("%s was removed in Kubernetes 1.%d", name, removed)
 	case newest < introduced:
 		refusal.Message = fmt.Sprintf("%s is not served before Kubernetes 1.%d", name, introduced)
 	case isPrerelease(kind.Version) && oldest >= oldestMinor:
-		refusal.Message, refusal.Doubtful = name+" is served only by a cluster that turns it on", true
+		refusal.Message = name + " is served only by a cluster that turns it on"
+		refusal.Doubtful = true
 	default:
 		return nil
 	}
@@ -75,10 +77,9 @@ func (s *Server) whyUnserved(kind kschema.GroupVersionKind) *Refusal {
 
 // whyUnknown is for a kind that the libraries do not have, in a group that no CRD can take.
 func (s *Server) whyUnknown(kind kschema.GroupVersionKind) *Refusal {
+	refusal := &Refusal{Path: manifest.Keys("apiVersion"), Message: fmt.Sprintf("no kind %q is known in %s", kind.Kind, kind.GroupVersion())}
 	// Alpha versions come and go, and a cluster outside the range has kinds of its own.
-	doubtful := s.IsNewer() || strings.Contains(kind.Version, "alpha") || (s.IsOlder() && isPrerelease(kind.Version))
-	refusal := &Refusal{Path: manifest.Keys("apiVersion"), Doubtful: doubtful}
-	refusal.Message = fmt.Sprintf("no kind %q is known in %s", kind.Kind, kind.GroupVersion())
+	refusal.Doubtful = s.IsNewer() || strings.Contains(kind.Version, "alpha") || (s.IsOlder() && isPrerelease(kind.Version))
 	if successor := s.successor(kind); successor != "" {
 		refusal.Message += successor
 		return refusal
@@ -94,7 +95,7 @@ func (s *Server) successor(kind kschema.GroupVersionKind) string {
 		return "; Pod Security Admission takes its place"
 	}
 	groups := slices.Sorted(maps.Keys(strategies()))
-	_, newest := s.candidates()
+	_, newest := s.Releases()
 	for _, group := range slices.Insert(groups, 0, kind.Group) {
 		if strategies()[group][kind.Kind] == nil {
 			continue
@@ -104,10 +105,45 @@ func (s *Server) successor(kind kschema.GroupVersionKind) string {
 			return kubeversion.CompareKubeAwareVersionStrings(b.Version, a.Version)
 		})
 		for _, version := range versions {
-			if introduced, _, known := lifetime(version.WithKind(kind.Kind)); known && introduced <= newest && !isPrerelease(version.Version) {
+			introduced, _, ok := lifetime(version.WithKind(kind.Kind))
+			if ok && introduced <= newest && !isPrerelease(version.Version) {
 				return "; use " + version.String()
 			}
 		}
 	}
 	return ""
+}
+
+// notServedBy refuses a version that the kind's CRD lacks. Two projects may ship different versions under one CRD name,
+// so the refusal is doubtful if the table of defaults has the version and the CRD has never had it.
+func notServedBy(crd *schema.CRD, kind kschema.GroupVersionKind, isInTable bool) *Refusal {
+	refusal := &Refusal{Path: manifest.Keys("apiVersion"), Message: fmt.Sprintf("the CRD of %s does not serve %s", kind.Kind, kind.Version)}
+	refusal.Doubtful = isInTable && !slices.Contains(crd.Retired, kind.Version)
+	if len(crd.Served) > 0 {
+		refusal.Message += "; use " + kind.Group + "/" + strings.Join(crd.Served, " or "+kind.Group+"/")
+	}
+	return refusal
+}
+
+// APIVersions lists what a cluster serves by default, as "group/version" and "group/version/Kind".
+func (s *Server) APIVersions() []string {
+	minor, _ := s.Releases()
+	var apis []string
+	for group, kinds := range strategies() {
+		for _, version := range schemeOf(group).PrioritizedVersionsForGroup(group) {
+			for kind := range kinds {
+				if isServedByDefault(version.WithKind(kind), minor) {
+					apis = append(apis, version.String(), version.String()+"/"+kind)
+				}
+			}
+		}
+	}
+	slices.Sort(apis)
+	return slices.Compact(apis)
+}
+
+func isServedByDefault(kind kschema.GroupVersionKind, minor uint) bool {
+	introduced, removed, ok := lifetime(kind)
+	isOldBeta := strings.Contains(kind.Version, "beta") && introduced < 24 // New beta APIs are off since 1.24.
+	return ok && introduced <= minor && minor < removed && (!isPrerelease(kind.Version) || isOldBeta)
 }

@@ -1,10 +1,17 @@
-// Package apiserver predicts what a Kubernetes API server would store or refuse, by running the
-// server's own defaulting and validation. It is the only importer of k8s.io/kubernetes, which
-// promises no stable API.
+// Package apiserver predicts what a Kubernetes API server would store or refuse, by running the server's own
+// defaulting and validation. Only it and package admission import k8s.io/kubernetes, which promises no stable API.
+//
+// Start at [Server.Kind] and [Kind.Judge]. builtin.go and custom.go judge a create, and update.go an update.
+// stored.go compares an object with its stored form, which gives the edits.
+//
+// The package has global state. The Kubernetes libraries keep their feature gates and their CEL version for the
+// whole process, so work for different Kubernetes versions takes turns: see [Emulate]. It also allows privileged
+// containers for the whole process, and caches the shapes of built-in types.
 package apiserver
 
 import (
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -28,7 +35,7 @@ type Server struct {
 	assumed Assumptions
 }
 
-// Assumptions are what is known of operators' kinds without their CRDs and webhooks.
+// Assumptions are what preadmit takes operators to do when their CRDs and webhooks are not at hand.
 type Assumptions struct {
 	Defaults []schema.TableRow
 	// Webhooks fill in what an operator's own mutating webhook sets before the CRD's rules read it.
@@ -51,24 +58,29 @@ func New(kubeVersion string, assumed Assumptions) (*Server, error) {
 // IsNewer reports whether the cluster may know fields and kinds that the linked libraries do not.
 func (s *Server) IsNewer() bool { return s.minor > newestMinor }
 
+// IsOlder reports whether [OldestVersion] stands in for a release that the libraries cannot emulate.
+func (s *Server) IsOlder() bool { return s.minor != 0 && s.minor < oldestMinor }
+
 // Predates reports whether the cluster is known to be of a release that lacks a field. The shape may be nil.
 func (s *Server) Predates(field *schema.Shape) bool {
 	return s.minor != 0 && field != nil && field.SinceMinor > s.minor
 }
 
-// candidates returns the oldest and newest release that the cluster may be.
-func (s *Server) candidates() (oldest, newest uint) {
+// Releases returns the minor versions of the oldest and the newest release that the cluster may be.
+func (s *Server) Releases() (oldest, newest uint) {
 	if s.minor == 0 {
 		return oldestMinor, newestMinor
 	}
 	return s.minor, s.minor
 }
 
-// emulated returns the releases nearest to the candidates that the libraries can emulate.
+// emulated returns the releases nearest to [Server.Releases] that the libraries can emulate.
 func (s *Server) emulated() (oldest, newest uint) {
-	oldest, newest = s.candidates()
-	return min(max(oldest, oldestMinor), newestMinor), min(max(newest, oldestMinor), newestMinor)
+	oldest, newest = s.Releases()
+	return nearestEmulated(oldest), nearestEmulated(newest)
 }
+
+func nearestEmulated(minor uint) uint { return min(max(minor, oldestMinor), newestMinor) }
 
 // IsBuiltin reports whether the API server itself defines the kind, so that no CRD can matter to it.
 func IsBuiltin(kind kschema.GroupVersionKind) bool {
@@ -76,11 +88,31 @@ func IsBuiltin(kind kschema.GroupVersionKind) bool {
 	return scheme != nil && kind.Version != runtime.APIVersionInternal && scheme.Recognizes(kind)
 }
 
-// Kind returns what the server makes of a kind, given its CRDs. The error is that of a CRD that cannot be used.
+// Builtins is the [schema.Finder] for the kinds that the API server itself defines.
+type Builtins struct{}
+
+// Find never fails.
+func (Builtins) Find(kind kschema.GroupVersionKind) (schema.Schema, error) {
+	return schema.Schema{IsBuiltin: IsBuiltin(kind)}, nil
+}
+
+// Kind returns how the server treats a kind, given its schema. The error is that of a CRD that cannot be used.
 // Working out a kind is costly, so callers keep the result.
-func (s *Server) Kind(kind kschema.GroupVersionKind, crds []*schema.CRD) (*Kind, error) {
-	if IsBuiltin(kind) {
-		return s.builtinKind(kind), nil
+func (s *Server) Kind(name kschema.GroupVersionKind, found schema.Schema) (*Kind, error) {
+	kind := &Kind{Origin: found.Origin, Trust: found.Trust, Shape: found.Defaults}
+	switch {
+	case found.IsBuiltin:
+		s.setUpBuiltin(kind, name)
+	case found.CRD != nil:
+		if err := s.setUpCustom(kind, name, found.CRD); err != nil && !found.CRD.InInput {
+			return nil, fmt.Errorf("schemas: %w", err)
+		}
+	case found.JSON != nil:
+		kind.validate = jsonSchemaValidator(name, found.JSON)
+	case found.NotServedBy != nil:
+		kind.Unserved = notServedBy(found.NotServedBy, name, found.Defaults != nil)
+	case schemeOf(name.Group) != nil || !strings.Contains(name.Group, "."): // A CRD's group needs a dot.
+		kind.Unserved = s.whyUnserved(name)
 	}
-	return s.customKind(kind, crds)
+	return kind, nil
 }

@@ -26,7 +26,8 @@ func allocated(service *core.Service) (*core.Service, field.ErrorList) {
 	}
 	isSingleStack := spec.IPFamilyPolicy == nil || *spec.IPFamilyPolicy == core.IPFamilyPolicySingleStack
 	isHeadlessWithoutSelector := spec.IPFamilyPolicy == nil && spec.ClusterIP == core.ClusterIPNone && len(spec.Selector) == 0
-	if spec.Type != core.ServiceTypeExternalName && isSingleStack && !isHeadlessWithoutSelector && max(len(spec.IPFamilies), len(spec.ClusterIPs)) == 2 {
+	hasTwoFamilies := max(len(spec.IPFamilies), len(spec.ClusterIPs)) == 2
+	if spec.Type != core.ServiceTypeExternalName && isSingleStack && !isHeadlessWithoutSelector && hasTwoFamilies {
 		return &copied, field.ErrorList{field.Required(field.NewPath("spec", "ipFamilyPolicy"), needsDualStack)}
 	}
 	return &copied, slices.Concat(nodePortsTakenTwice(spec), healthCheckPortTaken(service))
@@ -47,23 +48,29 @@ func nodePortsTakenTwice(spec *core.ServiceSpec) field.ErrorList {
 		if isTaken[port.NodePort] {
 			return field.ErrorList{field.Invalid(field.NewPath("spec", "ports").Index(i).Child("nodePort"), port.NodePort, alreadyAllocated)}
 		}
-		isTaken[port.NodePort], firstOfNumber[port.Port] = true, cmp.Or(firstOfNumber[port.Port], port.NodePort)
+		isTaken[port.NodePort] = true
+		firstOfNumber[port.Port] = cmp.Or(firstOfNumber[port.Port], port.NodePort)
 	}
 	return nil
 }
 
 func healthCheckPortTaken(service *core.Service) field.ErrorList {
 	port := service.Spec.HealthCheckNodePort
-	if port == 0 || !serviceutil.NeedsHealthCheck(service) || !slices.ContainsFunc(service.Spec.Ports, func(p core.ServicePort) bool { return p.NodePort == port }) {
+	if port == 0 || !serviceutil.NeedsHealthCheck(service) || !hasNodePort(service.Spec.Ports, port) {
 		return nil
 	}
-	return field.ErrorList{field.Invalid(field.NewPath("spec", "healthCheckNodePort"), port, alreadyAllocated+", as a nodePort of this Service")}
+	const detail = alreadyAllocated + ", as a nodePort of this Service"
+	return field.ErrorList{field.Invalid(field.NewPath("spec", "healthCheckNodePort"), port, detail)}
+}
+
+func hasNodePort(ports []core.ServicePort, number int32) bool {
+	return slices.ContainsFunc(ports, func(p core.ServicePort) bool { return p.NodePort == number })
 }
 
 // withAllocations adds the zeros and nulls of a Service that the server fills with an address or port of its choice.
 // Such a value clears nothing, and never matches what is stored.
 func withAllocations(edits []Edit, service map[string]any) []Edit {
-	spec := manifest.Field{Value: service, Exists: true}.Get("spec")
+	spec := rootOf(service).Get("spec")
 	var chosen []manifest.Field
 	serviceType := spec.Get("type").Text()
 	if serviceType != "ExternalName" {

@@ -15,7 +15,7 @@ import (
 // The steps here are private to a REST storage that needs etcd and the allocators:
 // https://github.com/kubernetes/kubernetes/tree/v1.34.3/pkg/registry/core/service/storage.
 
-// These stand for what the allocators choose. The addresses are reserved for documentation.
+// These are placeholders for what the allocators choose. The addresses are reserved for documentation.
 const (
 	generatedIPv4            = "192.0.2.213"
 	generatedIPv6            = "2001:db8::213"
@@ -43,13 +43,14 @@ func settleService(service *core.Service, chosen manifest.Field) {
 		spec.ClusterIPs = stated[:1]
 	}
 	inferFamilies(spec)
-	if families := chosen.Get("ipFamilies").Texts(); len(spec.IPFamilies) == 0 {
-		spec.IPFamilies = []core.IPFamily{core.IPFamily(append(families, string(core.IPv4Protocol))[0])}
+	if len(spec.IPFamilies) == 0 {
+		families := append(chosen.Get("ipFamilies").Texts(), string(core.IPv4Protocol))
+		spec.IPFamilies = []core.IPFamily{core.IPFamily(families[0])}
 	}
 	allocateAddresses(spec)
 	if serviceutil.NeedsHealthCheck(service) {
 		port, _ := chosen.Get("healthCheckNodePort").Int()
-		spec.HealthCheckNodePort = cmp.Or(spec.HealthCheckNodePort, int32(port), generatedHealthCheckPort) //nolint:gosec // The request has been decoded.
+		spec.HealthCheckNodePort = cmp.Or(spec.HealthCheckNodePort, int32(port), generatedHealthCheckPort)
 	}
 }
 
@@ -101,14 +102,16 @@ func beginServiceUpdate(service, old *core.Service) field.ErrorList {
 	spec.IPFamilyPolicy = cmp.Or(spec.IPFamilyPolicy, had.IPFamilyPolicy, new(defaultFamilyPolicy(spec)))
 	policy := field.NewPath("spec", "ipFamilyPolicy")
 	if *spec.IPFamilyPolicy == core.IPFamilyPolicySingleStack {
-		spec.ClusterIPs, spec.IPFamilies = firstIfUnchanged(spec.ClusterIPs, had.ClusterIPs), firstIfUnchanged(spec.IPFamilies, had.IPFamilies)
+		spec.ClusterIPs = firstIfUnchanged(spec.ClusterIPs, had.ClusterIPs)
+		spec.IPFamilies = firstIfUnchanged(spec.IPFamilies, had.IPFamilies)
 		if max(len(spec.ClusterIPs), len(spec.IPFamilies)) == 2 {
 			return field.ErrorList{field.Required(policy, needsDualStack)}
 		}
 	} else if isReduced(spec.ClusterIPs, had.ClusterIPs) || isReduced(spec.IPFamilies, had.IPFamilies) {
 		return field.ErrorList{field.Invalid(policy, *spec.IPFamilyPolicy, "must be 'SingleStack' to release the secondary IP family")}
 	}
-	if inferFamilies(spec); len(spec.IPFamilies) < len(had.IPFamilies) && *spec.IPFamilyPolicy != core.IPFamilyPolicySingleStack {
+	inferFamilies(spec)
+	if len(spec.IPFamilies) < len(had.IPFamilies) && *spec.IPFamilyPolicy != core.IPFamilyPolicySingleStack {
 		spec.IPFamilies = append(spec.IPFamilies, had.IPFamilies[len(spec.IPFamilies):]...)
 	}
 	if len(spec.IPFamilies) == 0 {
@@ -136,7 +139,8 @@ func keepAddresses(spec, had *core.ServiceSpec) {
 		spec.ClusterIPs = slices.Clone(had.ClusterIPs)
 	}
 	if spec.ClusterIP != had.ClusterIP && slices.Equal(spec.ClusterIPs, had.ClusterIPs) {
-		if spec.ClusterIPs = nil; spec.ClusterIP != "" {
+		spec.ClusterIPs = nil
+		if spec.ClusterIP != "" {
 			spec.ClusterIPs = []string{spec.ClusterIP}
 		}
 	}
@@ -150,7 +154,7 @@ func keepNodePorts(spec, had *core.ServiceSpec) {
 	stated := slices.Clone(spec.Ports)
 	for _, before := range had.Ports {
 		i := slices.IndexFunc(stated, func(p core.ServicePort) bool { return p.Name == before.Name && p.NodePort == 0 })
-		if i >= 0 && !slices.ContainsFunc(stated, func(p core.ServicePort) bool { return p.NodePort == before.NodePort }) {
+		if i >= 0 && !hasNodePort(stated, before.NodePort) {
 			spec.Ports[i].NodePort = before.NodePort
 		}
 	}

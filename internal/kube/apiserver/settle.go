@@ -14,7 +14,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// generatedVolume stands for the volume that a claim was bound to.
+// generatedVolume is a placeholder for the volume that a claim was bound to.
 const generatedVolume = "pvc-" + generatedUID
 
 // settle does to a created object what the server's plugins and the controllers do before the next apply.
@@ -27,9 +27,11 @@ func settle(object runtime.Object, written, chosen manifest.Field) {
 		*typed = *withServiceAccount(*typed)
 	case *core.PersistentVolumeClaim:
 		typed.Spec.VolumeName = cmp.Or(typed.Spec.VolumeName, chosen.Get("spec", "volumeName").Text(), generatedVolume)
-		typed.Status.Phase, typed.Status.Capacity = core.ClaimBound, typed.Spec.Resources.Requests.DeepCopy()
+		typed.Status.Phase = core.ClaimBound
+		typed.Status.Capacity = typed.Spec.Resources.Requests.DeepCopy()
 	case *apiextensions.CustomResourceDefinition:
-		typed.Status.Conditions = []apiextensions.CustomResourceDefinitionCondition{{Type: apiextensions.Established, Status: apiextensions.ConditionTrue}}
+		established := apiextensions.CustomResourceDefinitionCondition{Type: apiextensions.Established, Status: apiextensions.ConditionTrue}
+		typed.Status.Conditions = []apiextensions.CustomResourceDefinitionCondition{established}
 		if stated := written.Get("status", "storedVersions").Texts(); len(stated) > 0 {
 			typed.Status.StoredVersions = stated
 		}
@@ -54,7 +56,8 @@ func beginUpdate(object, old runtime.Object) field.ErrorList {
 	case *storageapi.StorageClass:
 		// No empty map is stored, and 1.34 still tells one from none. The libraries no longer do.
 		if emulatedMinor() == 34 && typed.Parameters != nil && len(typed.Parameters)+len(old.(*storageapi.StorageClass).Parameters) == 0 {
-			return field.ErrorList{field.Forbidden(field.NewPath("parameters"), "Kubernetes 1.34 takes an empty map for a change of this immutable field; leave the key out")}
+			const detail = "Kubernetes 1.34 takes an empty map for a change of this immutable field; leave the key out"
+			return field.ErrorList{field.Forbidden(field.NewPath("parameters"), detail)}
 		}
 	}
 	return nil
@@ -62,7 +65,8 @@ func beginUpdate(object, old runtime.Object) field.ErrorList {
 
 // keepAdmitted puts back what the plugins Priority and DefaultTolerationSeconds gave a Pod.
 func keepAdmitted(spec, old *core.PodSpec) {
-	spec.Priority, spec.PreemptionPolicy = cmp.Or(spec.Priority, old.Priority), cmp.Or(spec.PreemptionPolicy, old.PreemptionPolicy)
+	spec.Priority = cmp.Or(spec.Priority, old.Priority)
+	spec.PreemptionPolicy = cmp.Or(spec.PreemptionPolicy, old.PreemptionPolicy)
 	for _, had := range old.Tolerations {
 		isDefault := had.Key == corev1.TaintNodeNotReady || had.Key == corev1.TaintNodeUnreachable
 		if isDefault && !slices.ContainsFunc(spec.Tolerations, func(t core.Toleration) bool { return t.Key == had.Key }) {

@@ -26,6 +26,7 @@ type topology struct {
 }
 
 // builtinShapes derives shapes from the Go types of the API, as they are needed.
+// It is no parallel.Memo, since a type may contain itself, and a Memo would then wait for its own result.
 var builtinShapes struct {
 	sync.Mutex
 	byType   map[reflect.Type]*schema.Shape
@@ -37,7 +38,9 @@ func builtinShape(t reflect.Type) *schema.Shape {
 	builtinShapes.Lock()
 	defer builtinShapes.Unlock()
 	if builtinShapes.byType == nil {
-		builtinShapes.byType, builtinShapes.topology, builtinShapes.releases = map[reflect.Type]*schema.Shape{}, builtinTopology(), builtinFieldReleases()
+		builtinShapes.byType = map[reflect.Type]*schema.Shape{}
+		builtinShapes.topology = builtinTopology()
+		builtinShapes.releases = builtinFieldReleases()
 	}
 	return shapeOfType(t)
 }
@@ -117,7 +120,8 @@ func modelName(t reflect.Type) string {
 func checkQuantity(value any) error {
 	text := strings.TrimSpace(fmt.Sprint(value))
 	// The library takes minutes over a number such as 1e999999999, and so would the server.
-	if _, exponent, found := strings.Cut(strings.ToLower(text), "e"); len(text) > 1000 || (found && len(exponent) > len("-999")) {
+	_, exponent, _ := strings.Cut(strings.ToLower(text), "e")
+	if len(text) > 1000 || len(exponent) > len("-999") {
 		return errors.New("the quantity is out of range")
 	}
 	_, err := resource.ParseQuantity(text)

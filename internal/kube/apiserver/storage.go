@@ -1,8 +1,6 @@
 package apiserver
 
 import (
-	"fmt"
-
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
@@ -10,43 +8,38 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apiserver/pkg/registry/rest"
+
+	"github.com/preadmit/preadmit/internal/deploy"
 )
 
-// storage is the steps of an update that differ between built-in and custom kinds. None changes its argument.
+// storage has the parts of a request that differ between built-in and custom kinds. No method changes its argument.
 type storage interface {
-	// read decodes and defaults an object of any version of the kind.
-	read(object map[string]any) (runtime.Object, error)
-	// readApplied does so for what a server-side apply has merged.
-	readApplied(object map[string]any) (runtime.Object, error)
+	// read decodes and defaults an object of any version of the kind, as it arrives by an apply strategy.
+	read(object map[string]any, strategy deploy.Strategy) (runtime.Object, error)
 	// readBack returns an object as a client gets it once it is stored.
 	readBack(object runtime.Object) (map[string]any, error)
-	strategy() rest.RESTCreateStrategy
+	restStrategy() rest.RESTCreateStrategy
 	// patchStrategies is nil for a kind that takes no strategic merge patch.
 	patchStrategies() strategicpatch.LookupPatchMeta
 }
 
 type builtinStorage struct{ *builtin }
 
-func (b builtinStorage) read(object map[string]any) (runtime.Object, error) {
+func (b builtinStorage) read(object map[string]any, _ deploy.Strategy) (runtime.Object, error) {
 	stated := builtin{scheme: b.scheme, kind: kindOf(object), shape: b.shape}
 	if goType := b.scheme.AllKnownTypes()[stated.kind]; goType != nil && stated.kind != b.kind {
 		stated.shape = builtinShape(goType)
 	}
-	// The libraries take minutes over some quantities, which this finds.
-	if _, undecodable := findMalformed(stated.shape, object); len(undecodable) > 0 {
-		return nil, fmt.Errorf("%s is malformed", undecodable[0])
+	if err := checkDecodable(stated.shape, object); err != nil {
+		return nil, err
 	}
 	return stated.toInternal(object)
 }
 
-func (b builtinStorage) readApplied(object map[string]any) (runtime.Object, error) {
-	return b.read(object)
-}
-
-func (b builtinStorage) strategy() rest.RESTCreateStrategy { return b.builtin.strategy }
+func (b builtinStorage) restStrategy() rest.RESTCreateStrategy { return b.strategy }
 
 func (b builtinStorage) patchStrategies() strategicpatch.LookupPatchMeta {
-	if !hasGoTypeInArgoCD(b.kind) {
+	if !isInClientGo(b.kind) {
 		return nil
 	}
 	return strategicpatch.PatchMetaFromStruct{T: b.scheme.AllKnownTypes()[b.kind]}
@@ -55,17 +48,11 @@ func (b builtinStorage) patchStrategies() strategicpatch.LookupPatchMeta {
 type customStorage struct{ *custom }
 
 // read converts as a CRD with no conversion webhook does.
-func (c customStorage) read(object map[string]any) (runtime.Object, error) {
+func (c customStorage) read(object map[string]any, strategy deploy.Strategy) (runtime.Object, error) {
 	object = runtime.DeepCopyJSON(object)
-	defaulting.PruneNonNullableNullsWithoutDefaults(object, c.version.Structural)
-	return c.complete(object)
-}
-
-func (c customStorage) readApplied(object map[string]any) (runtime.Object, error) {
-	return c.complete(runtime.DeepCopyJSON(object))
-}
-
-func (c customStorage) complete(object map[string]any) (runtime.Object, error) {
+	if strategy != deploy.ServerSide {
+		defaulting.PruneNonNullableNullsWithoutDefaults(object, c.version.Structural)
+	}
 	object["apiVersion"], object["kind"] = c.kind.ToAPIVersionAndKind()
 	pruning.Prune(object, c.version.Structural, true)
 	if invalid := objectmeta.Coerce(nil, object, c.version.Structural, true, false); invalid != nil {
@@ -82,6 +69,6 @@ func (c customStorage) readBack(object runtime.Object) (map[string]any, error) {
 	return object.(*unstructured.Unstructured).Object, nil
 }
 
-func (c customStorage) strategy() rest.RESTCreateStrategy { return c.custom.strategy() }
+func (c customStorage) restStrategy() rest.RESTCreateStrategy { return c.strategy() }
 
 func (customStorage) patchStrategies() strategicpatch.LookupPatchMeta { return nil }

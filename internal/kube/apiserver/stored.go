@@ -18,10 +18,10 @@ type ownership uint8
 const (
 	// byField means that other writers may own the fields beside it.
 	byField ownership = iota
-	// wholeServerSide is an atomic map or struct, which a client-side apply still merges field by field.
-	wholeServerSide
-	// whole is an atomic list, which every apply replaces.
-	whole
+	// inAtomicMap is an atomic map or struct, which a client-side apply still merges field by field.
+	inAtomicMap
+	// inAtomicList is an atomic list, which every apply replaces.
+	inAtomicList
 )
 
 func (o ownership) inside(shape *schema.Shape) ownership {
@@ -29,21 +29,22 @@ func (o ownership) inside(shape *schema.Shape) ownership {
 	case !shape.Atomic:
 		return o
 	case shape.Type == schema.List:
-		return whole
+		return inAtomicList
 	}
-	return max(o, wholeServerSide)
+	return max(o, inAtomicMap)
 }
 
 // storedEdits returns the edits that make an object say what is stored, without claiming another field,
 // and the list items that are not stored at all.
-// hasGoType says that Argo CD reads the kind into its Go type before it compares, which hides zeros and nulls.
+// hasGoType says that a diff reads the kind into its Go type first, which hides zeros and nulls.
 func storedEdits(shape *schema.Shape, object, stored map[string]any, hasGoType bool) (edits []Edit, lostItems []manifest.Path) {
 	kind, _ := object["kind"].(string)
 	c := comparer{path: make(manifest.Path, 0, 16), kind: kind, hasGoType: hasGoType}
 	for key, value := range object {
 		// The server folds stringData into data, which a rule of its own does too.
 		isFolded := object["stringData"] != nil && (key == "stringData" || key == "data")
-		if child := shape.Child(key); child != nil && !isFolded && key != "apiVersion" && key != "kind" && key != "metadata" && key != "status" {
+		isContent := key != "apiVersion" && key != "kind" && key != "metadata" && key != "status"
+		if child := shape.Child(key); child != nil && isContent && !isFolded {
 			c.path = append(c.path[:0], manifest.Step{Key: key})
 			c.compare(child, value, stored[key], byField)
 		}
@@ -77,12 +78,12 @@ func (c *comparer) write(cause Cause, stated, stored any, enclosing ownership) {
 	isDefault := stated == nil || isZero(stated)
 	text := manifest.Inline(stored)
 	// A device taint's default time is the moment of the request.
-	isMadeUp := strings.Contains(text, generatedUID) || strings.Contains(text, generatedSuffix) || (isDefault && c.path.Last().Key == "timeAdded")
-	if !isMadeUp {
+	isNow := isDefault && c.path.Last().Key == "timeAdded"
+	if !isNow && !strings.Contains(text, generatedUID) && !strings.Contains(text, generatedSuffix) {
 		c.edits = append(c.edits, Edit{
 			Cause: cause, Path: slices.Clone(c.path), Value: stored,
 			Derived:        isDefault && isDerived(c.kind, c.path),
-			ServerSideOnly: cause == Defaulted && enclosing == wholeServerSide,
+			ServerSideOnly: cause == Defaulted && enclosing == inAtomicMap,
 		})
 	}
 }
@@ -94,10 +95,10 @@ func (c *comparer) remove(stated any, enclosing ownership) {
 	switch {
 	case stated != nil && !isZero(stated):
 		edit.Cause = Pruned
-	case enclosing == whole:
-	case enclosing == wholeServerSide:
+	case enclosing == inAtomicList:
+	case enclosing == inAtomicMap:
 		edit.ServerSideOnly = true
-	// Argo CD adds an annotation of its own to every object, and ignores empty annotations.
+	// Deployers add an annotation of their own to every object, and their diffs ignore empty annotations.
 	case c.hasGoType, len(c.path) == 2 && c.path.Under("metadata", "annotations"):
 		edit.Cause = enforced
 	// No writer may set this to true.
@@ -161,8 +162,10 @@ func (c *comparer) noteLostItems(keys []schema.ListKey, stated, stored []any) {
 }
 
 func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]any, owned ownership) {
-	depth, itemKeys := len(c.path), c.itemKeys
-	if c.itemKeys = nil; !c.path.Last().IsIndex {
+	depth := len(c.path)
+	itemKeys := c.itemKeys
+	c.itemKeys = nil
+	if !c.path.Last().IsIndex {
 		itemKeys = nil
 	}
 	compareField := func(key string) {
@@ -179,11 +182,11 @@ func (c *comparer) compareMaps(shape *schema.Shape, stated, stored map[string]an
 		case isKey && !isStored:
 			// A client-side apply cannot merge an item without its key, even an empty one.
 		case isKey:
-			c.compare(child, stated[key], stored[key], whole)
+			c.compare(child, stated[key], stored[key], inAtomicList)
 		case !c.hasGoType && owned != byField && stated[key] == nil && !isStored:
 			c.remove(nil, owned)
 		case !isStated && stored[key] == nil:
-			// Argo CD tells a stored null, such as the apiGroup of a claim's dataSource, from no key.
+			// A diff tells a stored null, such as the apiGroup of a claim's dataSource, from no key.
 			c.write(Defaulted, nil, nil, owned)
 		default:
 			c.compare(child, stated[key], stored[key], owned)

@@ -11,7 +11,7 @@ import (
 
 // reusingValidator is the server's schema validator, without the cost of building a validator for
 // every value of every object. Reused validators give errors the wrong paths, so an object that
-// they refuse is validated again in the server's own way.
+// they refuse is validated again by the server's own.
 type reusingValidator struct {
 	validation.SchemaValidator
 	trees *sync.Pool
@@ -30,26 +30,28 @@ func (r reusingValidator) Validate(value any, options ...validation.ValidationOp
 	return r.SchemaValidator.Validate(value, options...)
 }
 
+type valueValidator = validate.ValueValidator
+
 func reusedValidator(s *spec.Schema) *validate.SchemaValidator {
-	// The branches of these hand other schemas to the same hooks under the same names.
+	// Validators are reused by property name, and the branches of these have other schemas under the same names.
 	if len(s.AllOf)+len(s.AnyOf)+len(s.OneOf) > 0 || s.Not != nil {
 		return validate.NewSchemaValidator(s, nil, "", strfmt.Default)
 	}
-	properties := map[string]validate.ValueValidator{}
-	var element validate.ValueValidator
-	forElement := func(schema *spec.Schema) validate.ValueValidator {
+	properties := map[string]valueValidator{}
+	var element valueValidator
+	forElement := func(schema *spec.Schema) valueValidator {
 		if element == nil {
 			element = reusedValidator(schema)
 		}
 		return element
 	}
 	return validate.NewSchemaValidator(s, nil, "", strfmt.Default, func(o *validate.SchemaValidatorOptions) {
-		o.NewValidatorForIndex = func(_ int, schema *spec.Schema, _ any, _ string, _ strfmt.Registry, _ ...validate.Option) validate.ValueValidator {
+		o.NewValidatorForIndex = func(_ int, schema *spec.Schema, _ any, _ string, _ strfmt.Registry, _ ...validate.Option) valueValidator {
 			return forElement(schema)
 		}
-		o.NewValidatorForField = func(name string, schema *spec.Schema, _ any, _ string, _ strfmt.Registry, _ ...validate.Option) validate.ValueValidator {
-			if known := properties[name]; known != nil {
-				return known
+		o.NewValidatorForField = func(name string, schema *spec.Schema, _ any, _ string, _ strfmt.Registry, _ ...validate.Option) valueValidator {
+			if reused := properties[name]; reused != nil {
+				return reused
 			}
 			property, isProperty := s.Properties[name]
 			if !isProperty {

@@ -64,7 +64,9 @@ func TestReusedValidatorsAgreeWithFreshOnes(t *testing.T) {
 		slices.Sort(texts)
 		return texts
 	}
-	reusing, random, valid := newReusingValidator(fresh, root), rand.New(rand.NewPCG(1, 2)), 0
+	reusing := newReusingValidator(fresh, root)
+	random := rand.New(rand.NewPCG(1, 2))
+	valid := 0
 	const count = 20000
 	for range count {
 		value := randomValue(random, 4)

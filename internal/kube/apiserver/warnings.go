@@ -24,8 +24,8 @@ type Warning struct {
 	Message string
 }
 
-// mostWarnings bounds the records of one object, as the server bounds its headers.
-const mostWarnings = 100
+// maxWarnings bounds the records of one object, as the server bounds its headers.
+const maxWarnings = 100
 
 func warningsOnCreate(ctx context.Context, strategy rest.RESTCreateStrategy, object runtime.Object) []string {
 	texts := strategy.WarningsOnCreate(ctx, object)
@@ -60,13 +60,13 @@ func placed(texts []string, object map[string]any) []Warning {
 		return cmp.Or(schema.ComparePaths(a.Path, b.Path), strings.Compare(a.Message, b.Message))
 	})
 	warnings = slices.CompactFunc(warnings, func(a, b Warning) bool { return a.Message == b.Message && slices.Equal(a.Path, b.Path) })
-	return warnings[:min(len(warnings), mostWarnings)]
+	return warnings[:min(len(warnings), maxWarnings)]
 }
 
 // deprecationOf returns the server's warning for a built-in kind, if every release that the cluster may be gives it.
 func (s *Server) deprecationOf(kind kschema.GroupVersionKind) string {
 	object, err := schemeOf(kind.Group).New(kind)
-	if oldest, _ := s.candidates(); err != nil || !deprecation.IsDeprecated(object, 1, int(oldest)) {
+	if oldest, _ := s.Releases(); err != nil || !deprecation.IsDeprecated(object, 1, int(oldest)) {
 		return ""
 	}
 	object.GetObjectKind().SetGroupVersionKind(kind)

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+	kubeversion "k8s.io/apimachinery/pkg/version"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -17,7 +19,7 @@ import (
 // CRDKind is the kind of a CustomResourceDefinition.
 var CRDKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
 
-// CRD is a definition whose schemas are not yet read.
+// CRD is a CustomResourceDefinition. Its schemas are large, and are parsed only by [CRD.Read].
 type CRD struct {
 	Kind       kschema.GroupKind
 	Namespaced bool
@@ -25,7 +27,7 @@ type CRD struct {
 	Served, Retired []string
 	// HasConversionWebhook is false when the versions differ in nothing but their name and schema.
 	HasConversionWebhook bool
-	// InInput says that the CRD is applied along with the objects, and so gets a verdict of its own.
+	// InInput says that the CRD is itself being checked, so that a broken schema is reported there and does not end the run.
 	InInput bool
 
 	object *manifest.Object
@@ -53,6 +55,41 @@ func NewCRD(o *manifest.Object) *CRD {
 	return crd
 }
 
+// Serving returns the first of the CRDs that serves a version, or nil.
+func Serving(crds []*CRD, version string) *CRD {
+	if i := slices.IndexFunc(crds, func(crd *CRD) bool { return slices.Contains(crd.Served, version) }); i >= 0 {
+		return crds[i]
+	}
+	return nil
+}
+
+// Plural returns the kind's name in a URL.
+func (c *CRD) Plural() string { return c.object.Get("spec", "names", "plural").Text() }
+
+// version returns the entry of a version that the CRD has.
+func (c *CRD) version(name string) manifest.Field {
+	versions := c.object.Get("spec", "versions").Items()
+	return versions[slices.IndexFunc(versions, func(v manifest.Field) bool { return v.Get("name").Text() == name })]
+}
+
+// Deprecation returns the warning that the server gives for a served version, or "".
+func (c *CRD) Deprecation(name string) string {
+	if !c.version(name).Get("deprecated").IsTrue() {
+		return ""
+	}
+	successor := name
+	for _, other := range c.Served {
+		if !c.version(other).Get("deprecated").IsTrue() && kubeversion.CompareKubeAwareVersionStrings(successor, other) < 0 {
+			successor = other
+		}
+	}
+	usual := fmt.Sprintf("%s/%s %s is deprecated", c.Kind.Group, name, c.Kind.Kind)
+	if successor != name {
+		usual += fmt.Sprintf("; use %s/%s %s", c.Kind.Group, successor, c.Kind.Kind)
+	}
+	return cmp.Or(c.version(name).Get("deprecationWarning").Text(), usual)
+}
+
 // Version is one served version of a CRD, in the forms that the API server works with.
 type Version struct {
 	Props        *apiextensions.JSONSchemaProps
@@ -62,8 +99,7 @@ type Version struct {
 
 // Read parses the schema of a served version.
 func (c *CRD) Read(name string) (*Version, error) {
-	versions := c.object.Get("spec", "versions").Items()
-	field := versions[slices.IndexFunc(versions, func(v manifest.Field) bool { return v.Get("name").Text() == name })]
+	field := c.version(name)
 	version, err := readVersion(field)
 	if err != nil {
 		return nil, fmt.Errorf("%s: CRD %s: version %s cannot be used: %w", c.object.Position(field.Path), c.object.Name(), name, err)
@@ -90,7 +126,8 @@ func readVersion(field manifest.Field) (*Version, error) {
 	version := &Version{Props: &apiextensions.JSONSchemaProps{}}
 	if err := errors.Join(
 		apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external.Props, version.Props, nil),
-		apiextensionsv1.Convert_v1_CustomResourceSubresources_To_apiextensions_CustomResourceSubresources(&external.Subresources, &version.Subresources, nil),
+		apiextensionsv1.Convert_v1_CustomResourceSubresources_To_apiextensions_CustomResourceSubresources(
+			&external.Subresources, &version.Subresources, nil),
 	); err != nil {
 		return nil, err
 	}
@@ -103,8 +140,8 @@ func readVersion(field manifest.Field) (*Version, error) {
 	return version, nil
 }
 
-// WithoutDescriptions returns an OpenAPI schema less its descriptions, which are most of its size.
-// A property that is called description stays, and so does whatever a default holds.
+// WithoutDescriptions returns an OpenAPI schema without its descriptions, which are most of its size.
+// A property that is called description stays, and so does whatever is inside a default.
 func WithoutDescriptions(schema any) any {
 	if list, isList := schema.([]any); isList {
 		stripped := make([]any, len(list))

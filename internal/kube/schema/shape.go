@@ -1,5 +1,3 @@
-// Package schema knows the shapes of custom kinds and where their CRDs come from:
-// the input, files and snapshots, and a small built-in table of defaults.
 package schema
 
 import (
@@ -17,13 +15,13 @@ const (
 	Any Type = iota
 	// Text takes a string.
 	Text
-	// Integer takes a whole number.
+	// Integer takes an integer.
 	Integer
 	// Number takes any number.
 	Number
 	// Boolean takes true and false.
 	Boolean
-	// IntOrText takes a whole number or a string.
+	// IntOrText takes an integer or a string.
 	IntOrText
 	// Quantity takes a built-in resource quantity, as a number or a string.
 	Quantity
@@ -58,7 +56,7 @@ type Shape struct {
 	Defaulted []string
 	// Element is the shape of a Map's values or a List's items.
 	Element *Shape
-	// Atomic says that whoever applies the value owns it whole.
+	// Atomic says that a server-side apply replaces the value as a unit, and does not merge it.
 	Atomic bool
 	// Keys identify the items of a keyed List. A List that is neither keyed nor Atomic is a set.
 	Keys []ListKey
@@ -66,7 +64,7 @@ type Shape struct {
 	Custom   bool
 	Nullable bool
 	Default  any
-	// defaultSize is the least length of Default as JSON.
+	// defaultSize is a lower bound on the length of Default as JSON.
 	defaultSize int
 	// SinceMinor is the Kubernetes release that brought a built-in field, or 0 for an old one.
 	SinceMinor uint
@@ -93,8 +91,8 @@ type Site struct {
 	manifest.Field
 	// Shape is nil for an undeclared field. Parent is nil for the root.
 	Shape, Parent *Shape
-	// OwnedWhole says that the value is atomic or lies inside one that is.
-	OwnedWhole bool
+	// InAtomic says that the value is atomic or lies inside one that is.
+	InAtomic bool
 }
 
 // Is reports whether the value is declared with that type.
@@ -121,9 +119,9 @@ type finder struct {
 	found []Site
 }
 
-func (f *finder) visit(value any, shape, parent *Shape, ownedWhole bool) {
-	ownedWhole = ownedWhole || (shape != nil && shape.Atomic)
-	f.site = Site{manifest.Field{Path: f.path, Value: value, Exists: true}, shape, parent, ownedWhole}
+func (f *finder) visit(value any, shape, parent *Shape, inAtomic bool) {
+	inAtomic = inAtomic || (shape != nil && shape.Atomic)
+	f.site = Site{manifest.Field{Path: f.path, Value: value, Exists: true}, shape, parent, inAtomic}
 	if f.test(&f.site) {
 		f.site.Path = slices.Clone(f.path)
 		f.found = append(f.found, f.site)
@@ -137,14 +135,14 @@ func (f *finder) visit(value any, shape, parent *Shape, ownedWhole bool) {
 		if shape.Type == Struct || shape.Type == Map {
 			for key, child := range v {
 				f.path = append(f.path[:depth], manifest.Step{Key: key})
-				f.visit(child, shape.Child(key), shape, ownedWhole)
+				f.visit(child, shape.Child(key), shape, inAtomic)
 			}
 		}
 	case []any:
 		if shape.Type == List {
 			for i, item := range v {
 				f.path = append(f.path[:depth], manifest.Step{Index: i, IsIndex: true})
-				f.visit(item, shape.Element, shape, ownedWhole)
+				f.visit(item, shape.Element, shape, inAtomic)
 			}
 		}
 	}

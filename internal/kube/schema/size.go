@@ -4,7 +4,7 @@ package schema
 type Size struct {
 	// Bytes is a lower bound on its length as JSON, once defaults are filled in.
 	Bytes int
-	// Values counts what it holds at any depth, and Maps those of them that are maps.
+	// Values counts the values in it at any depth, and Maps counts the maps among them.
 	Values, Maps int
 }
 
@@ -29,7 +29,8 @@ func (s *Size) add(shape *Shape, value any) {
 	if shape == nil {
 		shape = unknownShape
 	}
-	s.Bytes, s.Values = s.Bytes+1, s.Values+1
+	s.Bytes++
+	s.Values++
 	switch v := value.(type) {
 	case nil:
 		s.Bytes += max(shape.defaultSize-1, 0)

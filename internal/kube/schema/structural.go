@@ -8,7 +8,7 @@ import (
 
 var scalarTypes = map[string]Type{"string": Text, "integer": Integer, "number": Number, "boolean": Boolean}
 
-// Shape returns the shape of a whole object of this version. metadata is the shape of ObjectMeta.
+// Shape returns the shape of an object of this version. metadata is the shape of ObjectMeta.
 func (v *Version) Shape(metadata *Shape) *Shape {
 	root := shapeOf(v.Structural, false)
 	asResource(root, metadata)
@@ -20,7 +20,8 @@ func asResource(s *Shape, metadata *Shape) {
 	if s.Type != Struct {
 		return
 	}
-	s.Fields["apiVersion"], s.Fields["kind"], s.Fields["metadata"] = &Shape{Type: Text}, &Shape{Type: Text}, metadata
+	s.Fields["apiVersion"], s.Fields["kind"] = &Shape{Type: Text}, &Shape{Type: Text}
+	s.Fields["metadata"] = metadata
 	s.Defaulted = slices.DeleteFunc(s.Defaulted, func(name string) bool { return s.Fields[name].Default == nil })
 }
 
@@ -71,7 +72,8 @@ func shapeObject(shape *Shape, s *structural.Structural, belowFreeForm bool) {
 	}
 	shape.Type, shape.Fields = Struct, make(map[string]*Shape, len(s.Properties))
 	for name, property := range s.Properties {
-		if shape.Fields[name] = shapeOf(&property, belowFreeForm); property.Default.Object != nil {
+		shape.Fields[name] = shapeOf(&property, belowFreeForm)
+		if property.Default.Object != nil {
 			shape.Defaulted = append(shape.Defaulted, name)
 		}
 	}

@@ -7,9 +7,11 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// TableRow gives defaults that a kind's CRD states inside atomic lists, so that they can be written with no CRD at hand.
-// It holds only fields that every release serving the version knows, or that came together with the map
-// that holds them, since a field that the cluster does not know fails the apply.
+// Table is a [Finder] over the defaults that preadmit ships for popular operators, for use when their CRDs are not at hand.
+type Table []TableRow
+
+// TableRow gives the defaults that a kind's CRD declares inside atomic lists. An unknown field fails an apply,
+// so list only fields that every release serving the version has, or that came together with their parent.
 type TableRow struct {
 	Groups, Versions []string
 	Kind             string
@@ -32,18 +34,18 @@ func Under(prefix string, defaults []TableDefault) []TableDefault {
 	return moved
 }
 
-// TableShape returns a shape that knows only the table's defaults, or nil if the table lacks the kind.
-func TableShape(table []TableRow, kind kschema.GroupVersionKind) *Shape {
+// Find returns a shape that has nothing but the table's defaults.
+func (table Table) Find(kind kschema.GroupVersionKind) (Schema, error) {
 	for _, row := range table {
 		if row.Kind == kind.Kind && slices.Contains(row.Groups, kind.Group) && slices.Contains(row.Versions, kind.Version) {
 			root := &Shape{}
 			for _, d := range Under("spec", row.Defaults) {
 				root.addDefault(d)
 			}
-			return root
+			return Schema{Defaults: root}, nil
 		}
 	}
-	return nil
+	return Schema{}, nil
 }
 
 func (s *Shape) addDefault(d TableDefault) {
@@ -54,7 +56,7 @@ func (s *Shape) addDefault(d TableDefault) {
 	slices.Sort(parent.Defaulted)
 }
 
-// grow returns the shape at path, and makes those on the way.
+// grow returns the shape at path, and creates any that are missing.
 func (s *Shape) grow(path string) *Shape {
 	for step := range strings.SplitSeq(path, ".") {
 		name, isList := strings.CutSuffix(step, "[]")
@@ -64,7 +66,8 @@ func (s *Shape) grow(path string) *Shape {
 		if s.Fields[name] == nil {
 			s.Fields[name] = &Shape{Custom: true}
 		}
-		if s = s.Fields[name]; isList {
+		s = s.Fields[name]
+		if isList {
 			if s.Element == nil {
 				s.Type, s.Atomic, s.Element = List, true, &Shape{Custom: true}
 			}

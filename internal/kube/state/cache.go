@@ -2,50 +2,59 @@ package state
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
-	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 )
 
-// Cache gives apps one Cluster for as long as their settings describe the same one, whatever else differs.
+// Cache gives the same Cluster to all apps whose settings describe the same one. Its zero value is ready.
 type Cache struct {
 	Assumed apiserver.Assumptions
 
-	files    parallel.Memo[filesKey, *schema.Files]
-	clusters parallel.Memo[clusterKey, *Cluster]
+	schemaFiles parallel.Memo[pathsKey, *schemaFiles]
+	liveFiles   parallel.Memo[pathsKey, *index]
+	clusters    parallel.Memo[clusterKey, *Cluster]
 }
 
-type filesKey struct {
-	setting, paths string
-	maxSize        int64
+type pathsKey struct {
+	paths   string
+	maxSize int64
 }
 
 type clusterKey struct {
-	schemas, held *schema.Files
-	kubeVersion   string
+	schemas     *schemaFiles
+	live        *index
+	kubeVersion string
 }
 
 // Open returns the cluster that the settings describe.
 func (c *Cache) Open(settings config.Config) (*Cluster, error) {
-	schemas, schemasErr := c.openFiles("schemas", settings.Schemas, settings.SizeLimit())
-	held, heldErr := c.openFiles("cluster", settings.Cluster, settings.SizeLimit())
-	if err := cmp.Or(schemasErr, heldErr); err != nil {
+	maxSize := settings.SizeLimit()
+	key := func(paths []string) pathsKey { return pathsKey{strings.Join(paths, "\x00"), maxSize} }
+	schemas, schemasErr := c.schemaFiles.Get(key(settings.Schemas), func() (*schemaFiles, error) {
+		return openSchemaFiles(settings.Schemas, maxSize)
+	})
+	live, liveErr := c.liveFiles.Get(key(settings.Cluster), func() (*index, error) { return openIndex("cluster", settings.Cluster, maxSize) })
+	if err := cmp.Or(schemasErr, liveErr); err != nil {
 		return nil, err
 	}
-	return c.clusters.Get(clusterKey{schemas, held, settings.KubeVersion}, func() (*Cluster, error) {
-		kubeVersion := cmp.Or(settings.KubeVersion, schemas.KubeVersion, held.KubeVersion)
-		apiServer, err := apiserver.New(kubeVersion, c.Assumed)
-		emptyFiles := slices.DeleteFunc(slices.Clone(settings.Cluster), func(path string) bool { return !holdsNoObject(path) })
-		return &Cluster{KubeVersion: kubeVersion, Server: apiServer, schemas: schemas, Held: &Held{files: held, emptyFiles: emptyFiles}}, err
-	})
-}
-
-func (c *Cache) openFiles(setting string, paths []string, maxSize int64) (*schema.Files, error) {
-	return c.files.Get(filesKey{setting, strings.Join(paths, "\x00"), maxSize}, func() (*schema.Files, error) {
-		return schema.OpenFiles(setting, paths, maxSize)
+	return c.clusters.Get(clusterKey{schemas, live, settings.KubeVersion}, func() (*Cluster, error) {
+		kubeVersion := cmp.Or(settings.KubeVersion, schemas.header().KubeVersion, live.header().KubeVersion)
+		server, err := apiserver.New(kubeVersion, c.Assumed)
+		cluster := &Cluster{
+			KubeVersion: kubeVersion, Server: server, Live: newStore(live), Snapshot: live.header(),
+			schemaFiles: schemas, liveFiles: live, table: c.Assumed.Defaults,
+			emptyPaths: slices.DeleteFunc(slices.Clone(settings.Cluster), func(path string) bool { return !hasNoObject(path) }),
+			kinds:      new(parallel.Memo[kschema.GroupVersionKind, *apiserver.Kind]),
+			derived:    new(parallel.Memo[derivedKey, reflect.Value]),
+		}
+		cluster.Held = &Held{cluster} // Goes with pending.go.
+		return cluster, err
 	})
 }

@@ -1,14 +1,20 @@
-// Package state holds what is known about a destination: its version, its CRDs and the objects that it holds.
+// Package state describes a destination cluster without asking it: its version, the schemas of its kinds, and its objects.
+//
+// Start at [Cluster], which a [Cache] makes from the settings. schemas.go has the ordered sources of schemas.
+// The objects are behind [Store], and [Cluster.FindOld] looks one up in the base revision and then among the live ones.
+// The package has no global state.
 package state
 
 import (
-	"cmp"
+	"reflect"
+	"slices"
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // Cluster is made once and shared by all the apps that go there. It is safe for concurrent use.
@@ -16,67 +22,89 @@ type Cluster struct {
 	// KubeVersion is "" when it is not known.
 	KubeVersion string
 	Server      *apiserver.Server
-	Held        *Held
+	// Live has the objects of the setting cluster. It is never nil, and can serve as a map key that identifies the cluster.
+	Live Store
+	// Snapshot is the header of the first snapshot in the setting cluster, or the zero header.
+	Snapshot SnapshotHeader
+	Held     *Held // Goes with pending.go.
 
-	schemas *schema.Files
-	// applied holds CRDs that are being applied to the cluster that is before.
-	applied map[kschema.GroupKind][]*schema.CRD
-	before  *Cluster
-	kinds   parallel.Memo[kschema.GroupVersionKind, *apiserver.Kind]
+	schemaFiles *schemaFiles
+	liveFiles   *index
+	// emptyPaths are those of the setting cluster that contain no object.
+	emptyPaths []string
+	table      schema.Table
+
+	// inputCRDs are being applied to the cluster parent. Both are nil for a cluster that comes from a [Cache].
+	inputCRDs map[kschema.GroupKind][]*schema.CRD
+	parent    *Cluster
+
+	kinds   *parallel.Memo[kschema.GroupVersionKind, *apiserver.Kind]
+	derived *parallel.Memo[derivedKey, reflect.Value]
 }
 
-// With returns the cluster as it will be once the CRDs are applied.
-func (c *Cluster) With(crds []*schema.CRD) *Cluster {
-	if len(crds) == 0 {
-		return c
+// FindOld returns the object that an apply of o meets. base is nil unless a change is judged.
+// destination is the namespace of a live object that names none, or "".
+//
+// The base revision goes first. If the server refused its copy, that is only the last resort.
+func (c *Cluster) FindOld(base Store, o *manifest.Object, destination string) (Old, error) {
+	if !o.IsNamed() {
+		return Old{}, nil
 	}
-	after := &Cluster{KubeVersion: c.KubeVersion, Server: c.Server, Held: c.Held, applied: map[kschema.GroupKind][]*schema.CRD{}, before: c}
-	for _, crd := range crds {
-		after.applied[crd.Kind] = append(after.applied[crd.Kind], crd)
+	var inBase Old
+	if base != nil {
+		found, err := base.Find(queryFor(o))
+		if err != nil || (found.Object != nil && !found.Doubtful) {
+			return found, err
+		}
+		inBase = found
 	}
-	return after
+	live, err := c.FindLive(o, destination)
+	if live.Object != nil || live.IsAbsent {
+		return live, err
+	}
+	return inBase, err
 }
 
-// Kind returns what the cluster makes of a kind. The error is that of a schema file that cannot be used.
-func (c *Cluster) Kind(kind kschema.GroupVersionKind) (*apiserver.Kind, error) {
-	if c.before != nil && (len(c.applied[kind.GroupKind()]) == 0 || apiserver.IsBuiltin(kind)) {
-		return c.before.Kind(kind)
+// FindLive looks an object up among the live ones alone.
+func (c *Cluster) FindLive(o *manifest.Object, destination string) (Old, error) {
+	if len(c.liveFiles.files)+len(c.liveFiles.snapshots) == 0 || !o.IsNamed() {
+		return Old{}, nil
 	}
-	return c.kinds.Get(kind, func() (*apiserver.Kind, error) {
-		switch {
-		case apiserver.IsBuiltin(kind):
-			return c.builtinKind(kind)
-		case c.before != nil:
-			return c.appliedKind(kind)
-		}
-		given, givenErr := c.schemas.Find(kind.GroupKind())
-		held, heldErr := c.Held.files.Find(kind.GroupKind())
-		if err := cmp.Or(givenErr, heldErr); err != nil {
-			return nil, err
-		}
-		if len(given)+len(held) == 0 {
-			return c.kindWithoutCRD(kind)
-		}
-		return c.Server.Kind(kind, append(given, held...))
-	})
+	kind, err := c.Kind(o.Kind())
+	query := queryFor(o)
+	query.Destination = destination
+	query.ClusterScoped = err == nil && kind.ClusterScoped // Judging the object reports the error.
+	return c.Live.Find(query)
 }
 
-// appliedKind falls back on the cluster's own CRD for a version that the applied ones do not serve.
-func (c *Cluster) appliedKind(kind kschema.GroupVersionKind) (*apiserver.Kind, error) {
-	crds := c.applied[kind.GroupKind()]
-	if apiserver.Serving(crds, kind.Version) == nil {
-		if other, err := c.before.Kind(kind); err != nil || other.IsChecked() {
-			return other, err
-		}
-	}
-	return c.Server.Kind(kind, crds)
+// LiveCRDs returns the CRDs of a kind that are among the live objects.
+func (c *Cluster) LiveCRDs(kind kschema.GroupKind) ([]*schema.CRD, error) {
+	return c.liveFiles.crds(kind)
 }
 
-// builtinKind drops the doubt that a cluster turns an API on, if the snapshot shows that it does.
-func (c *Cluster) builtinKind(kind kschema.GroupVersionKind) (*apiserver.Kind, error) {
-	known, err := c.Server.Kind(kind, nil)
-	if err == nil && known.Unserved != nil && known.Unserved.Doubtful && c.Held.ResourceOf(kind) != "" {
-		known.Unserved = nil
+// APIVersions returns what the snapshot says is served, as Helm's --api-versions takes it:
+// "group/version" and "group/version/Kind", sorted. It is nil without a snapshot that says so.
+func (c *Cluster) APIVersions() []string {
+	var versions []string
+	for _, api := range c.Snapshot.APIs {
+		version := api.Kind.GroupVersion().String()
+		versions = append(versions, version)
+		if api.Kind.Kind != "" {
+			versions = append(versions, version+"/"+api.Kind.Kind)
+		}
 	}
-	return known, err
+	slices.Sort(versions)
+	return slices.Compact(versions)
+}
+
+// Derived builds a value from a live object once, and shares it among all the callers that ask for that type.
+func Derived[T any](c *Cluster, o *manifest.Object, build func() T) T {
+	built, _ := c.derived.Get(derivedKey{o, reflect.TypeFor[T]()}, func() (reflect.Value, error) { return reflect.ValueOf(build()), nil })
+	value, _ := reflect.TypeAssert[T](built)
+	return value
+}
+
+type derivedKey struct {
+	object *manifest.Object
+	as     reflect.Type
 }

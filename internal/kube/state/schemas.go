@@ -1,38 +1,84 @@
 package state
 
 import (
-	"fmt"
-
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/lib/parallel"
 )
 
-func (c *Cluster) kindWithoutCRD(kind kschema.GroupVersionKind) (*apiserver.Kind, error) {
-	root, err := c.schemas.JSONSchema(kind)
-	switch {
-	case err != nil:
-		return nil, err
-	case root != nil:
-		return c.Server.KindOfJSONSchema(kind, root), nil
+// sources lists where the schema of a kind is looked for, in order.
+func (c *Cluster) sources() []schema.Source {
+	inputCRDs := func(kind kschema.GroupKind) ([]*schema.CRD, error) { return c.inputCRDs[kind], nil }
+	return []schema.Source{
+		{Origin: "built-in", Trust: schema.FullTrust, Finder: apiserver.Builtins{}},
+		{Origin: "input", Trust: schema.FullTrust, Finder: schema.CRDFinder(inputCRDs)},
+		{Origin: "schemas", Trust: schema.FullTrust, Finder: schema.CRDFinder(c.schemaFiles.crds)},
+		{Origin: "cluster", Trust: schema.FullTrust, Finder: schema.CRDFinder(c.liveFiles.crds)},
+		// A JSON Schema was made from some release of a CRD, which need not be the cluster's.
+		{Origin: "JSON Schema", Trust: schema.MayRefuse, Finder: &c.schemaFiles.catalog},
+		{Origin: "table of defaults", Trust: schema.MayEdit, Finder: c.table},
 	}
-	return c.Server.Kind(kind, nil)
 }
 
-// Caveats returns what limits every verdict, and so is said once for a run and not for an object.
-func (c *Cluster) Caveats() []string {
-	if c.before != nil {
-		return c.before.Caveats()
+// schemaFiles is the paths of the setting schemas, which may have both CRDs and JSON Schemas.
+type schemaFiles struct {
+	*index
+	catalog schema.Catalog
+}
+
+func openSchemaFiles(paths []string, maxSize int64) (*schemaFiles, error) {
+	x, err := openIndex("schemas", paths, maxSize)
+	if err != nil {
+		return nil, err
 	}
-	var caveats []string
-	if c.Server.IsOlder() {
-		caveats = append(caveats, fmt.Sprintf("Kubernetes %s stands in for %s, which preadmit cannot emulate", apiserver.OldestVersion, c.KubeVersion))
+	opened := &schemaFiles{x, schema.Catalog{Setting: x.setting, MaxSize: maxSize}}
+	for _, f := range x.files {
+		f.isInCatalog = opened.catalog.Add(f.path)
 	}
-	for _, path := range c.schemas.WithoutSchemas() {
-		caveats = append(caveats, fmt.Sprintf("schemas: %s holds no CRD, no snapshot and no JSON Schema named GROUP/kind_version.json", path))
+	return opened, nil
+}
+
+// With returns the cluster as it will be once the CRDs are applied.
+func (c *Cluster) With(crds []*schema.CRD) *Cluster {
+	if len(crds) == 0 {
+		return c
 	}
-	for _, path := range c.Held.emptyFiles {
-		caveats = append(caveats, fmt.Sprintf("cluster: %s holds no object, so nothing is judged against it", path))
+	after := *c
+	after.parent = c
+	after.kinds = new(parallel.Memo[kschema.GroupVersionKind, *apiserver.Kind])
+	after.inputCRDs = map[kschema.GroupKind][]*schema.CRD{}
+	for _, crd := range crds {
+		after.inputCRDs[crd.Kind] = append(after.inputCRDs[crd.Kind], crd)
 	}
-	return caveats
+	return &after
+}
+
+// Kind returns how the cluster treats a kind. The error is that of a schema file that cannot be used.
+func (c *Cluster) Kind(name kschema.GroupVersionKind) (*apiserver.Kind, error) {
+	if c.parent != nil && (len(c.inputCRDs[name.GroupKind()]) == 0 || apiserver.IsBuiltin(name)) {
+		return c.parent.Kind(name) // All apps share the result.
+	}
+	return c.kinds.Get(name, func() (*apiserver.Kind, error) {
+		found, err := schema.Resolve(c.sources(), name)
+		if err != nil {
+			return nil, err
+		}
+		kind, err := c.Server.Kind(name, found)
+		mayBeTurnedOn := found.IsBuiltin && kind.Unserved != nil && kind.Unserved.Doubtful
+		if mayBeTurnedOn && c.Snapshot.ResourceOf(name) != "" {
+			kind.Unserved = nil
+		}
+		return kind, err
+	})
+}
+
+// IsClusterScoped is false for a kind whose scope is not known. It does not parse the schema of a CRD in the input.
+func (c *Cluster) IsClusterScoped(name kschema.GroupVersionKind) bool {
+	if crds := c.inputCRDs[name.GroupKind()]; len(crds) > 0 {
+		return !crds[0].Namespaced
+	}
+	kind, err := c.Kind(name)
+	return err == nil && kind.ClusterScoped
 }

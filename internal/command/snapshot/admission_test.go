@@ -27,8 +27,8 @@ func listOf(items ...string) string {
 	return `{"apiVersion": "v1", "kind": "List", "items": [` + strings.Join(items, ",") + `]}`
 }
 
-// guardedCluster answers by path. A path that it lacks is forbidden.
-var guardedCluster = map[string]string{
+// clusterWithPolicies answers by path. A path that it lacks is forbidden.
+var clusterWithPolicies = map[string]string{
 	"/version": `{"gitVersion": "v1.34.3"}`,
 	"/apis/apiextensions.k8s.io/v1/customresourcedefinitions": listOf(),
 	"/apis": `{"groups": [{"name": "admissionregistration.k8s.io", "versions": [{"version": "v1"}]}, {"name": "down.example", "versions": [{"version": "v1"}]}]}`,
@@ -53,9 +53,9 @@ var guardedCluster = map[string]string{
 
 func fetchFrom(t *testing.T, intercept func(http.ResponseWriter, *http.Request) bool) (*Snapshot, error) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch text, isKnown := guardedCluster[r.URL.Path]; {
+		switch text, ok := clusterWithPolicies[r.URL.Path]; {
 		case intercept(w, r):
-		case isKnown:
+		case ok:
 			fmt.Fprint(w, text)
 		default:
 			http.Error(w, "no", http.StatusForbidden)
@@ -74,38 +74,44 @@ func openCluster(t *testing.T, dir string) *state.Cluster {
 	return opened
 }
 
-func TestGuardsAreSavedWithoutSecretsOrNoise(t *testing.T) {
+func TestAdmissionObjectsAreSavedWithoutSecretsOrNoise(t *testing.T) {
 	got, err := fetchFrom(t, func(_ http.ResponseWriter, r *http.Request) bool {
 		if strings.Contains(r.URL.Path, "secrets") || (strings.Contains(r.URL.Path, "configmaps") && r.URL.Query().Get("fieldSelector") != "metadata.name=limits") {
 			t.Errorf("it asks for %s", r.URL)
 		}
 		return false
 	})
-	dir := t.TempDir()
-	if err != nil || got.Save(t.Context(), dir) != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
-	if all := fmt.Sprintf("%s", got.Guards); strings.Contains(all, "VOLATILE") || strings.Contains(all, "CREDENTIAL") || !strings.Contains(all, "most:") || got.GuardCount != 8 {
-		t.Errorf("it saves %d objects: %s", got.GuardCount, all)
+	dir := t.TempDir()
+	if err := got.Save(t.Context(), dir); err != nil {
+		t.Fatal(err)
 	}
-	if text := string(got.Guards["namespace"]); strings.Index(text, "name: a") > strings.Index(text, "name: b") {
+	all := fmt.Sprintf("%s", got.AdmissionObjects)
+	if strings.Contains(all, "VOLATILE") || strings.Contains(all, "CREDENTIAL") || !strings.Contains(all, "most:") || got.ObjectCount != 8 {
+		t.Errorf("it saves %d objects: %s", got.ObjectCount, all)
+	}
+	if text := string(got.AdmissionObjects["namespace"]); strings.Index(text, "name: a") > strings.Index(text, "name: b") {
 		t.Errorf("the Namespaces are out of order:\n%s", text)
 	}
-	if said := strings.Join(got.NotSaved, "\n"); len(got.NotSaved) != 3 || !strings.Contains(said, "down.example/v1") || !strings.Contains(said, "resourcequotas") || !strings.Contains(said, "hidden") {
+	said := strings.Join(got.NotSaved, "\n")
+	if len(got.NotSaved) != 3 || !strings.Contains(said, "down.example/v1") || !strings.Contains(said, "resourcequotas") || !strings.Contains(said, "hidden") {
 		t.Errorf("it says that it lacks:\n%s", said)
 	}
 
-	saved, configMap := openCluster(t, dir), kschema.GroupKind{Kind: "ConfigMap"}
-	for claim, holds := range map[string]bool{
-		"Namespaces are whole":           saved.Held.IsWhole(kschema.GroupKind{Kind: "Namespace"}),
-		"forbidden quotas are not":       !saved.Held.IsWhole(kschema.GroupKind{Kind: "ResourceQuota"}),
-		"ConfigMaps are not":             !saved.Held.IsWhole(configMap),
-		"the parameter is":               saved.Held.HasAll(schema.ParameterQuery{Kind: configMap, Namespace: "a", Name: "limits"}),
-		"a silent group may serve a Cup": saved.Held.Serves(kschema.FromAPIVersionAndKind("down.example/v1", "Cup")),
-		"the core group does not":        !saved.Held.Serves(kschema.FromAPIVersionAndKind("v1", "Cup")),
+	saved := openCluster(t, dir)
+	configMap := kschema.GroupKind{Kind: "ConfigMap"}
+	for claim, isTrue := range map[string]bool{
+		"Namespaces are complete":        saved.Live.IsComplete(kschema.GroupKind{Kind: "Namespace"}),
+		"forbidden quotas are not":       !saved.Live.IsComplete(kschema.GroupKind{Kind: "ResourceQuota"}),
+		"ConfigMaps are not":             !saved.Live.IsComplete(configMap),
+		"the parameter is":               saved.Snapshot.HasAll(state.ParameterQuery{Kind: configMap, Namespace: "a", Name: "limits"}),
+		"a silent group may serve a Cup": saved.Snapshot.Serves(kschema.FromAPIVersionAndKind("down.example/v1", "Cup")),
+		"the core group does not":        !saved.Snapshot.Serves(kschema.FromAPIVersionAndKind("v1", "Cup")),
 		"Helm gets versions and kinds":   slices.Contains(saved.APIVersions(), "down.example/v1") && slices.Contains(saved.APIVersions(), "v1/Secret"),
 	} {
-		if !holds {
+		if !isTrue {
 			t.Errorf("it is not so that %s", claim)
 		}
 	}
@@ -126,7 +132,7 @@ func TestAFailureOtherThanForbiddenSavesNothing(t *testing.T) {
 }
 
 func TestAnExpiredListStartsAgain(t *testing.T) {
-	for expiries, want := range map[int64][]string{1: {"last.example", "start2.example"}, mostAttempts: nil} {
+	for expiries, want := range map[int64][]string{1: {"last.example", "start2.example"}, maxAttempts: nil} {
 		var starts atomic.Int64
 		got, err := fetchFrom(t, func(w http.ResponseWriter, r *http.Request) bool {
 			switch {
@@ -149,7 +155,7 @@ func TestAnExpiredListStartsAgain(t *testing.T) {
 
 // firstFormat is a snapshot as the first release wrote it.
 var firstFormat = testenv.Tree{
-	schema.SnapshotFile: `apiVersion: preadmit.dev/v1
+	state.SnapshotFile: `apiVersion: preadmit.dev/v1
 kind: Snapshot
 metadata:
   annotations:
@@ -168,12 +174,15 @@ func TestAnOldSnapshotWorksAndIsReplaced(t *testing.T) {
 	if cup, err := old.Kind(kschema.FromAPIVersionAndKind("demo.example/v1", "Cup")); err != nil || !cup.IsChecked() || old.KubeVersion != "v1.34.3" {
 		t.Errorf("it gives %+v, %v and the version %s", cup, err, old.KubeVersion)
 	}
-	if old.APIVersions() != nil || old.Held.IsWhole(schema.CRDKind.GroupKind()) {
-		t.Error("it is taken to be whole")
+	if old.APIVersions() != nil || old.Live.IsComplete(schema.CRDKind.GroupKind()) {
+		t.Error("it is taken to be complete")
 	}
 
 	taken, err := fetchFrom(t, func(http.ResponseWriter, *http.Request) bool { return false })
-	if err != nil || os.Mkdir(filepath.Join(dir, guardFolder), 0o755) != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Mkdir(filepath.Join(dir, admissionFolder), 0o755); err != nil {
 		t.Fatal(err)
 	}
 	if err := taken.Save(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "no snapshot wrote") {

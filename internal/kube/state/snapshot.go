@@ -1,30 +1,35 @@
-package schema
+package state
 
 import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// SnapshotFile marks a folder as a snapshot and holds its header.
+// SnapshotFile marks a folder as a snapshot, and contains its header.
 const SnapshotFile = "preadmit-snapshot.yaml"
 
 const snapshotKind = "Snapshot"
 
-// SnapshotHeader is what a snapshot knows about its cluster besides the CRDs.
+// SnapshotHeader is what a snapshot says about its cluster, besides the objects. The zero value stands for no snapshot.
 type SnapshotHeader struct {
 	KubeVersion string
-	// WholeKinds are those of which every object was saved.
-	WholeKinds []kschema.GroupKind
-	// APIs is empty unless all that the cluster serves is known.
-	APIs []API
-	// Parameters are the queries of policy bindings whose every answer was saved.
+	// CompleteKinds are those of which every object was saved.
+	CompleteKinds []kschema.GroupKind
+	// APIs lists everything that the cluster serves, or nothing.
+	APIs []schema.API
+	// Parameters are the queries of policy bindings for which every matching object was saved.
 	Parameters []ParameterQuery
+
+	// resources is an index of the APIs of a header that was read from a file.
+	resources map[kschema.GroupVersionKind]string
 }
 
 // ParameterQuery is what a policy's binding asks for: a name or a label selector, in one namespace or in any.
@@ -33,17 +38,37 @@ type ParameterQuery struct {
 	Namespace, Name, Selector string
 }
 
-// API is one kind in one version that a cluster serves. With no kind, it is a version whose kinds could not be read.
-type API struct {
-	Kind     kschema.GroupVersionKind
-	Resource string
+// HasAll reports whether every object that a binding asks for as its parameters was saved.
+func (h *SnapshotHeader) HasAll(query ParameterQuery) bool {
+	return slices.Contains(h.CompleteKinds, query.Kind) || slices.Contains(h.Parameters, query)
+}
+
+// Serves reports whether the snapshot lists a kind, or could not read the kinds of its apiVersion.
+func (h *SnapshotHeader) Serves(kind kschema.GroupVersionKind) bool {
+	_, isListed := h.resources[kind]
+	_, isUnread := h.resources[kind.GroupVersion().WithKind("")]
+	return isListed || isUnread
+}
+
+// ResourceOf returns a listed kind's name in a URL, or "".
+func (h *SnapshotHeader) ResourceOf(kind kschema.GroupVersionKind) string { return h.resources[kind] }
+
+// Unsaved returns those of the kinds that the cluster may have and the snapshot did not save. It is nil with no snapshot.
+func (h *SnapshotHeader) Unsaved(kinds []kschema.GroupKind) []kschema.GroupKind {
+	if h.KubeVersion == "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(kinds), func(kind kschema.GroupKind) bool {
+		isServed := slices.ContainsFunc(h.APIs, func(api schema.API) bool { return api.Kind.GroupKind() == kind })
+		return slices.Contains(h.CompleteKinds, kind) || (len(h.APIs) > 0 && !isServed)
+	})
 }
 
 // Encode returns the content of [SnapshotFile]. It is marked as local config, so that it is harmless among manifests.
-func (h SnapshotHeader) Encode() []byte {
+func (h *SnapshotHeader) Encode() []byte {
 	spec := map[string]any{"kubeVersion": h.KubeVersion}
 	var kinds []any
-	for _, kind := range h.WholeKinds {
+	for _, kind := range h.CompleteKinds {
 		kinds = append(kinds, kind.String())
 	}
 	if len(kinds) > 0 {
@@ -79,7 +104,7 @@ func (h SnapshotHeader) Encode() []byte {
 	})
 }
 
-// ReadSnapshotHeader reads a [SnapshotFile]. It ignores fields that it does not know, so that the format can grow.
+// ReadSnapshotHeader reads a [SnapshotFile]. It ignores unknown fields, so that the format can grow.
 func ReadSnapshotHeader(path string) (SnapshotHeader, error) {
 	source, err := manifest.ReadFile(path, 8<<20)
 	if err != nil {
@@ -97,21 +122,25 @@ func ReadSnapshotHeader(path string) (SnapshotHeader, error) {
 	if err := settings.Set("kubeVersion", cmp.Or(version.Text(), o.Typed(version.Path))); err != nil {
 		return SnapshotHeader{}, fmt.Errorf("%s: %w", o.Position(version.Path), err)
 	}
-	header := SnapshotHeader{KubeVersion: settings.KubeVersion}
+	header := SnapshotHeader{KubeVersion: settings.KubeVersion, resources: map[kschema.GroupVersionKind]string{}}
 	for _, kind := range o.Get("spec", "wholeKinds").Texts() {
-		header.WholeKinds = append(header.WholeKinds, kschema.ParseGroupKind(kind))
+		header.CompleteKinds = append(header.CompleteKinds, kschema.ParseGroupKind(kind))
 	}
 	for _, version := range o.Get("spec", "apis").Entries() {
 		if version.Len() == 0 {
-			header.APIs = append(header.APIs, API{Kind: kschema.FromAPIVersionAndKind(version.Key(), "")})
+			header.APIs = append(header.APIs, schema.API{Kind: kschema.FromAPIVersionAndKind(version.Key(), "")})
 		}
 		for _, kind := range version.Entries() {
-			header.APIs = append(header.APIs, API{kschema.FromAPIVersionAndKind(version.Key(), kind.Key()), kind.Text()})
+			header.APIs = append(header.APIs, schema.API{Kind: kschema.FromAPIVersionAndKind(version.Key(), kind.Key()), Resource: kind.Text()})
 		}
+	}
+	for _, api := range header.APIs {
+		header.resources[api.Kind] = api.Resource
 	}
 	for _, query := range o.Get("spec", "parameters").Items() {
 		fields := query.TextMap()
-		header.Parameters = append(header.Parameters, ParameterQuery{kschema.ParseGroupKind(fields["kind"]), fields["namespace"], fields["name"], fields["selector"]})
+		kind := kschema.ParseGroupKind(fields["kind"])
+		header.Parameters = append(header.Parameters, ParameterQuery{kind, fields["namespace"], fields["name"], fields["selector"]})
 	}
 	return header, nil
 }

@@ -3,7 +3,6 @@ package apiserver
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,30 +19,30 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core"
 )
 
-// These stand for what the server makes up for each object. Nothing that holds one may be written.
+// These are placeholders for what the server generates. No edit may write a value that contains one.
 const (
 	generatedUID    = "00000000-0000-4000-8000-70726561646d"
 	generatedSuffix = "x7zq9"
 )
 
-// objections are the server's validation errors for an object.
-type objections struct {
-	onCreate field.ErrorList
-	// tolerated are those of onCreate that the server does not raise when a live object is applied unchanged.
+// createResult is what the server's validation says of a new object.
+type createResult struct {
+	invalid field.ErrorList
+	// tolerated marks the errors that the server does not raise when a live object is applied unchanged.
 	tolerated map[*field.Error]bool
 	// warnings are given only for a valid object.
 	warnings []string
 }
 
-// admit does what the server's generic store does between decoding and writing, and changes the object likewise.
-func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, object runtime.Object, namespace string) objections {
+// validateCreate does what the server's generic store does between decoding and writing, and changes the object likewise.
+func validateCreate(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, object runtime.Object, namespace string) createResult {
 	metadata, err := meta.Accessor(object)
 	if err != nil {
-		return objections{onCreate: field.ErrorList{field.InternalError(field.NewPath("metadata"), err)}}
+		return createResult{invalid: field.ErrorList{field.InternalError(field.NewPath("metadata"), err)}}
 	}
-	found := objections{tolerated: map[*field.Error]bool{}}
+	found := createResult{tolerated: map[*field.Error]bool{}}
 	if len(metadata.GetManagedFields()) > 0 {
-		found.onCreate = append(found.onCreate, statedManagedFields())
+		found.invalid = append(found.invalid, statedManagedFields())
 	}
 	canBeLive := metadata.GetName() != ""
 	metadata.SetManagedFields(nil)
@@ -53,7 +52,8 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 	if prefix := metadata.GetGenerateName(); metadata.GetName() == "" && prefix != "" {
 		metadata.SetName(prefix[:min(len(prefix), names.MaxGeneratedNameLength)] + generatedSuffix)
 	}
-	if namespace = cmp.Or(metadata.GetNamespace(), namespace, metav1.NamespaceDefault); !strategy.NamespaceScoped() {
+	namespace = cmp.Or(metadata.GetNamespace(), namespace, metav1.NamespaceDefault)
+	if !strategy.NamespaceScoped() {
 		namespace = ""
 	}
 	metadata.SetNamespace(namespace)
@@ -65,7 +65,7 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 	case *core.Service:
 		var refused field.ErrorList
 		validated, refused = allocated(typed)
-		found.onCreate = append(found.onCreate, refused...)
+		found.invalid = append(found.invalid, refused...)
 		for _, one := range refused {
 			// The allocator of an update lets two protocols share any node port.
 			found.tolerated[one] = canBeLive && strings.HasSuffix(one.Field, ".nodePort")
@@ -77,10 +77,11 @@ func admit(strategy rest.RESTCreateStrategy, kind kschema.GroupVersionKind, obje
 	if len(invalid) == 0 {
 		invalid = tooNewExpressions(validated)
 	}
-	if len(invalid) > 0 && len(invalid) < mostErrors && canBeLive {
-		maps.Copy(found.tolerated, toleratedWhenUnchanged(requestContext("update", kind, namespace), strategy, validated, invalid))
+	if len(invalid) > 0 && len(invalid) < maxErrors && canBeLive {
+		found.tolerate(requestContext("update", kind, namespace), strategy, validated, invalid)
 	}
-	if found.onCreate = append(found.onCreate, invalid...); len(found.onCreate) == 0 {
+	found.invalid = append(found.invalid, invalid...)
+	if len(found.invalid) == 0 {
 		found.warnings = warningsOnCreate(ctx, strategy, validated)
 		strategy.Canonicalize(object)
 	}
@@ -95,17 +96,18 @@ func statedManagedFields() *field.Error {
 
 func requestContext(verb string, kind kschema.GroupVersionKind, namespace string) context.Context {
 	ctx := request.WithNamespace(logr.NewContext(context.Background(), logr.Discard()), namespace)
-	return request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, Verb: verb, APIGroup: kind.Group, APIVersion: kind.Version})
+	info := &request.RequestInfo{IsResourceRequest: true, Verb: verb, APIGroup: kind.Group, APIVersion: kind.Version}
+	return request.WithRequestInfo(ctx, info)
 }
 
-// toleratedWhenUnchanged validates the object as an update of itself. The server lets a live object keep
+// tolerate validates the object as an update of itself. The server lets a live object keep
 // a value that has since become invalid: https://github.com/kubernetes/enhancements/issues/4008.
-func toleratedWhenUnchanged(ctx context.Context, strategy rest.RESTCreateStrategy, object runtime.Object, invalid field.ErrorList) map[*field.Error]bool {
+func (f createResult) tolerate(ctx context.Context, strategy rest.RESTCreateStrategy, object runtime.Object, invalid field.ErrorList) {
 	updates, canUpdate := strategy.(rest.RESTUpdateStrategy)
 	// An update does not check the name, but no object has ever been stored under an invalid one.
-	isMisnamed := slices.ContainsFunc(invalid, func(e *field.Error) bool { return e.Field == "metadata.name" || e.Field == "metadata.namespace" })
-	if !canUpdate || isMisnamed {
-		return nil
+	isOfName := func(e *field.Error) bool { return e.Field == "metadata.name" || e.Field == "metadata.namespace" }
+	if !canUpdate || slices.ContainsFunc(invalid, isOfName) {
+		return
 	}
 	live := object.DeepCopyObject()
 	metadata, _ := meta.Accessor(live) // The caller has used it.
@@ -114,16 +116,19 @@ func toleratedWhenUnchanged(ctx context.Context, strategy rest.RESTCreateStrateg
 	for _, e := range rest.ValidateUpdate(ctx, live.DeepCopyObject(), live, updates) {
 		stillInvalid[e.Field] = true
 	}
-	tolerated := map[*field.Error]bool{}
 	for _, e := range invalid {
-		tolerated[e] = !stillInvalid[e.Field]
+		f.tolerated[e] = !stillInvalid[e.Field]
 	}
-	return tolerated
 }
 
-const mostErrors = 1000
+// canBeLive reports whether some cluster may have the object in spite of the errors.
+func (f createResult) canBeLive() bool {
+	return !slices.ContainsFunc(f.invalid, func(e *field.Error) bool { return !f.tolerated[e] })
+}
 
-// fewErrors cuts a strategy's list of errors short, since the library then takes time by the square of its length.
+const maxErrors = 1000
+
+// fewErrors cuts a strategy's list of errors short, since the library takes quadratic time over it.
 type fewErrors struct {
 	rest.RESTCreateStrategy
 	rest.DeclarativeValidationStrategy
@@ -138,7 +143,7 @@ func withFewErrors(strategy rest.RESTCreateStrategy) rest.RESTCreateStrategy {
 
 func (f fewErrors) Validate(ctx context.Context, object runtime.Object) field.ErrorList {
 	invalid := f.RESTCreateStrategy.Validate(ctx, object)
-	return invalid[:min(len(invalid), mostErrors)]
+	return invalid[:min(len(invalid), maxErrors)]
 }
 
 // withServiceAccount returns a Pod as the ServiceAccount admission plugin hands it to validation.

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,32 +21,47 @@ var catalogName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([a-z0-9-]+)_(v\d+(?:(?:alpha|beta)\d+)?)\.json$`)
 })
 
-// catalogKind returns the kind, in lower case, of a file that is laid out as GROUP/kind_version.json, and else none.
-func catalogKind(path string) kschema.GroupVersionKind {
+// Catalog is a [Finder] over JSON Schema files that are laid out as GROUP/kind_version.json.
+type Catalog struct {
+	// Setting names the config key that gave the files, for errors.
+	Setting string
+	MaxSize int64
+
+	// paths is keyed by the kind in lower case.
+	paths map[kschema.GroupVersionKind]string
+}
+
+// Add reports whether a path has the layout of a catalog, and if so takes it. The first path of a kind wins.
+func (c *Catalog) Add(path string) bool {
 	if !strings.HasSuffix(path, ".json") {
-		return kschema.GroupVersionKind{}
+		return false
 	}
 	parts := catalogName().FindStringSubmatch(strings.ToLower(filepath.Base(path)))
 	absolute, err := filepath.Abs(path)
 	group := filepath.Base(filepath.Dir(absolute))
 	if parts == nil || err != nil || !strings.Contains(group, ".") {
-		return kschema.GroupVersionKind{}
+		return false
 	}
-	return kschema.GroupVersionKind{Group: group, Version: parts[2], Kind: parts[1]}
+	if c.paths == nil {
+		c.paths = map[kschema.GroupVersionKind]string{}
+	}
+	kind := kschema.GroupVersionKind{Group: group, Version: parts[2], Kind: parts[1]}
+	c.paths[kind] = cmp.Or(c.paths[kind], path)
+	return true
 }
 
-// JSONSchema returns the schema in the first file GROUP/kind_version.json, or nil.
-func (f *Files) JSONSchema(kind kschema.GroupVersionKind) (*spec.Schema, error) {
+// Find reads the kind's file. A file that turns out to be a Kubernetes object is no JSON Schema.
+func (c *Catalog) Find(kind kschema.GroupVersionKind) (Schema, error) {
 	kind.Kind = strings.ToLower(kind.Kind)
-	i := slices.IndexFunc(f.files, func(candidate *file) bool { return candidate.describes == kind })
-	if i < 0 {
-		return nil, nil
+	path, ok := c.paths[kind]
+	if !ok {
+		return Schema{}, nil
 	}
-	root, err := readJSONSchema(f.files[i].path, f.maxSize)
+	root, err := readJSONSchema(path, c.MaxSize)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.setting, manifest.InSetup(err))
+		return Schema{}, fmt.Errorf("%s: %w", c.Setting, manifest.InSetup(err))
 	}
-	return root, nil
+	return Schema{JSON: root}, nil
 }
 
 func readJSONSchema(path string, maxSize int64) (*spec.Schema, error) {
@@ -66,7 +82,7 @@ func readJSONSchema(path string, maxSize int64) (*spec.Schema, error) {
 	return root, nil
 }
 
-// asResourceSchema lets through what every object has, and what an apply cannot set.
+// asResourceSchema allows the fields that every object has, and does not require status, which an apply cannot set.
 func asResourceSchema(schema map[string]any) map[string]any {
 	if properties, has := schema["properties"].(map[string]any); has {
 		for _, name := range []string{"apiVersion", "kind", "metadata"} {
@@ -88,14 +104,16 @@ type simplifier struct {
 }
 
 var plainKeywords = []string{
-	"type", "nullable", "enum", "pattern", "minLength", "maxLength", "minimum", "maximum", "multipleOf", "minItems", "maxItems", "maxProperties",
+	"type", "nullable", "enum", "pattern", "minLength", "maxLength", "minimum", "maximum", "multipleOf",
+	"minItems", "maxItems", "maxProperties",
 }
 
-// schema takes inBranch for one under allOf, anyOf or oneOf.
+// schema simplifies one schema. inBranch says that it lies under allOf, anyOf or oneOf.
 func (s *simplifier) schema(value any, inBranch bool) map[string]any {
 	keywords, _ := value.(map[string]any)
 	kept := map[string]any{}
-	if s.budget--; s.budget < 0 {
+	s.budget--
+	if s.budget < 0 {
 		return kept
 	}
 	if reference, refers := keywords["$ref"].(string); refers {
@@ -113,7 +131,7 @@ func (s *simplifier) schema(value any, inBranch bool) map[string]any {
 		case keyword == "allOf", keyword == "anyOf":
 			kept[keyword] = s.branches(value)
 		case keyword == "oneOf" && keywords["anyOf"] == nil:
-			// A simplified branch may match where the whole one does not.
+			// A simplified branch may match where the original does not, so oneOf could see two matches.
 			kept["anyOf"] = s.branches(value)
 		}
 	}
@@ -134,13 +152,15 @@ func (s *simplifier) addProperties(kept map[string]any, stated manifest.Field, i
 	}
 	var required []any
 	for _, name := range stated.Get("required").Texts() {
-		// The server fills in defaults first, and a null that it allows is not looked at here.
-		if property := stated.Get("properties", name); !property.Get("default").Exists && !property.Get("nullable").IsTrue() && !slices.Contains(property.Get("type").Texts(), "null") {
+		// The server fills in defaults before it validates, and nulls are removed before this schema is used.
+		property := stated.Get("properties", name)
+		isNullable := property.Get("nullable").IsTrue() || slices.Contains(property.Get("type").Texts(), "null")
+		if !property.Get("default").Exists && !isNullable {
 			required = append(required, name)
 		}
 	}
 	kept["required"] = required
-	// The converters close every schema that has properties, even one that the CRD leaves open or that is only a condition.
+	// The tools that make catalogs forbid unknown fields everywhere, even where the CRD allows them or in a mere condition.
 	isOpen := inBranch || stated.Get("x-kubernetes-preserve-unknown-fields").IsTrue() || stated.Get("patternProperties").Exists
 	if !isOpen && stated.Get("additionalProperties").Value == false {
 		kept["additionalProperties"] = false
@@ -155,7 +175,7 @@ func (s *simplifier) branches(value any) []any {
 	return kept
 }
 
-// resolve follows a reference within the file. Any other, and one that leads to itself, takes every value.
+// resolve follows a reference within the file. An external or circular one allows every value.
 func (s *simplifier) resolve(reference string, inBranch bool) map[string]any {
 	pointer, isLocal := strings.CutPrefix(reference, "#/")
 	if !isLocal || slices.Contains(s.following, reference) || len(s.following) > 100 {

@@ -4,14 +4,34 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// IsOlder reports whether [OldestVersion] stands in for a release that the libraries cannot emulate.
-func (s *Server) IsOlder() bool { return s.minor != 0 && s.minor < oldestMinor }
+// allowForOtherRelease weakens a verdict for a cluster that is newer or older than the libraries can emulate.
+func (b *builtin) allowForOtherRelease(v *Verdict, object map[string]any) {
+	switch {
+	case b.server.IsNewer():
+		b.forNewerCluster(v, object)
+	case b.server.IsOlder():
+		b.forOlderCluster(v.Refusals)
+	}
+}
 
-// forOlderCluster doubts the refusals that may have come with a later release than the cluster's.
-// Those of releases before 1.34 are not listed, but upstream always lets a live object keep what it newly refuses.
+// forNewerCluster allows for fields and values that the libraries do not have.
+func (b *builtin) forNewerCluster(v *Verdict, object map[string]any) {
+	hasUnknown := len(b.shape.Find(object, func(s *schema.Site) bool { return s.Shape == nil })) > 0
+	v.Edits = slices.DeleteFunc(v.Edits, func(e Edit) bool { return hasUnknown || e.Cause == Pruned || e.Cause == Gated })
+	v.GatedItems = nil
+	for i, r := range v.Refusals {
+		v.Refusals[i].Doubtful = r.Doubtful || hasUnknown || r.errorType == field.ErrorTypeNotSupported
+	}
+}
+
+// forOlderCluster doubts the refusals that may have come with a later release than the cluster's. Only those of 1.34 are listed.
+// Earlier ones show by another sign: Kubernetes lets a live object keep a value that it has begun to refuse.
 func (b *builtin) forOlderCluster(refusals []Refusal) {
 	for i, r := range refusals {
 		if isRefusedSince134(b.kind.Kind, r.Path) || (b.server.minor < oldestMinor-1 && r.Unless&Unchanged != 0) {
@@ -40,7 +60,8 @@ func isRefusedSince134(kind string, path manifest.Path) bool {
 		return !inSpec.Under("restartPolicy") && !inSpec.Under("activeDeadlineSeconds")
 	case kind == "Pod" || slices.Contains(path, manifest.Step{Key: "template"}):
 		// A Pod's own resources were behind a gate, and block devices could go with hostUsers: false.
-		return (inSpec.Under("resources") && !slices.Contains(path, manifest.Step{Key: "volumeClaimTemplate"})) || path.Last().Key == "volumeDevices"
+		isPodResources := inSpec.Under("resources") && !slices.Contains(path, manifest.Step{Key: "volumeClaimTemplate"})
+		return isPodResources || path.Last().Key == "volumeDevices"
 	}
 	return false
 }

@@ -1,0 +1,51 @@
+package state
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Caveats returns what limits every verdict. Each is reported once for a run, and not for each object.
+func (c *Cluster) Caveats() []string {
+	var caveats []string
+	add := func(format string, args ...any) { caveats = append(caveats, fmt.Sprintf(format, args...)) }
+	if c.Server.IsOlder() {
+		add("Kubernetes %s stands in for %s, which preadmit cannot emulate", apiserver.OldestVersion, c.KubeVersion)
+	}
+	for _, root := range c.schemaFiles.plainRoots {
+		if !slices.ContainsFunc(root.files, mayHaveSchema) {
+			add("schemas: %s holds no CRD, no snapshot and no JSON Schema named GROUP/kind_version.json", root.path)
+		}
+	}
+	for _, path := range c.emptyPaths {
+		add("cluster: %s holds no object, so nothing is judged against it", path)
+	}
+	return caveats
+}
+
+// mayHaveSchema is also true of a file that cannot be read, since that is an error as soon as a kind is looked up.
+func mayHaveSchema(f *file) bool {
+	if f.isInCatalog {
+		return true
+	}
+	kinds, err := f.kinds()
+	return err != nil || mayMention(kinds, schema.CRDKind.Kind) || slices.Contains(kinds, schema.CRDKind.Kind+"List")
+}
+
+// hasNoObject recognizes what a failed kubectl leaves in a file: nothing, or a few lines of text. An empty List is fine.
+func hasNoObject(path string) bool {
+	const longest = 16 << 10
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	source, err := manifest.ReadFile(path, longest)
+	text, _ := source.Text() // Bytes that are not text are no object either.
+	statesKind, _ := regexp.Match(`\bkind["']?\s*:`, text)
+	return err == nil && !statesKind
+}

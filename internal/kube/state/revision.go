@@ -1,0 +1,70 @@
+package state
+
+import (
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Revision is a [Store] in memory of what the base revision of a change applies to one cluster.
+// The zero value is a base with no objects, and a nil *Revision is no base at all. Fill it before it is shared.
+type Revision struct {
+	byKind map[kschema.GroupKind][]*manifest.Object
+	byName map[revisionKey]Old
+}
+
+type revisionKey struct {
+	kind            kschema.GroupKind
+	namespace, name string
+}
+
+// Add records an object in the namespace that it goes to, which is "" for a cluster-scoped one. Of two copies, Find returns the last.
+// wasRefused says that the server does not store this revision of the object, although an earlier one may be live.
+func (r *Revision) Add(o *manifest.Object, namespace string, wasRefused bool) {
+	if r.byName == nil {
+		r.byKind = map[kschema.GroupKind][]*manifest.Object{}
+		r.byName = map[revisionKey]Old{}
+	}
+	old := Old{Object: o, IsFromBase: true}
+	if wasRefused {
+		old.Certainty = apiserver.Doubted("if it was live before the error that the base has")
+	}
+	kind := o.Kind().GroupKind()
+	r.byKind[kind] = append(r.byKind[kind], o)
+	r.byName[revisionKey{kind, namespace, o.Name()}] = old
+}
+
+// List returns the objects in the order in which they were added, the refused ones too.
+func (r *Revision) List(kind kschema.GroupKind) ([]*manifest.Object, error) {
+	if r == nil {
+		return nil, nil
+	}
+	return r.byKind[kind], nil
+}
+
+// Find falls back on an object with no namespace. It never fails.
+func (r *Revision) Find(query Query) (Old, error) {
+	if r == nil {
+		return Old{}, nil
+	}
+	for _, namespace := range []string{query.Namespace, ""} {
+		if old, ok := r.byName[revisionKey{query.Kind, namespace, query.Name}]; ok {
+			return old, nil
+		}
+	}
+	return Old{IsAbsent: true}, nil
+}
+
+// IsComplete is true for every kind: what the base does not apply counts as new.
+func (r *Revision) IsComplete(kschema.GroupKind) bool { return r != nil }
+
+// Previous returns the base revision's copy of an object, refused or not, or nil.
+func (r *Revision) Previous(o *manifest.Object) *manifest.Object {
+	old, _ := r.Find(queryFor(o))
+	return old.Object
+}
+
+func queryFor(o *manifest.Object) Query {
+	return Query{Kind: o.Kind().GroupKind(), Namespace: o.LiveNamespace(), Name: o.Name()}
+}
