@@ -1,8 +1,15 @@
-// Package inventory answers queries over the objects of an app or a cluster, without a scan for each.
+// Package inventory indexes the objects of an app or a cluster, so that a rule can find related objects without scanning them all.
+//
+// Start with [Inventory], which looks objects up by kind, name, label or similar name. [ReferencesOf] lists the objects that one
+// object names, and [Memo] lets a rule build an index of its own. There is no global state.
+//
+// An object's namespace is "" if it names none and the app's destination is not known. It may then end up in any namespace, so
+// queries with May in their name include it, and the others do not.
 package inventory
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,8 +18,8 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// Inventory is a view of some kinds among a fixed set of objects. It is safe for concurrent use.
-// Its tables are built on first use, so an edit calls for a new Inventory.
+// Inventory indexes a fixed set of objects. It is safe for concurrent use.
+// Each index is built on first use, so make a new Inventory after an edit.
 type Inventory struct {
 	*contents
 	visible func(schema.GroupKind) bool
@@ -23,7 +30,7 @@ type contents struct {
 	tables parallel.Memo[tableKey, table]
 }
 
-// A table is of whatever type its builder gives, and its key is a [typedKey].
+// tableKey and table let one memo hold tables of different types. [Memo] is their only user.
 type (
 	tableKey interface{ isTableKey() }
 	table    interface{ isTable() }
@@ -41,14 +48,15 @@ func (typedTable[T]) isTable()     {}
 func New(objects []*manifest.Object) Inventory {
 	all := &contents{byKind: map[schema.GroupKind][]*manifest.Object{}}
 	for _, o := range objects {
-		if kind := o.Kind().GroupKind(); !o.Dropped() {
+		if !o.Dropped() {
+			kind := o.Kind().GroupKind()
 			all.byKind[kind] = append(all.byKind[kind], o)
 		}
 	}
 	return Inventory{contents: all}
 }
 
-// Only returns a view in which asking for another kind than own and these is a bug, and panics.
+// Only returns a view that panics if it is asked for any other kind. It enforces what a rule declares that it reads.
 func (x Inventory) Only(own schema.GroupKind, kinds []schema.GroupKind) Inventory {
 	x.visible = func(kind schema.GroupKind) bool { return kind == own || slices.Contains(kinds, kind) }
 	return x
@@ -62,7 +70,7 @@ func (x Inventory) OfKind(kind schema.GroupKind) []*manifest.Object {
 	return x.byKind[kind]
 }
 
-// Memo builds a lookup table once for all who ask for it by that name and type.
+// Memo builds a lookup table once for the inventory. Callers share it if they give an equal name and ask for the same type.
 func Memo[K comparable, T any](x Inventory, name K, build func() T) T {
 	built, _ := x.tables.Get(typedKey[K, T]{name}, func() (table, error) { return typedTable[T]{build()}, nil })
 	return built.(typedTable[T]).value
@@ -71,15 +79,15 @@ func Memo[K comparable, T any](x Inventory, name K, build func() T) T {
 // Key names an object within its kind. The namespace is "" for an unknown destination.
 type Key struct{ Namespace, Name string }
 
-// KeyOf returns where an object will be.
+// KeyOf returns the namespace and name that an object will have in the cluster.
 func KeyOf(o *manifest.Object) Key { return Key{o.LiveNamespace(), o.Name()} }
 
-// Copies returns the objects of a kind that will be at one place, in the order of the input.
+// Copies returns all objects of a kind with this namespace and name, in the order of the input.
 func (x Inventory) Copies(kind schema.GroupKind, key Key) []*manifest.Object {
 	return groupedBy(x, kind, KeyOf)[key]
 }
 
-// LookUp returns the object that is certain to be there, or nil. Of two copies the last is applied last.
+// LookUp returns the object with exactly this namespace and name, or nil. Of several copies it returns the last, as an apply keeps.
 func (x Inventory) LookUp(kind schema.GroupKind, namespace, name string) *manifest.Object {
 	return last(x.Copies(kind, Key{namespace, name}))
 }
@@ -119,3 +127,16 @@ func last(objects []*manifest.Object) *manifest.Object {
 
 // MayShareNamespace reports whether two namespaces are, or may turn out to be, the same.
 func MayShareNamespace(a, b string) bool { return a == b || a == "" || b == "" }
+
+// All yields the objects of every kind, in no order. Reading more than an object's annotations may parse its text again.
+func (x Inventory) All() iter.Seq[*manifest.Object] {
+	return func(yield func(*manifest.Object) bool) {
+		for _, objects := range x.byKind {
+			for _, o := range objects {
+				if !yield(o) {
+					return
+				}
+			}
+		}
+	}
+}

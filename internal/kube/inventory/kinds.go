@@ -30,7 +30,7 @@ var (
 	ExternalSecret = schema.GroupKind{Group: "external-secrets.io", Kind: "ExternalSecret"}
 )
 
-// The kinds that have a twin without a namespace.
+// Pairs of a namespaced kind and its cluster-scoped counterpart.
 var (
 	Role               = schema.GroupKind{Group: rbacv1.GroupName, Kind: "Role"}
 	ClusterRole        = schema.GroupKind{Group: rbacv1.GroupName, Kind: "ClusterRole"}
@@ -38,14 +38,18 @@ var (
 	ClusterIssuer      = schema.GroupKind{Group: Certificate.Group, Kind: "ClusterIssuer"}
 	SecretStore        = schema.GroupKind{Group: ExternalSecret.Group, Kind: "SecretStore"}
 	ClusterSecretStore = schema.GroupKind{Group: ExternalSecret.Group, Kind: "ClusterSecretStore"}
+
+	TriggerAuthentication        = schema.GroupKind{Group: ScaledObject.Group, Kind: "TriggerAuthentication"}
+	ClusterTriggerAuthentication = schema.GroupKind{Group: ScaledObject.Group, Kind: "ClusterTriggerAuthentication"}
 )
 
-// isClusterWide knows the kinds without a namespace that a [Reference] leads to.
-func isClusterWide(kind schema.GroupKind) bool {
-	return kind == ClusterRole || kind == ClusterIssuer || kind == ClusterSecretStore
+// isClusterScoped covers only the kinds that rules follow references to.
+func isClusterScoped(kind schema.GroupKind) bool {
+	return kind == ClusterRole || kind == ClusterIssuer || kind == ClusterSecretStore || kind == ClusterTriggerAuthentication
 }
 
 // RouteKinds are Gateway API's routes.
 var RouteKinds = []schema.GroupKind{
-	HTTPRoute, GRPCRoute, {Group: GatewayGroup, Kind: "TLSRoute"}, {Group: GatewayGroup, Kind: "TCPRoute"}, {Group: GatewayGroup, Kind: "UDPRoute"},
+	HTTPRoute, GRPCRoute,
+	{Group: GatewayGroup, Kind: "TLSRoute"}, {Group: GatewayGroup, Kind: "TCPRoute"}, {Group: GatewayGroup, Kind: "UDPRoute"},
 }

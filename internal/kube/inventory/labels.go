@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"iter"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,7 +15,7 @@ import (
 // EveryNamespace stands for all namespaces in a query. No namespace can have this name.
 const EveryNamespace = "*"
 
-// LabelIndex finds objects by label selector. A query reads only the shortest list that can hold its matches.
+// LabelIndex finds objects by label selector. A query scans only the shortest list that must contain all its matches.
 type LabelIndex struct {
 	lists  map[labelTerm][]*Labelled
 	firsts parallel.Memo[labelQuery, *Labelled]
@@ -27,7 +28,7 @@ type Labelled struct {
 	labels    labels.Set
 }
 
-// labelTerm names the objects of a namespace that have a label, that have it with one value, or all of them.
+// labelTerm is the key of one list in the index: all objects of a namespace, those with a label key, or those with a key and value.
 type labelTerm struct {
 	namespace, key, value string
 	hasValue              bool
@@ -51,7 +52,7 @@ func (x Inventory) ByLabel(kind schema.GroupKind) *LabelIndex {
 	})
 }
 
-// Add files an object under these labels.
+// Add indexes an object under these labels, which need not be its own.
 func (x *LabelIndex) Add(o *manifest.Object, namespace string, set labels.Set) {
 	entry := &Labelled{Object: o, Namespace: namespace, labels: set}
 	file := func(term labelTerm) { x.lists[term] = append(x.lists[term], entry) }
@@ -64,13 +65,15 @@ func (x *LabelIndex) Add(o *manifest.Object, namespace string, set labels.Set) {
 	}
 }
 
-// Matching yields the objects of one namespace, or of everyNamespace, that a selector matches.
-func (x *LabelIndex) Matching(selector labels.Selector, namespace string) iter.Seq[*Labelled] {
+// Matching yields the objects that a selector matches in each of the namespaces, which may be [EveryNamespace].
+func (x *LabelIndex) Matching(selector labels.Selector, namespaces ...string) iter.Seq[*Labelled] {
 	return func(yield func(*Labelled) bool) {
-		for _, list := range x.candidates(selector, namespace) {
-			for _, entry := range list {
-				if selector.Matches(entry.labels) && !yield(entry) {
-					return
+		for _, namespace := range namespaces {
+			for _, list := range x.candidates(selector, namespace) {
+				for _, entry := range list {
+					if selector.Matches(entry.labels) && !yield(entry) {
+						return
+					}
 				}
 			}
 		}
@@ -121,12 +124,11 @@ func (x *LabelIndex) First(selector labels.Selector, namespaces ...string) *Labe
 	return nil
 }
 
-// PossibleNamespaces widens namespaces to wherever an object may be filed that ends up in one of them.
+// PossibleNamespaces returns the namespaces to query for objects that may end up in one of these.
+// It adds "", and gives [EveryNamespace] if one of them is itself unknown.
 func PossibleNamespaces(namespaces ...string) []string {
-	for _, namespace := range namespaces {
-		if namespace == "" || namespace == EveryNamespace {
-			return []string{EveryNamespace}
-		}
+	if slices.Contains(namespaces, "") || slices.Contains(namespaces, EveryNamespace) {
+		return []string{EveryNamespace}
 	}
 	return append([]string{""}, namespaces...)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// IsMentioned reports whether a target's name stands where [ReferencesOf] does not look and a controller or program may:
-// in a custom resource, or in an annotation, flag or variable that is about Secrets or ConfigMaps.
-// The first call reads the objects of every kind, so it is for when a finding is otherwise due.
+// IsMentioned reports whether the target's name appears somewhere that [ReferencesOf] does not read: in a custom resource, or in an
+// annotation, flag or variable about Secrets or ConfigMaps. Something may then be using the target.
+// The first call reads every object, so call it only when you are about to report a finding.
 func (x Inventory) IsMentioned(t Target) bool {
 	return Memo(x, "mentions", func() mentions {
 		all := mentions{}
@@ -27,12 +27,12 @@ type mentions map[mention]bool
 
 type mention struct {
 	name string
-	// isAccount keeps apart ServiceAccounts, which mostly share their name with a Service or Secret.
+	// isAccount marks a ServiceAccount, since one often has the same name as a Service or Secret.
 	isAccount bool
 }
 
 var (
-	// plainKinds hold data or definitions, and name no other object.
+	// plainKinds never name another object.
 	plainKinds = []schema.GroupKind{ConfigMap, Secret, Service, {Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}}
 	aboutData  = regexp.MustCompile(`(?i)secret|config.?map|cert`)
 )

@@ -7,15 +7,13 @@ import (
 	"text/template/parse"
 )
 
-// Template is what a Go template asks of its data and of its program.
+// Template is what a Go template needs in order to run.
 type Template struct {
-	// Fields are read from the data itself on every run, and Functions are called anywhere.
+	// Fields are the top-level fields that every run reads. Functions are all that it may call, except the built-in ones.
 	Fields, Functions []string
 }
 
-var builtinFunctions = []string{
-	"and", "call", "html", "index", "slice", "js", "len", "not", "or", "print", "printf", "println", "urlquery", "eq", "ge", "gt", "le", "lt", "ne",
-}
+var builtinFunctions = strings.Fields("and call html index slice js len not or print printf println urlquery eq ge gt le lt ne")
 
 // ParseTemplate reads a template without running it. Its error may quote the text.
 func ParseTemplate(text string) (Template, error) {
@@ -30,7 +28,7 @@ func ParseTemplate(text string) (Template, error) {
 	return t, nil
 }
 
-// visit takes whether the node is always evaluated, with the data as its dot.
+// visit collects what a node needs. isAlwaysRun says that every run evaluates the node, with dot still the top-level data.
 func (t *Template) visit(node parse.Node, isAlwaysRun bool) {
 	branch := func(b *parse.BranchNode) {
 		t.visit(b.Pipe, isAlwaysRun)

@@ -1,4 +1,5 @@
-// Package references holds the rules about objects that name each other, are admitted, and do not fit together.
+// Package references holds the rules about objects that refer to each other and do not fit together, although each is admitted.
+// An object that is merely absent may exist elsewhere, so these rules report only what the input itself contradicts.
 package references
 
 import (
@@ -34,8 +35,8 @@ const (
 	gatewaySource    = "https://github.com/kubernetes-sigs/gateway-api/blob/v1.6.1/"
 )
 
-// whenWhole skips test hooks, and over objects that may be only a patch to a live one.
-func whenWhole(check func(*rule.Pass)) func(*rule.Pass) {
+// whenComplete skips objects that no sync applies, such as test hooks, and those that may be only a partial apply to a live object.
+func whenComplete(check func(*rule.Pass)) func(*rule.Pass) {
 	return func(pass *rule.Pass) {
 		if argosync.IsApplied(pass.Object) && !argosync.IsPartial(pass.Object) {
 			check(pass)

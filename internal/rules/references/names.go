@@ -1,7 +1,9 @@
 package references
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -11,25 +13,55 @@ import (
 	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
+var missingKey = &rule.Rule{
+	ID:      "references/missing-key",
+	Summary: "Warns of a key that a Pod reads and that the ConfigMap or Secret of the input lacks.",
+	Reason: "A container does not start while a key of its env, or an item of a mounted volume, is missing. A subPath that names no key " +
+		"is mounted as an empty folder. The keys of a Secret also come from an ExternalSecret or SealedSecret that lists them all. The rule is " +
+		"silent for an optional reference, and for an object that is empty or marked for a controller to fill in.",
+	Upstream: rule.KubernetesUpstream,
+	Link:     kubernetesSource + "pkg/kubelet/kubelet_pods.go",
+	WayOut:   "Correct the key's name, add the key, or mark the reference optional.",
+	Phase:    rule.Judge,
+	Kinds:    inventory.WorkloadKinds,
+	Reads:    checks.KeyKinds,
+	Run: whenComplete(func(pass *rule.Pass) {
+		for _, reference := range inventory.ReferencesOf(pass.Object) {
+			if reference.IsOptional {
+				continue
+			}
+			for _, key := range reference.Keys {
+				checks.WarnOfMissingKey(pass, reference.Target, key, "the container cannot start")
+			}
+			for _, path := range reference.SubPaths {
+				namesKey := path.Text() != "." && !strings.Contains(path.Text(), "/") && !strings.HasPrefix(path.Text(), "..")
+				if namesKey {
+					checks.WarnOfMissingKey(pass, reference.Target, path, "an empty folder is mounted in place of the file")
+				}
+			}
+		}
+	}),
+}
+
 var nearName = &rule.Rule{
 	ID:      "references/near-name",
-	Summary: "Warns of a reference to an absent object, when an unused one of the input is one slip off in name or kind.",
-	Reason: "An absent object is often managed elsewhere, so that alone is not reported. But one that nothing refers to, and whose name differs by a letter, " +
-		"a separator or the hash that kustomize adds, was probably meant. The rule follows a Pod's ConfigMaps, Secrets, claims and ServiceAccount, " +
-		"the backends and certificates of Ingresses, routes and Gateways, a route's parents, an autoscaler's workload, a StatefulSet's Service, and a binding's role and ServiceAccounts. " +
-		"It is silent for a reference that is marked optional, and when a custom resource names the other object.",
+	Summary: "Warns of a reference to an absent object, if an unused one has a similar name or a related kind.",
+	Reason: "An absent object is often managed elsewhere, so that alone is not reported. But an unused one whose name differs by a " +
+		"letter, a separator or kustomize's hash was probably meant. The rule follows a Pod's ConfigMaps, Secrets, claims and ServiceAccount; " +
+		"the backends and certificates of Ingresses, routes and Gateways; a route's parents; an autoscaler's workload; a StatefulSet's " +
+		"Service; and a binding's role and ServiceAccounts. It skips optional references, and objects that a custom resource names.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     kubernetesSource + "pkg/kubelet/kubelet_pods.go",
 	WayOut:   "Correct the name. kustomize adds its hash to a reference only if the generator has the same namespace as the workload.",
 	Phase:    rule.Judge,
 	Kinds:    inventory.ReferrerKinds,
 	Reads:    nameKinds,
-	Run:      whenWhole(checkNames),
+	Run:      whenComplete(checkNames),
 }
 
 var nameKinds = slices.Concat(inventory.ReferrerKinds, inventory.ReferredKinds, inventory.SecretMakerKinds, roleKinds)
 
-// Within each of these lists one kind is easily written for another.
+// Within each of these lists, one kind is often written by mistake for another.
 var (
 	roleKinds   = []schema.GroupKind{inventory.Role, inventory.ClusterRole}
 	scaledKinds = []schema.GroupKind{inventory.Deployment, inventory.StatefulSet, {Group: "argoproj.io", Kind: "Rollout"}}
@@ -38,7 +70,8 @@ var (
 func checkNames(pass *rule.Pass) {
 	seen := map[inventory.Target]bool{}
 	for _, reference := range inventory.ReferencesOf(pass.Object) {
-		if reference.MayBeAbsent || seen[reference.Target] || !slices.Contains(nameKinds, reference.Kind) || checks.MayExist(pass, reference.Target) {
+		isChecked := !reference.MayBeAbsent && slices.Contains(nameKinds, reference.Kind)
+		if !isChecked || seen[reference.Target] || checks.MayExist(pass, reference.Target) {
 			continue
 		}
 		seen[reference.Target] = true
@@ -46,10 +79,10 @@ func checkNames(pass *rule.Pass) {
 			if isInUse(pass, use{meant, purposeOf(pass.Object, reference)}) {
 				continue
 			}
-			const absent = "the input has no %s %q, but has "
-			finding := rule.Warning(absent+"%q; unless it exists elsewhere, the name is misspelled", reference.Kind.Kind, reference.Name, meant.Name)
+			absent := fmt.Sprintf("the input has no %s %q", reference.Kind.Kind, reference.Name)
+			finding := rule.Warning("%s, but has %q; unless it exists elsewhere, the name is misspelled", absent, meant.Name)
 			if meant.Kind != reference.Kind {
-				finding = rule.Warning(absent+"a %s of that name", reference.Kind.Kind, reference.Name, meant.Kind.Kind).WayOut("Correct the kind.")
+				finding = rule.Warning("%s, but has a %s of that name", absent, meant.Kind.Kind).WayOut("Correct the kind.")
 			}
 			checks.Report(pass, reference.At, finding, meant.Name)
 			break
@@ -57,7 +90,8 @@ func checkNames(pass *rule.Pass) {
 	}
 }
 
-// lookalikesOf returns what the input has with a target's name and a sibling kind, and then with nearly its name.
+// lookalikesOf returns the objects that a reference may have meant: first those of the same name and a related kind, then those of a
+// similar name.
 func lookalikesOf(objects inventory.Inventory, target inventory.Target) []inventory.Target {
 	var found []inventory.Target
 	for _, siblings := range [][]schema.GroupKind{roleKinds, scaledKinds} {
@@ -67,7 +101,7 @@ func lookalikesOf(objects inventory.Inventory, target inventory.Target) []invent
 			}
 		}
 	}
-	for _, near := range objects.NearlyNamed(target) {
+	for _, near := range objects.SimilarlyNamed(target) {
 		if near.Kind().GroupKind() == target.Kind {
 			found = append(found, inventory.TargetOf(near))
 		} else {
@@ -77,8 +111,8 @@ func lookalikesOf(objects inventory.Inventory, target inventory.Target) []invent
 	return found
 }
 
-// purpose keeps apart the references that an object is expected to have one each of:
-// a ServiceAccount is both run as and bound, and a Service both governs a StatefulSet and is routed to.
+// purpose is what a reference uses an object for. An object that is used for one purpose may still have been meant for another:
+// a ServiceAccount is both run as and bound to a role, and a Service both governs a StatefulSet and gets traffic.
 type purpose uint8
 
 const (

@@ -20,15 +20,16 @@ import (
 var targetPort = &rule.Rule{
 	ID:      "references/target-port",
 	Summary: "Warns of a Service's named targetPort that no container of its Pods has.",
-	Reason: "A Pod without a port of that name and protocol is left out of the endpoints for that port, and nothing says so. " +
-		"The rule is silent when the Service selects no workload of the input, for Pods that ask for a sidecar to be injected, and for a spare port of a headless Service.",
+	Reason: "A Pod without a port of that name and protocol is left out of the endpoints for that port, and nothing says so. The rule is " +
+		"silent when the Service selects no workload of the input, for Pods that ask for a sidecar to be injected, and for a spare port of a " +
+		"headless Service.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     kubernetesSource + "staging/src/k8s.io/endpointslice/utils.go",
 	WayOut:   "Give a container's port that name and protocol, use the port's number, or remove the port from the Service.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{inventory.Service},
 	Reads:    inventory.WorkloadKinds,
-	Run:      whenWhole(checkTargetPorts),
+	Run:      whenComplete(checkTargetPorts),
 }
 
 type namedPort struct{ name, protocol string }
@@ -37,13 +38,13 @@ func portNamed(name, port manifest.Field) namedPort {
 	return namedPort{name.Text(), cmp.Or(port.Get("protocol").Text(), "TCP")}
 }
 
-// podPorts are the named ports behind a selector. It has no workload if there may be others.
+// podPorts are the named ports of the Pods that a selector matches. workload is nil if the Pods may have other ports too.
 type podPorts struct {
 	workload *manifest.Object
 	has      map[namedPort]bool
 }
 
-// meshPorts belong to proxies that a namespace's label is enough to inject.
+// meshPorts belong to proxies that a service mesh injects with no mark on the workload.
 var meshPorts = []string{"http-envoy-prom", "linkerd-admin", "linkerd-proxy"}
 
 func checkTargetPorts(pass *rule.Pass) {
@@ -59,7 +60,8 @@ func checkTargetPorts(pass *rule.Pass) {
 	if len(selector) == 0 {
 		return
 	}
-	ports := inventory.Memo(pass.Objects, podQuery{pass.Object.LiveNamespace(), selector.String()}, func() podPorts { return portsBehind(pass, selector) })
+	query := podQuery{pass.Object.LiveNamespace(), selector.String()}
+	ports := inventory.Memo(pass.Objects, query, func() podPorts { return portsBehind(pass, selector) })
 	dead = slices.DeleteFunc(dead, func(port manifest.Field) bool { return ports.has[portNamed(port.Get("targetPort"), port)] })
 	// One port is enough for a headless Service to give its Pods' addresses, and clients then choose their own.
 	if ports.workload == nil || (pass.Get("spec", "clusterIP").Text() == "None" && len(dead) < len(all)) {
@@ -72,12 +74,13 @@ func checkTargetPorts(pass *rule.Pass) {
 	}
 }
 
-// isPortName is false for a number in quotes, which is the server's to refuse.
+// isPortName is false for a number in quotes, which server/validation reports.
 func isPortName(text string) bool { return strings.Trim(text, "0123456789") != "" }
 
 func portsBehind(pass *rule.Pass, selector labels.Set) podPorts {
 	ports := podPorts{has: map[namedPort]bool{}}
-	for workload := range selectedBy(pass, pass.Object, selector) {
+	for match := range selectedBy(pass, pass.Object, selector) {
+		workload := match.Object
 		if argosync.IsPartial(workload) || inventory.AsksForSidecar(workload) {
 			return podPorts{}
 		}
@@ -119,26 +122,77 @@ func describePorts(containers ...manifest.Field) string {
 var probePort = &rule.Rule{
 	ID:      "references/probe-port",
 	Summary: "Warns of a probe or lifecycle hook on a named port that its container does not have.",
-	Reason: "The kubelet looks the name up in that one container, and cannot run the probe. " +
-		"With a readiness or startup probe the container never becomes ready, and a liveness probe checks nothing.",
+	Reason: "The kubelet looks the name up in that one container, and cannot run the probe. With a readiness or startup probe the " +
+		"container never becomes ready, and a liveness probe checks nothing.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     kubernetesSource + "pkg/probe/util.go",
 	WayOut:   "Give one of this container's ports that name, or use the port's number.",
 	Phase:    rule.Judge,
 	Kinds:    inventory.WorkloadKinds,
-	Run: whenWhole(func(pass *rule.Pass) {
-		for _, container := range inventory.ContainersOf(pass.Object) {
-			var names []string
-			for _, name := range container.Select("ports[].name") {
-				names = append(names, name.Text())
-			}
-			for _, handler := range container.Select("startupProbe", "readinessProbe", "livenessProbe", "lifecycle.postStart", "lifecycle.preStop") {
-				for _, port := range handler.Select("httpGet.port", "tcpSocket.port") {
-					if isPortName(port.Text()) && !slices.Contains(names, port.Text()) {
-						checks.Report(pass, port, rule.Warning("this container has no port named %q, so its %s cannot run; %s", port.Text(), handler.Key(), describePorts(container)), names...)
-					}
+	Run:      whenComplete(checkProbePorts),
+}
+
+func checkProbePorts(pass *rule.Pass) {
+	for _, container := range inventory.ContainersOf(pass.Object) {
+		names := checks.Texts(container.Select("ports[].name"))
+		for _, handler := range container.Select("startupProbe", "readinessProbe", "livenessProbe", "lifecycle.postStart", "lifecycle.preStop") {
+			for _, port := range handler.Select("httpGet.port", "tcpSocket.port") {
+				if isPortName(port.Text()) && !slices.Contains(names, port.Text()) {
+					checks.Report(pass, port, rule.Warning("this container has no port named %q, so its %s cannot run; %s",
+						port.Text(), handler.Key(), describePorts(container)), names...)
 				}
 			}
 		}
-	}),
+	}
+}
+
+var backendPort = &rule.Rule{
+	ID:      "references/backend-port",
+	Summary: "Warns of an Ingress, route or APIService that asks for a port that the Service of the input lacks.",
+	Reason: "A backend's port is the Service's own port, by number or name, and not the container's. With any other, requests fail with " +
+		"5xx or 404. ingress-nginx also takes a targetPort, which other controllers do not.",
+	Upstream: rule.KubernetesUpstream + ", and " + gatewayUpstream,
+	Link:     gatewaySource + "apis/v1/object_reference_types.go",
+	WayOut:   "Use one of the Service's ports.",
+	Phase:    rule.Judge,
+	Kinds:    append([]schema.GroupKind{inventory.Ingress, inventory.APIService}, inventory.RouteKinds...),
+	Reads:    []schema.GroupKind{inventory.Service},
+	Run:      whenComplete(checkBackendPorts),
+}
+
+func checkBackendPorts(pass *rule.Pass) {
+	type backend struct {
+		inventory.Key
+		port string
+	}
+	seen := map[backend]bool{}
+	for _, reference := range inventory.ReferencesOf(pass.Object) {
+		number, _ := reference.Port.Int()
+		hasPort := number != 0 || reference.Port.Text() != ""
+		one := backend{reference.Key, fmt.Sprintf("%#v", reference.Port.Value)}
+		if reference.Kind != inventory.Service || !hasPort || seen[one] {
+			continue
+		}
+		seen[one] = true
+		service := pass.Objects.Find(reference.Target)
+		if service != nil && !argosync.IsPartial(service) && service.Get("spec", "type").Text() != "ExternalName" {
+			checkBackendPort(pass, reference.Port, service)
+		}
+	}
+}
+
+func checkBackendPort(pass *rule.Pass, wanted manifest.Field, service *manifest.Object) {
+	ports := service.Get("spec", "ports")
+	has := func(key string) bool {
+		return slices.ContainsFunc(ports.Items(), func(port manifest.Field) bool { return port.Map()[key] == wanted.Value })
+	}
+	if isName := wanted.Text() != ""; (isName && has("name")) || (!isName && has("port")) {
+		return
+	}
+	hint := ""
+	if has("targetPort") {
+		hint = "; that is its targetPort"
+	}
+	finding := rule.Warning("%s has no port %#v%s; it has %s", service.Ref(), wanted.Value, hint, checks.DescribePorts(service))
+	checks.Report(pass, wanted, finding, checks.TextsBelow(ports)...)
 }

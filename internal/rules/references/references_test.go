@@ -128,9 +128,9 @@ func TestNearNameOfBindings(t *testing.T) {
 		return Document(rbac, "RoleBinding", "shop/b", "roleRef: {"+role+"}", "subjects: [{"+subject+"}]")
 	}
 	runner := Document("v1", "ServiceAccount", "shop/runner") + binding("", "kind: ServiceAccount, name: runner")
-	known := Document(rbac, "Role", "shop/reader") + Document(rbac, "ClusterRole", "viewer") + Document(rbac, "ClusterRole", "admins") +
+	existing := Document(rbac, "Role", "shop/reader") + Document(rbac, "ClusterRole", "viewer") + Document(rbac, "ClusterRole", "admins") +
 		Document("v1", "ServiceAccount", "shop/deployer") + deployment("shop/web", "", "", "serviceAccountName: deployer")
-	RunCases(t, "references/near-name", Findings(func(bindings string) string { return known + bindings },
+	RunCases(t, "references/near-name", Findings(func(bindings string) string { return existing + bindings },
 		binding("kind: Role, name: reader", "kind: ServiceAccount, name: deployer"), "",
 		binding("kind: Role, name: raeder", "kind: ServiceAccount, name: deploier"), `but has "reader" AND but has "deployer"`,
 		binding("kind: Role, name: raeder", "")+binding("kind: Role, name: reader", ""), "",
@@ -167,7 +167,7 @@ func TestServiceSelector(t *testing.T) {
 	RunCases(t, "references/service-selector", []Case{
 		{Name: "one label and one name", Input: service("web", "selector: {app: a}") + pods("web", "app: b"), Want: []string{"have app: b"}},
 		{Name: "one label", Input: service("web", "selector: {app: a}") + pods("db", "app: b")},
-		{Name: "one label and one slip", Input: service("s", "selector: {app: fronted}") + pods("web", "app: frontend"), Want: []string{"have app: frontend"}},
+		{Name: "one label with a typo", Input: service("s", "selector: {app: fronted}") + pods("web", "app: frontend"), Want: []string{"have app: frontend"}},
 		{Name: "a leader", Input: service("db", "selector: {app: db, role: master}") + pods("db", "app: db")},
 		{Name: "only the release agrees", Input: service("db", "selector: {release: a, component: db}") + pods("worker", "release: a, component: worker")},
 		{Name: "one Pod of many", Input: service("web", "selector: {app: a, statefulset.kubernetes.io/pod-name: web-0}") + pods("web", "app: a")},

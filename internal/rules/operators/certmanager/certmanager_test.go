@@ -146,6 +146,6 @@ func TestIngress(t *testing.T) {
 		{Name: "does not ask", Input: ingress("", "{}")},
 		{Name: "no TLS", Input: ingress(asks, "")},
 		{Name: "halves", Input: ingress(asks, "{hosts: [a]}, {secretName: s}"), Want: []string{"no secretName", "no hosts"}},
-		{Name: "two ways", Input: ingress(asks+", cert-manager.io/issuer-kind: ClusterIssuer", "{hosts: [a], secretName: s}"), Want: []string{"cannot stand beside"}},
+		{Name: "two annotations", Input: ingress(asks+", cert-manager.io/issuer-kind: ClusterIssuer", "{hosts: [a], secretName: s}"), Want: []string{"cannot stand beside"}},
 	})
 }

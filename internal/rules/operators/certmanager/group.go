@@ -8,6 +8,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
@@ -18,14 +19,7 @@ var examples embed.FS
 var Group = &rule.Group{
 	Name:     "cert-manager",
 	Examples: examples,
-	Rules: []*rule.Rule{
-		certificateSpec,
-		issuerSpec,
-		issuerRef,
-		acmeNames,
-		sharedSecret,
-		ingressTLS,
-	},
+	Rules:    []*rule.Rule{certificateSpec, issuerSpec, issuerRef, acmeNames, sharedSecret, ingressTLS},
 }
 
 const (
@@ -36,14 +30,14 @@ const (
 
 var (
 	certificates = []schema.GroupKind{inventory.Certificate}
-	issuers      = checks.KindPair{Namespaced: inventory.Issuer, ClusterWide: inventory.ClusterIssuer}
+	issuers      = checks.KindPair{Namespaced: inventory.Issuer, ClusterScoped: inventory.ClusterIssuer}
 )
 
-// byWebhook skips the API versions before v1, whose fields differ.
-func byWebhook(check func(checks.Webhook)) func(*rule.Pass) {
+// byWebhook runs a check of what the webhook refuses. It skips partial objects, and the API versions before v1, whose fields differ.
+func byWebhook(check func(webhook checks.Webhook, spec manifest.Field)) func(*rule.Pass) {
 	return func(pass *rule.Pass) {
 		if pass.Object.Kind().Version == "v1" && pass.Get("spec").Map() != nil && !pass.MayBePartial() {
-			check(checks.Webhook{Pass: pass, Of: "cert-manager"})
+			check(checks.Webhook{Pass: pass, Operator: "cert-manager"}, pass.Get("spec"))
 		}
 	}
 }

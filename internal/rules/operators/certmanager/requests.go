@@ -2,6 +2,8 @@ package certmanager
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -34,7 +36,7 @@ func issuerOf(o *manifest.Object) (name manifest.Field, kind string) {
 	switch {
 	case !isOwnIssuer(o.Annotation(groupAnnotation)):
 	case o.Annotation(clusterIssuerAnnotation) != "":
-		return o.Get("metadata", "annotations", clusterIssuerAnnotation), issuers.ClusterWide.Kind
+		return o.Get("metadata", "annotations", clusterIssuerAnnotation), issuers.ClusterScoped.Kind
 	case o.Annotation(issuerAnnotation) != "":
 		return o.Get("metadata", "annotations", issuerAnnotation), o.Annotation(kindAnnotation)
 	}
@@ -43,9 +45,9 @@ func issuerOf(o *manifest.Object) (name manifest.Field, kind string) {
 
 var issuerRef = &rule.Rule{
 	ID:      "cert-manager/issuer-ref",
-	Summary: "Warns of an issuer that the input has only as the other kind, or under nearly that name.",
-	Reason: "An issuerRef with no kind, and the annotation cert-manager.io/issuer, mean an Issuer of the same namespace and never a ClusterIssuer. " +
-		"The request then waits forever. An issuer that is merely absent is not reported.",
+	Summary: "Warns of an issuer that the input has only as the other kind, or under a similar name.",
+	Reason: "An issuerRef with no kind, and the annotation cert-manager.io/issuer, mean an Issuer of the same namespace and never a " +
+		"ClusterIssuer. The request then waits forever. An issuer that is merely absent is not reported.",
 	Upstream: upstream,
 	Link:     source + "pkg/issuer/helper.go",
 	WayOut:   "Correct the issuer's name or kind.",
@@ -59,20 +61,22 @@ var issuerRef = &rule.Rule{
 }
 
 var sharedSecret = &rule.Rule{
-	ID:       "cert-manager/shared-secret",
-	Summary:  "Warns of two Certificates with one secretName.",
-	Reason:   "cert-manager issues only for the one that owns the Secret, and the other never becomes Ready. Older releases reissue both without end.",
+	ID:      "cert-manager/shared-secret",
+	Summary: "Warns of two Certificates with one secretName.",
+	Reason: "cert-manager issues only for the one that owns the Secret, and the other never becomes Ready. Older releases reissue both " +
+		"without end.",
 	Upstream: upstream,
 	Link:     source + "internal/controller/certificates/certificates.go",
 	WayOut:   "Give each Certificate a secretName of its own.",
 	Phase:    rule.Judge,
 	Kinds:    certificates,
 	Run: func(pass *rule.Pass) {
-		other := checks.EarlierClaimant(pass, "Certificates by Secret", func(o *manifest.Object) (inventory.Key, bool) {
+		other := checks.EarlierWithSame(pass, "Certificates by Secret", func(o *manifest.Object) (inventory.Key, bool) {
 			return inventory.SecretMadeBy(o), o.Get("spec", "secretName").Text() != ""
 		})
 		if other != nil {
-			checks.Report(pass, pass.Get("spec", "secretName"), rule.Warning("%s writes this Secret too, so only one of them is issued", other.Ref()))
+			at := pass.Get("spec", "secretName")
+			checks.Report(pass, at, rule.Warning("%s writes this Secret too, so only one of them is issued", other.Ref()))
 		}
 	},
 }
@@ -80,8 +84,8 @@ var sharedSecret = &rule.Rule{
 var ingressTLS = &rule.Rule{
 	ID:      "cert-manager/ingress",
 	Summary: "Warns of an Ingress that asks for a certificate in a way that cert-manager skips.",
-	Reason: "With only an Event, cert-manager skips a tls entry that has no hosts or no secretName. It skips the whole Ingress if two entries have one secretName, " +
-		"or if cert-manager.io/cluster-issuer stands beside another annotation that chooses the issuer.",
+	Reason: "With only an Event, cert-manager skips a tls entry that has no hosts or no secretName. It skips all entries if two entries " +
+		"have one secretName, or if cert-manager.io/cluster-issuer is set with another annotation that chooses the issuer.",
 	Upstream: upstream,
 	Link:     source + "pkg/controller/certificate-shim/sync.go",
 	WayOut:   "Give each tls entry hosts and a secretName of its own, and name the issuer in one way.",
@@ -95,13 +99,14 @@ func checkIngress(pass *rule.Pass) {
 	if cmp.Or(o.Annotation(issuerAnnotation), o.Annotation(clusterIssuerAnnotation)) == "" {
 		return
 	}
-	annotations, entries := pass.Get("metadata", "annotations"), pass.Get("spec", "tls").Items()
+	annotations := pass.Get("metadata", "annotations")
+	entries := pass.Get("spec", "tls").Items()
 	for _, key := range []string{issuerAnnotation, kindAnnotation, groupAnnotation} {
 		if at := annotations.Get(key); at.IsSet() && annotations.Get(clusterIssuerAnnotation).IsSet() && len(entries) > 0 {
 			checks.Report(pass, at, rule.Warning("this cannot stand beside %s, so "+neverIssued, clusterIssuerAnnotation))
 		}
 	}
-	for _, repeat := range checks.Repeats(pass.Get("spec").Select("tls[].secretName")) {
+	for _, repeat := range checks.Duplicates(pass.Get("spec").Select("tls[].secretName")) {
 		checks.Report(pass, repeat, rule.Warning("an earlier entry has this secretName too, so "+neverIssued+" for any entry"))
 	}
 	for _, entry := range entries {
@@ -111,4 +116,54 @@ func checkIngress(pass *rule.Pass) {
 			pass.Report(entry, rule.Warning("the entry has no secretName, so "+neverIssued+" for it"))
 		}
 	}
+}
+
+var acmeNames = &rule.Rule{
+	ID:      "cert-manager/acme-names",
+	Summary: "Warns of a name that the ACME issuer of the input cannot get a certificate for.",
+	Reason: "The order stalls if no solver's dnsNames or dnsZones cover a name, or if a wildcard is left to HTTP-01. It fails if the " +
+		"commonName is not among the other names. An issuer with no solvers, whose server needs no challenge, is not judged by them.",
+	Upstream: upstream,
+	Link:     source + "pkg/util/solverpicker/solverpicker.go",
+	WayOut:   "Add a solver that covers the name, by DNS-01 for a wildcard, and repeat the commonName in dnsNames.",
+	Phase:    rule.Judge,
+	Kinds:    []schema.GroupKind{inventory.Certificate, inventory.Ingress},
+	Reads:    issuers.Kinds(),
+	Run:      checkACMENames,
+}
+
+func checkACMENames(pass *rule.Pass) {
+	name, kind := issuerOf(pass.Object)
+	issuer := issuers.Find(pass, name.Text(), kind)
+	if name.Text() == "" || issuer == nil || !issuer.Get("spec", "acme").IsSet() {
+		return
+	}
+	spec := pass.Get("spec")
+	solvers := issuer.Get("spec", "acme", "solvers")
+	others := slices.Concat(spec.Get("dnsNames").Texts(), spec.Get("ipAddresses").Texts())
+	if common := spec.Get("commonName"); common.Text() != "" && !slices.Contains(others, common.Text()) {
+		finding := rule.Warning("%s uses ACME, which needs the commonName among dnsNames, so "+neverIssued, issuer.Ref())
+		checks.Report(pass, common, finding, others...)
+	}
+	for _, host := range spec.Select("dnsNames[]", "tls[].hosts[]") {
+		covering := slices.DeleteFunc(solvers.Items(), func(solver manifest.Field) bool { return !covers(solver.Get("selector"), host.Text()) })
+		hasDNS01 := slices.ContainsFunc(covering, func(solver manifest.Field) bool { return solver.Get("dns01").IsSet() })
+		switch {
+		case host.Text() == "" || solvers.Len() == 0:
+		case len(covering) == 0:
+			checks.Report(pass, host, rule.Warning("no solver of %s covers %s, so "+neverIssued, issuer.Ref(), host.Text()),
+				checks.TextsBelow(solvers)...)
+		case strings.HasPrefix(host.Text(), "*.") && !hasDNS01:
+			checks.Report(pass, host, rule.Warning("a wildcard needs DNS-01, and %s has no such solver for it, so "+neverIssued, issuer.Ref()),
+				checks.TextsBelow(solvers)...)
+		}
+	}
+}
+
+// covers reports whether a solver's selector may match a DNS name. It assumes that matchLabels does.
+func covers(selector manifest.Field, host string) bool {
+	names, zones := selector.Get("dnsNames").Texts(), selector.Get("dnsZones").Texts()
+	dotted := func(name string) string { return "." + strings.ToLower(strings.TrimSuffix(name, ".")) }
+	return (len(names) == 0 || slices.Contains(names, host)) &&
+		(len(zones) == 0 || slices.ContainsFunc(zones, func(zone string) bool { return strings.HasSuffix(dotted(host), dotted(zone)) }))
 }

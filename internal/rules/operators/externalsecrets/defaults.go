@@ -4,8 +4,8 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/schema"
 )
 
-// defaults has none for v1: external-secrets 2.9 serves it too, and adds none.
-// The other defaults of v1beta1 came while it was already served.
+// defaults lists only what every release that serves an API version adds. Release 2.9 adds no defaults to v1, and early
+// releases did not have the other defaults of v1beta1.
 func defaults() []schema.TableRow {
 	return []schema.TableRow{{
 		Groups: []string{apiGroup}, Versions: []string{"v1beta1"}, Kind: "ExternalSecret",

@@ -20,13 +20,7 @@ var Group = &rule.Group{
 	Name:     "external-secrets",
 	Examples: examples,
 	Defaults: defaults,
-	Rules: []*rule.Rule{
-		secretSpec,
-		templates,
-		sharedTarget,
-		storeRef,
-		storeSpec,
-	},
+	Rules:    []*rule.Rule{secretSpec, templates, sharedTarget, storeRef, storeSpec},
 }
 
 const (
@@ -41,10 +35,10 @@ var (
 	externalSecrets = []schema.GroupKind{inventory.ExternalSecret}
 	// specKinds hold the spec of an ExternalSecret.
 	specKinds = []schema.GroupKind{inventory.ExternalSecret, {Group: apiGroup, Kind: "ClusterExternalSecret"}}
-	stores    = checks.KindPair{Namespaced: inventory.SecretStore, ClusterWide: inventory.ClusterSecretStore}
+	stores    = checks.KindPair{Namespaced: inventory.SecretStore, ClusterScoped: inventory.ClusterSecretStore}
 )
 
-// withSpec skips v1alpha1, whose fields differ.
+// withSpec runs a check on the spec, which a ClusterExternalSecret nests. It skips partial objects, and v1alpha1, whose fields differ.
 func withSpec(check func(pass *rule.Pass, spec manifest.Field)) func(*rule.Pass) {
 	return func(pass *rule.Pass) {
 		spec := pass.Get("spec")
@@ -58,5 +52,5 @@ func withSpec(check func(pass *rule.Pass, spec manifest.Field)) func(*rule.Pass)
 }
 
 func webhookOf(pass *rule.Pass) checks.Webhook {
-	return checks.Webhook{Pass: pass, Of: "external-secrets"}
+	return checks.Webhook{Pass: pass, Operator: "external-secrets"}
 }

@@ -12,9 +12,10 @@ import (
 
 var storeRef = &rule.Rule{
 	ID:      "external-secrets/store-ref",
-	Summary: "Warns of an ExternalSecret that names no store, the wrong kind of store, or one that shuts its namespace out.",
-	Reason: "A secretStoreRef with no kind means a SecretStore of the same namespace, and never a ClusterSecretStore. A ClusterSecretStore with conditions serves only the namespaces that meet one. " +
-		"A store that is merely absent is not reported, unless the input has nearly that name.",
+	Summary: "Warns of an ExternalSecret that names no store, the wrong kind of store, or one that excludes its namespace.",
+	Reason: "A secretStoreRef with no kind means a SecretStore of the same namespace, and never a ClusterSecretStore. A " +
+		"ClusterSecretStore with conditions serves only the namespaces that meet one. A store that is merely absent is not reported, unless " +
+		"the input has a similar name.",
 	Upstream: upstream,
 	Link:     source + "pkg/controllers/secretstore/client_manager.go",
 	WayOut:   "Correct the store's name or kind, or add the namespace to its conditions.",
@@ -26,43 +27,49 @@ var storeRef = &rule.Rule{
 
 func checkStoreRefs(pass *rule.Pass, spec manifest.Field) {
 	references := spec.Select("data[].sourceRef.storeRef", "dataFrom[].sourceRef.storeRef")
-	if slices.ContainsFunc(spec.Select("data[]", "dataFrom[]"), func(entry manifest.Field) bool { return entry.Map() != nil && !entry.Get("sourceRef").IsSet() }) {
+	usesDefaultStore := func(entry manifest.Field) bool { return entry.Map() != nil && !entry.Get("sourceRef").IsSet() }
+	if slices.ContainsFunc(spec.Select("data[]", "dataFrom[]"), usesDefaultStore) {
 		shared := spec.Get("secretStoreRef")
-		if references = append(references, shared); shared.Get("name").IsBlankText() {
+		references = append(references, shared)
+		if shared.Get("name").IsBlankText() {
 			pass.Report(shared, rule.Warning("no store is named for the entries without a sourceRef, so "+neverWritten))
 		}
 	}
+	namespace := pass.Object.LiveNamespace()
 	for _, reference := range references {
 		name, kind := reference.Get("name"), reference.Get("kind").Text()
 		stores.CheckReference(pass, name, kind, neverWritten)
 		store := stores.Find(pass, name.Text(), kind)
-		if store == nil || kind != stores.ClusterWide.Kind {
+		if store == nil || kind != stores.ClusterScoped.Kind || namespace == "" {
 			continue
 		}
-		conditions, namespace := store.Get("spec", "conditions"), pass.Object.LiveNamespace()
-		if namespace != "" && len(conditions.Items()) > 0 && !slices.ContainsFunc(conditions.Items(), func(condition manifest.Field) bool { return mayMeet(pass, condition, namespace) }) {
-			checks.Report(pass, name, rule.Warning("the namespace %q meets no condition of %s, so "+neverWritten, namespace, store.Ref()), append(checks.TextsBelow(conditions), namespace)...)
+		conditions := store.Get("spec", "conditions").Items()
+		isMet := slices.ContainsFunc(conditions, func(condition manifest.Field) bool { return mayMeet(pass, condition, namespace) })
+		if len(conditions) > 0 && !isMet {
+			finding := rule.Warning("the namespace %q meets no condition of %s, so "+neverWritten, namespace, store.Ref())
+			checks.Report(pass, name, finding, append(checks.TextsBelow(conditions...), namespace)...)
 		}
 	}
 }
 
 func mayMeet(pass *rule.Pass, condition manifest.Field, namespace string) bool {
-	if at := condition.Get("namespaceSelector"); at.IsSet() {
-		if selector, err := inventory.LabelSelectorAt(at); err != nil || pass.Objects.SelectsNamespace(selector, namespace) != inventory.CertainlyNot {
-			return true
-		}
+	if selector := condition.Get("namespaceSelector"); selector.IsSet() && pass.Objects.MaySelectNamespace(selector, namespace) {
+		return true
 	}
-	return slices.Contains(condition.Get("namespaces").Texts(), namespace) || slices.ContainsFunc(condition.Get("namespaceRegexes").Texts(), func(pattern string) bool {
+	mayMatch := func(pattern string) bool {
 		matches, err := regexp.MatchString(pattern, namespace)
 		return matches || err != nil
-	})
+	}
+	return slices.Contains(condition.Get("namespaces").Texts(), namespace) ||
+		slices.ContainsFunc(condition.Get("namespaceRegexes").Texts(), mayMatch)
 }
 
 var storeSpec = &rule.Rule{
 	ID:      "external-secrets/store",
 	Summary: "A store's conditions must parse, and a SecretStore cannot use another namespace's credentials.",
 	Reason: "The webhook refuses a namespaceRegexes entry that does not compile. On a SecretStore the controller ignores conditions. " +
-		"There, a reference to a Secret or ServiceAccount of another namespace is refused for most providers, and read from the store's own namespace for the rest.",
+		"There, a reference to a Secret or ServiceAccount of another namespace is refused for most providers, and read from the store's own " +
+		"namespace for the rest.",
 	Upstream: upstream,
 	Link:     source + "apis/externalsecrets/v1/secretstore_validator.go",
 	WayOut:   "Correct the field, or use a ClusterSecretStore.",
@@ -88,7 +95,8 @@ func checkStore(pass *rule.Pass, spec manifest.Field) {
 	for _, reference := range spec.Get("provider").MapsBelow("caProvider", "headers") {
 		namespace := reference.Get("namespace")
 		if reference.Get("name").Text() != "" && !inventory.MayShareNamespace(home, namespace.Text()) {
-			checks.Report(pass, namespace, rule.Warning("a SecretStore of %q cannot read from %q, so it is refused or looks in its own namespace", home, namespace.Text()), home)
+			checks.Report(pass, namespace, rule.Warning("a SecretStore of %q cannot read from %q, so it is refused or looks in its own namespace",
+				home, namespace.Text()), home)
 		}
 	}
 }

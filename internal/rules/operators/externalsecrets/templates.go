@@ -1,8 +1,13 @@
 package externalsecrets
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/Masterminds/sprig/v3"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
@@ -28,11 +33,8 @@ func checkTemplates(pass *rule.Pass, spec manifest.Field) {
 	if template.Get("engineVersion").Text() == "v1" {
 		return
 	}
-	var keys []string
-	for _, key := range spec.Select("data[].secretKey") {
-		keys = append(keys, key.Text())
-	}
-	knowsKeys := len(keys) > 0 && spec.Get("dataFrom").IsBlankList() && !slices.ContainsFunc(keys, manifest.MayBePlaceholder)
+	keys := checks.Texts(spec.Select("data[].secretKey"))
+	hasAllKeys := len(keys) > 0 && spec.Get("dataFrom").IsBlankList() && !slices.ContainsFunc(keys, manifest.MayBePlaceholder)
 	texts := template.Select("templateFrom[].literal")
 	for _, values := range template.Select("data", "metadata.labels", "metadata.annotations") {
 		texts = append(texts, values.Entries()...)
@@ -43,14 +45,44 @@ func checkTemplates(pass *rule.Pass, spec manifest.Field) {
 		}
 		parsed, err := checks.ParseTemplate(at.Text())
 		// The parser's message is left out, since it can quote what becomes a Secret's value.
-		if err != nil && !checks.MayBeSubstituted(at.Text()) {
+		if err != nil && !checks.TemplateHasPlaceholder(at.Text()) {
 			pass.Report(at, rule.Warning("the template does not parse, so "+neverWritten))
 		}
-		if name, hint := unknownFunction(parsed.Functions); name != "" && !checks.MayBeSubstituted(at.Text()) {
+		if name, hint := unknownFunction(parsed.Functions); name != "" && !checks.TemplateHasPlaceholder(at.Text()) {
 			pass.Report(at, rule.Warning("the template calls %s that "+upstream+" lacks, so "+neverWritten+"%s", name, hint))
 		}
-		if i := slices.IndexFunc(parsed.Fields, func(field string) bool { return !slices.Contains(keys, field) }); knowsKeys && i >= 0 {
-			pass.Report(at, rule.Warning("the template reads .%s, which is no secretKey, so "+neverWritten+"%s", parsed.Fields[i], suggest.Hint(parsed.Fields[i], keys)))
+		if i := slices.IndexFunc(parsed.Fields, func(field string) bool { return !slices.Contains(keys, field) }); hasAllKeys && i >= 0 {
+			pass.Report(at, rule.Warning("the template reads .%s, which is no secretKey, so "+neverWritten+"%s",
+				parsed.Fields[i], suggest.Hint(parsed.Fields[i], keys)))
 		}
 	}
+}
+
+// templateFunctions are those that any release gives a template: sprig's, without the environment, and its own.
+var templateFunctions = sync.OnceValue(func() []string {
+	fromSprig := sprig.TxtFuncMap()
+	delete(fromSprig, "env")
+	delete(fromSprig, "expandenv")
+	return append(slices.Collect(maps.Keys(fromSprig)), strings.Fields(`
+		certSANs filterCertChain filterPEM fromYaml fullPemToPkcs12 fullPemToPkcs12Pass hexdec
+		jwkPrivateKeyPem jwkPublicKeyPem pemToPkcs12 pemToPkcs12Pass pemTruststoreToPKCS12 pemTruststoreToPKCS12Pass
+		pkcs12cert pkcs12certPass pkcs12key pkcs12keyPass rsaDecrypt toYaml`)...)
+})
+
+// borrowedFunctions do not exist here, but people know them from Helm, sprig or template engine v1.
+var borrowedFunctions = strings.Fields("include tpl required lookup toToml env expandenv base64decode base64encode fromJSON toJSON")
+
+// unknownFunction describes the first of the called functions that does not exist, or returns "".
+// It names only one of the borrowedFunctions. Any other name may be part of a secret value that happens to contain braces.
+func unknownFunction(called []string) (name, hint string) {
+	for _, function := range called {
+		if slices.Contains(templateFunctions(), function) {
+			continue
+		}
+		if slices.Contains(borrowedFunctions, function) {
+			name = "a function, " + function + ","
+		}
+		return cmp.Or(name, "a function"), suggest.Hint(function, templateFunctions())
+	}
+	return "", ""
 }

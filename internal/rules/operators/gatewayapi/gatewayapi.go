@@ -1,10 +1,11 @@
-// Package gatewayapi holds what is known of Gateway API's kinds.
+// Package gatewayapi holds the defaults that Gateway API's CRDs add inside atomic lists, for use when the CRD is not given.
 package gatewayapi
 
 import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 )
 
@@ -13,7 +14,7 @@ var Group = &rule.Group{Name: "gateway-api", Defaults: defaults}
 
 func defaults() []schema.TableRow {
 	row := func(kind string, defaults []schema.TableDefault, versions ...string) schema.TableRow {
-		return schema.TableRow{Groups: []string{gatewayGroup}, Versions: versions, Kind: kind, Defaults: defaults}
+		return schema.TableRow{Groups: []string{inventory.GatewayGroup}, Versions: versions, Kind: kind, Defaults: defaults}
 	}
 	return []schema.TableRow{
 		row("Gateway", gatewayDefaults(), "v1", "v1beta1"),
@@ -25,12 +26,10 @@ func defaults() []schema.TableRow {
 	}
 }
 
-const gatewayGroup = "gateway.networking.k8s.io"
-
 func gatewayDefaults() []schema.TableDefault {
 	return []schema.TableDefault{
 		{Path: "addresses[].type", Value: "IPAddress"},
-		{Path: "listeners[].allowedRoutes.kinds[].group", Value: gatewayGroup},
+		{Path: "listeners[].allowedRoutes.kinds[].group", Value: inventory.GatewayGroup},
 		{Path: "listeners[].tls.certificateRefs[].group", Value: ""},
 		{Path: "listeners[].tls.certificateRefs[].kind", Value: "Secret"},
 	}
@@ -38,7 +37,7 @@ func gatewayDefaults() []schema.TableDefault {
 
 func routeDefaults() []schema.TableDefault {
 	return []schema.TableDefault{
-		{Path: "parentRefs[].group", Value: gatewayGroup},
+		{Path: "parentRefs[].group", Value: inventory.GatewayGroup},
 		{Path: "parentRefs[].kind", Value: "Gateway"},
 		{Path: "rules[].backendRefs[].group", Value: ""},
 		{Path: "rules[].backendRefs[].kind", Value: "Service"},
@@ -46,7 +45,7 @@ func routeDefaults() []schema.TableDefault {
 	}
 }
 
-// filterDefaults adds the defaults of request mirrors, and puts all at both places where filters stand.
+// filterDefaults adds the defaults of request mirrors, and repeats all for the filters of a rule and those of a backend.
 func filterDefaults(own ...schema.TableDefault) []schema.TableDefault {
 	own = append(own,
 		schema.TableDefault{Path: "requestMirror.backendRef.group", Value: ""},
@@ -58,7 +57,8 @@ func filterDefaults(own ...schema.TableDefault) []schema.TableDefault {
 
 func httpRouteDefaults() []schema.TableDefault {
 	everyPath := map[string]any{"type": "PathPrefix", "value": "/"}
-	filters := filterDefaults(schema.TableDefault{Path: "requestRedirect.statusCode", Value: int64(302)}, schema.TableDefault{Path: "cors.maxAge", Value: int64(5)})
+	filters := filterDefaults(schema.TableDefault{Path: "requestRedirect.statusCode", Value: int64(302)},
+		schema.TableDefault{Path: "cors.maxAge", Value: int64(5)})
 	return slices.Concat(routeDefaults(), filters, []schema.TableDefault{
 		{Path: "rules[].matches", Value: []any{map[string]any{"path": everyPath}}},
 		{Path: "rules[].matches[].path", Value: everyPath},

@@ -7,7 +7,7 @@ import (
 
 func defaults() []schema.TableRow {
 	row := func(kind, list string, versions ...string) schema.TableRow {
-		return schema.TableRow{Groups: []string{grafanaGroup}, Versions: versions, Kind: kind, Defaults: prometheus.RelabelActions(list)}
+		return schema.TableRow{Groups: []string{apiGroup}, Versions: versions, Kind: kind, Defaults: prometheus.RelabelActions(list)}
 	}
 	return []schema.TableRow{
 		row("GrafanaAgent", "metrics.remoteWrite[].writeRelabelConfigs", "v1alpha1"),

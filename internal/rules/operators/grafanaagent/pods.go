@@ -16,17 +16,15 @@ import (
 )
 
 const (
-	grafanaUpstream = "Grafana Agent operator 0.44.8"
-
 	agentContainer    = "grafana-agent"
 	reloaderContainer = "config-reloader"
-	agentDefaultPort  = "http-metrics"
+	defaultPortName   = "http-metrics"
 	agentHome         = "/var/lib/grafana-agent"
-	agentDataPath     = agentHome + "/data"
+	dataPath          = agentHome + "/data"
 )
 
-// agentSubsystem is one of the three things that a GrafanaAgent can run.
-type agentSubsystem struct {
+// subsystem is one of the three things that a GrafanaAgent can run.
+type subsystem struct {
 	// key is its field under spec, which holds the two selectors.
 	key, selector, namespaceSelector string
 	instances                        schema.GroupKind
@@ -35,27 +33,28 @@ type agentSubsystem struct {
 }
 
 var (
-	agentMetrics      = agentSubsystem{"metrics", "instanceSelector", "instanceNamespaceSelector", kindMetricsInstance, "remoteWrite"}
-	agentLogs         = agentSubsystem{"logs", "instanceSelector", "instanceNamespaceSelector", kindLogsInstance, "clients"}
-	agentIntegrations = agentSubsystem{"integrations", "selector", "namespaceSelector", kindIntegration, ""}
+	metrics      = subsystem{"metrics", "instanceSelector", "instanceNamespaceSelector", kindMetricsInstance, "remoteWrite"}
+	logs         = subsystem{"logs", "instanceSelector", "instanceNamespaceSelector", kindLogsInstance, "clients"}
+	integrations = subsystem{"integrations", "selector", "namespaceSelector", kindIntegration, ""}
 )
 
-func (s agentSubsystem) isOn(agent *manifest.Object) bool {
+func (s subsystem) isOn(agent *manifest.Object) bool {
 	return agent.Get("spec", s.key, s.selector).IsSet()
 }
 
-func instanceSelector(pass *rule.Pass, agent *manifest.Object, s agentSubsystem) (inventory.ChildSelector, bool) {
-	return inventory.ChildSelectorAt(agent.Get("spec", s.key, s.selector), agent.Get("spec", s.key, s.namespaceSelector), agent.LiveNamespace())
+func instanceSelector(agent *manifest.Object, s subsystem) (inventory.ScopedSelector, bool) {
+	settings := agent.Get("spec", s.key)
+	return inventory.ScopedSelectorAt(settings.Get(s.selector), settings.Get(s.namespaceSelector), agent.LiveNamespace())
 }
 
-// agentPod is what the operator puts into the Pods of one workload, before the GrafanaAgent's own lists.
+// agentPod is what the operator puts into the Pods of one workload, before it adds the GrafanaAgent's own volumes and containers.
 type agentPod struct {
-	subsystem agentSubsystem
-	// kind and name are the workload's. They are empty for the parts that every Pod has.
+	subsystem subsystem
+	// kind and name are the workload's. They are empty if the agent has no workload yet, and the agentPod has what any would have.
 	kind, name   string
 	configSecret string
 	privileged   bool
-	// hasInstance says that the input holds an instance for it, so it is certain to be built.
+	// hasInstance says that the agent selects an instance of the input, so the workload is certain to be built.
 	hasInstance bool
 	mounts      []agentMount
 	// integrations are what the selected Integrations add.
@@ -65,7 +64,7 @@ type agentPod struct {
 // agentMount is a volume and the place where both built-in containers mount it.
 type agentMount struct {
 	volume, path string
-	// isClaim marks a volume that the StatefulSet adds, and that takes the place of any other of its name.
+	// isClaim marks a volumeClaimTemplate, which replaces any other volume of its name and so cannot collide.
 	isClaim bool
 }
 
@@ -80,20 +79,20 @@ func (p agentPod) String() string {
 func agentPods(pass *rule.Pass) []agentPod {
 	var pods []agentPod
 	name := pass.Object.Name()
-	if agentMetrics.isOn(pass.Object) {
+	if metrics.isOn(pass.Object) {
 		pods = append(pods, metricsPod(pass, name))
 		if shards, _ := pass.Get("spec", "metrics", "shards").Int(); shards > 1 {
 			pods = append(pods, metricsPod(pass, fmt.Sprintf("%s-shard-%d", name, shards-1)))
 		}
 	}
 	hostLogs := []agentMount{{volume: "varlog", path: "/var/log"}, {volume: "dockerlogs", path: "/var/lib/docker/containers"}}
-	if agentLogs.isOn(pass.Object) {
+	if logs.isOn(pass.Object) {
 		pods = append(pods, agentPod{
-			subsystem: agentLogs, kind: "DaemonSet", name: name + "-logs", configSecret: name + "-logs-config", privileged: true,
-			hasInstance: hasInstance(pass, agentLogs), mounts: append([]agentMount{{volume: "data", path: agentDataPath}}, hostLogs...),
+			subsystem: logs, kind: "DaemonSet", name: name + "-logs", configSecret: name + "-logs-config", privileged: true,
+			hasInstance: hasInstance(pass, logs), mounts: append([]agentMount{{volume: "data", path: dataPath}}, hostLogs...),
 		})
 	}
-	if agentIntegrations.isOn(pass.Object) {
+	if integrations.isOn(pass.Object) {
 		pods = append(pods, integrationPods(pass, hostLogs)...)
 	}
 	if len(pods) == 0 {
@@ -112,19 +111,19 @@ func metricsPod(pass *rule.Pass, name string) agentPod {
 	storage := pass.Get("spec", "storage")
 	log := agentMount{
 		volume:  cmp.Or(storage.Get("volumeClaimTemplate", "metadata", "name").Text(), name+"-wal"),
-		path:    agentDataPath,
+		path:    dataPath,
 		isClaim: storage.IsSet() && !storage.Get("emptyDir").IsSet(),
 	}
 	return agentPod{
-		subsystem: agentMetrics, kind: "StatefulSet", name: name, configSecret: pass.Object.Name() + "-config",
-		hasInstance: hasInstance(pass, agentMetrics), mounts: []agentMount{log},
+		subsystem: metrics, kind: "StatefulSet", name: name, configSecret: pass.Object.Name() + "-config",
+		hasInstance: hasInstance(pass, metrics), mounts: []agentMount{log},
 	}
 }
 
-func hasInstance(pass *rule.Pass, s agentSubsystem) bool {
-	selector, selects := instanceSelector(pass, pass.Object, s)
+func hasInstance(pass *rule.Pass, s subsystem) bool {
+	selector, selects := instanceSelector(pass.Object, s)
 	return selects && inventory.Memo(pass.Objects, [2]string{s.key, selector.String()}, func() bool {
-		for _, answer := range pass.Objects.Children(selector, s.instances) {
+		for _, answer := range pass.Objects.SelectedBy(selector, s.instances) {
 			if answer == inventory.Certainly {
 				return true
 			}
@@ -141,37 +140,41 @@ type integrationVolumes struct {
 
 func integrationPods(pass *rule.Pass, hostLogs []agentMount) []agentPod {
 	var byAllNodes map[bool]integrationVolumes
-	if selector, selects := instanceSelector(pass, pass.Object, agentIntegrations); selects {
-		byAllNodes = inventory.Memo(pass.Objects, selector.String(), func() map[bool]integrationVolumes { return volumesOfIntegrations(pass, selector) })
+	if selector, selects := instanceSelector(pass.Object, integrations); selects {
+		byAllNodes = inventory.Memo(pass.Objects, selector.String(), func() map[bool]integrationVolumes {
+			return volumesOfIntegrations(pass, selector)
+		})
 	}
 	var pods []agentPod
+	prefix := pass.Object.Name() + "-integrations"
 	for _, allNodes := range []bool{false, true} {
 		added, hasInstance := byAllNodes[allNodes]
 		if !hasInstance && len(byAllNodes) > 0 {
 			continue
 		}
-		pod := agentPod{subsystem: agentIntegrations, kind: "Deployment", name: pass.Object.Name() + "-integrations-deploy", hasInstance: hasInstance, integrations: added}
+		pod := agentPod{subsystem: integrations, kind: "Deployment", name: prefix + "-deploy",
+			privileged: allNodes, hasInstance: hasInstance, integrations: added}
 		if allNodes {
-			pod.kind, pod.name, pod.privileged = "DaemonSet", pass.Object.Name()+"-integrations-ds", true
+			pod.kind, pod.name = "DaemonSet", prefix+"-ds"
 		}
 		pod.configSecret = pod.name + "-config"
-		for _, mount := range append([]agentMount{{volume: pod.name + "-wal", path: agentDataPath}}, hostLogs...) {
+		for _, mount := range append([]agentMount{{volume: pod.name + "-wal", path: dataPath}}, hostLogs...) {
 			// The operator leaves out a volume of its own where an Integration mounts one.
 			if added.paths[mount.path] == nil {
 				pod.mounts = append(pod.mounts, mount)
 			}
 		}
 		if added.readSecrets {
-			pod.mounts = append(pod.mounts, agentMount{volume: pass.Object.Name() + "-integrations-secrets", path: "/etc/grafana-agent/integrations"})
+			pod.mounts = append(pod.mounts, agentMount{volume: prefix + "-secrets", path: "/etc/grafana-agent/integrations"})
 		}
 		pods = append(pods, pod)
 	}
 	return pods
 }
 
-func volumesOfIntegrations(pass *rule.Pass, selector inventory.ChildSelector) map[bool]integrationVolumes {
+func volumesOfIntegrations(pass *rule.Pass, selector inventory.ScopedSelector) map[bool]integrationVolumes {
 	byAllNodes := map[bool]integrationVolumes{}
-	for integration, answer := range pass.Objects.Children(selector, kindIntegration) {
+	for integration, answer := range pass.Objects.SelectedBy(selector, kindIntegration) {
 		if answer != inventory.Certainly {
 			continue
 		}
@@ -182,7 +185,7 @@ func volumesOfIntegrations(pass *rule.Pass, selector inventory.ChildSelector) ma
 			added = integrationVolumes{volumes: map[string]*manifest.Object{}, paths: map[string]*manifest.Object{}}
 		}
 		for _, name := range spec.Select("volumes[].name") {
-			added.volumes[integrationVolumeName(pass, integration, name.Text())] = integration
+			added.volumes[integrationVolumeName(integration, name.Text())] = integration
 		}
 		for _, mountPath := range spec.Select("volumeMounts[].mountPath") {
 			added.paths[mountPath.Text()] = integration
@@ -193,8 +196,9 @@ func volumesOfIntegrations(pass *rule.Pass, selector inventory.ChildSelector) ma
 	return byAllNodes
 }
 
-// integrationVolumeName stands in the shortest namespace for one that is not known.
-func integrationVolumeName(pass *rule.Pass, integration *manifest.Object, volume string) string {
+// integrationVolumeName returns the name that the operator gives an Integration's volume.
+// If the namespace is not known it assumes the shortest, so that a name is never wrongly found too long.
+func integrationVolumeName(integration *manifest.Object, volume string) string {
 	return cmp.Or(integration.LiveNamespace(), "n") + "-" + integration.Name() + "-" + volume
 }
 
@@ -206,19 +210,22 @@ type listedMount struct {
 
 func listedMounts(spec manifest.Field) []listedMount {
 	var mounts []listedMount
-	for _, list := range []struct{ key, prefix, folder string }{{"secrets", "secret-", "extra-secrets"}, {"configMaps", "configmap-", "extra-configmaps"}} {
-		for _, entry := range spec.Get(list.key).Items() {
-			if entry.Text() != "" {
-				mount := agentMount{volume: sanitizeAgentVolume(list.prefix + entry.Text()), path: path.Join(agentHome, list.folder, entry.Text())}
+	add := func(key, prefix, folder string) {
+		for _, entry := range spec.Get(key).Items() {
+			if name := entry.Text(); name != "" {
+				mount := agentMount{volume: sanitizeVolumeName(prefix + name), path: path.Join(agentHome, folder, name)}
 				mounts = append(mounts, listedMount{mount, entry})
 			}
 		}
 	}
+	add("secrets", "secret-", "extra-secrets")
+	add("configMaps", "configmap-", "extra-configmaps")
 	return mounts
 }
 
-// sanitizeAgentVolume turns each run of other characters into one hyphen. It adds no hash, so names can collide.
-func sanitizeAgentVolume(name string) string {
-	name = strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r != '-' && !checks.IsAlphanumeric(r) }), "-")
+// sanitizeVolumeName turns each run of invalid characters into a hyphen, as the operator does. It adds no hash, so names can collide.
+func sanitizeVolumeName(name string) string {
+	isInvalid := func(r rune) bool { return r != '-' && !checks.IsAlphanumeric(r) }
+	name = strings.Join(strings.FieldsFunc(strings.ToLower(name), isInvalid), "-")
 	return strings.Trim(name[:min(len(name), validation.DNS1123LabelMaxLength)], "-")
 }

@@ -6,21 +6,24 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
-const agentOutage = "The operator has no webhook and no status, so this shows only in its log. When an update of its StatefulSet is refused, it deletes the running one and then fails to create the new one."
+const outageNote = "The operator has no webhook and no status, so this shows only in its log. " +
+	"When an update of its StatefulSet is refused, it deletes the running one and then fails to create the new one."
 
 var agentVolumes = &rule.Rule{
 	ID:      "grafana-agent/volumes",
 	Summary: "The volumes and mounts of the Pods that a GrafanaAgent becomes must be valid together.",
-	Reason: "The operator adds volumes of its own and one for each entry of secrets and configMaps, whose names it shortens and strips of dots, so two can collide. " +
-		"A repeated volume name or mount path, or a mount with no volume, makes the Pod invalid. " + agentOutage,
-	Upstream: grafanaUpstream,
-	Link:     grafanaSource + "static/operator/resources_pod_template.go",
+	Reason: "The operator adds volumes of its own and one for each entry of secrets and configMaps, whose names it shortens and strips of " +
+		"dots, so two can collide. A repeated volume name or mount path, or a mount with no volume, makes the Pod invalid. " + outageNote,
+	Upstream: upstream,
+	Link:     source + "static/operator/resources_pod_template.go",
 	WayOut:   "Rename or remove one of the two. A Secret whose name collides can be mounted through volumes and volumeMounts instead.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindGrafanaAgent, kindIntegration},
@@ -31,13 +34,13 @@ var agentVolumes = &rule.Rule{
 			return
 		}
 		pods := agentPods(pass)
-		reportPodViolations(pass, pods, func(pod agentPod) []rule.Violation { return agentVolumeViolations(pass.Get("spec"), pod) })
-		checkAgentMounts(pass, pods)
+		reportPodViolations(pass, pods, func(pod agentPod) checks.Violations { return volumeViolations(pass.Get("spec"), pod) })
+		checkMounts(pass, pods)
 	},
 }
 
 // reportPodViolations reports each field once, with the first workload that it makes invalid.
-func reportPodViolations(pass *rule.Pass, pods []agentPod, violationsOf func(agentPod) []rule.Violation) {
+func reportPodViolations(pass *rule.Pass, pods []agentPod, violationsOf func(agentPod) checks.Violations) {
 	reported := map[string]bool{}
 	for _, pod := range pods {
 		for _, f := range violationsOf(pod) {
@@ -50,111 +53,105 @@ func reportPodViolations(pass *rule.Pass, pods []agentPod, violationsOf func(age
 }
 
 func (p agentPod) refused() string {
-	if p.subsystem == agentMetrics {
+	if p.subsystem == metrics {
 		return fmt.Sprintf(", so %s is invalid, and the operator deletes the running one", p)
 	}
 	return fmt.Sprintf(", so %s is invalid", p)
 }
 
-// nameClaims notes who first took each name of one sort, and finds the faults of those that come later.
-type nameClaims struct {
-	sort       string
+// uniqueNames finds duplicates among the volume names, mount paths or container names of a Pod.
+type uniqueNames struct {
+	// what is the sort of name, for messages.
+	what       string
 	owners     map[string]string
-	violations []rule.Violation
+	violations checks.Violations
 }
 
-func newNameClaims(sort string) *nameClaims {
-	return &nameClaims{sort: sort, owners: map[string]string{}}
+func newUniqueNames(what string) *uniqueNames {
+	return &uniqueNames{what: what, owners: map[string]string{}}
 }
 
-func (n *nameClaims) reserve(name string) { n.owners[name] = "the operator" }
+func (n *uniqueNames) reserve(name string) { n.owners[name] = "the operator" }
 
-func (n *nameClaims) claim(name string, at manifest.Field, claimant string) {
+func (n *uniqueNames) add(name string, at manifest.Field, user string) {
 	if owner, taken := n.owners[name]; taken {
-		n.violations = append(n.violations, rule.Violation{At: at, Message: fmt.Sprintf("%s and %s both take the %s %s", owner, claimant, n.sort, name)})
+		n.violations.Add(at, "%s and %s both take the %s %s", owner, user, n.what, name)
 	} else if name != "" {
-		n.owners[name] = claimant
+		n.owners[name] = user
 	}
 }
 
-// claimEach claims the text of each field.
-func (n *nameClaims) claimEach(fields []manifest.Field) {
+// addFields adds the text of each field. integrations has the names that Integrations have taken already.
+func (n *uniqueNames) addFields(fields []manifest.Field, integrations map[string]*manifest.Object) {
 	for _, f := range fields {
-		n.claim(f.Text(), f, f.Path[:len(f.Path)-1].String())
+		if integration := integrations[f.Text()]; integration != nil {
+			n.owners[f.Text()] = integration.Ref().String()
+		}
+		n.add(f.Text(), f, f.Path[:len(f.Path)-1].String())
 	}
 }
 
-func agentVolumeViolations(spec manifest.Field, pod agentPod) []rule.Violation {
-	volumes, paths := newNameClaims("volume name"), newNameClaims("mount path")
+func volumeViolations(spec manifest.Field, pod agentPod) checks.Violations {
+	volumes, paths := newUniqueNames("volume name"), newUniqueNames("mount path")
 	for _, mount := range pod.mounts {
-		if paths.reserve(mount.path); !mount.isClaim {
+		paths.reserve(mount.path)
+		if !mount.isClaim {
 			volumes.reserve(mount.volume)
 		}
 	}
 	for _, listed := range listedMounts(spec) {
-		claimant := fmt.Sprintf("%s (%s)", listed.entry.Text(), listed.entry.Path)
-		volumes.claim(listed.volume, listed.entry, claimant)
-		paths.claim(listed.path, listed.entry, claimant)
+		user := fmt.Sprintf("%s (%s)", listed.entry.Text(), listed.entry.Path)
+		volumes.add(listed.volume, listed.entry, user)
+		paths.add(listed.path, listed.entry, user)
 	}
-	names, mountPaths := spec.Select("volumes[].name"), spec.Select("volumeMounts[].mountPath")
-	for _, name := range names {
-		if integration := pod.integrations.volumes[name.Text()]; integration != nil {
-			volumes.owners[name.Text()] = integration.Ref().String()
-		}
-	}
-	for _, mountPath := range mountPaths {
-		if integration := pod.integrations.paths[mountPath.Text()]; integration != nil {
-			paths.owners[mountPath.Text()] = integration.Ref().String()
-		}
-	}
-	volumes.claimEach(names)
-	paths.claimEach(mountPaths)
+	names := spec.Select("volumes[].name")
+	volumes.addFields(names, pod.integrations.volumes)
+	paths.addFields(spec.Select("volumeMounts[].mountPath"), pod.integrations.paths)
 	violations := slices.Concat(volumes.violations, paths.violations)
 	for _, name := range append(names, spec.Select("storage.volumeClaimTemplate.metadata.name")...) {
-		if isUsed := name.Path.Under("spec", "volumes") || pod.subsystem == agentMetrics; isUsed && name.Text() != "" {
+		isUsed := name.Path.Under("spec", "volumes") || pod.subsystem == metrics
+		if isUsed && name.Text() != "" {
 			violations = append(violations, volumeNameViolations(name, name.Text())...)
 		}
 	}
 	// A patch of a built-in container merges its mounts by path, so only other containers can repeat one.
 	for _, container := range spec.Select("containers[]", "initContainers[]") {
-		if !isAgentPatch(container) {
-			own := newNameClaims("mount path")
-			own.claimEach(container.Select("volumeMounts[].mountPath"))
+		if !isPatch(container) {
+			own := newUniqueNames("mount path")
+			own.addFields(container.Select("volumeMounts[].mountPath"), nil)
 			violations = append(violations, own.violations...)
 		}
 	}
 	return violations
 }
 
-func volumeNameViolations(at manifest.Field, name string) []rule.Violation {
-	switch {
-	case len(name) > validation.DNS1123LabelMaxLength:
-		return []rule.Violation{{At: at, Message: fmt.Sprintf("the volume name %s has %d characters, and may have 63", name, len(name))}}
-	case len(validation.IsDNS1123Label(name)) > 0:
-		return []rule.Violation{{At: at, Message: fmt.Sprintf("the volume name %s is not a DNS label (a-z, 0-9 and inner hyphens)", name)}}
+func volumeNameViolations(at manifest.Field, name string) (violations checks.Violations) {
+	if len(name) > validation.DNS1123LabelMaxLength {
+		violations.Add(at, "the volume name %s has %d characters, and may have 63", name, len(name))
+	} else if len(validation.IsDNS1123Label(name)) > 0 {
+		violations.Add(at, "the volume name %s is not a DNS label (a-z, 0-9 and inner hyphens)", name)
 	}
-	return nil
+	return violations
 }
 
-func checkAgentMounts(pass *rule.Pass, pods []agentPod) {
+func checkMounts(pass *rule.Pass, pods []agentPod) {
 	spec := pass.Get("spec")
-	everywhere := map[string]bool{}
-	for _, name := range spec.Select("volumes[].name") {
-		everywhere[name.Text()] = true
-	}
+	inEveryPod := sets.New(checks.Texts(spec.Select("volumes[].name"))...)
 	for _, listed := range listedMounts(spec) {
-		everywhere[listed.volume] = true
+		inEveryPod.Insert(listed.volume)
 	}
 	for _, mount := range spec.Select("volumeMounts[].name", "containers[].volumeMounts[].name", "initContainers[].volumeMounts[].name") {
 		name := mount.Text()
-		lacking := slices.DeleteFunc(slices.Clone(pods), func(pod agentPod) bool { return everywhere[name] || name == "" || pod.mayHaveVolume(name) })
-		if len(lacking) == 0 {
-			continue
-		}
-		if built := slices.IndexFunc(lacking, func(pod agentPod) bool { return pod.hasInstance }); built >= 0 || len(lacking) == len(pods) {
-			pass.Report(mount, rule.Error("there is no volume %s to mount%s", name, lacking[max(built, 0)].refused()).WayOut("Add the volume under spec.volumes, or correct the name."))
-		} else {
-			pass.Report(mount, rule.Warning("only some of the agent's Pods have the volume %s, and %s is invalid once an instance is selected for it", name, lacking[0]).
+		lacking := slices.DeleteFunc(slices.Clone(pods), func(pod agentPod) bool { return pod.mayHaveVolume(name) })
+		built := slices.IndexFunc(lacking, func(pod agentPod) bool { return pod.hasInstance })
+		switch {
+		case name == "" || inEveryPod.Has(name) || len(lacking) == 0:
+		case built >= 0 || len(lacking) == len(pods):
+			pass.Report(mount, rule.Error("there is no volume %s to mount%s", name, lacking[max(built, 0)].refused()).
+				WayOut("Add the volume under spec.volumes, or correct the name."))
+		default:
+			pass.Report(mount, rule.Warning("only some of the agent's Pods have the volume %s, "+
+				"and %s is invalid once an instance is selected for it", name, lacking[0]).
 				WayOut("Mount only volumes that every Pod has, or use one GrafanaAgent for each subsystem."))
 		}
 	}
@@ -168,22 +165,24 @@ func (p agentPod) mayHaveVolume(name string) bool {
 		return strings.HasSuffix(name, "-wal") || slices.Contains([]string{"data", "varlog", "dockerlogs"}, name)
 	}
 	// An Integration outside the input may bring any NAMESPACE-INTEGRATION-VOLUME.
-	return p.subsystem == agentIntegrations && strings.Count(name, "-") >= 2
+	return p.subsystem == integrations && strings.Count(name, "-") >= 2
 }
 
 func checkIntegrationVolumes(pass *rule.Pass) {
 	const consequence = ", so the workload of an agent that selects this Integration is invalid"
-	declared := map[string]bool{}
-	for _, name := range pass.Get("spec").Select("volumes[].name") {
-		if declared[name.Text()] = true; name.Text() != "" {
-			for _, f := range volumeNameViolations(name, integrationVolumeName(pass, pass.Object, name.Text())) {
-				pass.Report(f.At, rule.Error("%s"+consequence, f.Message).WayOut("The name is NAMESPACE-INTEGRATION-VOLUME: shorten its parts, and leave out dots."))
-			}
+	names := pass.Get("spec").Select("volumes[].name")
+	for _, name := range names {
+		violations := volumeNameViolations(name, integrationVolumeName(pass.Object, name.Text()))
+		if name.Text() != "" && len(violations) > 0 {
+			pass.Report(name, rule.Error("%s"+consequence, violations[0].Message).
+				WayOut("The name is NAMESPACE-INTEGRATION-VOLUME: shorten its parts, and leave out dots."))
 		}
 	}
+	declared := sets.New(checks.Texts(names)...)
 	for _, mount := range pass.Get("spec").Select("volumeMounts[].name") {
-		if mount.Text() != "" && !declared[mount.Text()] {
-			pass.Report(mount, rule.Error("the Integration has no volume %s to mount"+consequence, mount.Text()).WayOut("Add the volume under this Integration's spec.volumes."))
+		if mount.Text() != "" && !declared.Has(mount.Text()) {
+			pass.Report(mount, rule.Error("the Integration has no volume %s to mount"+consequence, mount.Text()).
+				WayOut("Add the volume under this Integration's spec.volumes."))
 		}
 	}
 }

@@ -18,23 +18,17 @@ var examples embed.FS
 var Group = &rule.Group{
 	Name:     "keda",
 	Examples: examples,
-	Rules: []*rule.Rule{
-		scaledObjectSpec,
-		triggers,
-		scaleTarget,
-		authentication,
-	},
+	Rules:    []*rule.Rule{scaledObjectSpec, triggers, scaleTarget, authentication},
 }
 
 const (
 	upstream = "KEDA 2.20.2"
 	source   = "https://github.com/kedacore/keda/blob/v2.20.2/"
-	apiGroup = "keda.sh"
 )
 
 var (
 	scaledObjects = []schema.GroupKind{inventory.ScaledObject}
-	triggerKinds  = []schema.GroupKind{inventory.ScaledObject, {Group: apiGroup, Kind: "ScaledJob"}}
+	triggerKinds  = []schema.GroupKind{inventory.ScaledObject, {Group: inventory.ScaledObject.Group, Kind: "ScaledJob"}}
 )
 
 // isResource reports whether a trigger is one that the HorizontalPodAutoscaler measures by itself.

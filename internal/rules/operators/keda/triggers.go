@@ -8,6 +8,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
@@ -18,9 +19,9 @@ import (
 var triggers = &rule.Rule{
 	ID:      "keda/triggers",
 	Summary: "A trigger must be one that KEDA can build a scaler from.",
-	Reason: "KEDA refuses an empty list, a repeated name, and useCachedMetrics on cpu, memory or cron. It admits, and then scales nothing with, a misspelled type, " +
-		"a cron trigger with a missing or invalid field, and a cpu or memory trigger without a metricType and a value to match. " +
-		"Version 2.18 removed metadata.type from those two. The metadata of other types is not checked.",
+	Reason: "KEDA refuses an empty list, a repeated name, and useCachedMetrics on cpu, memory or cron. Others are admitted and scale " +
+		"nothing: a misspelled type, a cron trigger with a missing or invalid field, and a cpu or memory trigger without a metricType and a " +
+		"value to match. Version 2.18 removed metadata.type from those two. The metadata of other types is not checked.",
 	Upstream: upstream,
 	Link:     source + "pkg/scaling/scalers_builder.go",
 	WayOut:   "Correct the trigger.",
@@ -31,20 +32,23 @@ var triggers = &rule.Rule{
 
 const noScaler = ", so KEDA cannot build this scaler"
 
-var scalerTypes = strings.Fields(`activemq apache-kafka arangodb artemis-queue aws-cloudwatch aws-dynamodb aws-dynamodb-streams aws-kinesis-stream
-	aws-sqs-queue azure-app-insights azure-blob azure-data-explorer azure-eventhub azure-log-analytics azure-monitor azure-pipelines azure-queue
-	azure-servicebus beanstalkd cassandra couchdb cpu cron datadog dynatrace elastic-forecast elasticsearch etcd external external-push forgejo-runner
-	gcp-cloudtasks gcp-pubsub gcp-stackdriver gcp-storage github-runner graphite huawei-cloudeye ibmmq influxdb kafka kubernetes-resource
-	kubernetes-workload liiklus loki memory metrics-api mongodb mssql mysql nats-jetstream new-relic nsq opensearch openstack-metric openstack-swift
-	postgresql predictkube prometheus pulsar rabbitmq redis redis-cluster redis-cluster-streams redis-sentinel redis-sentinel-streams redis-streams
-	selenium-grid solace-direct-messaging solace-event-queue solarwinds solr splunk splunk-observability sumologic temporal`)
+var scalerTypes = strings.Fields(`
+	activemq apache-kafka arangodb artemis-queue aws-cloudwatch aws-dynamodb aws-dynamodb-streams aws-kinesis-stream aws-sqs-queue
+	azure-app-insights azure-blob azure-data-explorer azure-eventhub azure-log-analytics azure-monitor azure-pipelines azure-queue
+	azure-servicebus beanstalkd cassandra couchdb cpu cron datadog dynatrace elastic-forecast elasticsearch etcd external external-push
+	forgejo-runner gcp-cloudtasks gcp-pubsub gcp-stackdriver gcp-storage github-runner graphite huawei-cloudeye ibmmq influxdb kafka
+	kubernetes-resource kubernetes-workload liiklus loki memory metrics-api mongodb mssql mysql nats-jetstream new-relic nsq opensearch
+	openstack-metric openstack-swift postgresql predictkube prometheus pulsar rabbitmq redis redis-cluster redis-cluster-streams
+	redis-sentinel redis-sentinel-streams redis-streams selenium-grid solace-direct-messaging solace-event-queue solarwinds solr splunk
+	splunk-observability sumologic temporal`)
 
 func checkTriggers(pass *rule.Pass) {
-	webhook, list := webhookOf(pass), pass.Get("spec", "triggers")
+	webhook := webhookOf(pass)
+	list := pass.Get("spec", "triggers")
 	if list.IsBlankList() {
-		webhook.NowRefuses(list, "there are no triggers")
+		webhook.MayRefuse(list, "there are no triggers")
 	}
-	for _, repeat := range checks.Repeats(pass.Get("spec").Select("triggers[].name")) {
+	for _, repeat := range checks.Duplicates(pass.Get("spec").Select("triggers[].name")) {
 		webhook.Refuses(repeat, "two triggers are named %q", repeat.Text())
 	}
 	for _, trigger := range list.Items() {
@@ -58,8 +62,8 @@ func checkTriggers(pass *rule.Pass) {
 		case kind.Text() == "cron":
 			checkCronTrigger(pass, trigger.Get("metadata"))
 		case !slices.Contains(scalerTypes, kind.Text()):
-			// A type that is near none may be that of a later release.
-			if i := slices.IndexFunc(scalerTypes, func(known string) bool { return inventory.IsNear(kind.Text(), known) }); i >= 0 {
+			// Only a typo is reported, since any other type may have come with a later release.
+			if i := slices.IndexFunc(scalerTypes, func(valid string) bool { return inventory.IsTypo(kind.Text(), valid) }); i >= 0 {
 				checks.Report(pass, kind, rule.Warning("there is no trigger type %q"+noScaler+"; did you mean %q?", kind.Text(), scalerTypes[i]))
 			}
 		}
@@ -71,7 +75,8 @@ func checkResourceTrigger(pass *rule.Pass, trigger manifest.Field) {
 	var err error
 	switch old := trigger.Get("metadata", "type"); {
 	case !old.IsBlankText():
-		checks.Report(pass, old, rule.Warning("KEDA 2.18 removed metadata.type, and cannot build this scaler").WayOut("Move it to the trigger's metricType."))
+		checks.Report(pass, old, rule.Warning("KEDA 2.18 removed metadata.type, and cannot build this scaler").
+			WayOut("Move it to the trigger's metricType."))
 		return
 	case metricType.Text() == "Utilization":
 		_, err = strconv.ParseInt(value.Text(), 10, 32)
@@ -91,10 +96,11 @@ func checkCronTrigger(pass *rule.Pass, metadata manifest.Field) {
 			pass.Report(at, rule.Warning("the cron trigger has no %s"+noScaler, key))
 		}
 	}
-	zone, replicas := metadata.Get("timezone"), metadata.Get("desiredReplicas")
+	zone := metadata.Get("timezone")
 	if _, err := time.LoadLocation(zone.Text()); err != nil {
 		checks.Report(pass, zone, rule.Warning("%q is not a time zone, so the trigger fails on every poll", zone.Text()))
 	}
+	replicas := metadata.Get("desiredReplicas")
 	if count, err := strconv.Atoi(strings.TrimSpace(replicas.Text())); replicas.Text() != "" && err != nil {
 		checks.Report(pass, replicas, rule.Warning("%q is not a whole number"+noScaler, replicas.Text()))
 	} else if err == nil && count == 0 {
@@ -103,7 +109,7 @@ func checkCronTrigger(pass *rule.Pass, metadata manifest.Field) {
 	}
 	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
 	for _, at := range metadata.Select("start", "end") {
-		// A time zone in the schedule would be looked up on this machine.
+		// A schedule with a time zone is skipped, since the verdict would depend on the local zone database.
 		if at.Text() == "" || strings.Contains(at.Text(), "TZ=") {
 			continue
 		}
@@ -113,5 +119,35 @@ func checkCronTrigger(pass *rule.Pass, metadata manifest.Field) {
 	}
 	if end := metadata.Get("end"); end.Text() != "" && end.Text() == metadata.Get("start").Text() {
 		checks.Report(pass, end, rule.Warning("start and end are the same"+noScaler))
+	}
+}
+
+var authentications = checks.KindPair{Namespaced: inventory.TriggerAuthentication, ClusterScoped: inventory.ClusterTriggerAuthentication}
+
+var authentication = &rule.Rule{
+	ID:      "keda/authentication",
+	Summary: "Warns of credentials that a trigger will not get.",
+	Reason: "KEDA only logs an authenticationRef that leads nowhere, and silently reads a missing key of a Secret or ConfigMap as empty. " +
+		"A reference is reported if the input has it as the other kind, or has a similar name.",
+	Upstream: upstream,
+	Link:     source + "pkg/scaling/resolver/scale_resolvers.go",
+	WayOut:   "Correct the name, the kind or the key.",
+	Phase:    rule.Judge,
+	Kinds:    append(slices.Clip(triggerKinds), authentications.Namespaced),
+	Reads:    slices.Concat(authentications.Kinds(), checks.KeyKinds),
+	Run: func(pass *rule.Pass) {
+		spec := pass.Get("spec")
+		for _, reference := range spec.Select("triggers[].authenticationRef") {
+			authentications.CheckReference(pass, reference.Get("name"), reference.Get("kind").Text(), "the trigger has no credentials")
+		}
+		checkKeys(pass, inventory.Secret, "secretTargetRef[]")
+		checkKeys(pass, inventory.ConfigMap, "configMapTargetRef[]")
+	},
+}
+
+func checkKeys(pass *rule.Pass, kind schema.GroupKind, pattern string) {
+	for _, reference := range pass.Get("spec").Select(pattern) {
+		target := inventory.TargetAt(kind, inventory.Key{Namespace: pass.Object.LiveNamespace(), Name: reference.Get("name").Text()})
+		checks.WarnOfMissingKey(pass, target, reference.Get("key"), "KEDA reads the parameter as empty")
 	}
 }

@@ -3,11 +3,119 @@ package otel
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules/checks"
 )
+
+var collectorComponents = &rule.Rule{
+	ID:      "otel/collector-config",
+	Summary: "The operator must be able to read a collector's config and the ports of its components.",
+	Reason: "The webhook refuses an unknown protocol, a port above 65535, an endpoint that is not a string, and a tcplog or udplog " +
+		"receiver with no port. It takes an endpoint with no colon for a port, and puts 0.0.0.0: before it. A v1alpha1 config string that does " +
+		"not parse becomes an empty config without a word. Components that no pipeline uses are not looked at.",
+	Upstream: upstream,
+	Link:     source + "internal/otelconfig/config.go",
+	WayOut:   "Correct the config. Write endpoints as HOST:PORT, with the port as digits.",
+	Phase:    rule.Judge,
+	Kinds:    []schema.GroupKind{kindCollector},
+	Run:      checkCollectorComponents,
+}
+
+func checkCollectorComponents(pass *rule.Pass) {
+	config, err := collectorConfig(pass.Object)
+	if err != nil {
+		pass.Report(config, rule.Error("the config does not parse (%v), so the operator stores an empty one in its place", err).
+			WayOut("Correct the YAML inside the string."))
+		return
+	}
+	for _, receiver := range usedComponents(config, "receivers") {
+		checkReceiver(pass, receiver)
+	}
+	for _, endpoint := range listenerEndpoints(config) {
+		switch text, isText := endpoint.Value.(string); {
+		case !isText:
+			pass.Report(endpoint, refused("the endpoint is not a string"))
+		case text != "" && !strings.Contains(text, ":"):
+			pass.Report(endpoint, rule.Warning("the endpoint has no colon, so the webhook takes it for a port and stores 0.0.0.0:%s", text))
+		case endpointPort(text) > 65535:
+			pass.Report(endpoint, refused("the port %d is above 65535", endpointPort(text)))
+		}
+	}
+}
+
+func checkReceiver(pass *rule.Pass, receiver manifest.Field) {
+	kind := componentType(receiver)
+	valid := receiverProtocols(receiver)
+	for _, protocol := range receiver.Get("protocols").Entries() {
+		if valid != nil && !slices.Contains(valid, protocol.Key()) {
+			hint := suggest.Hint(protocol.Key(), valid)
+			pass.Report(protocol, rule.Error("the %s receiver has only the protocols %s"+webhookRefuses+"%s", kind, rule.InWords(valid), hint))
+		}
+	}
+	if slices.Contains([]string{"tcplog", "udplog", "tcp_log", "udp_log"}, kind) && receiver.IsSet() {
+		address := receiver.Get("endpoint")
+		if address.Text() == "" {
+			address = receiver.Get("listen_address")
+		}
+		if endpointPort(address.Text()) == 0 {
+			pass.Report(address, refused("the %s receiver has no port in %s", kind, address.Key()))
+		}
+	}
+}
+
+// endpointPort returns the first digits that follow a colon, as the operator does, or 0.
+func endpointPort(endpoint string) int64 {
+	for _, part := range strings.Split(endpoint, ":")[1:] {
+		if digits := part[:len(part)-len(strings.TrimLeft(part, "0123456789"))]; digits != "" {
+			if port, err := strconv.ParseInt(digits, 10, 32); err == nil {
+				return port
+			}
+			break
+		}
+	}
+	return 0
+}
+
+var collectorTelemetry = &rule.Rule{
+	ID:      "otel/telemetry",
+	Summary: "Warns of a service.telemetry block that the operator throws away.",
+	Reason: "The webhook reads the block into a fixed type. If one value does not fit, such as a port given as ${env:PORT} or a list " +
+		"under resource, it replaces the entire block with its default, log settings included, and reports nothing.",
+	Upstream: upstream,
+	Link:     source + "internal/otelconfig/config.go",
+	WayOut:   "Give the value the type that the operator expects.",
+	Phase:    rule.Judge,
+	Kinds:    []schema.GroupKind{kindCollector},
+	Run:      checkCollectorTelemetry,
+}
+
+func checkCollectorTelemetry(pass *rule.Pass) {
+	config, _ := collectorConfig(pass.Object) // otel/collector-config reports one that does not parse.
+	telemetry := config.Get("service", "telemetry")
+	const pull, push = "metrics.readers[].pull.exporter.prometheus", "metrics.readers[].periodic"
+	expectType[map[string]any](pass, "a map", telemetry.Select("metrics", "resource", pull, push))
+	expectType[[]any](pass, "a list", telemetry.Select("metrics.readers", "metrics.views", push+".exporter.otlp.headers"))
+	expectType[int64](pass, "a whole number", telemetry.Select(pull+".port", push+".interval", push+".timeout", push+".exporter.otlp.timeout"))
+	expectType[bool](pass, "true or false", telemetry.Select(pull+".without_units", pull+".without_type_suffix", pull+".without_scope_info"))
+	expectType[string](pass, "a string", telemetry.Select("metrics.level", "metrics.address", pull+".host"))
+	expectType[string](pass, "a string", telemetry.Get("resource").Entries())
+}
+
+func expectType[T any](pass *rule.Pass, description string, fields []manifest.Field) {
+	for _, f := range fields {
+		if _, fits := f.Value.(T); !fits && f.IsSet() {
+			pass.Report(f, rule.Warning("the operator expects %s here, and replaces the whole of service.telemetry with its default", description))
+		}
+	}
+}
 
 var collectorSections = []string{"receivers", "processors", "exporters", "connectors", "extensions"}
 
@@ -33,20 +141,18 @@ func collectorConfig(collector *manifest.Object) (manifest.Field, error) {
 
 // usedComponents returns the components of a section that a pipeline or service.extensions names.
 func usedComponents(config manifest.Field, section string) []manifest.Field {
-	used := map[string]bool{}
-	lists := []manifest.Field{config.Get("service", section)}
-	if section != "extensions" {
-		lists = nil
-		for _, pipeline := range config.Get("service", "pipelines").Entries() {
-			lists = append(lists, pipeline.Get(section))
+	used := sets.New[string]()
+	for _, pipeline := range config.Get("service", "pipelines").Entries() {
+		if section == "connectors" {
+			used.Insert(pipeline.Get("receivers").Texts()...).Insert(pipeline.Get("exporters").Texts()...)
+		} else {
+			used.Insert(pipeline.Get(section).Texts()...)
 		}
 	}
-	for _, list := range lists {
-		for _, id := range list.Texts() {
-			used[id] = true
-		}
+	if section == "extensions" {
+		used = sets.New(config.Get("service", section).Texts()...)
 	}
-	return slices.DeleteFunc(config.Get(section).Entries(), func(component manifest.Field) bool { return !used[component.Key()] })
+	return slices.DeleteFunc(config.Get(section).Entries(), func(component manifest.Field) bool { return !used.Has(component.Key()) })
 }
 
 func componentType(component manifest.Field) string {
@@ -86,12 +192,12 @@ func listenerEndpoints(config manifest.Field) []manifest.Field {
 		}
 	}
 	for _, extension := range usedComponents(config, "extensions") {
-		switch endpoint := extension.Get("endpoint"); componentType(extension) {
+		switch componentType(extension) {
 		case "jaeger_query":
 			endpoints = append(endpoints, extension.Select("http.endpoint", "grpc.endpoint")...)
 		case "health_check":
 			// Unlike the others, it is rewritten only when it splits into a host and a port.
-			if strings.Count(endpoint.Text(), ":") == 1 && endpoint.Text() != ":" {
+			if endpoint := extension.Get("endpoint"); strings.Count(endpoint.Text(), ":") == 1 && endpoint.Text() != ":" {
 				endpoints = append(endpoints, endpoint)
 			}
 		}

@@ -16,11 +16,11 @@ var instrumentedLanguages = []string{"apacheHttpd", "dotnet", "go", "java", "ngi
 
 var instrumentationSpec = &rule.Rule{
 	ID:      "otel/instrumentation",
-	Summary: "An Instrumentation's sampler and volumes must be ones that the webhook takes.",
+	Summary: "An Instrumentation's sampler and volumes must be ones that the webhook admits.",
 	Reason: "The webhook refuses an unknown sampler type, a ratio that is not a number from 0 to 1, a malformed jaeger_remote argument, " +
 		"and a language that has both volumeClaimTemplate and volumeLimitSize.",
-	Upstream: otelUpstream,
-	Link:     otelSource + "internal/webhook/instrumentation_webhook.go",
+	Upstream: upstream,
+	Link:     source + "internal/webhook/instrumentation_webhook.go",
 	WayOut:   "Correct the sampler, or keep one of the two volume settings.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{kindInstrumentation},
@@ -30,7 +30,7 @@ var instrumentationSpec = &rule.Rule{
 			settings := pass.Get("spec", language)
 			claim := settings.Get("volumeClaimTemplate")
 			if limit := settings.Get("volumeLimitSize"); limit.IsSet() && claim.Get("spec").Len()+claim.Get("metadata").Len() > 0 {
-				pass.Report(limit, rule.Error("volumeLimitSize and volumeClaimTemplate cannot be set together"+webhookRefuses))
+				pass.Report(limit, refused("volumeLimitSize and volumeClaimTemplate cannot be set together"))
 			}
 		}
 	},
@@ -44,13 +44,14 @@ func checkSampler(pass *rule.Pass, sampler manifest.Field) {
 	samplerType, argument := sampler.Get("type").Text(), sampler.Get("argument")
 	switch {
 	case samplerType != "" && !slices.Contains(types, samplerType):
-		pass.Report(sampler.Get("type"), rule.Error("%q is not a sampler type"+webhookRefuses+"%s", samplerType, suggest.Hint(samplerType, types)))
+		pass.Report(sampler.Get("type"), rule.Error("%q is not a sampler type"+webhookRefuses+"%s",
+			samplerType, suggest.Hint(samplerType, types)))
 	case argument.Text() == "":
 	case strings.HasSuffix(samplerType, "traceidratio") && !isRatio(argument.Text()):
-		pass.Report(argument, rule.Error("%q is not a number from 0 to 1"+webhookRefuses, argument.Text()))
+		pass.Report(argument, refused("%q is not a number from 0 to 1", argument.Text()))
 	case strings.HasSuffix(samplerType, "jaeger_remote"):
 		if cause := jaegerArgumentError(argument.Text()); cause != "" {
-			pass.Report(argument, rule.Error("%s"+webhookRefuses, cause))
+			pass.Report(argument, refused("%s", cause))
 		}
 	}
 }
@@ -63,7 +64,8 @@ func isRatio(text string) bool {
 func jaegerArgumentError(argument string) string {
 	for setting := range strings.SplitSeq(argument, ",") {
 		key, value, _ := strings.Cut(setting, "=")
-		switch _, notInt := strconv.Atoi(value); {
+		_, notInt := strconv.Atoi(value)
+		switch {
 		case strings.Count(setting, "=") != 1:
 			return "the argument is not a comma-separated list of KEY=VALUE"
 		case key == "endpoint" && value == "":

@@ -37,7 +37,7 @@ func TestNullComponents(t *testing.T) {
 			Edits: []string{"grpc:", "grpc: {}", "batch: null", "batch: {}", "count: ~", "count: {}"},
 		},
 		{Name: "a server-side apply stores the null", Settings: config.Config{Apply: config.ServerSide}, Input: collector},
-		{Name: "the way is not known", Input: collector, Want: []string{"grpc ... set apply", "batch ... set apply", "count ... set apply"}},
+		{Name: "the apply strategy is not known", Input: collector, Want: []string{"grpc ... set apply", "batch ... set apply", "count ... set apply"}},
 		{Name: "a v1alpha1 string", Settings: config.Config{Apply: config.ClientSide}, Input: oldCollector(append([]string{"  config: |"}, lines...)...)},
 	})
 }

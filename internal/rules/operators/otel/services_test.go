@@ -20,7 +20,8 @@ func collectorService(id, serviceType, instance string) string {
 }
 
 func TestSidecarServices(t *testing.T) {
-	sidecar, service := CollectorWith("shop/tap", "  mode: sidecar"), collectorService("shop/tap-collector", "base", "shop.tap")
+	sidecar := CollectorWith("shop/tap", "  mode: sidecar")
+	service := collectorService("shop/tap-collector", "base", "shop.tap")
 	drops := func(name, collector, service string) Case {
 		return Case{Name: name, Input: collector + service, Want: []string{"warning drop ... OpenTelemetryCollector"}, Edits: []string{service, ""}}
 	}
@@ -51,7 +52,7 @@ func TestSidecarServices(t *testing.T) {
 		{Name: "another mode", Input: CollectorWith("shop/tap", "  mode: deployment") + service},
 		{Name: "another namespace", Input: sidecar + collectorService("bar/tap-collector", "base", "bar.tap")},
 		{Name: "another destination", Settings: config.Config{Namespace: "bar"}, Input: CollectorWith("tap", "  mode: sidecar") + collectorService("tap-collector", "base", "shop.tap")},
-		{Name: "a namesake with Pods", Input: CollectorWith("tap", "  mode: sidecar") + CollectorWith("shop/tap", "  mode: daemonset") + service},
+		{Name: "a collector of the same name with Pods", Input: CollectorWith("tap", "  mode: sidecar") + CollectorWith("shop/tap", "  mode: daemonset") + service},
 		{Name: "only the name matches", Input: sidecar + WebService("shop/tap-collector")},
 		{Name: "a wider selector", Input: sidecar + strings.Replace(service, "selector: {", "selector: {a: b, ", 1)},
 		{Name: "Pods carry the labels", Input: sidecar + service + PodsOf("shop/web", "{labels: "+collectorPodLabels("shop.tap")+"}")},

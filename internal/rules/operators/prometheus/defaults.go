@@ -8,18 +8,20 @@ import (
 
 func defaults() []schema.TableRow {
 	row := func(kind, version string, defaults []schema.TableDefault, moreGroups ...string) schema.TableRow {
-		return schema.TableRow{Groups: append([]string{prometheusGroup}, moreGroups...), Versions: []string{version}, Kind: kind, Defaults: defaults}
+		groups := append([]string{apiGroup}, moreGroups...)
+		return schema.TableRow{Groups: groups, Versions: []string{version}, Kind: kind, Defaults: defaults}
 	}
 	scrape := RelabelActions("relabelings", "metricRelabelings")
 	remoteWrite := RelabelActions("remoteWrite[].writeRelabelConfigs")
 	agent := slices.Concat(remoteWrite, schema.Under("scrapeClasses[]", scrape))
+	alerting := schema.Under("alerting.alertmanagers[]", RelabelActions("relabelings", "alertRelabelings"))
 	return []schema.TableRow{
 		row("ServiceMonitor", "v1", schema.Under("endpoints[]", scrape), azureMonitorGroup),
 		row("PodMonitor", "v1", schema.Under("podMetricsEndpoints[]", scrape), azureMonitorGroup),
 		row("Probe", "v1", RelabelActions("metricRelabelings", "targets.staticConfig.relabelingConfigs", "targets.ingress.relabelingConfigs")),
 		row("ScrapeConfig", "v1alpha1", scrape),
 		row("PrometheusAgent", "v1alpha1", agent),
-		row("Prometheus", "v1", slices.Concat(agent, schema.Under("alerting.alertmanagers[]", RelabelActions("relabelings", "alertRelabelings")))),
+		row("Prometheus", "v1", slices.Concat(agent, alerting)),
 		row("ThanosRuler", "v1", remoteWrite),
 	}
 }

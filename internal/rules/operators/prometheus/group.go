@@ -1,4 +1,7 @@
-// Package prometheus holds the rules for Prometheus Operator, and what other readers of its monitors share.
+// Package prometheus holds the rules for Prometheus Operator's monitors and PrometheusRules.
+//
+// It also exports what the rules of other operators that read monitors need: [ScrapersOf] says who selects a monitor, and
+// [RelabelViolations] checks a relabel config. The only global state is the bounded caches that cached makes.
 package prometheus
 
 import (
@@ -36,24 +39,26 @@ var Group = &rule.Group{
 }
 
 const (
-	prometheusGroup = "monitoring.coreos.com"
+	upstream = "Prometheus Operator 0.93.0"
+	source   = "https://github.com/prometheus-operator/prometheus-operator/blob/v0.93.0/"
+	apiGroup = "monitoring.coreos.com"
 	// azureMonitorGroup serves Azure's copies of ServiceMonitor and PodMonitor.
 	azureMonitorGroup = "azmonitoring.coreos.com"
 )
 
 // The monitors that other operators read too.
 var (
-	KindServiceMonitor = schema.GroupKind{Group: prometheusGroup, Kind: "ServiceMonitor"}
-	KindPodMonitor     = schema.GroupKind{Group: prometheusGroup, Kind: "PodMonitor"}
-	KindProbe          = schema.GroupKind{Group: prometheusGroup, Kind: "Probe"}
+	KindServiceMonitor = schema.GroupKind{Group: apiGroup, Kind: "ServiceMonitor"}
+	KindPodMonitor     = schema.GroupKind{Group: apiGroup, Kind: "PodMonitor"}
+	KindProbe          = schema.GroupKind{Group: apiGroup, Kind: "Probe"}
 )
 
 var (
-	kindScrapeConfig        = schema.GroupKind{Group: prometheusGroup, Kind: "ScrapeConfig"}
-	kindPrometheus          = schema.GroupKind{Group: prometheusGroup, Kind: "Prometheus"}
-	kindPrometheusAgent     = schema.GroupKind{Group: prometheusGroup, Kind: "PrometheusAgent"}
-	kindPrometheusRule      = schema.GroupKind{Group: prometheusGroup, Kind: "PrometheusRule"}
-	kindThanosRuler         = schema.GroupKind{Group: prometheusGroup, Kind: "ThanosRuler"}
+	kindScrapeConfig        = schema.GroupKind{Group: apiGroup, Kind: "ScrapeConfig"}
+	kindPrometheus          = schema.GroupKind{Group: apiGroup, Kind: "Prometheus"}
+	kindPrometheusAgent     = schema.GroupKind{Group: apiGroup, Kind: "PrometheusAgent"}
+	kindPrometheusRule      = schema.GroupKind{Group: apiGroup, Kind: "PrometheusRule"}
+	kindThanosRuler         = schema.GroupKind{Group: apiGroup, Kind: "ThanosRuler"}
 	kindAzureServiceMonitor = schema.GroupKind{Group: azureMonitorGroup, Kind: "ServiceMonitor"}
 	kindAzurePodMonitor     = schema.GroupKind{Group: azureMonitorGroup, Kind: "PodMonitor"}
 )
@@ -69,5 +74,3 @@ var (
 
 // ScraperKinds are what [ScrapersOf] reads.
 var ScraperKinds = []schema.GroupKind{kindPrometheus, kindPrometheusAgent, kindMetricsInstance, inventory.Namespace}
-
-const prometheusSource = "https://github.com/prometheus-operator/prometheus-operator/blob/v0.93.0/"

@@ -19,14 +19,14 @@ import (
 var monitorNamespace = &rule.Rule{
 	ID:      "prometheus/monitor-namespace",
 	Summary: "Brings a ServiceMonitor or PodMonitor to the namespace of the Services or Pods that it matches.",
-	Reason: "A monitor looks only in its own namespace, or in those of its namespaceSelector, and nothing reports that it finds no target there. " +
-		"It is moved when all its matches are in one namespace, it refers to no Secret or ConfigMap, and every Prometheus in the input " +
-		"that selects it would still do so. Otherwise, or with monitorNamespace: select, the namespaces are added to namespaceSelector.matchNames. " +
-		"Either way it goes on looking where it looked before, since it may reach another app's targets there. " +
-		"A move is a new object: Argo CD prunes the old one, and the new one says where it came from in the annotation preadmit.dev/moved-from. " +
+	Reason: "A monitor looks only in its own namespace, or in those of its namespaceSelector, and nothing reports that it finds no target " +
+		"there. It is moved when all its matches are in one namespace, it refers to no Secret or ConfigMap, and every Prometheus in the input " +
+		"that selects it would still do so. Otherwise, or with monitorNamespace: select, the namespaces are added to " +
+		"namespaceSelector.matchNames. In both cases it still looks where it did before, since it may reach another app's targets there. A " +
+		"move is a new object: Argo CD prunes the old one, and the new one says where it came from in the annotation preadmit.dev/moved-from. " +
 		"A monitor that reaches a match, has an empty selector or matches nothing in the input is left alone.",
-	Upstream: prometheusUpstream,
-	Link:     prometheusSource + "pkg/prometheus/promcfg.go",
+	Upstream: upstream,
+	Link:     source + "pkg/prometheus/promcfg.go",
 	WayOut:   "Put the monitor beside its targets, or list their namespace under spec.namespaceSelector.matchNames.",
 	Phase:    rule.Relate,
 	Kinds:    targetMonitorKinds,
@@ -39,14 +39,15 @@ const movedFromAnnotation = "preadmit.dev/moved-from"
 // mostAddedNamespaces bounds an edit. A selector that matches in more is too loose to guess from.
 const mostAddedNamespaces = 20
 
-// missedTargets are the matches of a monitor that reaches none of them.
+// missedTargets are the objects that a monitor's selector matches, when none is in a namespace that the monitor watches.
 type missedTargets struct {
 	example    *manifest.Object
 	namespaces []string
 }
 
 func (m missedTargets) String() string {
-	return fmt.Sprintf("its selector matches only in %s (%s %s), where it does not look", rule.InWords(m.namespaces), m.example.Kind().Kind, m.example.Name())
+	return fmt.Sprintf("its selector matches only in %s (%s %s), where it does not look",
+		rule.InWords(m.namespaces), m.example.Kind().Kind, m.example.Name())
 }
 
 func bringMonitorToTargets(pass *rule.Pass) {
@@ -61,14 +62,16 @@ func bringMonitorToTargets(pass *rule.Pass) {
 	}
 	matchNames := namespaceSelector.Get("matchNames")
 	if len(missed.namespaces) > mostAddedNamespaces {
-		pass.Report(namespaceSelector, rule.Warning("the monitor finds no target: its selector matches in more than %d namespaces, and it looks in none of them", mostAddedNamespaces).
+		pass.Report(namespaceSelector, rule.Warning("the monitor finds no target: its selector matches in more than %d namespaces, "+
+			"and it looks in none of them", mostAddedNamespaces).
 			WayOut("Narrow the selector, or set spec.namespaceSelector.any to true."))
 		return
 	}
 	flaw := rule.Flaw{Cause: "the monitor finds no target: " + missed.String(), Holds: stillMissesTargets}
-	// An empty namespace is a template's slip. With none at all, the monitor goes wherever the app does.
+	// namespace: "" is a template's mistake. A monitor with no such field goes to the app's destination, which is not known here.
 	if pass.Object.LiveNamespace() == "" && matchNames.Len() == 0 && !pass.Get("metadata", "namespace").Exists {
-		pass.Report(namespaceSelector, rule.Warning("the monitor may find no target: its selector matches only in %s, and its own namespace is not known; set namespace", rule.InWords(missed.namespaces)))
+		pass.Report(namespaceSelector, rule.Warning("the monitor may find no target: its selector matches only in %s, "+
+			"and its own namespace is not known; set namespace", rule.InWords(missed.namespaces)))
 		return
 	}
 	obstacle := obstacleToMove(pass, missed.namespaces)
@@ -83,8 +86,9 @@ func bringMonitorToTargets(pass *rule.Pass) {
 		return
 	}
 	edit := rule.Edit{
-		Finding: rule.Warning("made the monitor look in %s too: %s; it was not moved because %s", rule.InWords(missed.namespaces), missed, obstacle),
-		Flaw:    flaw,
+		Finding: rule.Warning("made the monitor look in %s too: %s; it was not moved because %s",
+			rule.InWords(missed.namespaces), missed, obstacle),
+		Flaw: flaw,
 	}
 	if matchNames.Len() == 0 {
 		pass.Set(matchNames, asList(slices.Concat(lookedIn(pass), missed.namespaces)), edit)
@@ -104,7 +108,7 @@ func stillMissesTargets(pass *rule.Pass) bool {
 
 // lookedIn returns the namespaces in which the monitor looks as it stands, as far as they are known.
 func lookedIn(pass *rule.Pass) []string {
-	return slices.DeleteFunc(TargetNamespaces(pass, pass.Object), func(name string) bool { return name == "" })
+	return slices.DeleteFunc(TargetNamespaces(pass.Object), func(name string) bool { return name == "" })
 }
 
 func asList(names []string) []any {
@@ -116,13 +120,16 @@ func asList(names []string) []any {
 }
 
 func moveMonitor(pass *rule.Pass, missed missedTargets, flaw rule.Flaw) {
-	from, before, target := inventory.KeyOf(pass.Object), lookedIn(pass), missed.namespaces[0]
-	residents := monitorsByKey(pass)
-	if !pass.Set(pass.Get("metadata", "namespace"), target, rule.Edit{Finding: rule.Warning("moved the monitor to its targets: %s", missed), Flaw: flaw}) {
+	from := inventory.KeyOf(pass.Object)
+	before := lookedIn(pass)
+	target := missed.namespaces[0]
+	counts := monitorsByKey(pass)
+	move := rule.Edit{Finding: rule.Warning("moved the monitor to its targets: %s", missed), Flaw: flaw}
+	if !pass.Set(pass.Get("metadata", "namespace"), target, move) {
 		return
 	}
-	residents[from]--
-	residents[inventory.KeyOf(pass.Object)]++
+	counts[from]--
+	counts[inventory.KeyOf(pass.Object)]++
 	origin := cmp.Or(from.Namespace, "(no namespace)")
 	if at := pass.Get("metadata", "annotations", movedFromAnnotation); argosync.CanAnnotate(pass.Object, at.Key(), origin) {
 		pass.Set(at, origin, rule.Edit{Finding: rule.Info("noted the namespace that the monitor came from")})
@@ -133,12 +140,13 @@ func moveMonitor(pass *rule.Pass, missed missedTargets, flaw rule.Flaw) {
 	}
 }
 
-// isNamespaceSelector reports whether a field says nothing that an edit would overwrite or misread.
+// isNamespaceSelector reports whether a namespaceSelector is absent or well-formed, and so is safe to edit.
 func isNamespaceSelector(f manifest.Field) bool {
 	for _, entry := range f.Entries() {
 		_, isBool := entry.Value.(bool)
 		isNames := entry.IsBlankList() || (entry.Len() > 0 && len(entry.Texts()) == entry.Len())
-		if understood := map[string]bool{"any": isBool || !entry.IsSet(), "matchNames": isNames}; !understood[entry.Key()] {
+		isValid := map[string]bool{"any": isBool || !entry.IsSet(), "matchNames": isNames}
+		if !isValid[entry.Key()] {
 			return false
 		}
 	}
@@ -164,7 +172,7 @@ func findMissedTargets(pass *rule.Pass) (missed missedTargets, misses bool) {
 		targets = pass.Objects.PodsByLabel()
 	}
 	// A match with no known namespace may land anywhere.
-	if targets.First(selector, append(TargetNamespaces(pass, pass.Object), "")...) != nil {
+	if targets.First(selector, append(TargetNamespaces(pass.Object), "")...) != nil {
 		return missed, false
 	}
 	missed = inventory.Memo(pass.Objects, [2]string{pass.Object.Kind().Kind, selector.String()}, func() missedTargets {
@@ -172,7 +180,8 @@ func findMissedTargets(pass *rule.Pass) (missed missedTargets, misses bool) {
 		namespaces := map[string]bool{}
 		for match := range targets.Matching(selector, inventory.EveryNamespace) {
 			found.example = cmp.Or(found.example, match.Object)
-			if namespaces[match.Namespace] = true; len(namespaces) > mostAddedNamespaces {
+			namespaces[match.Namespace] = true
+			if len(namespaces) > mostAddedNamespaces {
 				break
 			}
 		}
@@ -202,7 +211,7 @@ func obstacleToMove(pass *rule.Pass, namespaces []string) string {
 		return fmt.Sprintf("it reads %s %s from its own namespace", references[0].Kind.Kind, references[0].Name)
 	}
 	for _, s := range ScrapersOf(pass, pass.Object) {
-		if pass.Objects.Reaches(s.monitors, namespaces[0]) != inventory.Certainly {
+		if pass.Objects.Searches(s.monitors, namespaces[0]) != inventory.Certainly {
 			return fmt.Sprintf("%s might not select it there", s.object.Ref())
 		}
 		if s.ignoresNamespaceSelectors {
@@ -215,7 +224,7 @@ func obstacleToMove(pass *rule.Pass, namespaces []string) string {
 	return ""
 }
 
-// monitorsByKey counts the monitors of the object's kind at each place. Moves are entered into it.
+// monitorsByKey counts the monitors of the object's kind by namespace and name. moveMonitor keeps the counts up to date.
 func monitorsByKey(pass *rule.Pass) map[inventory.Key]int {
 	kind := pass.Object.Kind().GroupKind()
 	return inventory.Memo(pass.Objects, kind, func() map[inventory.Key]int {

@@ -14,7 +14,8 @@ func TestNoMonitorIsMovedToAPlaceholder(t *testing.T) {
 }
 
 func TestMonitorNamespace(t *testing.T) {
-	service, monitor := WebService("shop/web"), WebMonitor("watch/m")
+	service := WebService("shop/web")
+	monitor := WebMonitor("watch/m")
 	// A monitor goes on looking in its own namespace.
 	selects := func(names ...string) []string {
 		const selector = "  selector: {matchLabels: {app: web}}\n"

@@ -11,21 +11,21 @@ import (
 	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
-var onionBackendPort = &rule.Rule{
+var backendPortNumber = &rule.Rule{
 	ID:      "tor/backend-port-number",
 	Summary: "Adds the number of a backend port that is given only by name.",
-	Reason: "The controller accepts the name, but writes only the number into tor's configuration, so tor is given port 0. " +
-		"The number is taken from the backend Service in the input.",
-	Upstream: torUpstream,
-	Link:     torSource + "agents/tor/config/config.go",
+	Reason: "The controller accepts the name, but writes only the number into tor's configuration, so tor is given port 0. The number is " +
+		"taken from the backend Service in the input.",
+	Upstream: upstream,
+	Link:     source + "agents/tor/config/config.go",
 	WayOut:   "Set backend.service.port.number.",
 	Phase:    rule.Relate,
 	Kinds:    onionKinds,
 	Reads:    []schema.GroupKind{inventory.Service},
-	Run:      forOnionSpec(numberOnionBackendPorts),
+	Run:      withSpec(numberBackendPorts),
 }
 
-func numberOnionBackendPorts(pass *rule.Pass, spec manifest.Field) {
+func numberBackendPorts(pass *rule.Pass, spec manifest.Field) {
 	for _, backend := range spec.Select("rules[].backend.service") {
 		name, number := backend.Get("port", "name").Text(), backend.Get("port", "number")
 		if name == "" || (number.IsSet() && number.Value != int64(0)) || namesOtherNamespace(pass, backend) {
@@ -70,51 +70,59 @@ func namesOtherNamespace(pass *rule.Pass, backend manifest.Field) bool {
 	return namespace != "" && namespace != pass.Object.LiveNamespace()
 }
 
-var onionBackends = &rule.Rule{
+var backends = &rule.Rule{
 	ID:      "tor/backends",
 	Summary: "Each rule of an onion service needs a Service of its own namespace, and a TCP port of that Service by number.",
-	Reason: "A rule with no backend.service crashes the controller for every user. The controller looks for the Service only beside the onion service, " +
-		"and when the port is not one of that Service's it stops without retrying. A Service that is not in the input is not reported.",
-	Upstream: torUpstream,
-	Link:     torSource + "controllers/tor/onionservice_controller.go",
-	WayOut:   "Name a Service of the same namespace, and its port (not its targetPort). For another namespace, use an ExternalName Service that lists the port.",
-	Phase:    rule.Judge,
-	Kinds:    onionKinds,
-	Reads:    []schema.GroupKind{inventory.Service},
-	Run: forOnionSpec(func(pass *rule.Pass, spec manifest.Field) {
+	Reason: "A rule with no backend.service crashes the controller for every user. The controller looks for the Service only beside the " +
+		"onion service, and when the port is not one of that Service's it stops without retrying. A Service that is not in the input is not " +
+		"reported.",
+	Upstream: upstream,
+	Link:     source + "controllers/tor/onionservice_controller.go",
+	WayOut: "Name a Service of the same namespace, and its port (not its targetPort). For another namespace, use an ExternalName Service " +
+		"that lists the port.",
+	Phase: rule.Judge,
+	Kinds: onionKinds,
+	Reads: []schema.GroupKind{inventory.Service},
+	Run: withSpec(func(pass *rule.Pass, spec manifest.Field) {
 		for _, entry := range spec.Get("rules").Items() {
-			checkOnionBackend(pass, entry.Get("backend", "service"))
+			checkBackend(pass, entry.Get("backend", "service"))
 		}
 	}),
 }
 
-func checkOnionBackend(pass *rule.Pass, backend manifest.Field) {
-	name, number := backend.Get("name"), backend.Get("port", "number")
+func checkBackend(pass *rule.Pass, backend manifest.Field) {
+	name := backend.Get("name")
+	portName, number := backend.Get("port", "name").Text(), backend.Get("port", "number")
 	switch {
 	case !backend.IsSet():
 		pass.Report(backend, rule.Error("the rule has no backend.service, which crashes the controller for every onion service"))
 	case name.IsBlankText():
 		pass.Report(name, rule.Error("the backend Service has no name, so the controller never finds it"))
 	case namesOtherNamespace(pass, backend):
-		pass.Report(backend.Get("namespace"), rule.Error("a backend has no namespace field: it is pruned, and the Service is looked for beside the onion service"))
+		pass.Report(backend.Get("namespace"),
+			rule.Error("a backend has no namespace field: it is pruned, and the Service is looked for beside the onion service"))
 	case strings.Contains(name.Text(), "."):
-		pass.Report(name, rule.Error("%q is not the name of a Service, so the controller never finds it; a backend must be in the same namespace", name.Text()))
-	case backend.Get("port", "name").Text() != "" && (!number.IsSet() || number.Value == int64(0)):
-		pass.Report(number, rule.Error("the backend port is given only by the name %q, so tor is given port 0", backend.Get("port", "name").Text()).
+		pass.Report(name, rule.Error("%q is not the name of a Service, so the controller never finds it; a backend must be in the same namespace",
+			name.Text()))
+	case portName != "" && (!number.IsSet() || number.Value == int64(0)):
+		pass.Report(number, rule.Error("the backend port is given only by the name %q, so tor is given port 0", portName).
 			WayOut("Set backend.service.port.number."))
 	case checks.IsInvalidPortNumber(number):
 		pass.Report(number, rule.Error("the backend port needs a number from 1 to 65535"))
 	default:
-		checkOnionBackendService(pass, backend)
+		checkBackendService(pass, backend)
 	}
 }
 
-func checkOnionBackendService(pass *rule.Pass, backend manifest.Field) {
+func checkBackendService(pass *rule.Pass, backend manifest.Field) {
 	name, namespace := backend.Get("name").Text(), pass.Object.LiveNamespace()
 	service := pass.Objects.LookUp(inventory.Service, namespace, name)
 	if service == nil {
-		if elsewhere := pass.Objects.LookUpAnywhere(inventory.Service, name); elsewhere != nil && namespace != "" && pass.Objects.LookUp(inventory.Service, "", name) == nil {
-			pass.Report(backend.Get("name"), rule.Warning("the input has Service %s only in the namespace %s, and the controller looks in %s", name, elsewhere.LiveNamespace(), namespace))
+		elsewhere := pass.Objects.LookUpAnywhere(inventory.Service, name)
+		mayBeHere := namespace == "" || pass.Objects.LookUp(inventory.Service, "", name) != nil
+		if elsewhere != nil && !mayBeHere {
+			pass.Report(backend.Get("name"), rule.Warning("the input has Service %s only in the namespace %s, and the controller looks in %s",
+				name, elsewhere.LiveNamespace(), namespace))
 		}
 		return
 	}
@@ -125,10 +133,12 @@ func checkOnionBackendService(pass *rule.Pass, backend manifest.Field) {
 	}
 	// A matching name satisfies the controller, and without a cluster IP any number may then be reachable.
 	portName := backend.Get("port", "name").Text()
-	if portName != "" && findTCPPort(service, "name", portName).IsSet() && (isHeadless(service) || service.Get("spec", "type").Text() == "ExternalName") {
+	hasNoClusterIP := isHeadless(service) || service.Get("spec", "type").Text() == "ExternalName"
+	if portName != "" && hasNoClusterIP && findTCPPort(service, "name", portName).IsSet() {
 		return
 	}
-	finding := rule.Error("%s has no TCP port %d, so the backend is never reached; it has %s", service.Ref(), number, checks.DescribePorts(service))
+	finding := rule.Error("%s has no TCP port %d, so the backend is never reached; it has %s",
+		service.Ref(), number, checks.DescribePorts(service))
 	if meant, found := findTCPPort(service, "targetPort", number).Get("port").Int(); found {
 		finding = finding.WayOut("Write %d: %d is that port's targetPort.", meant, number)
 	}

@@ -3,7 +3,6 @@ package tor
 import (
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
@@ -11,83 +10,63 @@ import (
 	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
-const (
-	torUpstream       = "tor-controller 0.10.0"
-	torServiceRefused = ", so the Service that the controller builds is refused"
-)
+const serviceRefused = ", so the Service that the controller builds is refused"
 
-var onionKinds = []schema.GroupKind{kindOnionService, kindOnionBalancedService}
-
-func isBalanced(onion *manifest.Object) bool {
-	return onion.Kind().GroupKind() == kindOnionBalancedService
-}
-
-// forOnionSpec applies a check to an OnionService's spec, or to the one in an OnionBalancedService's template.
-// v1alpha1 has other fields, and a rule of its own.
-func forOnionSpec(check func(pass *rule.Pass, spec manifest.Field)) func(*rule.Pass) {
-	return func(pass *rule.Pass) {
-		switch {
-		case checks.IsV1alpha1(pass.Object):
-		case isBalanced(pass.Object):
-			check(pass, pass.Get("spec", "template", "spec"))
-		default:
-			check(pass, pass.Get("spec"))
-		}
-	}
-}
-
-var onionAPIVersion = &rule.Rule{
-	ID:       "tor/api-version",
-	Summary:  "An OnionService must be v1alpha2.",
-	Reason:   "The CRD still serves v1alpha1, but stores v1alpha2 and has no conversion. ports and selector are pruned on the way, and an OnionService with no rules is left.",
-	Upstream: torUpstream,
-	Link:     torSource + "apis/tor/v1alpha1/onionservice_types.go",
-	WayOut: "Set apiVersion to tor.k8s.torproject.org/v1alpha2, put the selector into a Service, and give each port an entry under spec.rules " +
-		"with port.number, backend.service.name and backend.service.port.number.",
+var apiVersion = &rule.Rule{
+	ID:      "tor/api-version",
+	Summary: "An OnionService must be v1alpha2.",
+	Reason: "The CRD still serves v1alpha1, but stores v1alpha2 and has no conversion. ports and selector are pruned, which leaves an " +
+		"OnionService with no rules.",
+	Upstream: upstream,
+	Link:     source + "apis/tor/v1alpha1/onionservice_types.go",
+	WayOut: "Set apiVersion to tor.k8s.torproject.org/v1alpha2, put the selector into a Service, and give each port an entry under " +
+		"spec.rules with port.number, backend.service.name and backend.service.port.number.",
 	Phase: rule.Judge,
 	Kinds: onionKinds,
 	Run: func(pass *rule.Pass) {
 		if checks.IsV1alpha1(pass.Object) {
-			pass.Report(pass.Get("apiVersion"), rule.Error("v1alpha1 is stored as v1alpha2 with no conversion, which drops ports and selector, so its Service would have no ports; "+
-				"v1alpha2 has spec.rules instead, each with a port and a backend Service"))
+			pass.Report(pass.Get("apiVersion"), rule.Error("v1alpha1 is stored as v1alpha2 with no conversion, which drops ports and selector, "+
+				"so its Service would have no ports; v1alpha2 has spec.rules instead, each with a port and a backend Service"))
 		}
 	},
 }
 
-var onionMissingRules = &rule.Rule{
+var missingRules = &rule.Rule{
 	ID:      "tor/missing-rules",
 	Summary: "An onion service needs at least one entry under rules.",
-	Reason: "The schema makes rules optional, but the controller builds a Service with one port for each. With none, that Service is refused with spec.ports: Required value, " +
-		"which shows only in the controller's log, and tor is never started. Ports in extraConfig do not count.",
-	Upstream: torUpstream,
-	Link:     torSource + "controllers/tor/onionservice_service.go",
+	Reason: "The schema makes rules optional, but the controller builds a Service with one port for each. With none, that Service is " +
+		"refused with spec.ports: Required value, which shows only in the controller's log, and tor is never started. Ports in extraConfig do " +
+		"not count.",
+	Upstream: upstream,
+	Link:     source + "controllers/tor/onionservice_service.go",
 	WayOut:   "Add a rule with port.number, backend.service.name and backend.service.port.number.",
 	Phase:    rule.Judge,
 	Kinds:    onionKinds,
-	Run: forOnionSpec(func(pass *rule.Pass, spec manifest.Field) {
+	Run: withSpec(func(pass *rule.Pass, spec manifest.Field) {
 		if rules := spec.Get("rules"); rules.IsBlankList() {
 			pass.Report(rules, rule.Error("there are no rules, so its Service would have no ports and be refused (spec.ports: Required value)"))
 		}
 	}),
 }
 
-var onionPortNames = &rule.Rule{
+var portNames = &rule.Rule{
 	ID:       "tor/port-names",
 	Summary:  "Names the unnamed ports of an onion service that has several rules.",
 	Reason:   "Each rule becomes a port of one Service, and a Service with several ports must name them all. The name is port-NUMBER.",
-	Upstream: torUpstream,
-	Link:     torSource + "controllers/tor/onionservice_service.go",
+	Upstream: upstream,
+	Link:     source + "controllers/tor/onionservice_service.go",
 	WayOut:   "Set port.name in each rule.",
 	Phase:    rule.Adjust,
 	Kinds:    onionKinds,
-	Run:      forOnionSpec(nameOnionPorts),
+	Run:      withSpec(namePorts),
 }
 
-func nameOnionPorts(pass *rule.Pass, spec manifest.Field) {
+func namePorts(pass *rule.Pass, spec manifest.Field) {
 	if len(spec.Get("rules").Items()) < 2 {
 		return
 	}
-	ports, taken := spec.Select("rules[].port"), map[string]bool{}
+	ports := spec.Select("rules[].port")
+	taken := map[string]bool{}
 	for _, port := range ports {
 		taken[port.Get("name").Text()] = true
 	}
@@ -97,7 +76,8 @@ func nameOnionPorts(pass *rule.Pass, spec manifest.Field) {
 		if !isInt || checks.IsInvalidPortNumber(port.Get("number")) || numbered[number] {
 			continue
 		}
-		if numbered[number] = true; !port.Get("name").IsBlankText() {
+		numbered[number] = true
+		if !port.Get("name").IsBlankText() {
 			continue
 		}
 		name := fmt.Sprintf("port-%d", number)
@@ -107,29 +87,31 @@ func nameOnionPorts(pass *rule.Pass, spec manifest.Field) {
 		taken[name] = true
 		pass.Set(port.Get("name"), name, rule.Edit{
 			Finding: rule.Warning("named the port %s: with several rules, an unnamed port gets the controller's Service refused", name),
-			Flaw:    rule.Flaw{Cause: "one of several ports has no name" + torServiceRefused, Effect: rule.HasError},
+			Flaw:    rule.Flaw{Cause: "one of several ports has no name" + serviceRefused, Effect: rule.HasError},
 		})
 	}
 }
 
-var onionPorts = &rule.Rule{
-	ID:       "tor/ports",
-	Summary:  "The ports of an onion service's rules must be valid as the ports of one Service.",
-	Reason:   "The schema admits a port with no number, repeated numbers and names, and any text as a name. The Service built from them is refused, and tor is never started.",
-	Upstream: torUpstream,
-	Link:     torSource + "controllers/tor/onionservice_service.go",
+var servicePorts = &rule.Rule{
+	ID:      "tor/ports",
+	Summary: "The ports of an onion service's rules must be valid as the ports of one Service.",
+	Reason: "The schema admits a port with no number, repeated numbers and names, and any text as a name. The Service built from them is " +
+		"refused, and tor is never started.",
+	Upstream: upstream,
+	Link:     source + "controllers/tor/onionservice_service.go",
 	WayOut:   "Give each rule its own port.number from 1 to 65535 and, if there are several, its own lower-case port.name.",
 	Phase:    rule.Judge,
 	Kinds:    onionKinds,
-	Run:      forOnionSpec(checkOnionPorts),
+	Run:      withSpec(checkPorts),
 }
 
-func checkOnionPorts(pass *rule.Pass, spec manifest.Field) {
-	rules, firstUse := spec.Get("rules").Items(), map[string]manifest.Path{}
+func checkPorts(pass *rule.Pass, spec manifest.Field) {
+	rules := spec.Get("rules").Items()
+	firstUse := map[string]manifest.Path{}
 	checkUnique := func(f manifest.Field) {
 		value := fmt.Sprint(f.Key(), " ", f.Value)
 		if first, repeated := firstUse[value]; repeated {
-			pass.Report(f, rule.Error("the port %s is also at %s"+torServiceRefused, value, first))
+			pass.Report(f, rule.Error("the port %s is also at %s"+serviceRefused, value, first))
 		} else {
 			firstUse[value] = f.Path
 		}
@@ -137,16 +119,16 @@ func checkOnionPorts(pass *rule.Pass, spec manifest.Field) {
 	for _, entry := range rules {
 		number, name := entry.Get("port", "number"), entry.Get("port", "name")
 		if checks.IsInvalidPortNumber(number) {
-			pass.Report(number, rule.Error("the port needs a number from 1 to 65535"+torServiceRefused))
+			pass.Report(number, rule.Error("the port needs a number from 1 to 65535"+serviceRefused))
 		} else if _, isInt := number.Int(); isInt {
 			checkUnique(number)
 		}
 		switch {
 		case name.IsBlankText() && len(rules) > 1:
-			pass.Report(name, rule.Error("one of several ports has no name"+torServiceRefused))
+			pass.Report(name, rule.Error("one of several ports has no name"+serviceRefused))
 		case name.Text() == "":
 		case len(validation.IsDNS1123Label(name.Text())) > 0:
-			pass.Report(name, rule.Error("the port name %q is not a DNS label (a-z, 0-9 and inner hyphens, 63 at most)"+torServiceRefused, name.Text()))
+			pass.Report(name, rule.Error("the port name %q is not a DNS label (a-z, 0-9 and inner hyphens, 63 at most)"+serviceRefused, name.Text()))
 		default:
 			checkUnique(name)
 		}

@@ -1,0 +1,114 @@
+package checks
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/state"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Live returns the objects of a kind that the setting cluster shows to exist.
+func Live(pass *rule.Pass, kind schema.GroupKind) inventory.Inventory {
+	if len(pass.Settings.Cluster) == 0 {
+		return nothing
+	}
+	type liveKind struct {
+		cluster *state.Held
+		kind    schema.GroupKind
+	}
+	return inventory.Memo(pass.Objects, liveKind{pass.Cluster.Held, kind}, func() inventory.Inventory {
+		objects, err := pass.Cluster.Held.OfKind(kind)
+		if err != nil {
+			pass.Abort(err)
+		}
+		return inventory.New(objects)
+	})
+}
+
+var nothing = inventory.New(nil)
+
+// MayExist reports whether the input or the cluster has an object, or something that makes it.
+// For a Secret, the rule must read the [inventory.SecretMakerKinds].
+func MayExist(pass *rule.Pass, target inventory.Target) bool {
+	if pass.Objects.MayHave(target) || Live(pass, target.Kind).MayHave(target) {
+		return true
+	}
+	if target.Kind != inventory.Secret {
+		return false
+	}
+	makers := pass.Objects.SecretMakers()
+	return len(makers[target.Key])+len(makers[inventory.Key{Name: target.Name}]) > 0
+}
+
+// InNamespace returns the objects of a kind, of the input and then of the cluster, that may be in a namespace.
+func InNamespace(pass *rule.Pass, kind schema.GroupKind, namespace string) []*manifest.Object {
+	return append(pass.Objects.MayBeIn(kind, namespace), Live(pass, kind).MayBeIn(kind, namespace)...)
+}
+
+// KindPair is a namespaced kind and its cluster-scoped counterpart, such as Issuer and ClusterIssuer.
+type KindPair struct{ Namespaced, ClusterScoped schema.GroupKind }
+
+// Kinds lists both.
+func (p KindPair) Kinds() []schema.GroupKind {
+	return []schema.GroupKind{p.Namespaced, p.ClusterScoped}
+}
+
+// Find returns the object of the input that a reference names, or nil. An empty kind means the namespaced one.
+func (p KindPair) Find(pass *rule.Pass, name, kind string) *manifest.Object {
+	if target, isOfPair := p.target(pass, name, kind); isOfPair {
+		return pass.Objects.Find(target)
+	}
+	return nil
+}
+
+func (p KindPair) target(pass *rule.Pass, name, kind string) (target inventory.Target, isOfPair bool) {
+	key := inventory.Key{Namespace: pass.Object.LiveNamespace(), Name: name}
+	if kind == p.ClusterScoped.Kind {
+		return inventory.TargetAt(p.ClusterScoped, key), true
+	}
+	return inventory.TargetAt(p.Namespaced, key), kind == "" || kind == p.Namespaced.Kind
+}
+
+// CheckReference warns of a reference to an absent object, if the input has that name as the other kind, or has a similar name.
+func (p KindPair) CheckReference(pass *rule.Pass, name manifest.Field, kind, consequence string) {
+	target, isOfPair := p.target(pass, name.Text(), kind)
+	if !isOfPair || target.Name == "" || MayExist(pass, target) {
+		return
+	}
+	other := p.ClusterScoped.Kind
+	if kind == other {
+		other = p.Namespaced.Kind
+	}
+	if p.Find(pass, target.Name, other) != nil {
+		Report(pass, name, rule.Warning("this asks for the %s %q, but the one of the input is of the kind %s, so %s",
+			target.Kind.Kind, target.Name, other, consequence).WayOut("Ask for the kind %s.", other))
+	} else if similar := pass.Objects.SimilarlyNamed(target); len(similar) > 0 {
+		Report(pass, name, rule.Warning("the input has no %s %q, but has %q; unless it exists elsewhere, %s",
+			target.Kind.Kind, target.Name, similar[0].Name(), consequence))
+	}
+}
+
+// EarlierWithSame returns an earlier object of the same kind that claims the same thing as the pass's object, such as one Secret.
+// claimOf returns false for an object that claims nothing. topic names the index, and must be unique to the caller.
+func EarlierWithSame[K comparable](pass *rule.Pass, topic string, claimOf func(*manifest.Object) (K, bool)) *manifest.Object {
+	own, claims := claimOf(pass.Object)
+	if !claims || !argosync.IsApplied(pass.Object) {
+		return nil
+	}
+	first := inventory.Memo(pass.Objects, topic, func() map[K]*manifest.Object {
+		firsts := map[K]*manifest.Object{}
+		for _, o := range pass.Objects.OfKind(pass.Object.Kind().GroupKind()) {
+			if claim, claims := claimOf(o); claims && firsts[claim] == nil && argosync.IsApplied(o) {
+				firsts[claim] = o
+			}
+		}
+		return firsts
+	})[own]
+	if first == nil || first.Name() == pass.Object.Name() {
+		return nil
+	}
+	return first
+}

@@ -1,0 +1,4 @@
+package checks
+
+// Held is to be replaced with Live.
+var Held = Live

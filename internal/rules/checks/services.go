@@ -1,0 +1,66 @@
+package checks
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// CheckGeneratedServiceName reports an object for which the operator would build a Service with an invalid name, NAME plus the suffix.
+func CheckGeneratedServiceName(pass *rule.Pass, suffix string) (refused bool) {
+	at := pass.Get("metadata", "name")
+	name := at.Text()
+	const leadingDigit = "a Service's name cannot start with a digit before Kubernetes 1.36"
+	var cause string
+	switch longest := validation.DNS1035LabelMaxLength - len(suffix); {
+	case name == "":
+	case len(name) > longest:
+		cause = fmt.Sprintf("this name has %d characters, and may have %d", len(name), longest)
+	case strings.Contains(name, "."):
+		cause = "a Service's name cannot hold a dot"
+	case '0' <= name[0] && name[0] <= '9':
+		if cluster, err := version.ParseGeneric(pass.Cluster.KubeVersion); err != nil {
+			pass.Report(at, rule.Warning("the operator's Service %s%s may be refused: "+leadingDigit, name, suffix))
+		} else if cluster.LessThan(version.MajorMinor(1, 36)) {
+			cause = leadingDigit
+		}
+	}
+	if cause != "" {
+		pass.Report(at, rule.Error("the operator's Service %s%s is refused: %s", name, suffix, cause))
+	}
+	return cause != ""
+}
+
+// IsAlphanumeric reports whether r is an ASCII letter or digit.
+func IsAlphanumeric(r rune) bool {
+	return ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z') || ('0' <= r && r <= '9')
+}
+
+// DescribePorts lists a Service's ports for a message.
+func DescribePorts(service *manifest.Object) string {
+	var ports []string
+	for _, port := range service.Get("spec", "ports").Items() {
+		number, _ := port.Get("port").Int()
+		name := "unnamed"
+		if port.Get("name").Text() != "" {
+			name = strconv.Quote(port.Get("name").Text())
+		}
+		ports = append(ports, fmt.Sprintf("%d (%s)", number, name))
+	}
+	if len(ports) == 0 {
+		return "no ports"
+	}
+	return rule.InWords(ports)
+}
+
+// IsInvalidPortNumber reports whether a port is missing or out of range.
+func IsInvalidPortNumber(f manifest.Field) bool {
+	number, isInt := f.Int()
+	return !f.IsSet() || (isInt && (number < 1 || number > 65535))
+}
