@@ -49,9 +49,8 @@ func (s Source) decode() (text []byte, original encoding, err error) {
 		}
 		// The decoder puts U+FFFD in the place of damage, and does not report it.
 		if again := original.encode(text); !bytes.Equal(again, s.Data) {
-			intact := s.Data[:commonPrefixLen(again, s.Data)/2*2]
-			text, _ = Source{Data: intact}.Text()
-			return text, original, s.errorAfter(text, "the UTF-16 text is damaged or cut short")
+			intact, _ := Source{Data: s.Data[:commonPrefixLen(again, s.Data)/2*2]}.Text()
+			return text, original, s.errorAfter(intact, "the UTF-16 text is damaged or cut short")
 		}
 	}
 	if bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 {
@@ -60,6 +59,8 @@ func (s Source) decode() (text []byte, original encoding, err error) {
 	}
 	if before, _, found := bytes.Cut(text, []byte{0}); found {
 		err = s.errorAfter(before, "this is binary data, not YAML or JSON in UTF-8 or in UTF-16 with a byte order mark")
+		// Without this, a search would pass over a manifest in UTF-16 with no mark, and nobody would see the error.
+		text = bytes.ToValidUTF8(bytes.ReplaceAll(text, []byte{0}, nil), nil)
 	} else if !utf8.Valid(text) {
 		err = s.errorAfter(validPrefix(text), "the text is not valid UTF-8; save the file as UTF-8")
 	}

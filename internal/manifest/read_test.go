@@ -248,3 +248,15 @@ func TestTextDoesNotCopyPlainUTF8(t *testing.T) {
 		t.Errorf("the text was copied, or failed: %v", err)
 	}
 }
+
+// A walk through a folder reports the error of a file only if the file looks like a manifest.
+func TestTheKeysOfBadlyEncodedTextCanBeFound(t *testing.T) {
+	for name, data := range map[string]string{
+		"UTF-16 with no mark":   inUTF16(binary.BigEndian, "# é\n"+first)[2:],
+		"damage above the keys": "\xFF\xFE#\x00\x00\xD8" + inUTF16(binary.LittleEndian, "\n"+first)[2:],
+	} {
+		if text, err := (Source{Data: []byte(data)}).Text(); err == nil || !strings.HasSuffix(string(text), "\n"+first) {
+			t.Errorf("%s: got %q, %v", name, text, err)
+		}
+	}
+}
