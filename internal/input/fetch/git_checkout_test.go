@@ -118,6 +118,7 @@ func TestAtReplacesTheWorkingTree(t *testing.T) {
 }
 
 func TestGivenRepositories(t *testing.T) {
+	testenv.Slow(t)
 	c := newClone(t)
 	plain := filepath.Join(c.dir, "plain")
 	write(t, filepath.Join(plain, "version"), "plain")
@@ -132,6 +133,7 @@ func TestGivenRepositories(t *testing.T) {
 }
 
 func TestCheckoutsOwnTokenIsUsed(t *testing.T) {
+	testenv.Slow(t)
 	isolate(t)
 	root, dir := t.TempDir(), t.TempDir()
 	upstream(t, root)

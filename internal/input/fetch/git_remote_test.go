@@ -88,6 +88,7 @@ func TestKustomizeTakesARangeForAName(t *testing.T) {
 }
 
 func TestInsteadOf(t *testing.T) {
+	testenv.Slow(t)
 	home, root := isolate(t), t.TempDir()
 	upstream(t, root)
 	s := serve(t, http.NotFound)
