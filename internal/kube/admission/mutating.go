@@ -6,7 +6,6 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"sync"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -44,10 +43,8 @@ type mutatingPolicy struct {
 	*mutatingProgram
 }
 
-// mutatingProgram is a policy's expressions. Chains share it, so that a live policy is compiled once.
 type mutatingProgram struct {
 	spec registrationv1.MutatingAdmissionPolicySpec
-	once func() (conditions, error)
 
 	// These are set once the policy is compiled.
 	compiler *plugincel.CompositedCompiler
@@ -68,18 +65,10 @@ func loadMutatingPolicies(c *Chain) step {
 	for _, e := range entries {
 		spec := e.value.Spec
 		common := policySpec{spec.MatchConstraints, spec.FailurePolicy, spec.ParamKind, len(spec.Mutations), spec.String}
-		bound := bind(c, MutatingPolicy, e, common, bindings[e.name])
-		if bound == nil {
-			continue
+		if bound, program := bind(c, MutatingPolicy, e, common, bindings[e.name], &mutatingProgram{spec: spec}); bound != nil {
+			s.policies = append(s.policies, mutatingPolicy{bound, program})
+			c.mutators = append(c.mutators, bound)
 		}
-		program := derived(c, e, func() *mutatingProgram {
-			program := &mutatingProgram{spec: spec}
-			program.once = sync.OnceValues(program.compile)
-			return program
-		})
-		bound.compiled = program.once
-		s.policies = append(s.policies, mutatingPolicy{bound, program})
-		c.mutators = append(c.mutators, bound)
 	}
 	c.dependsOnOrder = c.dependsOnOrder || len(s.policies) > 1
 	return s

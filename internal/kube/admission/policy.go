@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -54,19 +55,32 @@ type binding struct {
 	flaw    flaw
 }
 
-// bind returns nil for a policy that does nothing. The caller sets compiled.
-func bind[T any](c *Chain, plugin Plugin, e entry[T], spec policySpec, bindings []binding) *boundPolicy {
+// program is the expressions of a policy.
+type program interface {
+	// compile returns the match conditions, and keeps the rest.
+	compile() (conditions, error)
+}
+
+// sharedProgram lets all chains use one program for a live policy, so that it is compiled once.
+type sharedProgram[P program] struct {
+	program  P
+	compiled func() (conditions, error)
+}
+
+// bind returns nil for a policy that does nothing. Otherwise it also returns the program to run, which may be another chain's.
+func bind[T any, P program](c *Chain, plugin Plugin, e entry[T], spec policySpec, bindings []binding, fresh P) (*boundPolicy, P) {
 	if len(bindings) == 0 || (e.isApplied && !spec.hasRules()) {
-		return nil
+		return nil, fresh
 	}
 	c.isInUse, c.hasPolicies = true, true
 	// Searching the text spares compiling a policy that no request matches.
 	c.readsAnnotations = c.readsAnnotations || derived(c, e, func() bool { return strings.Contains(spec.text(), "annotations") })
+	shared := derived(c, e, func() sharedProgram[P] { return sharedProgram[P]{fresh, sync.OnceValues(fresh.compile)} })
 	return &boundPolicy{
-		plugin: plugin, name: e.name, scope: newScope(spec.constraints), bindings: bindings,
+		plugin: plugin, name: e.name, scope: newScope(spec.constraints), bindings: bindings, compiled: shared.compiled,
 		failsOpen:  spec.failurePolicy != nil && *spec.failurePolicy == registrationv1.Ignore,
 		parameters: c.parametersOf(spec.paramKind), flaw: flawOfPolicy(c, e, spec),
-	}
+	}, shared.program
 }
 
 // invocation is one run of a policy, with one binding and one parameter.

@@ -43,7 +43,7 @@ func (c *Chain) mutateUpdate(ctx context.Context, assumed scenario, request Requ
 			return one.Object
 		}
 		m.By = r.lastChange.by
-		m.HoldsSecret = m.HoldsSecret || r.mayHaveSecret
+		m.MayHaveSecret = m.MayHaveSecret || r.mayHaveSecret
 		return object
 	}
 	if request.OldIsWritten {

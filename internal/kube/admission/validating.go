@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -34,10 +33,8 @@ type validatingPolicy struct {
 	*validatingProgram
 }
 
-// validatingProgram is a policy's expressions. Chains share it, so that a live policy is compiled once.
 type validatingProgram struct {
 	spec registrationv1.ValidatingAdmissionPolicySpec
-	once func() (conditions, error)
 
 	// These are set once the policy is compiled.
 	validator                        validating.Validator
@@ -58,17 +55,9 @@ func loadValidatingPolicies(c *Chain) step {
 		spec := e.value.Spec
 		expressions := len(spec.Validations) + len(spec.AuditAnnotations)
 		common := policySpec{spec.MatchConstraints, spec.FailurePolicy, spec.ParamKind, expressions, spec.String}
-		bound := bind(c, ValidatingPolicy, e, common, bindings[e.name])
-		if bound == nil {
-			continue
+		if bound, program := bind(c, ValidatingPolicy, e, common, bindings[e.name], &validatingProgram{spec: spec}); bound != nil {
+			s.policies = append(s.policies, validatingPolicy{bound, program})
 		}
-		program := derived(c, e, func() *validatingProgram {
-			program := &validatingProgram{spec: spec}
-			program.once = sync.OnceValues(program.compile)
-			return program
-		})
-		bound.compiled = program.once
-		s.policies = append(s.policies, validatingPolicy{bound, program})
 	}
 	return s
 }

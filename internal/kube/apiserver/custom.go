@@ -82,10 +82,7 @@ func (c *custom) judge(request Request) Verdict {
 		_, isStored := e.Path.In(stored)
 		return e.Cause == Pruned && isStored
 	})
-	defaulting.Default(stored, c.version.Structural)
-	if c.webhook != nil {
-		c.webhook(stored)
-	}
+	c.setDefaults(stored)
 	found := validateCreate(c.strategy(), c.kind, &unstructured.Unstructured{Object: stored}, namespace)
 	refusals = append(refusals, found.refusals(object, c.kind)...)
 
@@ -93,6 +90,14 @@ func (c *custom) judge(request Request) Verdict {
 		edits = nil
 	}
 	return Verdict{Refusals: append(malformed, unrelatedTo(undecodable, refusals)...), Warnings: placed(found.warnings, object), Edits: edits}
+}
+
+// setDefaults fills in those of the schema, and then those of the operator's webhook.
+func (c *custom) setDefaults(object map[string]any) {
+	defaulting.Default(object, c.version.Structural)
+	if c.webhook != nil {
+		c.webhook(object)
+	}
 }
 
 // schemaEdits finds the defaults that are missing inside atomic values, and the fields that are accepted and then pruned.

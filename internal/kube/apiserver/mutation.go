@@ -16,8 +16,8 @@ type Mutation struct {
 	Object, Old map[string]any
 	// By names a policy that has changed one of them.
 	By string
-	// HoldsSecret says that a Secret's values may now be in any field.
-	HoldsSecret bool
+	// MayHaveSecret says that a Secret's values may have been copied into any field.
+	MayHaveSecret bool
 	// Certainty is doubtful if something that is not evaluated may change the object too.
 	Certainty
 }
@@ -35,7 +35,7 @@ func (u *update) onceMutated(strategy deploy.Strategy, merged, old map[string]an
 		stored, invalid, err := u.validate(strategy, m.Object, m.Old)
 		switch left := u.explain(strategy, invalid, m.Old, stored); {
 		case err != nil:
-		case u.old.isLive && !m.HoldsSecret:
+		case u.old.isLive && !m.MayHaveSecret:
 			refusals = left
 		default:
 			// An old object as written may be older than the policy.

@@ -22,17 +22,27 @@ func patched(strategies strategicpatch.LookupPatchMeta, lastApplied, sent, live 
 	if err := errors.Join(originalErr, modifiedErr, currentErr); err != nil {
 		return nil, err
 	}
-	var result []byte
-	if strategies == nil {
-		result, err = afterMergePatch(original, modified, current)
-	} else {
-		result, err = afterStrategicPatch(strategies, original, modified, current)
-	}
+	result, err := threeWayPatch(strategies, original, modified, current)
 	if err != nil {
 		return nil, err
 	}
 	err = kjson.Unmarshal(result, &merged)
 	return merged, err
+}
+
+func threeWayPatch(strategies strategicpatch.LookupPatchMeta, original, modified, current []byte) ([]byte, error) {
+	if strategies == nil {
+		patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
+		if err != nil {
+			return nil, err
+		}
+		return jsonpatch.MergePatch(current, patch)
+	}
+	patch, err := strategicpatch.CreateThreeWayMergePatch(original, modified, current, strategies, true)
+	if err != nil {
+		return nil, err
+	}
+	return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(current, patch, strategies)
 }
 
 // crossesDuplicateKeys reports whether a path leads through a list in which two items have the same merge key, such as two
@@ -60,20 +70,4 @@ func crossesDuplicateKeys(shape *schema.Shape, object map[string]any, path manif
 		shape = shape.Element
 	}
 	return false
-}
-
-func afterMergePatch(original, modified, current []byte) ([]byte, error) {
-	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
-	if err != nil {
-		return nil, err
-	}
-	return jsonpatch.MergePatch(current, patch)
-}
-
-func afterStrategicPatch(strategies strategicpatch.LookupPatchMeta, original, modified, current []byte) ([]byte, error) {
-	patch, err := strategicpatch.CreateThreeWayMergePatch(original, modified, current, strategies, true)
-	if err != nil {
-		return nil, err
-	}
-	return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(current, patch, strategies)
 }

@@ -58,10 +58,7 @@ func (c customStorage) read(object map[string]any, strategy deploy.Strategy) (ru
 	if invalid := objectmeta.Coerce(nil, object, c.version.Structural, true, false); invalid != nil {
 		return nil, invalid
 	}
-	defaulting.Default(object, c.version.Structural)
-	if c.webhook != nil {
-		c.webhook(object)
-	}
+	c.setDefaults(object)
 	return &unstructured.Unstructured{Object: object}, nil
 }
 

@@ -180,7 +180,8 @@ func (u *update) merge(strategy deploy.Strategy, old, applied map[string]any) (m
 }
 
 // validate does what the server's generic store does with an update between decoding and writing.
-func (u *update) validate(strategy deploy.Strategy, merged, stored map[string]any) (after map[string]any, invalid field.ErrorList, err error) {
+// It returns the object as it would be stored, and the errors that prevent that.
+func (u *update) validate(strategy deploy.Strategy, merged, stored map[string]any) (map[string]any, field.ErrorList, error) {
 	object, objectErr := u.storage.read(merged, strategy)
 	old, oldErr := u.storage.read(stored, deploy.UnknownStrategy)
 	updates, canUpdate := u.storage.restStrategy().(rest.RESTUpdateStrategy)
@@ -198,7 +199,7 @@ func (u *update) validate(strategy deploy.Strategy, merged, stored map[string]an
 	had.SetResourceVersion("1")
 
 	ctx := requestContext("update", u.kind, u.namespace)
-	invalid = beginUpdate(object, old)
+	invalid := beginUpdate(object, old)
 	if len(invalid) == 0 {
 		updates.PrepareForUpdate(ctx, object, old)
 		invalid = rest.ValidateUpdate(ctx, object, old, updates)
@@ -207,6 +208,6 @@ func (u *update) validate(strategy deploy.Strategy, merged, stored map[string]an
 		updates.Canonicalize(object)
 	}
 	metadata.SetResourceVersion("")
-	after, err = u.storage.readBack(object)
+	after, err := u.storage.readBack(object)
 	return after, invalid[:min(len(invalid), maxErrors)], err
 }

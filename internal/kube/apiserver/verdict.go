@@ -75,7 +75,7 @@ func (r Refusal) isSameAs(other Refusal) bool {
 	return r.Message == other.Message && slices.Equal(r.Path, other.Path)
 }
 
-// Exception is a set of circumstances in which a [Refusal] does not hold.
+// Exception is a set of circumstances in which a [Refusal] does not apply.
 type Exception uint8
 
 const (
