@@ -178,7 +178,7 @@ func (p *boundPolicy) skip(r *review, clause string) {
 
 // seesSecret reports whether the object or the parameter is a Secret, so that any text that an expression makes may quote it.
 func (p *boundPolicy) seesSecret(r *review) bool {
-	return redact.IsSecretKind(r.Kind.Kind) || (p.parameters != nil && redact.IsSecretKind(p.parameters.name.Kind))
+	return redact.IsSecret(r.Kind.GroupKind(), nil) || (p.parameters != nil && redact.IsSecret(p.parameters.name.GroupKind(), nil))
 }
 
 // describeFailure returns the error of an expression, unless that may quote a Secret.

@@ -94,7 +94,7 @@ func (u *update) refusedAsNew(strategy deploy.Strategy, object map[string]any) [
 func (u *update) conflict(cause ConflictCause, path manifest.Path, old, stored map[string]any) *Conflict {
 	before, _ := path.In(old)
 	after, _ := path.In(stored)
-	isSecret := redact.IsSecretKind(u.kind.Kind) && !redact.IsPublic(path.Steps())
+	isSecret := redact.IsSecret(u.kind.GroupKind(), nil) && !redact.IsPublic(path.Steps())
 	if isSecret || len(path) == 0 || reflect.DeepEqual(before, after) {
 		return &Conflict{Cause: cause}
 	}

@@ -29,7 +29,7 @@ func (f createResult) refusals(object map[string]any, kind kschema.GroupVersionK
 		if !isShortScalar(invalid.BadValue) {
 			shown.BadValue = field.OmitValueType{}
 		}
-		if key, isData := strings.CutPrefix(invalid.Field, "data["); isData && redact.IsSecretKind(kind.Kind) {
+		if key, isData := strings.CutPrefix(invalid.Field, "data["); isData && redact.IsSecret(kind.GroupKind(), nil) {
 			path, shown = inSecretData(object, strings.TrimSuffix(key, "]"), *invalid)
 		}
 		refusal := Refusal{Path: path, Message: shown.ErrorBody(), errorType: invalid.Type}

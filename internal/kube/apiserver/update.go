@@ -141,7 +141,7 @@ func (u *update) refusedUnmerged(strategy deploy.Strategy) []Refusal {
 func (u *update) attempt(strategy deploy.Strategy, old, applied map[string]any) (Verdict, error) {
 	merged, err := u.merge(strategy, old, applied)
 	switch {
-	case err != nil && strategy == deploy.ClientSide && !redact.IsSecretKind(u.kind.Kind): // The error may quote values.
+	case err != nil && strategy == deploy.ClientSide && !redact.IsSecret(u.kind.GroupKind(), nil): // The error may quote values.
 		message := fmt.Sprintf("the patch cannot be made: %.200v", err)
 		return Verdict{Old: old, Refusals: []Refusal{{Message: message, Conflict: &Conflict{Cause: Merged}}}}, nil
 	case err != nil:
