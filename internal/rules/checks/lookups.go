@@ -3,7 +3,6 @@ package checks
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/state"
@@ -16,11 +15,11 @@ func Live(pass *rule.Pass, kind schema.GroupKind) inventory.Inventory {
 		return nothing
 	}
 	type liveKind struct {
-		cluster *state.Held
+		cluster state.Store
 		kind    schema.GroupKind
 	}
-	return inventory.Memo(pass.Objects, liveKind{pass.Cluster.Held, kind}, func() inventory.Inventory {
-		objects, err := pass.Cluster.Held.OfKind(kind)
+	return inventory.Memo(pass.Objects, liveKind{pass.Cluster.Live, kind}, func() inventory.Inventory {
+		objects, err := pass.Cluster.Live.List(kind)
 		if err != nil {
 			pass.Abort(err)
 		}
@@ -95,13 +94,13 @@ func (p KindPair) CheckReference(pass *rule.Pass, name manifest.Field, kind, con
 // claimOf returns false for an object that claims nothing. topic names the index, and must be unique to the caller.
 func EarlierWithSame[K comparable](pass *rule.Pass, topic string, claimOf func(*manifest.Object) (K, bool)) *manifest.Object {
 	own, claims := claimOf(pass.Object)
-	if !claims || !argosync.IsApplied(pass.Object) {
+	if !claims || !pass.Schedule(pass.Object).IsApplied {
 		return nil
 	}
 	first := inventory.Memo(pass.Objects, topic, func() map[K]*manifest.Object {
 		firsts := map[K]*manifest.Object{}
 		for _, o := range pass.Objects.OfKind(pass.Object.Kind().GroupKind()) {
-			if claim, claims := claimOf(o); claims && firsts[claim] == nil && argosync.IsApplied(o) {
+			if claim, claims := claimOf(o); claims && firsts[claim] == nil && pass.Schedule(o).IsApplied {
 				firsts[claim] = o
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
@@ -60,7 +59,7 @@ type keyList struct {
 func allKeysOf(pass *rule.Pass, target inventory.Target) keyList {
 	var all keyList
 	for _, o := range pass.Objects.Copies(target.Kind, target.Key) {
-		if inventory.IsFilledInLater(o) || argosync.IsPartial(o) || !argosync.IsApplied(o) {
+		if schedule := pass.Schedule(o); !schedule.IsApplied || schedule.StatesPartial || inventory.IsFilledInLater(o) {
 			return keyList{}
 		}
 		all = keyList{o, append(all.keys, inventory.KeysOf(o)...)}

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -31,7 +30,7 @@ var routeParent = &rule.Rule{
 			if reference.Kind != inventory.Gateway || !reference.At.Path.Under("spec", "parentRefs") {
 				continue
 			}
-			if gateway := pass.Objects.Find(reference.Target); gateway != nil && !argosync.IsPartial(gateway) {
+			if gateway := pass.Objects.Find(reference.Target); gateway != nil && !pass.Schedule(gateway).StatesPartial {
 				checkParent(pass, pass.Object.At(reference.At.Path[:len(reference.At.Path)-1]), gateway)
 			}
 		}

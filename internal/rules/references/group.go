@@ -5,7 +5,6 @@ package references
 import (
 	"embed"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 )
 
@@ -38,7 +37,7 @@ const (
 // whenComplete skips objects that no sync applies, such as test hooks, and those that may be only a partial apply to a live object.
 func whenComplete(check func(*rule.Pass)) func(*rule.Pass) {
 	return func(pass *rule.Pass) {
-		if argosync.IsApplied(pass.Object) && !argosync.IsPartial(pass.Object) {
+		if schedule := pass.Schedule(pass.Object); schedule.IsApplied && !schedule.StatesPartial {
 			check(pass)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -81,10 +80,10 @@ func portsBehind(pass *rule.Pass, selector labels.Set) podPorts {
 	ports := podPorts{has: map[namedPort]bool{}}
 	for match := range selectedBy(pass, pass.Object, selector) {
 		workload := match.Object
-		if argosync.IsPartial(workload) || inventory.AsksForSidecar(workload) {
+		if pass.Schedule(workload).StatesPartial || inventory.AsksForSidecar(workload) {
 			return podPorts{}
 		}
-		if ports.workload == nil && serves(workload) && workload.LiveNamespace() == pass.Object.LiveNamespace() {
+		if ports.workload == nil && serves(pass, workload) && workload.LiveNamespace() == pass.Object.LiveNamespace() {
 			ports.workload = workload
 		}
 		for _, container := range inventory.RunningContainersOf(workload) {
@@ -175,7 +174,7 @@ func checkBackendPorts(pass *rule.Pass) {
 		}
 		seen[one] = true
 		service := pass.Objects.Find(reference.Target)
-		if service != nil && !argosync.IsPartial(service) && service.Get("spec", "type").Text() != "ExternalName" {
+		if service != nil && !pass.Schedule(service).StatesPartial && service.Get("spec", "type").Text() != "ExternalName" {
 			checkBackendPort(pass, reference.Port, service)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
 
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -44,9 +43,8 @@ func selectorOf(service *manifest.Object) labels.Set {
 }
 
 // serves is false for Jobs and hooks. Their Pods are short-lived, and often share labels with the Pods that a Service is meant for.
-func serves(workload *manifest.Object) bool {
-	_, isHook := argosync.Phases(workload)
-	return !isHook && workload.Kind().Group != "batch"
+func serves(pass *rule.Pass, workload *manifest.Object) bool {
+	return !pass.Schedule(workload).IsHook && workload.Kind().Group != "batch"
 }
 
 func checkSelector(pass *rule.Pass) {
@@ -82,7 +80,7 @@ func candidatesFor(pass *rule.Pass, selector labels.Set) []*manifest.Object {
 			found = append(found, fewMatches(pass, allBut(selector, key))...)
 		}
 	}
-	return slices.DeleteFunc(found, func(o *manifest.Object) bool { return !pass.InSameApp(o) || !serves(o) })
+	return slices.DeleteFunc(found, func(o *manifest.Object) bool { return !pass.InSameApp(o) || !serves(pass, o) })
 }
 
 // allBut returns the selector without one label. If that was its only label, any value of it matches.

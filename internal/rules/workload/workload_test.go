@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
@@ -18,7 +18,7 @@ func TestStatefulSetName(t *testing.T) {
 		{Name: "fits a rare hash", Input: named(56, ""), Want: []string{"warning"}},
 		{Name: "too long", Input: named(57, ""), Want: []string{"error ... 57 characters"}},
 		{Name: "no Pods", Input: named(57, "replicas: 0"), Want: []string{"warning"}},
-		{Name: "in Argo CD", Input: named(57, ""), Host: rule.Host{InArgoCD: true}, Want: []string{"warning ... passed on"}},
+		{Name: "in Argo CD", Input: named(57, ""), App: deploy.App{GatesSync: true}, Want: []string{"warning ... passed on"}},
 		{Name: "the server's to refuse", Input: named(64, "")},
 	})
 }

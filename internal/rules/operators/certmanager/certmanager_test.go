@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
@@ -63,7 +63,7 @@ func TestCertificate(t *testing.T) {
 	RunCases(t, "cert-manager/certificate", []Case{
 		{Name: "no names", Input: object("Certificate", "c", "secretName: A_b"), Want: []string{"no commonName", "not a valid name for a Secret"}},
 		{Name: "no CN", Input: object("Certificate", "c", "secretName: s, literalSubject: O=a"), Want: []string{"no CN"}},
-		{Name: "in Argo CD", Input: certificate("duration: 1d"), Host: rule.Host{InArgoCD: true}, Want: []string{"warning ... passed on"}},
+		{Name: "in Argo CD", Input: certificate("duration: 1d"), App: deploy.App{GatesSync: true}, Want: []string{"warning ... passed on"}},
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/deploy/kubectl"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -131,7 +131,7 @@ func moveMonitor(pass *rule.Pass, missed missedTargets, flaw rule.Flaw) {
 	counts[from]--
 	counts[inventory.KeyOf(pass.Object)]++
 	origin := cmp.Or(from.Namespace, "(no namespace)")
-	if at := pass.Get("metadata", "annotations", movedFromAnnotation); argosync.CanAnnotate(pass.Object, at.Key(), origin) {
+	if at := pass.Get("metadata", "annotations", movedFromAnnotation); kubectl.CanAnnotate(pass.Object, at.Key(), origin) {
 		pass.Set(at, origin, rule.Edit{Finding: rule.Info("noted the namespace that the monitor came from")})
 	}
 	if len(before) > 0 {
