@@ -14,7 +14,7 @@ var RequestKinds = append([]schema.GroupKind{inventory.LimitRange}, inventory.Wo
 // CheckContainer warns if an autoscaler's workload lacks the container that a metric or trigger names, and then returns false.
 func CheckContainer(pass *rule.Pass, name manifest.Field, namedBy string) (mayExist bool) {
 	workload := pass.Objects.ScaledBy(pass.Object)
-	if workload == nil || pass.Schedule(workload).StatesPartial || !inventory.LacksContainer(workload, name.Text()) {
+	if workload == nil || pass.Schedule(workload).IsPartial || !inventory.LacksContainer(workload, name.Text()) {
 		return true
 	}
 	Report(pass, name, rule.Warning("%s has no container %q, so the autoscaler cannot use this %s", workload.Ref(), name.Text(), namedBy).
@@ -28,7 +28,7 @@ func CheckRequests(pass *rule.Pass, at manifest.Field, resource, container, cons
 		return
 	}
 	workload := pass.Objects.ScaledBy(pass.Object)
-	if workload == nil || pass.Schedule(workload).StatesPartial {
+	if workload == nil || pass.Schedule(workload).IsPartial {
 		return
 	}
 	if container == "" && requests(inventory.PodTemplateOf(workload).Get("spec"), resource) {

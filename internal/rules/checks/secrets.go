@@ -59,7 +59,7 @@ type keyList struct {
 func allKeysOf(pass *rule.Pass, target inventory.Target) keyList {
 	var all keyList
 	for _, o := range pass.Objects.Copies(target.Kind, target.Key) {
-		if schedule := pass.Schedule(o); !schedule.IsApplied || schedule.StatesPartial || inventory.IsFilledInLater(o) {
+		if schedule := pass.Schedule(o); !schedule.IsApplied || schedule.IsPartial || inventory.IsFilledInLater(o) {
 			return keyList{}
 		}
 		all = keyList{o, append(all.keys, inventory.KeysOf(o)...)}

@@ -30,7 +30,7 @@ var routeParent = &rule.Rule{
 			if reference.Kind != inventory.Gateway || !reference.At.Path.Under("spec", "parentRefs") {
 				continue
 			}
-			if gateway := pass.Objects.Find(reference.Target); gateway != nil && !pass.Schedule(gateway).StatesPartial {
+			if gateway := pass.Objects.Find(reference.Target); gateway != nil && !pass.Schedule(gateway).IsPartial {
 				checkParent(pass, pass.Object.At(reference.At.Path[:len(reference.At.Path)-1]), gateway)
 			}
 		}

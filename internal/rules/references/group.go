@@ -37,7 +37,7 @@ const (
 // whenComplete skips objects that no sync applies, such as test hooks, and those that may be only a partial apply to a live object.
 func whenComplete(check func(*rule.Pass)) func(*rule.Pass) {
 	return func(pass *rule.Pass) {
-		if schedule := pass.Schedule(pass.Object); schedule.IsApplied && !schedule.StatesPartial {
+		if schedule := pass.Schedule(pass.Object); schedule.IsApplied && !schedule.IsPartial {
 			check(pass)
 		}
 	}

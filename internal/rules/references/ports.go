@@ -80,7 +80,7 @@ func portsBehind(pass *rule.Pass, selector labels.Set) podPorts {
 	ports := podPorts{has: map[namedPort]bool{}}
 	for match := range selectedBy(pass, pass.Object, selector) {
 		workload := match.Object
-		if pass.Schedule(workload).StatesPartial || inventory.AsksForSidecar(workload) {
+		if pass.Schedule(workload).IsPartial || inventory.AsksForSidecar(workload) {
 			return podPorts{}
 		}
 		if ports.workload == nil && serves(pass, workload) && workload.LiveNamespace() == pass.Object.LiveNamespace() {
@@ -174,7 +174,7 @@ func checkBackendPorts(pass *rule.Pass) {
 		}
 		seen[one] = true
 		service := pass.Objects.Find(reference.Target)
-		if service != nil && !pass.Schedule(service).StatesPartial && service.Get("spec", "type").Text() != "ExternalName" {
+		if service != nil && !pass.Schedule(service).IsPartial && service.Get("spec", "type").Text() != "ExternalName" {
 			checkBackendPort(pass, reference.Port, service)
 		}
 	}

@@ -4,6 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/deploy/kubectl"
+	"github.com/preadmit/preadmit/internal/manifest"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 )
 
@@ -306,4 +309,22 @@ func TestAutoscalerRequests(t *testing.T) {
 		"containerResource: {name: cpu, container: istio-proxy, target: {averageUtilization: 1}}", "",
 	))
 	RunCases(t, "references/autoscaler-requests", []Case{{Name: "the cluster's defaults", Input: autoscaler("") + bare, Settings: Holding(t, defaults)}})
+}
+
+// partialApp is a deployer for an Application with the sync option Validate=false.
+type partialApp struct{ kubectl.Deployer }
+
+func (partialApp) Schedule(*manifest.Object) deploy.Schedule {
+	return deploy.Schedule{IsApplied: true, IsPartial: true}
+}
+
+func TestPartialObjectsAreSkipped(t *testing.T) {
+	// The live container may have the port.
+	probing := deployment("shop/web", "", "readinessProbe: {httpGet: {port: http}}", "")
+	partial := strings.Replace(probing, "metadata:\n", "metadata:\n  annotations: {argocd.argoproj.io/sync-options: Validate=false}\n", 1)
+	RunCases(t, "references/probe-port", []Case{
+		{Name: "complete", Input: probing, Want: []string{`no port named "http"`}},
+		{Name: "the object has the option", Input: partial},
+		{Name: "the app has the option", Input: probing, App: deploy.App{Deployer: partialApp{}}},
+	})
 }
