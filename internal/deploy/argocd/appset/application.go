@@ -32,7 +32,8 @@ func (e *expander) application(override manifest.Field, set parameters) (map[str
 	}
 	app := e.assemble(template)
 	metadata := manifest.Field{Value: app}.Get("metadata")
-	if len(set) > 0 && metadata.Get("finalizers").Len() == 0 && !spec.Get("syncPolicy", "preserveResourcesOnDeletion").IsTrue() {
+	preservesResources := spec.Get("syncPolicy", "preserveResourcesOnDeletion").IsTrue()
+	if len(set) > 0 && metadata.Get("finalizers").Len() == 0 && !preservesResources {
 		metadata.Map()["finalizers"] = []any{argoapi.ResourcesFinalizer}
 	}
 
@@ -72,7 +73,7 @@ func (e *expander) assemble(from manifest.Field) map[string]any {
 	return map[string]any{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec}
 }
 
-// overlay gives top's fields, and base's where top's are empty. Lists and valuesObject are taken whole.
+// overlay gives top's fields, and base's where top's are empty. Lists and valuesObject are not merged.
 func overlay(top, base any) any {
 	topFields, isTopMap := top.(map[string]any)
 	baseFields, isBaseMap := base.(map[string]any)
@@ -105,7 +106,8 @@ func isEmpty(value any) bool {
 func inOverride(err error, template manifest.Path, override manifest.Field) error {
 	if at, hasPath := errors.AsType[*Error](err); hasPath {
 		below := at.Path[len(template):]
-		if value, _ := below.In(override.Value); !isEmpty(value) {
+		value, _ := below.In(override.Value)
+		if !isEmpty(value) {
 			return &Error{slices.Concat(override.Path, below), at.Err}
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestWholeApplication(t *testing.T) {
+func TestCompleteApplication(t *testing.T) {
 	set := decode(t, `
 metadata: {name: set, namespace: argocd}
 spec:

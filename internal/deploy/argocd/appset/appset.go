@@ -4,8 +4,12 @@
 // template and the templatePatch once. Parameters keep the Go types that they have in Argo CD,
 // since templates and merges can tell them apart: numbers are floats, labels are map[string]string.
 //
-// An ApplicationSet is untrusted. Its templates reach no file, variable or host, and one budget
-// bounds the time and memory of the whole expansion.
+// Start at [Expand]. generator.go runs the generators, and application.go fills the template.
+//
+// An ApplicationSet is untrusted. Its templates cannot read files, the environment or the network, and one budget bounds
+// the time and memory of an expansion (budget.go). meter.go makes a Go template charge that budget as it runs, and cost.go
+// prices the template functions. A worker process would need none of this, but costs more to start than most runs spend
+// here, and could stop a runaway template only by the clock, with a result that depends on the machine.
 package appset
 
 import (
@@ -40,8 +44,6 @@ type Environment struct {
 type Expansion struct {
 	Applications []Application
 	Skipped      []Skipped
-	// UsesClusters says that the result depends on Environment.Clusters.
-	UsesClusters bool
 	// Unmatched holds the clusters generators that never matched a cluster.
 	Unmatched []manifest.Path
 }
@@ -88,8 +90,8 @@ type expander struct {
 // Expand generates the Applications of set, which it does not change. Its error is an *Error.
 //
 // As in Argo CD, a failed generator or template leaves no Applications at all, while an
-// Application with no name, no project or a duplicate name is left out alone. In that case
-// Expand returns the others beside the first such error.
+// Application with no name, no project or a duplicate name is the only one left out.
+// Expand then returns the others together with the first such error.
 func Expand(ctx context.Context, set map[string]any, env Environment) (Expansion, error) {
 	env.MaxApps = cmp.Or(env.MaxApps, DefaultMaxApps)
 	env.Listings = cmp.Or(env.Listings, &Listings{})
@@ -107,7 +109,6 @@ func Expand(ctx context.Context, set map[string]any, env Environment) (Expansion
 		}
 	}
 	for _, use := range e.clusterUses {
-		expansion.UsesClusters = true
 		if !use.matched {
 			expansion.Unmatched = append(expansion.Unmatched, use.path)
 		}
@@ -163,7 +164,8 @@ func validApplications(apps []Application) (valid []Application, first error) {
 		case root.Get("spec", "project").Text() == "":
 			err = errorAt(template.Key("spec").Key("project"), "the Application %q has no project", name)
 		default:
-			valid, generatorOf[name] = append(valid, app), app.Generator
+			valid = append(valid, app)
+			generatorOf[name] = app.Generator
 		}
 		first = cmp.Or(first, err)
 	}

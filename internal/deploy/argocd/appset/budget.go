@@ -12,15 +12,17 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Work is counted in units of about one byte allocated, so that a limit falls alike on every machine.
+// Work is counted in units of about one byte allocated, so that the limits are the same on every machine.
 const (
-	totalBudget   = 256 << 20
-	maxValueSize  = 8 << 20
-	maxDepth      = 100
-	itemCost      = 16
-	nodeCost      = 32
-	callCost      = 256
-	generatorCost = 1 << 10
+	totalBudget = 256 << 20
+	// maxValueSize and maxDepth bound any one value. maxDepth also bounds the nesting and the calls of templates.
+	maxValueSize = 8 << 20
+	maxDepth     = 100
+
+	itemCost      = 16      // Each scalar, list or map in a value.
+	nodeCost      = 32      // Running one node of a template.
+	callCost      = 256     // Calling a template, or one turn of a loop.
+	generatorCost = 1 << 10 // Running a generator.
 )
 
 // maxTemplateTime is a backstop for work that is priced too low, such as comparing huge strings in a loop.
@@ -38,7 +40,7 @@ var (
 type budget struct {
 	ctx  context.Context
 	left int
-	// calls is how deep the running template's calls of templates are.
+	// calls is the current depth of {{template}} calls.
 	calls int
 	// timeLeft is for Go templates. deadline is set while one runs.
 	timeLeft time.Duration
@@ -50,17 +52,22 @@ func newBudget(ctx context.Context) *budget {
 }
 
 func (b *budget) spend(cost int) error {
-	if b.left -= cost; b.left < 0 || !b.deadline.IsZero() && time.Now().After(b.deadline) {
+	b.left -= cost
+	isOverdue := !b.deadline.IsZero() && time.Now().After(b.deadline)
+	if b.left < 0 || isOverdue {
 		return errTooMuchWork
 	}
 	return context.Cause(b.ctx)
 }
 
-// run executes a Go template on the clock.
+// run executes a Go template, and deducts the time that it takes.
 func (b *budget) run(execute func() error) error {
-	b.calls, b.deadline = 0, time.Now().Add(b.timeLeft)
-	defer func() { b.timeLeft, b.deadline = time.Until(b.deadline), time.Time{} }()
-	return execute()
+	b.calls = 0
+	b.deadline = time.Now().Add(b.timeLeft)
+	err := execute()
+	b.timeLeft = time.Until(b.deadline)
+	b.deadline = time.Time{}
+	return err
 }
 
 // spendOn pays for a value as if it were written out, so parts that it shares count each time.
@@ -72,7 +79,7 @@ func (b *budget) spendOn(value any) error {
 	return b.spend(size)
 }
 
-// sizeOf stops counting once past maxValueSize. A value that holds itself is past it.
+// sizeOf stops counting above maxValueSize. A value that contains itself counts as larger than that.
 func sizeOf(value any) int { return addSize(0, reflect.ValueOf(value), 0) }
 
 func addSize(size int, value reflect.Value, depth int) int {
@@ -92,7 +99,8 @@ func addSize(size int, value reflect.Value, depth int) int {
 		}
 	case reflect.Map:
 		for entry := value.MapRange(); size <= maxValueSize && entry.Next(); {
-			size = addSize(addSize(size, entry.Key(), depth), entry.Value(), depth+1)
+			size = addSize(size, entry.Key(), depth)
+			size = addSize(size, entry.Value(), depth+1)
 		}
 	case reflect.Pointer:
 		size = addSize(size, value.Elem(), depth+1)
@@ -106,7 +114,7 @@ func addSize(size int, value reflect.Value, depth int) int {
 	return size
 }
 
-// unmarshalYAML decodes as Argo CD does. It measures first, while aliases still share their text.
+// unmarshalYAML decodes as Argo CD does. To refuse an alias bomb, it first measures a decoding in which aliases share their text.
 func (b *budget) unmarshalYAML(text string, into any) error {
 	if err := b.spendOn(text); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
+// clusterUse records whether a clusters generator ever matched a cluster.
 type clusterUse struct {
 	path    manifest.Path
 	matched bool
@@ -22,7 +23,8 @@ func (e *expander) clusters(generator manifest.Field) ([]parameters, error) {
 	for _, cluster := range e.Clusters {
 		labels := map[string]string{argoapi.SecretTypeLabel: "cluster"}
 		maps.Copy(labels, cluster.Labels)
-		if cluster.Labels = labels; cluster.HasSecret && terms.match(labels) {
+		cluster.Labels = labels
+		if cluster.HasSecret && terms.match(labels) {
 			byName[cluster.Name] = cluster
 		}
 	}
@@ -37,7 +39,7 @@ func (e *expander) clusters(generator manifest.Field) ([]parameters, error) {
 
 	var sets []parameters
 	for _, cluster := range matched {
-		set, err := e.inStyle(generator, clusterParameters(cluster))
+		set, err := e.flattenUnlessGo(generator, clusterParameters(cluster))
 		if err != nil {
 			return nil, err
 		}

@@ -17,7 +17,8 @@ import (
 const maxCombinations = 100_000
 
 // ErrControllerPanic marks input that crashes the real controller.
-var ErrControllerPanic = errors.New("this makes Argo CD's ApplicationSet controller panic, so it creates no Applications and reports nothing")
+var ErrControllerPanic = errors.New("this makes Argo CD's ApplicationSet controller panic, " +
+	"so it creates no Applications and reports nothing")
 
 func (e *expander) matrix(ctx context.Context, generator manifest.Field, depth int) ([]parameters, error) {
 	list := generator.Get("generators")
@@ -75,7 +76,8 @@ func (e *expander) combine(first, second parameters) (parameters, error) {
 }
 
 func (e *expander) merge(ctx context.Context, generator manifest.Field, depth int) ([]parameters, error) {
-	list, mergeKeys := generator.Get("generators"), generator.Get("mergeKeys")
+	list := generator.Get("generators")
+	mergeKeys := generator.Get("mergeKeys")
 	if list.Len() < 2 {
 		return nil, errorAt(list.Path, "a merge needs at least two generators")
 	}
@@ -99,7 +101,8 @@ func (e *expander) merge(ctx context.Context, generator manifest.Field, depth in
 			case i == 0:
 				base = parameters{}
 				maps.Copy(base, set)
-				merged, bases[identities[j]] = append(merged, base), base
+				merged = append(merged, base)
+				bases[identities[j]] = base
 			case hasBase && e.templates.isGo:
 				if err := mergeDeeply(base, set); err != nil {
 					return nil, &Error{entry.Path, err}
@@ -125,7 +128,8 @@ func identify(sets []parameters, mergeKeys []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if identities[i] = string(encoded); seen[identities[i]] {
+		identities[i] = string(encoded)
+		if seen[identities[i]] {
 			return nil, fmt.Errorf("two sets of parameters have the same mergeKeys: %s", withoutCredentials(identities[i]))
 		}
 		seen[identities[i]] = true
@@ -137,7 +141,8 @@ func identify(sets []parameters, mergeKeys []string) ([]string, error) {
 func mergeDeeply(base, override parameters) (err error) {
 	defer func() {
 		if recover() != nil {
-			err = fmt.Errorf("a map from a list or file is merged into a generator's values or a cluster's labels or annotations; %w", ErrControllerPanic)
+			const cause = "a map from a list or file is merged into a generator's values or a cluster's labels or annotations"
+			err = fmt.Errorf("%s; %w", cause, ErrControllerPanic)
 		}
 	}()
 	return mergo.Merge(&base, override, mergo.WithOverride)
@@ -171,7 +176,7 @@ func isCombination(generator manifest.Field) bool {
 func (e *expander) fillGenerator(generator manifest.Field, from parameters) (any, error) {
 	return e.templates.fillTree(generator, func(field manifest.Field) (string, error) {
 		if isGeneratorValue(field.Path[len(generator.Path)-1:]) {
-			return e.templates.fillIfKnown(field.Text(), from)
+			return e.templates.fillIfSet(field.Text(), from)
 		}
 		return e.templates.fill(field.Text(), from)
 	}, from)

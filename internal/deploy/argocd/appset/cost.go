@@ -5,20 +5,21 @@ import (
 	"reflect"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// maxEstimate is above maxValueSize, since an estimate is for the worst case.
+// maxEstimate is the largest estimated result for which a function is called. It is above maxValueSize, since estimates are high.
 const maxEstimate = 8 * maxValueSize
 
 // metered wraps a template function so that it pays for its arguments, its work and its result.
-// It fails by panicking, which text/template turns into an error.
+// The wrapper fails by panicking, which text/template turns into an error.
 func metered(name string, function any, budget *budget) any {
-	if isLookup(name) {
+	if slices.Contains(lookups, name) {
 		return function
 	}
-	// sprig's mustX is X with an error for a result.
+	// sprig's mustX costs the same as X.
 	if plain, isMust := strings.CutPrefix(name, "must"); isMust {
 		name = strings.ToLower(plain[:1]) + plain[1:]
 	}
@@ -27,42 +28,44 @@ func metered(name string, function any, budget *budget) any {
 	if original.Type().IsVariadic() {
 		call = original.CallSlice
 	}
-	must := func(err error) {
-		if err != nil {
+	return reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
+		if err := budget.spendOnCall(name, args); err != nil {
 			panic(err)
 		}
-	}
-	return reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
-		for _, arg := range args {
-			must(budget.spendOn(arg.Interface()))
-		}
-		if resultSize(name, args) > maxEstimate {
-			must(errValueTooLarge)
-		}
-		must(budget.spend(int(min(extraWork(name, args), totalBudget+1))))
-		switch name {
-		case "fromYaml", "fromYamlArray":
-			must(budget.unmarshalYAML(args[0].String(), new(any)))
-		case "merge", "mergeOverwrite":
+		if name == "merge" || name == "mergeOverwrite" {
 			// Merging a map into a part of itself would recurse until the process dies.
-			args[1] = reflect.ValueOf(functions()["deepCopy"].(func(any) any)(args[1].Interface()))
+			deepCopy := functions()["deepCopy"].(func(any) any)
+			args[1] = reflect.ValueOf(deepCopy(args[1].Interface()))
 		}
 		results := call(args)
-		must(budget.spendOn(results[0].Interface()))
+		if err := budget.spendOn(results[0].Interface()); err != nil {
+			panic(err)
+		}
 		return results
 	}).Interface()
 }
 
-// isLookup reports whether a function only picks among its arguments, which are often all the parameters.
-func isLookup(name string) bool {
-	switch name {
-	case "hasKey", "get", "dig", "default", "empty", "coalesce", "ternary", "kindIs", "kindOf":
-		return true
+// spendOnCall pays in advance for a call of a template function, which cannot be stopped once it runs.
+func (b *budget) spendOnCall(name string, args []reflect.Value) error {
+	for _, arg := range args {
+		if err := b.spendOn(arg.Interface()); err != nil {
+			return err
+		}
 	}
-	return false
+	if resultSize(name, args) > maxEstimate {
+		return errValueTooLarge
+	}
+	err := b.spend(int(min(extraWork(name, args), totalBudget+1)))
+	if err == nil && (name == "fromYaml" || name == "fromYamlArray") {
+		err = b.unmarshalYAML(args[0].String(), new(any))
+	}
+	return err
 }
 
-// resultSize bounds the result of the functions that can return far more than they are given.
+// lookups are free, since they only pick among their arguments, which are often all the parameters.
+var lookups = []string{"hasKey", "get", "dig", "default", "empty", "coalesce", "ternary", "kindIs", "kindOf"}
+
+// resultSize estimates the result of the functions that can return far more than they are given. Floats cannot overflow.
 func resultSize(name string, args []reflect.Value) float64 {
 	number := func(i int) float64 { return math.Abs(float64(args[i].Int())) }
 	length := func(i int) float64 { return float64(args[i].Len()) }
@@ -114,7 +117,7 @@ var (
 	formatNumber = regexp.MustCompile(`\d+|\*`)
 )
 
-// formattedSize allows for a verb that repeats an argument, and for a width that pads each item of a list.
+// formattedSize estimates printf's result. Each verb may print all arguments, and its width may pad each item of a list.
 func formattedSize(format string, argsSize int) (size float64) {
 	for _, flags := range formatFlags.FindAllString(format, -1) {
 		width := 0.0

@@ -71,9 +71,11 @@ func sortedValues(dict map[string]any) []any {
 	return values
 }
 
-// slugify takes [LENGTH [KEEP-WORDS-WHOLE]] TEXT.
+// slugify takes [LENGTH [CUT-BETWEEN-WORDS]] TEXT.
 func slugify(args ...any) (string, error) {
-	text, length, keepsWords := "", 50, true
+	var text string
+	length := 50
+	keepsWords := true
 	for i, arg := range args {
 		fits := true
 		switch i {
@@ -84,7 +86,7 @@ func slugify(args ...any) (string, error) {
 		case 1:
 			keepsWords, fits = arg.(bool)
 		}
-		if !fits || length < 0 && !keepsWords {
+		if !fits || (length < 0 && !keepsWords) {
 			return "", errors.New("the arguments are an optional length, an optional boolean and a string")
 		}
 	}

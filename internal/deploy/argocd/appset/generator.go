@@ -106,12 +106,14 @@ func (e *expander) listElement(element manifest.Field) (parameters, error) {
 	}
 	set := parameters{}
 	for _, entry := range element.Entries() {
-		prefix, fields := "", []manifest.Field{entry}
+		prefix := ""
+		fields := []manifest.Field{entry}
 		if entry.Key() == "values" {
 			if entry.Map() == nil {
 				return nil, errorAt(entry.Path, "values must be a map")
 			}
-			prefix, fields = "values.", entry.Entries()
+			prefix = "values."
+			fields = entry.Entries()
 		}
 		for _, field := range fields {
 			if _, isText := field.Value.(string); !isText {
@@ -132,11 +134,12 @@ func (e *expander) configured(generator manifest.Field) ([]parameters, error) {
 		given, isGiven = e.Parameters(kind)
 	}
 	if !isGiven {
-		return nil, &skipError{Skipped{generator.Path, "the " + kind + " generator needs a live service, and no parameters are configured for it"}}
+		reason := "the " + kind + " generator needs a live service, and no parameters are configured for it"
+		return nil, &skipError{Skipped{generator.Path, reason}}
 	}
 	sets := make([]parameters, len(given))
 	for i := range given {
-		set, err := e.inStyle(generator, copyWithFloats(given[i]))
+		set, err := e.flattenUnlessGo(generator, copyWithFloats(given[i]))
 		if err != nil {
 			return nil, err
 		}
@@ -155,8 +158,8 @@ func (e *expander) configured(generator manifest.Field) ([]parameters, error) {
 	return sets, nil
 }
 
-// inStyle flattens nested parameters unless the set uses Go templates.
-func (e *expander) inStyle(generator manifest.Field, nested parameters) (parameters, error) {
+// flattenUnlessGo flattens nested parameters unless the set uses Go templates.
+func (e *expander) flattenUnlessGo(generator manifest.Field, nested parameters) (parameters, error) {
 	set := parameters{}
 	if e.templates.isGo {
 		maps.Copy(set, nested)

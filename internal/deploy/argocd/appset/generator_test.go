@@ -109,8 +109,8 @@ func TestCoverageIsReported(t *testing.T) {
 	if err != nil || len(got.Skipped) != 2 || len(got.Applications) != 1 {
 		t.Fatal(got, err)
 	}
-	const want = "spec.generators[0].matrix.generators[1].scmProvider spec.generators[1] true [spec.generators[2].clusters] spec.generators[3].list\n"
-	if got := fmt.Sprintln(got.Skipped[0].Path, got.Skipped[1].Path, got.UsesClusters, got.Unmatched, got.Applications[0].Generator); got != want {
+	const want = "spec.generators[0].matrix.generators[1].scmProvider spec.generators[1] [spec.generators[2].clusters] spec.generators[3].list\n"
+	if got := fmt.Sprintln(got.Skipped[0].Path, got.Skipped[1].Path, got.Unmatched, got.Applications[0].Generator); got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -135,6 +135,9 @@ func TestIgnoredFoldersAreLeftOut(t *testing.T) {
 }
 
 func TestSizeLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test uses up the budget of an expansion")
+	}
 	_, err := Expand(t.Context(), named(t, `{clusters: {}}`, "{{name}}"), Environment{Clusters: clusters, MaxApps: 2})
 	wantError(t, err, "spec.generators[0].clusters", "more than 2 Applications")
 	many := `{list: {elements: [` + strings.Repeat("{}, ", 400) + `]}}`

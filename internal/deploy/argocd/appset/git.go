@@ -62,7 +62,7 @@ func (e *expander) gitFiles(generator manifest.Field, tree *listing) ([]paramete
 			return nil, errorAt(patterns.Path, "%s: %w", file, err)
 		}
 		for _, object := range objects {
-			set, err := e.inStyle(generator, object)
+			set, err := e.flattenUnlessGo(generator, object)
 			if err != nil {
 				return nil, err
 			}
@@ -91,10 +91,11 @@ func (e *expander) readObjects(tree *listing, file string) ([]parameters, error)
 	}
 	objects := make([]parameters, len(items))
 	for i, item := range items {
-		var isMap bool
-		if objects[i], isMap = item.(map[string]any); !isMap && item != nil {
+		object, isMap := item.(map[string]any)
+		if !isMap && item != nil {
 			return nil, errors.New("the file must hold a map or a list of maps")
 		}
+		objects[i] = object
 	}
 	return objects, nil
 }
@@ -128,12 +129,14 @@ func (e *expander) matching(names []string, patterns manifest.Field, compile fun
 func (e *expander) addPathAndValues(set parameters, generator manifest.Field, dir, file string) error {
 	names := parameters{"basename": path.Base(dir), "basenameNormalized": normalize(path.Base(dir))}
 	if file != "" {
-		names["filename"], names["filenameNormalized"] = file, normalize(file)
+		names["filename"] = file
+		names["filenameNormalized"] = normalize(file)
 	}
 	segments := strings.Split(dir, "/")
 	prefix := generator.Get("pathParamPrefix").Text()
 	if e.templates.isGo {
-		names["path"], names["segments"] = dir, segments
+		names["path"] = dir
+		names["segments"] = segments
 		if prefix == "" {
 			set["path"] = names
 		} else {

@@ -48,7 +48,8 @@ func TestAgreesWithArgoCD(t *testing.T) {
 		app := manifest.Field{Value: generated.Manifest}
 		name := app.Get("metadata", "name").Text()
 		want := manifest.Field{Value: readDocuments(t, filepath.Join(root, "want", name+".yaml"))[0]}
-		if got, want := app.Get("spec", "destination", "namespace").Text(), want.Get("metadata", "namespace").Text(); got != want {
+		got := app.Get("spec", "destination", "namespace").Text()
+		if want := want.Get("metadata", "namespace").Text(); got != want {
 			t.Errorf("%s has the namespace %q, want %q", name, got, want)
 		}
 		echoed := decode(t, want.Get("data", "values").Text())

@@ -38,7 +38,8 @@ func named(t *testing.T, generators, name string) map[string]any {
 	t.Helper()
 	set := decode(t, "spec: {generators: ["+generators+"]}")
 	spec := set["spec"].(map[string]any)
-	name, spec["goTemplate"] = strings.CutPrefix(name, "go:")
+	name, isGo := strings.CutPrefix(name, "go:")
+	spec["goTemplate"] = isGo
 	spec["template"] = map[string]any{"metadata": map[string]any{"name": name}, "spec": map[string]any{"project": "default"}}
 	return set
 }

@@ -7,8 +7,12 @@ import (
 	"text/template/parse"
 )
 
-// text/template cannot be interrupted, and has no limits. So a parsed template gets calls to these
-// functions, which spend the budget. A template that names one itself is refused like any unknown name.
+// text/template cannot be interrupted, and has no limits. So calls of these functions, which spend the budget,
+// are inserted into each parsed template. With 9 for the cost of a body, {{range .list}}{{.}}{{end}} runs as:
+//
+//	{{_enter 9}}{{range .list | _value}}{{_loop 9}}{{. | _value}}{{end}}{{_leave 0}}
+//
+// A template that names one of them itself is refused, as for any unknown function.
 const (
 	meterValue = "_value"
 	meterLoop  = "_loop"
@@ -31,6 +35,7 @@ type meter struct {
 	err   error
 }
 
+// parseMetered parses a Go template, and rewrites it to charge the budget.
 func parseMetered(text string, budget *budget) (*template.Template, error) {
 	if err := budget.spendOn(text); err != nil {
 		return nil, err
@@ -61,7 +66,8 @@ func meterFunctions(budget *budget) template.FuncMap {
 		meterValue: func(value any) (any, error) { return value, budget.spendOn(value) },
 		meterLoop:  func(cost int) (string, error) { return "", budget.spend(cost) },
 		meterEnter: func(cost int) (string, error) {
-			if budget.calls++; budget.calls > maxDepth {
+			budget.calls++
+			if budget.calls > maxDepth {
 				return "", fmt.Errorf("templates call each other more than %d deep: %w", maxDepth, ErrLimit)
 			}
 			return "", budget.spend(cost)
@@ -81,7 +87,8 @@ func (m *meter) cost(list *parse.ListNode, depth int) int {
 }
 
 func (m *meter) visit(node parse.Node, depth int) {
-	if m.nodes++; depth > maxDepth {
+	m.nodes++
+	if depth > maxDepth {
 		m.err = fmt.Errorf("the template is nested too deeply: %w", ErrLimit)
 		return
 	}
@@ -92,7 +99,7 @@ func (m *meter) visit(node parse.Node, depth int) {
 		}
 	case *parse.ActionNode:
 		m.visit(node.Pipe, depth)
-		// A value is formatted whole before any of it is written.
+		// A value is formatted completely before any of it is written, so a limit on the output would come too late.
 		if len(node.Pipe.Decl) == 0 {
 			node.Pipe.Cmds = append(node.Pipe.Cmds, command(meterValue))
 		}
@@ -101,7 +108,8 @@ func (m *meter) visit(node parse.Node, depth int) {
 	case *parse.WithNode:
 		m.branch(&node.BranchNode, depth)
 	case *parse.RangeNode:
-		node.List.Nodes = slices.Insert(node.List.Nodes, 0, action(meterLoop, m.branch(&node.BranchNode, depth)))
+		cost := m.branch(&node.BranchNode, depth)
+		node.List.Nodes = slices.Insert(node.List.Nodes, 0, action(meterLoop, cost))
 		// Ranging over a map sorts it, even if the loop breaks at once.
 		node.Pipe.Cmds = append(node.Pipe.Cmds, command(meterValue))
 	case *parse.TemplateNode:
@@ -117,7 +125,7 @@ func (m *meter) visit(node parse.Node, depth int) {
 	}
 }
 
-// branch returns the cost of the body.
+// branch meters an if, with or range, and returns the cost of its body.
 func (m *meter) branch(node *parse.BranchNode, depth int) int {
 	m.visit(node.Pipe, depth)
 	if node.ElseList != nil {
@@ -133,7 +141,7 @@ func (m *meter) pipe(pipe *parse.PipeNode, depth int) {
 			m.visit(arg, depth)
 		}
 		function, isFunction := call.Args[0].(*parse.IdentifierNode)
-		// These print their operands when they fail.
+		// eq and ne print their operands in an error, and those may be huge.
 		if isFunction && (function.Ident == "eq" || function.Ident == "ne") {
 			meterOperands(call)
 			if i > 0 {
@@ -158,8 +166,9 @@ func meterOperands(call *parse.CommandNode) {
 	}
 }
 
+// use gives the template a function that it calls.
 func (m *meter) use(name string) {
-	if function, isKnown := functions()[name]; isKnown {
+	if function, exists := functions()[name]; exists {
 		m.used[name] = metered(name, function, m.budget)
 	} else if !slices.Contains(plainBuiltins, name) && m.err == nil {
 		m.err = fmt.Errorf("function %q not defined", name)

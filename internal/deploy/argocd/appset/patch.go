@@ -37,7 +37,7 @@ func (e *expander) patch(app map[string]any, template string, set parameters) (p
 	// The library compares the values of its directives without checking their types.
 	defer func() {
 		if recover() != nil {
-			patched, err = nil, fmt.Errorf("the patch has a malformed directive; %w", ErrControllerPanic)
+			err = fmt.Errorf("the patch has a malformed directive; %w", ErrControllerPanic)
 		}
 	}()
 	project := manifest.Field{Value: app}.Get("spec", "project").Text()
@@ -77,7 +77,8 @@ func (s applicationSchema) LookupPatchMetadataForStruct(key string) (strategicpa
 		return strategicpatch.PatchMetaFromStruct{T: reflect.TypeFor[metav1.ObjectMeta]()}, strategicpatch.PatchMeta{}, nil
 	case s.key == "valuesObject":
 		// https://github.com/argoproj/argo-cd/issues/22850
-		return nil, strategicpatch.PatchMeta{}, fmt.Errorf("both the template and the patch set valuesObject.%s, and Argo CD cannot merge a map or list there "+
+		return nil, strategicpatch.PatchMeta{}, fmt.Errorf("both the template and the patch set valuesObject.%s, "+
+			"and Argo CD cannot merge a map or list there "+
 			"(\"unable to find api field in struct RawExtension\"); set it in only one of them", key)
 	}
 	return applicationSchema{key}, strategicpatch.PatchMeta{}, nil

@@ -14,7 +14,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// templates fills strings in the style that an ApplicationSet chose.
+// templates fills strings as Go templates if the ApplicationSet sets goTemplate, and otherwise by plain {{name}} substitution.
 type templates struct {
 	isGo bool
 	// missingKey is the text/template option.
@@ -26,20 +26,22 @@ type templates struct {
 const missingKeyIsError = "missingkey=error"
 
 func newTemplates(spec manifest.Field, budget *budget) (*templates, error) {
-	t := &templates{spec.Get("goTemplate").IsTrue(), "missingkey=default", budget, map[string]*template.Template{}}
+	t := &templates{isGo: spec.Get("goTemplate").IsTrue(), missingKey: "missingkey=default", budget: budget}
+	t.parsed = map[string]*template.Template{}
 	if !t.isGo {
 		return t, nil
 	}
-	known := []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", missingKeyIsError}
+	valid := []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", missingKeyIsError}
 	for _, option := range spec.Get("goTemplateOptions").Items() {
-		if t.missingKey = option.Text(); !slices.Contains(known, t.missingKey) {
-			return nil, errorAt(option.Path, "%q is not one of %s; %w", option.Text(), strings.Join(known, ", "), ErrControllerPanic)
+		t.missingKey = option.Text()
+		if !slices.Contains(valid, t.missingKey) {
+			return nil, errorAt(option.Path, "%q is not one of %s; %w", option.Text(), strings.Join(valid, ", "), ErrControllerPanic)
 		}
 	}
 	return t, nil
 }
 
-// fillTree copies a value, with fillText's result for each string, keys filled from set, and no null entries.
+// fillTree returns a filled copy of a value, without its null entries. It fills strings with fillText, and map keys from set.
 func (t *templates) fillTree(field manifest.Field, fillText func(manifest.Field) (string, error), set parameters) (any, error) {
 	switch field.Value.(type) {
 	case string:
@@ -80,8 +82,8 @@ func (t *templates) fill(text string, set parameters) (string, error) {
 	return t.fillWith(t.missingKey, text, set)
 }
 
-// fillIfKnown leaves a Go template as it is if it needs a parameter that set lacks.
-func (t *templates) fillIfKnown(text string, set parameters) (string, error) {
+// fillIfSet leaves a Go template as it is if it needs a parameter that set lacks.
+func (t *templates) fillIfSet(text string, set parameters) (string, error) {
 	filled, err := t.fillWith(missingKeyIsError, text, set)
 	// text/template has no types for these errors.
 	if err != nil && (strings.Contains(err.Error(), "map has no entry for key") || strings.Contains(err.Error(), "can't evaluate field")) {
@@ -134,7 +136,7 @@ func substitute(out io.Writer, text string, set parameters) error {
 	}
 	parsed, err := fasttemplate.NewTemplate(text, "{{", "}}")
 	if err != nil {
-		// The library's message quotes the whole text, which may hold secrets.
+		// The library's message quotes all of the text, which may hold secrets.
 		return errors.New("a {{ is never closed")
 	}
 	_, err = parsed.ExecuteFunc(out, func(w io.Writer, tag string) (int, error) {

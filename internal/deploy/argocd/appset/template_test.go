@@ -63,7 +63,10 @@ func TestArgoCDFunctions(t *testing.T) {
 }
 
 func TestCostlyTemplatesAreStopped(t *testing.T) {
-	// Each step is small, and the whole doubles sixty times.
+	if testing.Short() {
+		t.Skip("this test uses up the budget of an expansion")
+	}
+	// Each step is small, but the printed value doubles sixty times.
 	const shared = `{{ $root := dict }}{{ $at := $root }}{{ range 60 }}{{ $next := dict }}{{ $_ := set $at "a" $next }}{{ $_ = set $at "b" $next }}{{ $at = $next }}{{ end }}`
 	const large = `{{ $s := repeat 100000 "a" }}`
 	for _, text := range []string{

@@ -37,7 +37,8 @@ func (b *budget) flatten(set parameters) (map[string]string, error) {
 	flat := map[string]string{}
 	var add func(name string, value any)
 	addBelow := func(name, key string, value any) {
-		if b.left -= len(name); b.left >= 0 {
+		b.left -= len(name)
+		if b.left >= 0 {
 			add(name+"."+key, value)
 		}
 	}
