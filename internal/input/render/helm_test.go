@@ -37,7 +37,7 @@ func needsHelm(t *testing.T) {
 func skipIfShort(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
-		t.Skip("this test starts helm or kustomize many times")
+		t.Skip("this test runs Helm or kustomize many times")
 	}
 }
 

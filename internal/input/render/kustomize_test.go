@@ -244,6 +244,7 @@ func TestKustomizationFaults(t *testing.T) {
 }
 
 func TestACustomSchemaDoesNotReachOtherBuilds(t *testing.T) {
+	skipIfShort(t)
 	patched := "resources: [../base]\npatches: [{patch: '{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: a, image: new}]}}'}]\n"
 	dir := with(overlay, tree{
 		"app/kustomization.yaml": patched, "own/kustomization.yaml": patched + "openapi: {path: schema.json}\n", "own/schema.json": `{"definitions": {}}`,

@@ -47,6 +47,7 @@ func TestHelmErrorsHoldNoValues(t *testing.T) {
 }
 
 func TestKustomizeErrorsHoldNoValues(t *testing.T) {
+	skipIfShort(t)
 	secret := "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {p: hunter2}\n"
 	for i, test := range []struct{ kustomization, file, want string }{
 		{"secretGenerator: [{name: s, literals: [hunter2]}]", "", "expected key=value"},

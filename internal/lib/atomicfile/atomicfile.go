@@ -1,4 +1,4 @@
-// Package atomicfile replaces files so that a reader, a crash or a full disk never meets half of one.
+// Package atomicfile replaces files so that no reader sees half of one, even after a crash or on a full disk.
 package atomicfile
 
 import (
@@ -45,7 +45,8 @@ func ReplaceAll(ctx context.Context, edits []Edit) error {
 		if err != nil {
 			return untouched(edit.Path, err)
 		}
-		targets, temporaries = append(targets, target), append(temporaries, file.Name())
+		targets = append(targets, target)
+		temporaries = append(temporaries, file.Name())
 		if err := fill(file, target, edit.After); err != nil {
 			return untouched(edit.Path, err)
 		}
@@ -95,7 +96,8 @@ func fill(file *os.File, target string, content []byte) error {
 
 func checkUnchanged(path string, before []byte) error {
 	current, err := manifest.ReadFile(path, int64(len(before)))
-	if _, hasGrown := errors.AsType[*manifest.InputError](err); hasGrown || (err == nil && !bytes.Equal(current.Data, before)) {
+	_, hasGrown := errors.AsType[*manifest.InputError](err)
+	if hasGrown || (err == nil && !bytes.Equal(current.Data, before)) {
 		return errors.New("something else changed the file in the meantime")
 	}
 	return err

@@ -24,10 +24,13 @@ func containerLimit(root fs.FS) (limit int64, limited bool) {
 			file = "memory.limit_in_bytes"
 		}
 		// A container may see its own cgroup at the root, whatever the path says.
-		for group, atRoot := path.Clean("/"+group), false; !atRoot; group, atRoot = path.Dir(group), group == "/" {
+		for group := path.Clean("/" + group); ; group = path.Dir(group) {
 			text, _ := fs.ReadFile(root, path.Join("sys/fs/cgroup", controller, group, file))
-			if stated, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-				limit = min(limit, stated)
+			if bytes, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+				limit = min(limit, bytes)
+			}
+			if group == "/" {
+				break
 			}
 		}
 	}

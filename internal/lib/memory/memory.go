@@ -15,9 +15,9 @@ const (
 	headroom = 40 << 20
 	// roomyHeap is the size up to which the heap may double between cycles, as it does by default.
 	roomyHeap = 256 << 20
-	// manyAppsRoom is added to it, and a quarter of that to the headroom, for a run that keeps a whole repository.
+	// manyAppsRoom is added to roomyHeap, and a quarter of it to headroom, for a run that keeps all apps of a repository.
 	manyAppsRoom = 512 << 20
-	// leastPercent is the garbage allowed beyond that, where doubling would cost a second copy of the input.
+	// leastPercent is the GOGC for a heap above roomyHeap, where doubling would cost a second copy of the input.
 	leastPercent = 35
 	// firstCycleAt is the heap size at which Go first collects when GOGC is 100.
 	firstCycleAt = 4 << 20
@@ -46,6 +46,7 @@ func afterNextCycle(run func()) {
 	runtime.AddCleanup(new([64]byte), func(struct{}) { run() }, struct{}{})
 }
 
+// pace sets GOGC for the next cycle from the size of the live heap.
 func pace() {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)

@@ -11,7 +11,9 @@ import (
 // Closest returns the candidate nearest to word, or "" if none is near. Case is ignored.
 func Closest(word string, candidates []string) string {
 	const farthest = 3
-	best, bestDistance := "", min(max(len(word)/3, 2), farthest, len(word)-1)+1
+	// A longer word may have more typos, but something of the word must be right.
+	allowed := min(max(len(word)/3, 2), farthest, len(word)-1)
+	best, bestDistance := "", allowed+1
 	for _, candidate := range candidates {
 		if len(word) > len(candidate)+farthest {
 			continue
