@@ -75,7 +75,8 @@ func installGuards(t *testing.T, cluster *testcluster.Cluster) (namespaces []str
 		check(t, err)
 	}
 	for _, o := range object.Parse(t, textOf(t, "testdata/admission/plugins.yaml")+"---\n"+textOf(t, "testdata/admission/policies.yaml")) {
-		switch apply(o); o.Kind() {
+		apply(o)
+		switch o.Kind() {
 		case "Namespace":
 			namespaces = append(namespaces, o.Name())
 			apply(placedObject(t, o.Name(), "default", "apiVersion: v1, kind: ServiceAccount"))
@@ -149,26 +150,27 @@ func TestAdmission(t *testing.T) {
 		}
 	})
 
-	t.Run("warnings", func(t *testing.T) {
-		for _, fields := range []string{
-			fmt.Sprintf(podHolders[1], `containers: [{`+plainContainer+`, resources: {limits: {memory: 1.2Gi}}}], nodeSelector: {beta.kubernetes.io/os: linux}`),
-			fmt.Sprintf(podHolders[3], `containers: [{`+plainContainer+`, ports: [{containerPort: 80}]}, {name: other, image: other, ports: [{containerPort: 80}]}]`),
-			`apiVersion: v1, kind: Endpoints`,
-			`apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, spec: {egress: [{to: [{ipBlock: {cidr: 10.0.0.1/8}}]}]}`,
-		} {
-			o := placedObject(t, "frozen", "warned", fields)
-			want, got := cluster.Warnings(t, o), preadmit.records(t, o.YAML()).where(func(r record) bool { return r.Rule == "admission/server-warnings" })
-			isSame := len(want) > 0 && len(want) == len(got)
-			for _, r := range got {
-				isSame = isSame && slices.ContainsFunc(want, func(text string) bool { return strings.HasSuffix(text, r.Message) })
-			}
-			if !isSame {
-				t.Errorf("%s: the server warns %q, and preadmit %+v", o, want, got)
-			}
-		}
-	})
-
+	t.Run("warnings", func(t *testing.T) { compareWarnings(t, cluster, preadmit) })
 	t.Run("the shipped role", func(t *testing.T) { checkSnapshotRole(t, cluster, dir) })
+}
+
+func compareWarnings(t *testing.T, cluster *testcluster.Cluster, preadmit tool) {
+	for _, fields := range []string{
+		fmt.Sprintf(podHolders[1], `containers: [{`+plainContainer+`, resources: {limits: {memory: 1.2Gi}}}], nodeSelector: {beta.kubernetes.io/os: linux}`),
+		fmt.Sprintf(podHolders[3], `containers: [{`+plainContainer+`, ports: [{containerPort: 80}]}, {name: other, image: other, ports: [{containerPort: 80}]}]`),
+		`apiVersion: v1, kind: Endpoints`,
+		`apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, spec: {egress: [{to: [{ipBlock: {cidr: 10.0.0.1/8}}]}]}`,
+	} {
+		o := placedObject(t, "frozen", "warned", fields)
+		want, got := cluster.Warnings(t, o), preadmit.records(t, o.YAML()).where(func(r record) bool { return r.Rule == "admission/server-warnings" })
+		isSame := len(want) > 0 && len(want) == len(got)
+		for _, r := range got {
+			isSame = isSame && slices.ContainsFunc(want, func(text string) bool { return strings.HasSuffix(text, r.Message) })
+		}
+		if !isSame {
+			t.Errorf("%s: the server warns %q, and preadmit %+v", o, want, got)
+		}
+	}
 }
 
 func compareVerdicts(t *testing.T, preadmit tool, objects []object.Object, refusals map[string]error) {
@@ -207,7 +209,8 @@ func checkSnapshotRole(t *testing.T, cluster *testcluster.Cluster, whole string)
 		dir := t.TempDir()
 		process.Await(t, "the role", func() error {
 			got := call{args: []string{"snapshot", dir, "--kubeconfig", cluster.Kubeconfig, "--as", user}}.run(t)
-			if stderr = got.stderr; got.code != 0 {
+			stderr = got.stderr
+			if got.code != 0 {
 				return errors.New(got.stderr)
 			}
 			return nil

@@ -49,7 +49,8 @@ func (s argoSuite) planAgrees(t *testing.T) {
 				live = append(live, app.Name)
 			}
 		}
-		if slices.Sort(live); !slices.Equal(live, names) {
+		slices.Sort(live)
+		if !slices.Equal(live, names) {
 			return fmt.Errorf("Argo CD has %v, and plan %v\n%s", live, names, got.stdout) //nolint:staticcheck // It is a name.
 		}
 		return nil

@@ -177,7 +177,8 @@ func (p twins) compareLaterChanges(t *testing.T, random *rand.Rand) {
 func (p twins) applyInTurn(t *testing.T, mode testcluster.Mode, versions ...object.Object) (last result) {
 	defer p.cluster.Delete(t, p.source)
 	for _, version := range versions {
-		if last.live, last.refusal = p.cluster.Apply(t.Context(), mode, version); last.refusal != nil {
+		last.live, last.refusal = p.cluster.Apply(t.Context(), mode, version)
+		if last.refusal != nil {
 			break
 		}
 	}

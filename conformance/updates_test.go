@@ -81,7 +81,8 @@ func (s *suite) established(t *testing.T, crd object.Object) (live object.Object
 }
 
 func (counts tally) addUpdate(t *testing.T, where string, refusal error, filter call) {
-	if counts["updates"]++; refusal != nil {
+	counts["updates"]++
+	if refusal != nil {
 		counts["refused by the server"]++
 	}
 	switch got := filter.run(t); {

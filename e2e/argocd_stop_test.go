@@ -38,15 +38,7 @@ func TestPluginStopsHelmWithItsChildren(t *testing.T) {
 			if err := cmd.Start(); err != nil {
 				t.Fatal(err)
 			}
-			ended := make(chan error)
-			go func() {
-				err := cmd.Wait()
-				// Ends the wait for the pipe, should Helm never have started.
-				if writer, err := os.OpenFile(pipe, os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
-					_ = writer.Close()
-				}
-				ended <- err
-			}()
+			ended := awaitEnd(cmd, pipe)
 			alive, err := os.Open(pipe)
 			if err != nil {
 				t.Fatal(err)
@@ -64,4 +56,17 @@ func TestPluginStopsHelmWithItsChildren(t *testing.T) {
 			expectParts(t, stderr.String(), test.want)
 		})
 	}
+}
+
+// awaitEnd also ends a wait for the pipe, should Helm never have started.
+func awaitEnd(cmd *exec.Cmd, pipe string) <-chan error {
+	ended := make(chan error)
+	go func() {
+		err := cmd.Wait()
+		if writer, err := os.OpenFile(pipe, os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+			_ = writer.Close()
+		}
+		ended <- err
+	}()
+	return ended
 }

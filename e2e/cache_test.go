@@ -69,7 +69,8 @@ func TestEachKindOfInputInvalidatesTheCache(t *testing.T) {
 		{name: "turning it off", flags: "--cache=false", renders: 1},
 	} {
 		c.change(step.files)
-		if flags += " " + step.flags; step.env != "" {
+		flags += " " + step.flags
+		if step.env != "" {
 			c.env = append(c.env, step.env)
 		}
 		c.run("plan root.yaml"+flags).shows(t, 0)
@@ -187,7 +188,8 @@ func TestTheCacheShowsNoSecretAndFreezesNoChart(t *testing.T) {
 		c.change(testenv.Tree{"templates/a.yaml": object("ConfigMap", "a", "data: {a: {{ "+action+" }} }")})
 		c.run("check .").shows(t, 0)
 		renders()
-		if c.run("check .").shows(t, 0); renders() == 0 {
+		c.run("check .").shows(t, 0)
+		if renders() == 0 {
 			t.Errorf("the render of %s was kept", action)
 		}
 	}
@@ -212,7 +214,8 @@ func TestEveryDownloadedChartMustMatchItsIndex(t *testing.T) {
 }
 
 func TestHelmCannotGrowWithoutBound(t *testing.T) {
-	if testenv.Program(t, "helm"); runtime.GOOS != "linux" {
+	testenv.Program(t, "helm")
+	if runtime.GOOS != "linux" {
 		t.Skip("only Linux can limit another process")
 	}
 	dir := testenv.Tree{"Chart.yaml": chartFile("chart"), "templates/a.yaml": `{{ range until 100000 }}{{ repeat 1000000 "#" }}{{ end }}`}.Write(t)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,10 +9,11 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argocdtest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-const repoURL = "https://git.example.com/shop.git"
+const repoURL = argocdtest.RepoURL
 
 // checkout is a Git repository whose remote is repoURL, with a cache of its own.
 type checkout struct {
@@ -99,26 +99,6 @@ func (c *checkout) hasApps(args, want string) {
 	}
 }
 
-// application deploys a folder to the namespace of its name. Pairs of old and new text change it.
-func application(name, path string, edits ...string) string {
-	return strings.NewReplacer(edits...).Replace(fmt.Sprintf(`---
-apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {name: %[1]s, namespace: argocd}
-spec:
-  project: default
-  source: {repoURL: %[3]q, path: %[2]s}
-  destination: {name: in-cluster, namespace: %[1]s}
-`, name, path, repoURL))
-}
-
-// parent deploys a folder of Applications.
-func parent(name, path string, edits ...string) string {
-	return application(name, path, append(edits, "namespace: "+name+"}", "namespace: argocd}")...)
-}
-
-func object(kind, name, rest string) string {
-	return "---\napiVersion: v1\nkind: " + kind + "\nmetadata: {name: " + name + "}\n" + rest + "\n"
-}
+var application, parent, object = argocdtest.Application, argocdtest.Parent, argocdtest.Object
 
 func chartFile(name string) string { return "apiVersion: v2\nname: " + name + "\nversion: 1.0.0\n" }

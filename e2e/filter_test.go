@@ -17,10 +17,12 @@ func TestFilterAddsOnlyTheRelabelActions(t *testing.T) {
 	added := 0
 	for line := range strings.Lines(got) {
 		var untouched bool
-		if input, untouched = strings.CutPrefix(input, line); untouched {
+		input, untouched = strings.CutPrefix(input, line)
+		if untouched {
 			continue
 		}
-		if added++; strings.TrimSpace(line) != "action: replace" {
+		added++
+		if strings.TrimSpace(line) != "action: replace" {
 			t.Fatalf("the line %q is new", line)
 		}
 	}
@@ -120,7 +122,8 @@ func TestFilterWritesNothingAfterASignal(t *testing.T) {
 	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 2 || stdout.Len() > 0 {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 2 || stdout.Len() > 0 {
 		t.Errorf("%v, with %d bytes of output", cmd.ProcessState, stdout.Len())
 	}
 }

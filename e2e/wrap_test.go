@@ -38,7 +38,8 @@ func TestWrapperServesArgoCDsOwnCalls(t *testing.T) {
 			expectParts(t, got.stderr, "99999")
 
 			// Argo CD builds the dependencies when it sees these words.
-			if got = helm("needy", template).run(t); got.code != 1 || got.stdout != "" {
+			got = helm("needy", template).run(t)
+			if got.code != 1 || got.stdout != "" {
 				t.Errorf("got %+v", got)
 			}
 			expectParts(t, got.stderr, "found in Chart.yaml, but missing in charts/ directory")

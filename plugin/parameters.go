@@ -37,7 +37,8 @@ var groups = []group{
 	{"Helm", []parameter{
 		text("releaseName", "The release's name. The default is the app's name.",
 			func(r *Request) *string { return &r.Render.Helm.ReleaseName }),
-		list("valueFiles", "Value files or globs, from the chart's folder, or from the top of the repository if they start with a slash. Later ones win.",
+		list("valueFiles",
+			"Value files or globs, from the chart's folder, or from the top of the repository if they start with a slash. Later ones win.",
 			func(r *Request) *[]string { return &r.Render.Helm.ValueFiles }),
 		toggle("ignoreMissingValueFiles", "Skip value files that do not exist.",
 			func(r *Request) *bool { return &r.Render.Helm.IgnoreMissingValueFiles }),
@@ -137,7 +138,8 @@ func text(name, help string, field func(*Request) *string) parameter {
 
 func toggle(name, help string, field func(*Request) *bool) parameter {
 	return parameter{name: name, help: help, shape: stringShape, isSwitch: true, set: func(r *Request, v value) error {
-		if *field(r) = strings.EqualFold(v.String, "true"); !*field(r) && !strings.EqualFold(v.String, "false") {
+		*field(r) = strings.EqualFold(v.String, "true")
+		if !*field(r) && !strings.EqualFold(v.String, "false") {
 			return fmt.Errorf(`%.40q is neither "true" nor "false"%s`, v.String, suggest.Hint(v.String, []string{"true", "false"}))
 		}
 		return nil

@@ -2,7 +2,9 @@ package plugin
 
 import (
 	"encoding/json"
+	"path"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -144,10 +146,8 @@ func FuzzParameters(f *testing.F) {
 		if request.Render.Root != "/tmp/copy" || request.Settings.MaxSize != 0 || request.Settings.Validate() != nil {
 			t.Fatalf("parameters changed what is the admin's, or gave bad settings: %+v", request)
 		}
-		for _, file := range request.Render.Helm.ValueFiles {
-			if strings.HasPrefix(file, "/") {
-				t.Fatalf("an absolute value file: %q", file)
-			}
+		if files := request.Render.Helm.ValueFiles; slices.ContainsFunc(files, path.IsAbs) {
+			t.Fatalf("an absolute value file among %q", files)
 		}
 		// What Argo CD would send for the same parameters means the same.
 		var values []value

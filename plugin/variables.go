@@ -14,7 +14,9 @@ func (r *Request) fillVariables(getenv func(string) string) {
 	for _, name := range render.VariableNames() {
 		options.Variables[name] = getenv(name)
 	}
-	for _, values := range [][]string{options.Helm.ValueFiles, options.Helm.Set, options.Helm.SetString, options.Helm.SetFile, options.Kustomize.Images} {
+	for _, values := range [][]string{
+		options.Helm.ValueFiles, options.Helm.Set, options.Helm.SetString, options.Helm.SetFile, options.Kustomize.Images,
+	} {
 		for i, value := range values {
 			values[i] = expand(value, getenv)
 		}

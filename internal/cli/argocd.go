@@ -54,7 +54,8 @@ standard output.`,
 			if err != nil || limit <= 0 {
 				return fmt.Errorf("the timeout %q is not a duration such as %s", text, defaultTimeout)
 			}
-			ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took more than %s; the sidecar's PREADMIT_TIMEOUT raises that", limit))
+			tooSlow := fmt.Errorf("it took more than %s; the sidecar's PREADMIT_TIMEOUT raises that", limit)
+			ctx, cancel := context.WithTimeoutCause(ctx, limit, tooSlow)
 			defer cancel()
 			if err = generate(ctx, call, *configFile); err != nil && ctx.Err() != nil {
 				render.StopProcessGroup()
@@ -95,7 +96,8 @@ func generate(ctx context.Context, call invocation, configFile string) error {
 }
 
 func (call invocation) adminSettings(file string) (config.Config, error) {
-	if file = cmp.Or(file, call.getenv("PREADMIT_CONFIG")); file != "" {
+	file = cmp.Or(file, call.getenv("PREADMIT_CONFIG"))
+	if file != "" {
 		return config.Load(file)
 	}
 	return config.LoadIfPresent(adminConfigFile)

@@ -31,7 +31,8 @@ func defineFilter(flags *pflag.FlagSet) func(context.Context, invocation) error 
 	settings := defineSettings(flags)
 	return func(ctx context.Context, call invocation) error {
 		if len(call.args) > 0 {
-			return fmt.Errorf("unexpected argument %q: a command comes before its flags, and with no command the input is standard input", call.args[0])
+			const hint = "a command comes before its flags, and with no command the input is standard input"
+			return fmt.Errorf("unexpected argument %q: %s", call.args[0], hint)
 		}
 		if isTerminal(call.In) {
 			return printHelp(call.Out, filterCommand)

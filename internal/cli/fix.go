@@ -49,7 +49,8 @@ if every overlay that uses it still comes out the same.`,
 			}
 			verb := "would fix"
 			if !*dryRun {
-				if verb, err = "fixed", atomicfile.ReplaceAll(ctx, edits); err != nil {
+				verb = "fixed"
+				if err := atomicfile.ReplaceAll(ctx, edits); err != nil {
 					return err
 				}
 			}

@@ -99,7 +99,8 @@ func flagHelp(flag *pflag.Flag, width int) string {
 		name = "  -" + flag.Shorthand + "," + name[5:]
 	}
 	margin := "\n" + strings.Repeat(" ", column)
-	if name = strings.TrimRight(name, " "); len(name) > column-2 {
+	name = strings.TrimRight(name, " ")
+	if len(name) > column-2 {
 		name += margin
 	}
 	return fmt.Sprintf("%-*s%s\n", column, name, strings.ReplaceAll(fold(usage, width-column), "\n", margin))

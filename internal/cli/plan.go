@@ -41,9 +41,11 @@ or the environment is at fault.`,
 		flags.BoolVar(&f.store.Offline, "offline", false, "use the cache and download nothing")
 		flags.StringArrayVarP(&helm.ValueFiles, "values", "f", nil, "a value `FILE` for a root that is a chart; repeatable")
 		flags.StringVar(&helm.ReleaseName, "release-name", "", "the release's `NAME` for a root that is a chart")
-		flags.StringSliceVar(&p.Common.Options.APIVersions, "api-versions", nil, "`APIS` that charts see besides the built-in ones and the apps' CRDs")
+		flags.StringSliceVar(&p.Common.Options.APIVersions, "api-versions", nil,
+			"`APIS` that charts see besides the built-in ones and the apps' CRDs")
 		f.ending, f.settings = defineVerdictFlags(flags, baseline.Plan), defineSettings(flags)
-		f.settings.defineMore(flags, "exclude", "skipApps", "failOn", "baseline", "hideInfo", "normalized", "enableHelm", "loadRestrictor", "cache", "cacheSize")
+		f.settings.defineMore(flags, "exclude", "skipApps", "failOn", "baseline", "hideInfo", "normalized",
+			"enableHelm", "loadRestrictor", "cache", "cacheSize")
 		return f.run
 	},
 }
@@ -85,7 +87,8 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 	if err != nil {
 		return err
 	}
-	p.Common.Defaults, p.Common.Overrides, p.IgnoreOwnConfig = file, f.settings.given, f.settings.file != ""
+	p.Common.Defaults, p.Common.Overrides = file, f.settings.given
+	p.IgnoreOwnConfig = f.settings.file != ""
 	settings := p.Common.Settings()
 	verdict, err := f.ending.open(settings, home)
 	if err != nil {
@@ -101,9 +104,12 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 		p.Home, _ = filepath.Rel(p.Store.Root(), real)
 	}
 	shown := call.startProgress(true)
-	p.Pipeline, p.Cache, p.Progress = pipeline.New(), renderCache(f.store.Cache, settings), shown.show
+	p.Pipeline = pipeline.New()
+	p.Cache = renderCache(f.store.Cache, settings)
+	p.Progress = shown.show
 	result, err := p.Run(ctx, call.args)
-	if shown.end(); err != nil {
+	shown.end()
+	if err != nil {
 		return err
 	}
 	leftOut := f.settings.given.Repository

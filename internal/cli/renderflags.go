@@ -33,23 +33,30 @@ func defineRenderFlags(flags *pflag.FlagSet) *renderFlags {
 	flags.StringArrayVar(&kustomize.Replicas, "replicas", nil, "kustomize: set a workload's replicas, as `NAME=COUNT`; repeatable")
 	flags.Func("common-label", "kustomize: add the label `KEY=VALUE`; repeatable", render.SetPair(&kustomize.CommonLabels))
 	flags.BoolVar(&kustomize.ForceCommonLabels, "force-common-labels", false, "kustomize: replace a label that the kustomization has")
-	flags.BoolVar(&kustomize.LabelWithoutSelector, "label-without-selector", false, "kustomize: keep added labels out of selectors and templates")
-	flags.BoolVar(&kustomize.LabelIncludeTemplates, "label-include-templates", false, "kustomize: with --label-without-selector, still label templates")
+	flags.BoolVar(&kustomize.LabelWithoutSelector, "label-without-selector", false,
+		"kustomize: keep added labels out of selectors and templates")
+	flags.BoolVar(&kustomize.LabelIncludeTemplates, "label-include-templates", false,
+		"kustomize: with --label-without-selector, still label templates")
 	flags.Func("common-annotation", "kustomize: add the annotation `KEY=VALUE`; repeatable", render.SetPair(&kustomize.CommonAnnotations))
-	flags.BoolVar(&kustomize.ForceCommonAnnotations, "force-common-annotations", false, "kustomize: replace an annotation that the kustomization has")
+	flags.BoolVar(&kustomize.ForceCommonAnnotations, "force-common-annotations", false,
+		"kustomize: replace an annotation that the kustomization has")
 	flags.StringArrayVar(&kustomize.Patches, "patch", nil, "kustomize: add an entry of patches, as `YAML`; repeatable")
 	flags.StringArrayVar(&kustomize.Components, "component", nil, "kustomize: add the component at `PATH`, from the kustomization; repeatable")
 	flags.BoolVar(&kustomize.IgnoreMissingComponents, "ignore-missing-components", false, "kustomize: skip added components that do not exist")
 	flags.BoolVar(&kustomize.EnableHelm, "enable-helm", false, "kustomize: allow helmCharts")
-	flags.StringVar(&kustomize.LoadRestrictor, "load-restrictor", "", "kustomize: the `MODE` LoadRestrictionsNone allows files outside the kustomization's folder")
+	flags.StringVar(&kustomize.LoadRestrictor, "load-restrictor", "",
+		"kustomize: the `MODE` LoadRestrictionsNone allows files outside the kustomization's folder")
 	flags.BoolVar(&directory.Recurse, "recurse", false, "directory: read the folders below it too")
 	flags.StringVar(&directory.Include, "include", "", "directory: read only the files that match `GLOB`")
 	flags.StringArrayVar(&directory.MoreExcludes, "exclude", nil, "directory: skip the files that match `GLOB`; repeatable")
 	flags.BoolVar(&directory.DisableExtensionFilter, "disable-extension-filter", false, "directory: read files of any name")
 	jsonnet := &r.options.Jsonnet
-	flags.Func("jsonnet-ext-var", "Jsonnet: an external string, as `NAME=VALUE`; repeatable", render.AddJsonnetVariable(&jsonnet.ExtVars, false))
-	flags.Func("jsonnet-ext-var-code", "Jsonnet: an external variable, as `NAME=CODE`; repeatable", render.AddJsonnetVariable(&jsonnet.ExtVars, true))
-	flags.Func("jsonnet-tla", "Jsonnet: a top-level string argument, as `NAME=VALUE`; repeatable", render.AddJsonnetVariable(&jsonnet.TLAs, false))
+	flags.Func("jsonnet-ext-var", "Jsonnet: an external string, as `NAME=VALUE`; repeatable",
+		render.AddJsonnetVariable(&jsonnet.ExtVars, false))
+	flags.Func("jsonnet-ext-var-code", "Jsonnet: an external variable, as `NAME=CODE`; repeatable",
+		render.AddJsonnetVariable(&jsonnet.ExtVars, true))
+	flags.Func("jsonnet-tla", "Jsonnet: a top-level string argument, as `NAME=VALUE`; repeatable",
+		render.AddJsonnetVariable(&jsonnet.TLAs, false))
 	flags.Func("jsonnet-tla-code", "Jsonnet: a top-level argument, as `NAME=CODE`; repeatable", render.AddJsonnetVariable(&jsonnet.TLAs, true))
 	flags.StringArrayVar(&jsonnet.Libs, "jsonnet-lib", nil, "Jsonnet: a `FOLDER` to import from; repeatable")
 	flags.Func("app-name", "Argo CD: the app's `NAME`, for .argocd-source-NAME.yaml and as the release's name", func(name string) error {

@@ -64,7 +64,8 @@ func (p *progress) begin(path string, total int) (finish func()) {
 func (p *progress) update(change func()) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if change(); p.terminal == nil || len(p.running) == 0 {
+	change()
+	if p.terminal == nil || len(p.running) == 0 {
 		return
 	}
 	p.print(p.running[0])
@@ -74,7 +75,8 @@ func (p *progress) update(change func()) {
 func (p *progress) show(name string, done, total int) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if p.done, p.total = done, total; p.terminal != nil {
+	p.done, p.total = done, total
+	if p.terminal != nil {
 		p.print(name)
 	}
 }

@@ -28,10 +28,11 @@ type verdictFlags struct {
 
 func defineVerdictFlags(flags *pflag.FlagSet, command baseline.Command) *verdictFlags {
 	return &verdictFlags{
-		command:       command,
-		format:        defineChoice(flags, "output", "o", "the form of the report", "text", "json", "markdown", "sarif", "junit", "github"),
-		color:         defineColor(flags),
-		writeBaseline: flags.Bool("write-baseline", false, "accept today's errors and warnings, in the file of --baseline or in "+baseline.DefaultFile),
+		command: command,
+		format:  defineChoice(flags, "output", "o", "the form of the report", "text", "json", "markdown", "sarif", "junit", "github"),
+		color:   defineColor(flags),
+		writeBaseline: flags.Bool("write-baseline", false,
+			"accept today's errors and warnings, in the file of --baseline or in "+baseline.DefaultFile),
 	}
 }
 
@@ -62,9 +63,12 @@ func (f *verdictFlags) open(settings config.Config, dir string) (*verdict, error
 }
 
 func (v *verdict) fails(record finding.Record) bool {
-	least := cmp.Or(v.settings.FailOn, "error")
-	return record.Severity == finding.Error || (least != "error" && record.Severity == finding.Warning) || (least == "change" && record.IsChange())
+	failsAsChange := v.settings.FailOn == "change" && record.IsChange()
+	return record.Severity == finding.Error || (v.isStrict() && record.Severity == finding.Warning) || failsAsChange
 }
+
+// isStrict reports whether more than errors fail the run.
+func (v *verdict) isStrict() bool { return cmp.Or(v.settings.FailOn, "error") != "error" }
 
 // conclude prints the report, and returns the error that ends the command.
 func (v *verdict) conclude(call invocation, result report.Report) error {
@@ -72,10 +76,10 @@ func (v *verdict) conclude(call invocation, result report.Report) error {
 	if err := v.applyBaseline(call, &result); err != nil {
 		return fmt.Errorf("baseline: %w", err)
 	}
-	isStrict := cmp.Or(v.settings.FailOn, "error") != "error"
-	exit := exitFor(result, result.Refused() || (isStrict && (result.Has(v.fails) || result.HasGaps())))
+	exit := exitFor(result, result.Refused() || (v.isStrict() && (result.Has(v.fails) || result.HasGaps())))
 	if exit == nil && result.JudgedNothing() && !v.mayBeEmpty {
-		if exit = errors.New("nothing was checked, so this is no pass"); v.command == baseline.Check {
+		exit = errors.New("nothing was checked, so this is no pass")
+		if v.command == baseline.Check {
 			exit = fmt.Errorf("%w; --allow-empty accepts that", exit)
 		}
 	}

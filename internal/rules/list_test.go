@@ -49,14 +49,20 @@ func TestEveryRuleIsExplained(t *testing.T) {
 				t.Errorf("%s: the %s must be one paragraph that ends in a full stop, not %q", r.ID, name, text)
 			}
 		}
-		if r.Phase == 0 || (r.Phase == rule.Relate && r.Kinds == nil) || (r.Reads != nil && r.Phase != rule.Relate && r.Phase != rule.Judge) {
-			t.Errorf("%s: its phase does not go with its kinds", r.ID)
-		}
 		if len(r.Summary) > 120 {
 			t.Errorf("%s: the summary does not fit on a line", r.ID)
 		}
 		if !version.MatchString(r.Upstream) && !strings.HasPrefix(r.ID, "preadmit/") {
 			t.Errorf("%s: %q names no upstream version", r.ID, r.Upstream)
+		}
+	}
+}
+
+func TestEveryRuleHasAPhaseThatGoesWithItsKinds(t *testing.T) {
+	for _, r := range rules.All {
+		seesOthers := r.Phase == rule.Relate || r.Phase == rule.Judge
+		if r.Phase == 0 || (r.Phase == rule.Relate && r.Kinds == nil) || (r.Reads != nil && !seesOthers) {
+			t.Errorf("%s: its phase does not go with its kinds", r.ID)
 		}
 	}
 }

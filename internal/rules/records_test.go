@@ -76,7 +76,8 @@ func checkRecordsExplain(t *testing.T, settings config.Config, input string) {
 	for i, o := range replayed {
 		replay(o, judged.Objects[i])
 	}
-	if replayed = slices.DeleteFunc(replayed, (*manifest.Object).Dropped); len(replayed) != len(outputs) {
+	replayed = slices.DeleteFunc(replayed, (*manifest.Object).Dropped)
+	if len(replayed) != len(outputs) {
 		t.Fatalf("the records leave %d objects and the output has %d", len(replayed), len(outputs))
 	}
 	for i, o := range replayed {

@@ -46,7 +46,8 @@ func TestScenarios(t *testing.T) {
 		got := Normalize(t, config.Config{Namespace: namespace}, scenario("sidecar-services"))
 		var kept []string
 		for _, o := range got.Objects {
-			if kept = append(kept, o.Name()); o.Changed() {
+			kept = append(kept, o.Name())
+			if o.Changed() {
 				t.Errorf("%s was edited", o.Ref())
 			}
 		}

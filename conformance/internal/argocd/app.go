@@ -126,7 +126,8 @@ func (app App) Sync(t *testing.T) Status {
 func (app App) Await(t *testing.T, what string, isWanted func(Status) bool) (status Status) {
 	t.Helper()
 	process.Await(t, app.Name+" to be "+what, func() error {
-		if status = app.Refresh(t); !isWanted(status) && status.Errors() == "" {
+		status = app.Refresh(t)
+		if !isWanted(status) && status.Errors() == "" {
 			return fmt.Errorf("it is %s, and %v are OutOfSync", status.Sync.Status, status.OutOfSync())
 		}
 		return nil

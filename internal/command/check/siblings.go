@@ -47,7 +47,7 @@ func (c *Checker) withSiblings(
 			continue
 		}
 		children, isComplete := scan.Children(ctx, outcomes[i].Path, options.MaxSize)
-		hasBrokenChild := slices.ContainsFunc(children, func(child input.Source) bool { return child.Files == nil && tried[realPath(child.Path)] })
+		hasBrokenChild := slices.ContainsFunc(children, func(s input.Source) bool { return s.Files == nil && tried[realPath(s.Path)] })
 		children = slices.DeleteFunc(children, func(child input.Source) bool {
 			_, wasTried := tried[realPath(child.Path)]
 			return (wasTried && child.Files == nil) || excluded(child.Path) || excluded(child.Path+"/")

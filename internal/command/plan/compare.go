@@ -175,10 +175,10 @@ type removal struct {
 	how   string
 }
 
-func (c *comparison) warnOfLoss(ctx context.Context, into *report.Outcome, all []removal, settings config.Config, at finding.Position) error {
+func (c *comparison) warnOfLoss(ctx context.Context, into *report.Outcome, all []removal, rules config.Config, at finding.Position) error {
 	for _, r := range all {
 		sources := []manifest.Source{{Data: manifest.YAML(r.value)}}
-		removed := deploy.App{Role: deploy.Removed, Removal: r.how, Sources: sources, Settings: ruleChoice(settings)}
+		removed := deploy.App{Role: deploy.Removed, Removal: r.how, Sources: sources, Settings: ruleChoice(rules)}
 		result, err := c.after.pipeline.Normalize(ctx, removed)
 		if err != nil {
 			return err

@@ -114,7 +114,8 @@ func (x *index) scan(top string, budget int) int {
 		budget--
 		children, _ := os.ReadDir(dir) // What cannot be read cannot be built either.
 		for _, child := range children {
-			switch name, path := child.Name(), filepath.Join(dir, child.Name()); {
+			name := child.Name()
+			switch path := filepath.Join(dir, name); {
 			case child.IsDir() && name != ".git" && name != "node_modules":
 				queue = append(queue, path)
 			case isKustomizationFile(name):

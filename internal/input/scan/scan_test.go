@@ -72,7 +72,7 @@ func describe(found Found) string {
 		lines = append(lines, "skip "+skip.Path)
 	}
 	for _, fault := range found.Failures {
-		lines = append(lines, "fault "+fault.Path)
+		lines = append(lines, "fault "+fault.Position.File)
 	}
 	return strings.Join(lines, "; ")
 }

@@ -224,7 +224,8 @@ func FuzzWhatIsWrittenIsAccepted(f *testing.F) {
 			r.Object.Name, r.Subject.Item, r.Field, r.Message = name, name, field, field
 		})
 		text := written(r)
-		if read(t, text, release).Apply(Run{Command: Plan, IsComplete: true}, r); r.Summary().Errors+len(r.Stale) > 0 {
+		read(t, text, release).Apply(Run{Command: Plan, IsComplete: true}, r)
+		if r.Summary().Errors+len(r.Stale) > 0 {
 			t.Errorf("not accepted by:\n%s", text)
 		}
 		_, _ = Read(manifest.Source{Data: []byte(firstFormat + name)}, release)

@@ -26,8 +26,8 @@ var duplicateKeys = &rule.Rule{
 			return slices.ContainsFunc(paths, func(p manifest.Path) bool { return len(p) == 1 && p.Under(key) })
 		}
 		if repeats("kind") && repeats("metadata") {
-			pass.Report(pass.Get("kind"), rule.Error("kind and metadata are stated twice: without a --- line between two objects, the first is lost").
-				WayOut("Put a --- line between the objects."))
+			lost := rule.Error("kind and metadata are stated twice: without a --- line between two objects, the first is lost")
+			pass.Report(pass.Get("kind"), lost.WayOut("Put a --- line between the objects."))
 			return
 		}
 		for _, path := range paths {
@@ -82,18 +82,20 @@ func keepLastEnv(pass *rule.Pass, entries []manifest.Field) {
 		if before[name] == after[name] {
 			continue
 		}
-		if way := pass.Apply().Strategy; way == deploy.ServerSide || way == deploy.UnknownStrategy {
-			pass.Report(entries[last[name]], rule.Error("the value of %s depends, through a $(NAME) reference, on an entry that a later one of the same name overrides", name).
+		if strategy := pass.Apply().Strategy; strategy == deploy.ServerSide || strategy == deploy.UnknownStrategy {
+			const message = "the value of %s depends, through a $(NAME) reference, on an entry that a later one of the same name overrides"
+			pass.Report(entries[last[name]], rule.Error(message, name).
 				WayOut("Give the earlier entry a name of its own, and refer to that.").Except(rule.ClientSideTakesIt))
 		}
 		return
 	}
 	for _, entry := range slices.Backward(overridden) {
 		name := entry.Get("name").Text()
+		cause := "a later entry overrides " + name + ", and a server-side apply refuses the two"
 		pass.Remove(entry, rule.Edit{
 			Finding: rule.Warning("removed this entry for %s, which a later one overrides", name),
 			Needs:   rule.NeedsServerSide,
-			Flaw:    rule.Flaw{Cause: "a later entry overrides " + name + ", and a server-side apply refuses the two", Effect: rule.HasError, Strategy: deploy.ServerSide},
+			Flaw:    rule.Flaw{Cause: cause, Effect: rule.HasError, Strategy: deploy.ServerSide},
 		})
 	}
 }

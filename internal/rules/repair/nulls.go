@@ -10,10 +10,10 @@ import (
 var repairNulls = &rule.Rule{
 	ID:      "repair/nulls",
 	Summary: "Settle the nulls that a server-side apply refuses or reads differently from a client-side one.",
-	Reason: "A template that renders nothing leaves a null. A server-side apply refuses it in a custom resource's declared field, " +
-		"and stores it as \"\" in a map of strings and as 0 in a resource quantity. A client-side apply takes it as an order to delete the live key. " +
-		"So outside a list, which both ways replace whole, a null is settled only where the way of applying is known, and only as that way reads it. " +
-		"Nulls in free-form fields stay, and so do those that clear a live field of a built-in kind.",
+	Reason: "A template that renders nothing leaves a null. A server-side apply refuses it in a custom resource's declared field, and " +
+		"stores it as \"\" in a map of strings and as 0 in a resource quantity. A client-side apply takes it as an order to delete the live " +
+		"key. So outside a list, which every apply replaces in full, a null is settled only where the apply strategy is known, and only as " +
+		"that strategy reads it. Nulls in free-form fields stay, and so do those that clear a live field of a built-in kind.",
 	Upstream:    rule.KubernetesUpstream,
 	Link:        rule.KubernetesSource + "staging/src/k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting/prunenulls.go",
 	WayOut:      "Give the key a value, or leave it out.",
@@ -41,7 +41,7 @@ func settleNull(pass *rule.Pass, s *schema.Site) {
 			Flaw:    rule.Flaw{Cause: "the API server does not store this null", Effect: rule.Drifts, Strategy: deploy.ServerSide},
 		})
 	case s.Is(schema.Quantity) && s.Parent.Type == schema.Map:
-		// Each way reads it in its own way, and neither as it would read no key.
+		// Each strategy reads it differently, and neither as it would read no key.
 		pass.Remove(s.Field, rule.Edit{
 			Finding: rule.Warning("removed null, which a server-side apply would store as a quantity of 0"),
 			Needs:   rule.NeedsRequest,
@@ -50,7 +50,8 @@ func settleNull(pass *rule.Pass, s *schema.Site) {
 	case s.Parent.Type == schema.Map && (s.Is(schema.Text) || s.Is(schema.Bytes)):
 		settleNullEntry(pass, s)
 	case pass.Object.Kind().Kind == "NetworkPolicy" && s.Key() == "port":
-		pass.Report(s.Field, rule.Warning("a null port opens every port of the protocol").WayOut("Name the port; if every port is meant, leave the key out."))
+		pass.Report(s.Field, rule.Warning("a null port opens every port of the protocol").
+			WayOut("Name the port; if every port is meant, leave the key out."))
 	}
 }
 
@@ -83,15 +84,17 @@ func settleNullEntry(pass *rule.Pass, s *schema.Site) {
 	}
 	switch {
 	case s.Path.Under("metadata", "annotations"):
-		// Both ways read an object's own annotations into strings before they send it.
+		// Both strategies read an object's own annotations into strings before they send it.
 		pass.Set(s.Field, "", rule.Edit{Finding: rule.Info(`replaced null with "", as an apply does`)})
 	case !isData && !s.Path.Under("metadata"):
 		// Whether an empty selector or volume attribute was meant, only the user can say.
 		pass.Report(s.Field, rule.Warning(cause))
 	case pass.StatedStrategy() == deploy.ClientSide && hasGoType && kind != "Secret":
 		// Only a strategic merge patch deletes the key on every sync. Elsewhere the null leaves it to other writers.
-		pass.Remove(s.Field, rule.Edit{Finding: rule.Warning("removed a key with no value, as a client-side apply does"), Needs: rule.NeedsClientSide, Flaw: flaw})
+		removed := rule.Warning("removed a key with no value, as a client-side apply does")
+		pass.Remove(s.Field, rule.Edit{Finding: removed, Needs: rule.NeedsClientSide, Flaw: flaw})
 	default:
-		pass.Set(s.Field, "", rule.Edit{Finding: rule.Warning(`replaced null with "", as a server-side apply does`), Needs: rule.NeedsServerSide, Flaw: flaw})
+		replaced := rule.Warning(`replaced null with "", as a server-side apply does`)
+		pass.Set(s.Field, "", rule.Edit{Finding: replaced, Needs: rule.NeedsServerSide, Flaw: flaw})
 	}
 }

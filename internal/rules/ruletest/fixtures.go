@@ -55,7 +55,8 @@ spec:
               bare: {type: object}
               jobs: {type: array, x-kubernetes-preserve-unknown-fields: true, items: {type: object}}
               free: {type: object, x-kubernetes-preserve-unknown-fields: true}
-              coats: {type: array, items: {type: object, required: [cone], properties: {cone: {type: integer}, glaze: {type: string, default: ash}}}}
+              coats: {type: array, items: {type: object, required: [cone],
+                properties: {cone: {type: integer}, glaze: {type: string, default: ash}}}}
               ports:
                 type: array
                 x-kubernetes-list-type: map

@@ -150,7 +150,8 @@ func RecordMatches(record finding.Record, pattern string) bool {
 	text := DescribeRecord(record)
 	for piece := range strings.SplitSeq(pattern, " ... ") {
 		var found bool
-		if _, text, found = strings.Cut(text, piece); !found {
+		_, text, found = strings.Cut(text, piece)
+		if !found {
 			return false
 		}
 	}

@@ -12,7 +12,7 @@ func TestPlaceholdersAreNeitherJudgedNorEdited(t *testing.T) {
 	on := config.Config{Placeholders: config.On}
 	job := `spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: i}]}}}`
 	for name, input := range map[string]string{
-		"a host":           Document("networking.k8s.io/v1", "Ingress", "i", `spec: {rules: [{app: "shop.${DOMAIN}"}]}`),
+		"a host":           Document("networking.k8s.io/v1", "Ingress", "i", `spec: {rules: [{host: "shop.${DOMAIN}"}]}`),
 		"a number":         ServiceWith(`{ports: [{port: "${PORT}"}]}`),
 		"a quantity":       PodWith(`, resources: {limits: {cpu: "${CPU}"}}`),
 		"a claim's size":   Document("v1", "PersistentVolumeClaim", "c", `spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: "${SIZE}"}}}`),

@@ -32,7 +32,8 @@ func reportRefusal(pass *rule.Pass, refusal apiserver.Refusal) {
 	if !refusal.Doubtful && mayFollowFromPlaceholder(pass, refusal) {
 		finding = rule.Warning("%s (unless a placeholder beside it mends that)", refusal.Message)
 	}
-	if finding = finding.OfContent(); refusal.IsOfUnknownField {
+	finding = finding.OfContent()
+	if refusal.IsOfUnknownField {
 		finding = finding.OfKey().WayOut("Correct the field's name or indentation, or set unknownFields to keep.")
 	}
 	pass.Report(pass.Object.At(refusal.Path), finding)

@@ -75,5 +75,6 @@ func (a Application) MayBecomeEmpty() bool {
 
 // Cascades reports whether deleting the Application deletes its objects.
 func (a Application) Cascades() bool {
-	return slices.ContainsFunc(a.Get("metadata", "finalizers").Texts(), func(name string) bool { return strings.HasPrefix(name, ResourcesFinalizer) })
+	finalizers := a.Get("metadata", "finalizers").Texts()
+	return slices.ContainsFunc(finalizers, func(name string) bool { return strings.HasPrefix(name, ResourcesFinalizer) })
 }

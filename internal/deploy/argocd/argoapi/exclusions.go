@@ -38,5 +38,6 @@ func (i *Installation) Excludes(kind schema.GroupKind, to Destination) bool {
 		hasKind := len(f.Kinds) == 0 || slices.Contains(f.Kinds, "*") || slices.Contains(f.Kinds, kind.Kind)
 		return hasKind && anyGlobMatches(f.APIGroups, kind.Group) && isForCluster(f)
 	}
-	return slices.ContainsFunc(i.exclusions, matches) || (slices.ContainsFunc(i.inclusions, isForCluster) && !slices.ContainsFunc(i.inclusions, matches))
+	isLeftOut := slices.ContainsFunc(i.inclusions, isForCluster) && !slices.ContainsFunc(i.inclusions, matches)
+	return isLeftOut || slices.ContainsFunc(i.exclusions, matches)
 }

@@ -82,7 +82,8 @@ type Installation struct {
 	scopedRepositories map[string][]string
 }
 
-// Add takes what an object says about the installation. Only one that mentionsSecretType is read to find out whether it is a Secret of Argo CD's.
+// Add takes what an object says about the installation.
+// A Secret is parsed only if its text has [SecretTypeLabel], as mentionsSecretType says.
 func (i *Installation) Add(o *manifest.Object, mentionsSecretType bool) {
 	switch kind := o.Kind().GroupKind(); {
 	case kind == ProjectKind:
@@ -130,7 +131,8 @@ func (i *Installation) Find(d Destination) (cluster Cluster, known bool) {
 		d.Server = LocalServer
 	}
 	for _, c := range slices.Backward(i.Clusters) {
-		if c.Server = strings.TrimRight(c.Server, "/"); c.Server == d.Server || (d.Server == "" && c.Name == d.Name) {
+		c.Server = strings.TrimRight(c.Server, "/")
+		if c.Server == d.Server || (d.Server == "" && c.Name == d.Name) {
 			return c, true
 		}
 	}

@@ -65,7 +65,8 @@ func (p Project) PermitsDestination(cluster Cluster, namespace string) bool {
 		switch inNamespace := matchesOrNegates(namespaces, namespace); {
 		case (byName || byServer) && inNamespace:
 			permitted = true
-		case !byName && isNegated(name), !byServer && isNegated(server) && inNamespace, !inNamespace && isNegated(namespaces) && byServer && knowsServer:
+		case !byName && isNegated(name), !byServer && isNegated(server) && inNamespace,
+			!inNamespace && isNegated(namespaces) && byServer && knowsServer:
 			return false
 		}
 	}
@@ -77,12 +78,14 @@ func (p Project) PermitsKind(kind schema.GroupKind, name string, isNamespaced bo
 	lists := func(key string) bool {
 		return slices.ContainsFunc(p.spec.Get(key).Items(), func(entry manifest.Field) bool {
 			names := entry.Get("name").Text()
-			return matchesPath(entry.Get("group").Text(), kind.Group) && matchesPath(entry.Get("kind").Text(), kind.Kind) && (names == "" || matchesPath(names, name))
+			return matchesPath(entry.Get("group").Text(), kind.Group) && matchesPath(entry.Get("kind").Text(), kind.Kind) &&
+				(names == "" || matchesPath(names, name))
 		})
 	}
 	if isNamespaced {
 		// An empty list forbids everything, unless something rewrites the project without it.
-		return (p.spec.Get("namespaceResourceWhitelist").Len() == 0 || lists("namespaceResourceWhitelist")) && !lists("namespaceResourceBlacklist")
+		isAllowed := p.spec.Get("namespaceResourceWhitelist").Len() == 0 || lists("namespaceResourceWhitelist")
+		return isAllowed && !lists("namespaceResourceBlacklist")
 	}
 	return lists("clusterResourceWhitelist") && !lists("clusterResourceBlacklist")
 }
