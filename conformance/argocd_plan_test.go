@@ -15,6 +15,7 @@ import (
 	"github.com/preadmit/preadmit/conformance/internal/object"
 	"github.com/preadmit/preadmit/conformance/internal/process"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 // planAgrees compares the apps, their objects and the objections of plan with Argo CD's, on testdata/gitops.
@@ -32,7 +33,7 @@ func (s argoSuite) planAgrees(t *testing.T) {
 		args: []string{"plan", filepath.Join(repository.Dir, "root.yaml"), "--repo", repository.URL + "=" + repository.Dir, "--out", out, "--only", "argocd/project,argocd/forbidden-object"},
 		env:  []string{"XDG_CACHE_HOME=" + t.TempDir()},
 	}.run(t)
-	written, _ := filepath.Glob(filepath.Join(out, "*.yaml"))
+	written := testenv.Glob(t, filepath.Join(out, "*.yaml"))
 	refused := []string{"plan-refused-kind", "plan-refused-namespace", "plan-refused-path", "plan-refused-values"}
 	names := slices.Clone(refused)
 	for _, path := range written {

@@ -1,9 +1,10 @@
 // Package conformance compares the built binary with a real API server and a real Argo CD.
-// docs/conformance.md explains each comparison and the variables that steer it.
+// docs/conformance.md explains each comparison and the variables that steer it. -short skips them all.
 package conformance
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -21,6 +22,10 @@ const binaryVariable = "CONFORMANCE_BINARY"
 var buildDir string
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		return
+	}
 	m.Run()
 	if buildDir != "" {
 		_ = os.RemoveAll(buildDir)

@@ -7,7 +7,8 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/fn"
-	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -76,8 +77,8 @@ func TestWhatLimitsTheVerdictIsSaidOnce(t *testing.T) {
 }
 
 func TestAPartialSnapshotNamesTheGuardsThatItLacks(t *testing.T) {
-	header := schema.SnapshotHeader{KubeVersion: "v1.34.3"}
-	dir := testenv.Tree{"old/" + schema.SnapshotFile: string(header.Encode()), "a.yaml": object("ConfigMap", "a", "")}.Write(t)
+	header := state.SnapshotHeader{KubeVersion: "v1.34.3"}
+	dir := testenv.Tree{"old/" + config.SnapshotFile: string(header.Encode()), "a.yaml": object("ConfigMap", "a", "")}.Write(t)
 	const note = "the snapshot did not save these guards"
 	runLine(t, dir, "check a.yaml --cluster old --fail-on warning").shows(t, 0, note, "ResourceQuota")
 	runLine(t, dir, "check a.yaml --schemas old").shows(t, 0, "!"+note)

@@ -2,18 +2,29 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-const bashCompletion = "/usr/share/bash-completion/bash_completion"
+// bashCompletion returns the script of the package bash-completion, which the one for bash needs.
+func bashCompletion(t *testing.T) string {
+	for _, dir := range append(filepath.SplitList(os.Getenv("XDG_DATA_DIRS")), "/usr/share") {
+		if path := filepath.Join(dir, "bash-completion", "bash_completion"); paths.IsFile(path) {
+			return path
+		}
+	}
+	testenv.Missing(t, "bash-completion")
+	return ""
+}
 
 // completers print, a line each, what a shell offers at the end of the command line in $LINE.
 var completers = map[string]string{
-	"bash": `source ` + bashCompletion + `; source <(preadmit completion bash)
+	"bash": `source "$LIBRARY"; source <(preadmit completion bash)
 COMP_LINE=$LINE COMP_POINT=${#LINE} COMP_TYPE=37
 read -ra COMP_WORDS <<<"$LINE"; [[ $LINE == *" " ]] && COMP_WORDS+=("")
 COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
@@ -27,17 +38,16 @@ words=("${(@s: :)LINE}"); CURRENT=$#words; _preadmit`,
 func TestShellsComplete(t *testing.T) {
 	for shell, script := range completers {
 		t.Run(shell, func(t *testing.T) {
-			testenv.Slow(t)
-			program := testenv.Program(t, shell)
-			if _, err := os.Stat(bashCompletion); err != nil && shell == "bash" {
-				testenv.Missing(t, bashCompletion)
+			program, library := testenv.Program(t, shell), ""
+			if shell == "bash" {
+				library = bashCompletion(t)
 			}
 			for line, want := range map[string]string{
 				"preadmit che":                           "check",
 				"preadmit check --fail-on ":              "warning",
 				"preadmit check --disable server/defaul": "server/defaults",
 			} {
-				got := call{program: program, args: []string{"-c", script}, env: []string{"LINE=" + line}}.run(t)
+				got := call{program: program, args: []string{"-c", script}, env: []string{"LINE=" + line, "LIBRARY=" + library}}.run(t)
 				if !slices.Contains(strings.Fields(got.stdout), want) {
 					t.Errorf("%q does not offer %s:\n%s%s", line, want, got.stdout, got.stderr)
 				}

@@ -25,8 +25,8 @@ import (
 // A block fenced as "sh" is for what needs a cluster, the network or the reader's own files. It is
 // not run, but each call of preadmit in it must name a command and flags that exist.
 func TestDocs(t *testing.T) {
-	pages, _ := filepath.Glob(testenv.Root("docs", "*.md"))
-	readme, _ := filepath.Glob(testenv.Root("README.md"))
+	pages := testenv.Glob(t, testenv.Root("docs", "*.md"))
+	readme := testenv.Glob(t, testenv.Root("README.md"))
 	for _, page := range append(readme, pages...) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			dir := copyOfSamples(t)

@@ -32,7 +32,7 @@ func TestFilterAddsOnlyTheRelabelActions(t *testing.T) {
 }
 
 func TestFilterRefusesTheRefuseCases(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "cases", "refuse"), "*.yaml"))
+	paths := testenv.Glob(t, filepath.Join(testenv.Shared(t, "cases", "refuse"), "*.yaml"))
 	for _, path := range paths {
 		input := textOf(t, path)
 		named, _, _ := strings.Cut(strings.TrimPrefix(input, "# error names: "), "\n")

@@ -27,7 +27,7 @@ func TestPlanGivesWhatARealArgoCDGave(t *testing.T) {
 		}
 		return values
 	}
-	want, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "cases", "gitops", "want"), "*"))
+	want := testenv.Glob(t, filepath.Join(testenv.Shared(t, "cases", "gitops", "want"), "*"))
 	if got, _ := os.ReadDir(out); len(got) != len(want) {
 		t.Errorf("%d apps, and not %d", len(got), len(want))
 	}
@@ -228,7 +228,7 @@ func TestPlanWritesOnlySoundAppsAndAsThePluginWould(t *testing.T) {
 		"crds/a.yaml": widgetCRD, "web/w.yaml": written, "bad/a.yaml": object("ConfigMap", "a", "date: {}"),
 	})
 	c.run("plan --out out").shows(t, 1)
-	files, _ := filepath.Glob(filepath.Join(c.dir, "out", "*"))
+	files := testenv.Glob(t, filepath.Join(c.dir, "out", "*"))
 	if len(files) != 2 || textOf(t, c.dir, "out", "web.yaml") != written {
 		t.Errorf("wrote %v, and for web:\n%s", files, textOf(t, c.dir, "out", "web.yaml"))
 	}

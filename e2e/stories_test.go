@@ -16,11 +16,7 @@ import (
 
 // TestStories plays each archive in testdata/stories, whose README describes the format.
 func TestStories(t *testing.T) {
-	paths, err := filepath.Glob("testdata/stories/*/*.txtar")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("found no stories: %v", err)
-	}
-	for _, path := range paths {
+	for _, path := range testenv.Glob(t, "testdata/stories/*/*.txtar") {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
 			t.Parallel()
 			archive, err := txtar.ParseFile(path)

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
+	"github.com/preadmit/preadmit/internal/input/render/jsonnet"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 )
 
@@ -111,13 +112,13 @@ var groups = []group{
 	}},
 	{"Jsonnet", []parameter{
 		jsonnetVariables("jsonnetExtVars", "External variables that are strings.", false,
-			func(r *Request) *[]render.JsonnetVariable { return &r.Render.Jsonnet.ExtVars }),
+			func(r *Request) *[]jsonnet.Variable { return &r.Render.Jsonnet.ExtVars }),
 		jsonnetVariables("jsonnetExtVarsCode", "External variables that are code.", true,
-			func(r *Request) *[]render.JsonnetVariable { return &r.Render.Jsonnet.ExtVars }),
+			func(r *Request) *[]jsonnet.Variable { return &r.Render.Jsonnet.ExtVars }),
 		jsonnetVariables("jsonnetTlas", "Top-level arguments that are strings.", false,
-			func(r *Request) *[]render.JsonnetVariable { return &r.Render.Jsonnet.TLAs }),
+			func(r *Request) *[]jsonnet.Variable { return &r.Render.Jsonnet.TLAs }),
 		jsonnetVariables("jsonnetTlasCode", "Top-level arguments that are code.", true,
-			func(r *Request) *[]render.JsonnetVariable { return &r.Render.Jsonnet.TLAs }),
+			func(r *Request) *[]jsonnet.Variable { return &r.Render.Jsonnet.TLAs }),
 		list("jsonnetLibs", "Folders to import from, from the top of the repository. Later ones win.",
 			func(r *Request) *[]string { return &r.Render.Jsonnet.Libs }),
 	}},
@@ -154,7 +155,7 @@ func list(name, help string, field func(*Request) *[]string) parameter {
 }
 
 func assignments(name, help string, field func(*Request) *[]string) parameter {
-	return entries(name, help, func(r *Request, key, value string) { *field(r) = append(*field(r), render.Assignment(key, value)) })
+	return entries(name, help, func(r *Request, key, value string) { *field(r) = append(*field(r), helm.Assignment(key, value)) })
 }
 
 func pairs(name, help string, field func(*Request) *map[string]string) parameter {
@@ -174,9 +175,9 @@ func entries(name, help string, add func(r *Request, key, value string)) paramet
 	}}
 }
 
-func jsonnetVariables(name, help string, code bool, field func(*Request) *[]render.JsonnetVariable) parameter {
+func jsonnetVariables(name, help string, code bool, field func(*Request) *[]jsonnet.Variable) parameter {
 	return entries(name, help, func(r *Request, key, value string) {
-		*field(r) = append(*field(r), render.JsonnetVariable{Name: key, Value: value, Code: code})
+		*field(r) = append(*field(r), jsonnet.Variable{Name: key, Value: value, Code: code})
 	})
 }
 

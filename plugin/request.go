@@ -12,6 +12,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/lib/paths"
 )
 
 // Request is what Argo CD asks for in one call.
@@ -66,14 +67,14 @@ func appName(instance string) string {
 
 // repositoryRoot takes the source's path off the end of dir. Only a part of it is there when
 // manifest-generate-paths makes Argo CD copy less than the whole repository.
-func repositoryRoot(dir, sourcePath string) render.Root {
+func repositoryRoot(dir, sourcePath string) paths.Root {
 	for _, element := range slices.Backward(strings.Split(sourcePath, "/")) {
 		if filepath.Base(dir) != element {
 			break
 		}
 		dir = filepath.Dir(dir)
 	}
-	return render.Root(dir)
+	return paths.Root(dir)
 }
 
 // fromApp makes a path relative to the app. As in a Helm source, "/" is the top of the repository.

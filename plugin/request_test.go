@@ -11,6 +11,10 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/argosource"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
+	"github.com/preadmit/preadmit/internal/input/render/jsonnet"
+	"github.com/preadmit/preadmit/internal/input/render/kustomize"
 )
 
 var environment = map[string]string{
@@ -35,7 +39,7 @@ var accepted = []struct {
 	{"no parameters", `null`, func(*Request) {}},
 	{"empty values select nothing", `[{"name":"valueFiles","array":[""]},{"name":"recurse","string":""},{"name":"parameters","map":{}},{"name":"images"}]`, func(*Request) {}},
 	{"Helm", `[{"name":"releaseName","string":"web"},{"name":"skipCrds","string":"true"},{"name":"values","string":"a: $ARGOCD_APP_NAME"}]`, func(r *Request) {
-		r.Render.Kind, r.Render.Helm = render.Chart, render.HelmOptions{ReleaseName: "web", SkipCRDs: true, Values: "a: $ARGOCD_APP_NAME"}
+		r.Render.Kind, r.Render.Helm = render.Chart, helm.Options{ReleaseName: "web", SkipCRDs: true, Values: "a: $ARGOCD_APP_NAME"}
 	}},
 	{"a slash is the top of the repository", `[{"name":"valueFiles","array":["/common/a.yaml","/../b.yaml","$ARGOCD_APP_NAMESPACE.yaml"]}]`, func(r *Request) {
 		r.Render.Kind, r.Render.Helm.ValueFiles = render.Chart, []string{"../../common/a.yaml", "../../../b.yaml", "prod.yaml"}
@@ -50,7 +54,7 @@ var accepted = []struct {
 		r.Render.Kind, r.Render.Helm.SetFile, r.Render.Helm.Namespace, r.Render.APIVersions = render.Chart, []string{"a=../../common/a.txt"}, "other", []string{"a/v1"}
 	}},
 	{"variables in labels, and not in annotations", `[{"name":"commonLabels","map":{"a":"$ARGOCD_APP_REVISION"}},{"name":"commonAnnotations","map":{"a":"$ARGOCD_APP_REVISION"}},{"name":"replicas","map":{"web":"2"}}]`, func(r *Request) {
-		r.Render.Kind, r.Render.Kustomize = render.Kustomization, render.KustomizeOptions{
+		r.Render.Kind, r.Render.Kustomize = render.Kustomization, kustomize.Options{
 			CommonLabels: map[string]string{"a": "abc"}, CommonAnnotations: map[string]string{"a": "$ARGOCD_APP_REVISION"}, Replicas: []string{"web=2"},
 		}
 	}},
@@ -58,8 +62,8 @@ var accepted = []struct {
 		r.Render.Kind, r.Render.Kustomize.CommonAnnotations, r.expandAnnotations = render.Kustomization, map[string]string{"a": "abc"}, true
 	}},
 	{"Jsonnet", `[{"name":"jsonnetExtVars","map":{"a":"$ARGOCD_APP_REVISION"}},{"name":"jsonnetTlasCode","map":{"b":"1"}},{"name":"jsonnetLibs","array":["vendor"]}]`, func(r *Request) {
-		r.Render.Jsonnet = render.JsonnetOptions{
-			ExtVars: []render.JsonnetVariable{{Name: "a", Value: "abc"}}, TLAs: []render.JsonnetVariable{{Name: "b", Value: "1", Code: true}}, Libs: []string{"../../vendor"},
+		r.Render.Jsonnet = jsonnet.Options{
+			ExtVars: []jsonnet.Variable{{Name: "a", Value: "abc"}}, TLAs: []jsonnet.Variable{{Name: "b", Value: "1", Code: true}}, Libs: []string{"../../vendor"},
 		}
 	}},
 	{"a build option selects no type", `[{"name":"enableHelm","string":"True"}]`, func(r *Request) { r.Render.Kustomize.EnableHelm = true }},
@@ -72,11 +76,11 @@ func TestReadRequest(t *testing.T) {
 	for _, test := range accepted {
 		t.Run(test.name, func(t *testing.T) {
 			want := Request{
-				Render:   render.Options{Root: "/tmp/copy", APIVersions: []string{"v1", "apps/v1/Deployment"}, Helm: render.HelmOptions{ReleaseName: "shop"}},
+				Render:   render.Options{Root: "/tmp/copy", APIVersions: []string{"v1", "apps/v1/Deployment"}, Helm: helm.Options{ReleaseName: "shop"}},
 				Settings: config.Config{Namespace: "prod", KubeVersion: "1.34.3"},
 			}
-			want.Render.SourceFiles, want.Render.Variables = render.SourceFilesAbove, render.Variables{}
-			for _, name := range render.VariableNames() {
+			want.Render.SourceFiles, want.Render.Variables = render.SourceFilesAbove, argosource.Variables{}
+			for _, name := range argosource.VariableNames() {
 				want.Render.Variables[name] = environment[name]
 			}
 			test.change(&want)

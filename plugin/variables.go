@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/argosource"
+	"github.com/preadmit/preadmit/internal/input/render/jsonnet"
 )
 
 // fillVariables fills in the build's variables wherever Argo CD does so for a native source.
 func (r *Request) fillVariables(getenv func(string) string) {
 	options := &r.Render
-	options.Variables, options.SourceFiles = render.Variables{}, render.SourceFilesAbove
-	for _, name := range render.VariableNames() {
+	options.Variables, options.SourceFiles = argosource.Variables{}, render.SourceFilesAbove
+	for _, name := range argosource.VariableNames() {
 		options.Variables[name] = getenv(name)
 	}
 	for _, values := range [][]string{
@@ -21,7 +23,7 @@ func (r *Request) fillVariables(getenv func(string) string) {
 			values[i] = expand(value, getenv)
 		}
 	}
-	for _, variables := range [][]render.JsonnetVariable{options.Jsonnet.ExtVars, options.Jsonnet.TLAs} {
+	for _, variables := range [][]jsonnet.Variable{options.Jsonnet.ExtVars, options.Jsonnet.TLAs} {
 		for i, variable := range variables {
 			variables[i].Value = expand(variable.Value, getenv)
 		}

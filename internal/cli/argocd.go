@@ -16,7 +16,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/finding"
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/kustomize"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
@@ -58,7 +58,7 @@ standard output.`,
 			ctx, cancel := context.WithTimeoutCause(ctx, limit, tooSlow)
 			defer cancel()
 			if err = generate(ctx, call, *configFile); err != nil && ctx.Err() != nil {
-				render.StopProcessGroup()
+				kustomize.StopAbandonedBuild()
 			}
 			return err
 		}

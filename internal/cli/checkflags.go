@@ -15,7 +15,7 @@ import (
 	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/input/fetch"
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -82,11 +82,11 @@ func openCache(dir string, settings config.Config) *cache.Cache {
 }
 
 // renderCache keeps renders in memory alone if the cache is turned off.
-func renderCache(disk *cache.Cache, settings config.Config) *render.Cache {
+func renderCache(disk *cache.Cache, settings config.Config) *helm.Cache {
 	if settings.Repository.Cache == config.Off {
 		disk = nil
 	}
-	return &render.Cache{Disk: disk, Version: buildIdentity()}
+	return &helm.Cache{Disk: disk, Version: buildIdentity()}
 }
 
 // exitFor returns the error that ends a command. A failure of the environment outweighs one of the input.

@@ -43,7 +43,7 @@ func printHelp(w io.Writer, c *command) error {
 	if c == filterCommand {
 		text.WriteString("  preadmit COMMAND [flags] [ARGUMENT...]\n\nCommands:\n")
 		for _, listed := range commands() {
-			fmt.Fprintf(&text, "  %-9s %s\n", listed.name, listed.summary)
+			fmt.Fprintf(&text, "  %-10s %s\n", listed.name, listed.summary)
 		}
 	}
 	for paragraph := range strings.SplitSeq(c.details, "\n\n") {

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/argosource"
 )
 
 // renderFlags are the flags of every command that renders.
@@ -31,13 +32,13 @@ func defineRenderFlags(flags *pflag.FlagSet) *renderFlags {
 	flags.StringVar(&kustomize.Namespace, "kustomize-namespace", "", "kustomize: replace namespace with `NAME`")
 	flags.StringArrayVar(&kustomize.Images, "image", nil, "kustomize: set an `IMAGE`, as NAME:TAG or NAME=NEW_NAME[:TAG]; repeatable")
 	flags.StringArrayVar(&kustomize.Replicas, "replicas", nil, "kustomize: set a workload's replicas, as `NAME=COUNT`; repeatable")
-	flags.Func("common-label", "kustomize: add the label `KEY=VALUE`; repeatable", render.SetPair(&kustomize.CommonLabels))
+	flags.Func("common-label", "kustomize: add the label `KEY=VALUE`; repeatable", argosource.SetPair(&kustomize.CommonLabels))
 	flags.BoolVar(&kustomize.ForceCommonLabels, "force-common-labels", false, "kustomize: replace a label that the kustomization has")
 	flags.BoolVar(&kustomize.LabelWithoutSelector, "label-without-selector", false,
 		"kustomize: keep added labels out of selectors and templates")
 	flags.BoolVar(&kustomize.LabelIncludeTemplates, "label-include-templates", false,
 		"kustomize: with --label-without-selector, still label templates")
-	flags.Func("common-annotation", "kustomize: add the annotation `KEY=VALUE`; repeatable", render.SetPair(&kustomize.CommonAnnotations))
+	flags.Func("common-annotation", "kustomize: add the annotation `KEY=VALUE`; repeatable", argosource.SetPair(&kustomize.CommonAnnotations))
 	flags.BoolVar(&kustomize.ForceCommonAnnotations, "force-common-annotations", false,
 		"kustomize: replace an annotation that the kustomization has")
 	flags.StringArrayVar(&kustomize.Patches, "patch", nil, "kustomize: add an entry of patches, as `YAML`; repeatable")
@@ -52,15 +53,15 @@ func defineRenderFlags(flags *pflag.FlagSet) *renderFlags {
 	flags.BoolVar(&directory.DisableExtensionFilter, "disable-extension-filter", false, "directory: read files of any name")
 	jsonnet := &r.options.Jsonnet
 	flags.Func("jsonnet-ext-var", "Jsonnet: an external string, as `NAME=VALUE`; repeatable",
-		render.AddJsonnetVariable(&jsonnet.ExtVars, false))
+		argosource.AddJsonnetVariable(&jsonnet.ExtVars, false))
 	flags.Func("jsonnet-ext-var-code", "Jsonnet: an external variable, as `NAME=CODE`; repeatable",
-		render.AddJsonnetVariable(&jsonnet.ExtVars, true))
+		argosource.AddJsonnetVariable(&jsonnet.ExtVars, true))
 	flags.Func("jsonnet-tla", "Jsonnet: a top-level string argument, as `NAME=VALUE`; repeatable",
-		render.AddJsonnetVariable(&jsonnet.TLAs, false))
-	flags.Func("jsonnet-tla-code", "Jsonnet: a top-level argument, as `NAME=CODE`; repeatable", render.AddJsonnetVariable(&jsonnet.TLAs, true))
+		argosource.AddJsonnetVariable(&jsonnet.TLAs, false))
+	flags.Func("jsonnet-tla-code", "Jsonnet: a top-level argument, as `NAME=CODE`; repeatable", argosource.AddJsonnetVariable(&jsonnet.TLAs, true))
 	flags.StringArrayVar(&jsonnet.Libs, "jsonnet-lib", nil, "Jsonnet: a `FOLDER` to import from; repeatable")
 	flags.Func("app-name", "Argo CD: the app's `NAME`, for .argocd-source-NAME.yaml and as the release's name", func(name string) error {
-		return r.options.Variables.Set(render.AppNameVariable + "=" + name)
+		return r.options.Variables.Set(argosource.AppNameVariable + "=" + name)
 	})
 	flags.Func("build-env", "Argo CD: a build variable for .argocd-source files, as `NAME=VALUE`; repeatable", r.options.Variables.Set)
 	return r

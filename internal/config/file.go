@@ -16,6 +16,8 @@ import (
 const (
 	// DefaultFile is read where no other is named.
 	DefaultFile = ".preadmit.yaml"
+	// SnapshotFile marks a folder as a snapshot, and contains its header.
+	SnapshotFile = "preadmit-snapshot.yaml"
 	// APIVersion and Kind mark the typed form of the config.
 	APIVersion = "preadmit.dev/v1"
 	Kind       = "Preadmit"

@@ -26,14 +26,6 @@ type App struct {
 	Unstable manifest.Unstable
 	// Removal says, as a clause, how the objects of the role Removed are deleted.
 	Removal string
-	// Before, set when a change is judged, returns an object as the base revision applied it, if that has it.
-	Before func(*manifest.Object) Applied
-}
-
-// Applied is an object of the base revision.
-type Applied struct {
-	Object     *manifest.Object
-	WasRefused bool
 }
 
 // Role says what an app's objects are to plan.

@@ -37,7 +37,11 @@ type Schedule struct {
 type Apply struct {
 	Schedule
 	Strategy Strategy
-	Fate     Fate
+	// FieldManager is the name under which it is applied.
+	FieldManager string
+	// Marks are the labels and annotations that the deployer adds to it, or may add.
+	Marks []Mark
+	Fate  Fate
 	// IsExcluded says that the deployer is set to leave the object's kind alone.
 	IsExcluded bool
 	// Forces says that the deployer may delete the object to get it applied.

@@ -31,7 +31,7 @@ func messages(t *testing.T, rules rule.Set, inputs ...string) string {
 	var runs []*Run
 	var objects []*manifest.Object
 	for _, input := range inputs {
-		run, _ := New(&deploy.App{Deployer: kubectl.Deployer{}}, destination, rules)
+		run, _ := New(rule.Scope{App: &deploy.App{Deployer: kubectl.Deployer{}}, Cluster: destination, AllRules: rules})
 		stream, _ := manifest.Open(manifest.Source{Data: []byte(input)})
 		if err := manifest.Parse(t.Context(), []*manifest.Stream{stream}, run.Receive); err != nil {
 			t.Fatal(err)

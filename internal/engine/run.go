@@ -8,7 +8,6 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
@@ -43,19 +42,20 @@ type Run struct {
 	before  *state.Cluster
 }
 
-// New selects the rules by the app's settings and role.
-func New(app *deploy.App, cluster *state.Cluster, all rule.Set) (*Run, error) {
-	selected, err := all.Select(app.Settings)
+// New selects the rules by the app's settings and role. It fills in the scope's Settings and Abort.
+func New(scope rule.Scope) (*Run, error) {
+	scope.Settings = &scope.App.Settings
+	selected, err := scope.AllRules.Select(*scope.Settings)
 	if err != nil {
 		return nil, err
 	}
 	r := &Run{
-		scope: rule.Scope{App: app, Settings: &app.Settings, Cluster: cluster, AllRules: all},
+		scope: scope,
 		waits: map[kschema.GroupKind]bool{}, received: map[*manifest.Object]*rule.Subject{}, crds: map[*manifest.Object]*schema.CRD{},
 	}
 	r.scope.Abort = func(err error) { r.err.CompareAndSwap(nil, &err) }
 	for _, one := range selected {
-		if !one.Serves(app.Role) {
+		if !one.Serves(scope.App.Role) {
 			continue
 		}
 		r.phases[one.Phase] = append(r.phases[one.Phase], one)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/jsonnet"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -58,7 +59,7 @@ func (l *Locator) locate(ctx context.Context, o *manifest.Object, record finding
 	if record.Position.Template != "" && record.Position.File == l.source.Path && l.source.Kind == render.Directory {
 		return finding.Position{File: record.Position.Template, Line: 1}
 	}
-	if render.IsJsonnet(record.Position.File) {
+	if jsonnet.IsProgram(record.Position.File) {
 		return finding.Position{File: record.Position.File, Line: 1}
 	}
 	return record.Position

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/kustomize"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -24,7 +24,7 @@ func (s *Source) AddOwnConfig() error {
 }
 
 // addTransformers adds the settings that a kustomization lists as transformers.
-func (s *Source) addTransformers(transformers []render.Transformer) error {
+func (s *Source) addTransformers(transformers []kustomize.Transformer) error {
 	var disabled []string
 	for _, transformer := range transformers {
 		own, err := transformerSettings(transformer)
@@ -43,7 +43,8 @@ func (s *Source) addTransformers(transformers []render.Transformer) error {
 
 // addFunctionConfig gives a ResourceList the settings that the filter would.
 func (s *Source) addFunctionConfig(source manifest.Source) error {
-	if !bytes.Contains(source.UTF8(), []byte("functionConfig")) {
+	text, _ := source.Text() // The pipeline reports bytes that are not text.
+	if !bytes.Contains(text, []byte("functionConfig")) {
 		return nil
 	}
 	stream, err := manifest.Open(source)
@@ -89,7 +90,7 @@ func (s *Source) addConfig(own config.Config) error {
 func (s *Source) ConfineOverrides() error { return confinePaths(s.Options.Root, s.Overrides) }
 
 // confinePaths also cleans the paths, so that "link/.." means to the reader what it meant to the check.
-func confinePaths(root render.Root, settings config.Config) error {
+func confinePaths(root paths.Root, settings config.Config) error {
 	for key, list := range settings.PathLists() {
 		for i, path := range list {
 			if strings.Contains(path, ":/") {
@@ -104,7 +105,7 @@ func confinePaths(root render.Root, settings config.Config) error {
 	return nil
 }
 
-func transformerSettings(transformer render.Transformer) (config.Config, error) {
+func transformerSettings(transformer kustomize.Transformer) (config.Config, error) {
 	object, err := manifest.ReadMap(transformer.Config)
 	if err != nil {
 		return config.Config{}, err

@@ -14,7 +14,7 @@ import (
 
 // Each file is admitted and does not work. Its first line gives the severity of the one finding.
 func TestReportedSilentFailures(t *testing.T) {
-	files, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "cases", "broken"), "*.yaml"))
+	files := testenv.Glob(t, filepath.Join(testenv.Shared(t, "cases", "broken"), "*.yaml"))
 	if len(files) == 0 {
 		t.Fatal("there are no cases")
 	}

@@ -108,7 +108,7 @@ func TestOutputIsInputPlusRecords(t *testing.T) {
 
 func TestOutputIsInputPlusRecordsOnRealManifests(t *testing.T) {
 	settings := config.Config{Namespace: "apps", Schemas: []string{testenv.Shared(t, "crds")}}
-	paths, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "corpus"), "*.yaml"))
+	paths := testenv.Glob(t, filepath.Join(testenv.Shared(t, "corpus"), "*.yaml"))
 	for _, path := range paths {
 		if text, err := os.ReadFile(path); err != nil {
 			t.Fatal(err)

@@ -60,7 +60,7 @@ func TestScenarios(t *testing.T) {
 func TestOperatorRulesOnRealManifests(t *testing.T) {
 	// Both are faults in the samples themselves.
 	warnings := map[string][]string{"tor-controller-samples.yaml": {"has 39 characters ... tor/name", "template.metadata.annotations ... tor/pod-template"}}
-	files, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "corpus"), "*.yaml"))
+	files := testenv.Glob(t, filepath.Join(testenv.Shared(t, "corpus"), "*.yaml"))
 	if len(files) == 0 {
 		t.Fatal("there are no manifests")
 	}

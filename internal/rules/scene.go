@@ -1,13 +1,14 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
-	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -33,32 +34,32 @@ func OldTitle(e rule.Example) string {
 	return "Applied before"
 }
 
-// ExampleApps returns the app that an example describes, and then any that is judged beside it.
-func ExampleApps(ctx context.Context, e rule.Example) ([]deploy.App, error) {
+// ExampleApps returns the app that an example describes, then any that is judged beside it, and any base revision.
+func ExampleApps(ctx context.Context, e rule.Example) (apps []deploy.App, base *state.Revision, err error) {
 	own := manifest.Source{Name: "example.yaml", Data: e.Text, Route: manifest.Route{IsAuthored: true}}
 	old := manifest.Source{Name: "old.yaml", Data: e.Old}
 	app := deploy.App{Sources: []manifest.Source{own}, Settings: e.Settings}
 	switch {
 	case e.Scene == sceneSecondRender:
 		app.Unstable = manifest.CompareRenders(ctx, own, old)
-		return []deploy.App{app}, nil
+		return []deploy.App{app}, base, nil
 	case e.Scene == "" && e.Old == nil:
-		return []deploy.App{app}, nil
+		return []deploy.App{app}, base, nil
 	case e.Scene == sceneDefinitions:
 		old = own
 	}
 	stream, err := manifest.Load(ctx, old)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	deployer := &argosync.Deployer{Installation: &argoapi.Installation{Namespace: argoapi.UsualNamespace}}
-	others := map[finding.Ref]*manifest.Object{}
+	before := &state.Revision{}
 	for _, o := range stream.Objects() {
 		deployer.Installation.Add(o, true)
 		if o.Kind().GroupKind() == argoapi.ApplicationKind {
 			deployer.Application = argoapi.Application{Field: o.Get()}
 		}
-		others[o.Ref()] = o
+		before.Add(o, cmp.Or(o.Namespace(), e.Settings.Namespace), false)
 	}
 	app.Name, app.Role, app.Deployer = "shop", deploy.Managed, deployer
 	switch e.Scene {
@@ -69,9 +70,9 @@ func ExampleApps(ctx context.Context, e rule.Example) ([]deploy.App, error) {
 	case sceneOtherApp:
 		other := app
 		other.Name, other.Sources = "other", []manifest.Source{old}
-		return []deploy.App{app, other}, nil
+		return []deploy.App{app, other}, base, nil
 	case "":
-		app.Before = func(o *manifest.Object) deploy.Applied { return deploy.Applied{Object: others[o.Ref()]} }
+		base = before
 	}
-	return []deploy.App{app}, nil
+	return []deploy.App{app}, base, nil
 }

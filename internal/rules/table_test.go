@@ -8,8 +8,9 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/kube/schema"
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/rules"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -28,13 +29,13 @@ func atomicDefaults(s *schema.Shape, path string, atomic bool, found map[string]
 }
 
 func TestTableAgreesWithRealCRDs(t *testing.T) {
-	files, err := schema.OpenFiles("schemas", []string{testenv.Shared(t, "crds")}, manifest.DefaultMaxSize)
+	cluster, err := new(state.Cache).Open(config.Config{Cluster: []string{testenv.Shared(t, "crds")}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	compared := 0
 	for _, row := range rules.Assumptions().Defaults {
-		crds, err := files.Find(kschema.GroupKind{Group: row.Groups[0], Kind: row.Kind})
+		crds, err := cluster.LiveCRDs(kschema.GroupKind{Group: row.Groups[0], Kind: row.Kind})
 		if err != nil {
 			t.Fatal(err)
 		}

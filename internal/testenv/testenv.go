@@ -20,6 +20,7 @@ func Root(elements ...string) string {
 // A clone does not come with that folder, so without it the test skips even in CI.
 func Shared(t testing.TB, elements ...string) string {
 	t.Helper()
+	Slow(t)
 	if _, err := os.Stat(Root("..", "shared")); err != nil {
 		t.Skipf("this test needs the folder of real CRDs and manifests: %v", err)
 	}

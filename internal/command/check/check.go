@@ -45,7 +45,7 @@ type Checker struct {
 // SearchOptions also checks the settings, so that a wrong one is reported once and not for every app.
 func (c *Checker) SearchOptions() (scan.Options, error) {
 	settings := c.Common.Settings()
-	options := scan.Options{MaxSize: settings.SizeLimit(), DirectoryOptions: c.Common.Options.Directory, SkipOtherFiles: c.SkipOtherFiles}
+	options := scan.Options{MaxSize: settings.SizeLimit(), Options: c.Common.Options.Directory, SkipOtherFiles: c.SkipOtherFiles}
 	options.MoreExcludes = slices.Concat(options.MoreExcludes, settings.Repository.Exclude)
 	return options, c.Pipeline.CheckSettings(settings)
 }

@@ -9,13 +9,13 @@ import (
 
 // Example runs a rule's example in the scene that it describes.
 func (p *Pipeline) Example(ctx context.Context, example rule.Example) (*Result, error) {
-	apps, err := rules.ExampleApps(ctx, example)
+	apps, base, err := rules.ExampleApps(ctx, example)
 	if err != nil {
 		return nil, err
 	}
 	results := make([]*Result, len(apps))
 	for i, app := range apps {
-		if results[i], err = p.Edit(ctx, app); err != nil {
+		if results[i], err = p.Over(base).Edit(ctx, app); err != nil {
 			return nil, err
 		}
 	}

@@ -18,7 +18,7 @@ func (r *Result) Notes() (notes []finding.Note) {
 	for _, caveat := range r.run.Cluster().Caveats() {
 		notes = append(notes, finding.Note{Kind: finding.Caveat, Message: caveat})
 	}
-	for _, omission := range append(r.retiredRules(), r.unsavedGuards()...) {
+	for _, omission := range append(r.retiredRules(), r.unsavedKinds()...) {
 		notes = append(notes, finding.Note{Kind: finding.Omission, Message: omission})
 	}
 	return notes
@@ -39,9 +39,9 @@ func (r *Result) retiredRules() (notes []string) {
 	return notes
 }
 
-func (r *Result) unsavedGuards() []string {
+func (r *Result) unsavedKinds() []string {
 	var kinds []string
-	for _, kind := range r.run.Cluster().Held.Unsaved(admission.GuardKinds) {
+	for _, kind := range r.run.Cluster().Snapshot.Unsaved(admission.Kinds) {
 		kinds = append(kinds, kind.Kind)
 	}
 	if len(kinds) == 0 {

@@ -21,14 +21,18 @@ import (
 // Pipeline may serve many apps at once, which then share their clusters and so their compiled CRDs.
 type Pipeline struct {
 	Clusters *state.Cache
+	base     *state.Revision
 }
 
 // New returns a pipeline with every rule.
-func New() *Pipeline { return &Pipeline{&state.Cache{Assumed: rules.Assumptions()}} }
+func New() *Pipeline { return &Pipeline{Clusters: &state.Cache{Assumed: rules.Assumptions()}} }
+
+// Over returns a pipeline that judges objects as updates of a base revision, which may be nil.
+func (p *Pipeline) Over(base *state.Revision) *Pipeline { return &Pipeline{p.Clusters, base} }
 
 // CheckSettings returns the error that any app with these settings would end in.
 func (p *Pipeline) CheckSettings(settings config.Config) error {
-	_, err := p.start(&deploy.App{Settings: settings})
+	_, err := p.start(context.Background(), &deploy.App{Settings: settings})
 	return err
 }
 
@@ -38,7 +42,7 @@ func NeedsSecondRender(settings config.Config) bool {
 	return slices.ContainsFunc(selected, func(r *rule.Rule) bool { return r.NeedsSecondRender })
 }
 
-func (p *Pipeline) start(app *deploy.App) (*engine.Run, error) {
+func (p *Pipeline) start(ctx context.Context, app *deploy.App) (*engine.Run, error) {
 	if err := app.Settings.Validate(); err != nil {
 		return nil, err
 	}
@@ -46,7 +50,7 @@ func (p *Pipeline) start(app *deploy.App) (*engine.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return engine.New(app, destination, rules.All)
+	return engine.New(rule.Scope{App: app, Cluster: destination, Base: p.base, Context: ctx, AllRules: rules.All})
 }
 
 // Normalize edits and judges one app on its own. Errors in objects are records. The error is a
@@ -139,7 +143,7 @@ func deployerOf(app *deploy.App, streams []*manifest.Stream) deploy.Deployer {
 
 func (p *Pipeline) edit(ctx context.Context, app *deploy.App, streams []*manifest.Stream) (*Result, error) {
 	app.Deployer = deployerOf(app, streams)
-	run, err := p.start(app)
+	run, err := p.start(ctx, app)
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/finding"
-	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -108,7 +108,7 @@ func lineageOf(a *argocd.App) (lineage report.Lineage) {
 		return lineage
 	}
 	to := a.Application.Destination()
-	lineage.Destination = cmp.Or(to.Name, fetch.Redact(to.Server))
+	lineage.Destination = cmp.Or(to.Name, redact.Address(to.Server))
 	for child := range a.Ancestry() {
 		s := child.Owner.SourceOf(child.Object)
 		origin := report.Origin{Path: s.Respell(s.Path)}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -37,6 +39,8 @@ type judged struct {
 	roots, apps []*app
 	// copies has the apps' objects by where they go, in the order of the apps.
 	copies map[place][]owned
+	// applied has the same objects as the base of a later revision, by the address of their cluster.
+	applied map[string]*state.Revision
 }
 
 // app is an Application or a root, with what the rules made of it.
@@ -82,12 +86,15 @@ func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool)
 	errs := make([][]error, len(found))
 	err := parallel.Each(ctx, len(found), func(i int) {
 		all[i] = &app{App: found[i]}
-		all[i].result, errs[i] = p.EditReadable(ctx, r.toDeploy(found[i], editsAll))
+		all[i].result, errs[i] = p.Over(r.baseOf(found[i].Cluster.Server)).EditReadable(ctx, r.toDeploy(found[i], editsAll))
 	})
 	if err != nil {
 		return nil, err
 	}
-	j := &judged{revision: r, pipeline: p, roots: all[:len(r.Roots)], apps: all[len(r.Roots):], copies: map[place][]owned{}}
+	j := &judged{
+		revision: r, pipeline: p, roots: all[:len(r.Roots)], apps: all[len(r.Roots):],
+		copies: map[place][]owned{}, applied: map[string]*state.Revision{},
+	}
 	byCluster := map[string][]*pipeline.Result{}
 	for i, a := range all {
 		if errs[i] == nil && len(a.objects()) == 0 && a.NeedsObjects() {
@@ -113,9 +120,6 @@ func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool)
 func (r revision) toDeploy(a *argocd.App, editsAll bool) deploy.App {
 	rendered := a.Rendered
 	rendered.Deployer = a.Deployer(r.ArgoCDs)
-	if r.base != nil {
-		rendered.Before = func(o *manifest.Object) deploy.Applied { return r.base.applied(a.Cluster.Server, o) }
-	}
 	if editsAll {
 		rendered.Sources = slices.Clone(rendered.Sources)
 		for i := range rendered.Sources {
@@ -125,23 +129,23 @@ func (r revision) toDeploy(a *argocd.App, editsAll bool) deploy.App {
 	return rendered
 }
 
+// baseOf returns nil unless a change is judged. A cluster that the base does not deploy to is empty in it.
+func (r revision) baseOf(server string) *state.Revision {
+	if r.base == nil {
+		return nil
+	}
+	return cmp.Or(r.base.applied[server], &state.Revision{})
+}
+
 func (j *judged) addCopies(a *app) {
+	applied := cmp.Or(j.applied[a.Cluster.Server], &state.Revision{})
+	j.applied[a.Cluster.Server] = applied
 	for _, o := range a.objects() {
 		if at := a.placeOf(o); o.IsNamed() {
 			j.copies[at] = append(j.copies[at], owned{a, o})
+			applied.Add(o, at.namespace, o.IsRefused)
 		}
 	}
-}
-
-// applied is [deploy.App.Before] for a later revision.
-func (j *judged) applied(server string, o *manifest.Object) deploy.Applied {
-	for _, namespace := range []string{o.LiveNamespace(), ""} {
-		if copies := j.copies[place{server, o.Kind().GroupKind(), namespace, o.Name()}]; len(copies) > 0 {
-			old := copies[len(copies)-1].object
-			return deploy.Applied{Object: old, WasRefused: old.IsRefused}
-		}
-	}
-	return deploy.Applied{}
 }
 
 // judgeDefinitions puts the Applications of each Argo CD before the rules that know what it objects to.

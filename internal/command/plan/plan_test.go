@@ -119,6 +119,11 @@ func TestPlan(t *testing.T) {
 			change: testenv.Tree{"web/claim.yaml": claim("ReadWriteMany")},
 			want:   []string{"web: error update/immutable-field data", "web: changed data"},
 		},
+		"a partial object that the base lacks may still be live": {
+			files:  testenv.Tree{"root.yaml": web + "  syncPolicy: {syncOptions: [Validate=false]}\n", "web/a.yaml": settings},
+			change: testenv.Tree{"web/b.yaml": Object("Service", "theirs", "spec: {}")},
+			want:   []string{"web: warning server/validation theirs", "web: created theirs"},
+		},
 		"a claim that goes is a loss": {
 			files:  testenv.Tree{"root.yaml": web, "web/a.yaml": settings, "web/claim.yaml": claim("ReadWriteOnce")},
 			change: testenv.Tree{"web/claim.yaml": ""},

@@ -40,7 +40,7 @@ func (c *comparison) secretsBelow(of definer, isAddedOrRemoved bool) redact.Appl
 }
 
 func secretsOf(a *app) []*manifest.Object {
-	return slices.DeleteFunc(a.objects(), func(o *manifest.Object) bool { return !redact.IsSecretKind(o.Kind().Kind) })
+	return slices.DeleteFunc(a.objects(), func(o *manifest.Object) bool { return !o.HoldsSecrets() })
 }
 
 // addSecretsTo gathers those of every app, also of one that is not reported.

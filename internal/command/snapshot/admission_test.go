@@ -155,7 +155,7 @@ func TestAnExpiredListStartsAgain(t *testing.T) {
 
 // firstFormat is a snapshot as the first release wrote it.
 var firstFormat = testenv.Tree{
-	state.SnapshotFile: `apiVersion: preadmit.dev/v1
+	config.SnapshotFile: `apiVersion: preadmit.dev/v1
 kind: Snapshot
 metadata:
   annotations:

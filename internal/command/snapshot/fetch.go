@@ -31,7 +31,6 @@ type Snapshot struct {
 	// AdmissionObjects has the YAML of what admission reads, by kind, and ObjectCount is the number of objects in it.
 	AdmissionObjects map[string][]byte
 	ObjectCount      int
-	GuardCount       pendingCount // Goes with pending.go.
 	// NotSaved says what is missing, and why.
 	NotSaved []string
 }
@@ -61,7 +60,6 @@ func Fetch(ctx context.Context, cluster *rest.Config, progress func(done, total 
 	if err := objects.read(ctx); err != nil {
 		return nil, fmt.Errorf("reading from %s: %w", cluster.Host, err)
 	}
-	s.GuardCount = s.ObjectCount // Goes with pending.go.
 	// The names become file names.
 	for name := range s.AdmissionObjects {
 		if len(validation.IsDNS1123Subdomain(name)) > 0 {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/atomicfile"
 )
@@ -28,7 +29,7 @@ func CheckDestination(dir string) error {
 		if !exists(filepath.Join(dir, folder)) {
 			continue
 		}
-		header, err := state.ReadSnapshotHeader(filepath.Join(dir, state.SnapshotFile))
+		header, err := state.ReadSnapshotHeader(filepath.Join(dir, config.SnapshotFile))
 		if err != nil {
 			return fmt.Errorf("%s has a %s folder but is not a snapshot, so nothing was written: %w", dir, folder, err)
 		}
@@ -82,7 +83,7 @@ func (s *Snapshot) write(ctx context.Context, dir string) error {
 			}
 		}
 	}
-	return atomicfile.Write(filepath.Join(dir, state.SnapshotFile), s.Encode())
+	return atomicfile.Write(filepath.Join(dir, config.SnapshotFile), s.Encode())
 }
 
 // swap moves the staged snapshot into place. If a move fails, it takes back the earlier ones.
@@ -94,7 +95,7 @@ func swap(dir, staging string) (undone bool, err error) {
 		moves = append(moves, move{current, filepath.Join(staging, "old-"+folder)}, move{filepath.Join(staging, folder), current})
 	}
 	moves = slices.DeleteFunc(moves, func(m move) bool { return !exists(m.from) })
-	moves = append(moves, move{filepath.Join(staging, state.SnapshotFile), filepath.Join(dir, state.SnapshotFile)})
+	moves = append(moves, move{filepath.Join(staging, config.SnapshotFile), filepath.Join(dir, config.SnapshotFile)})
 	for i, next := range moves {
 		if err := os.Rename(next.from, next.to); err != nil {
 			undone = true

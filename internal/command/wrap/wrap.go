@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/app"
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/render/helm"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/lib/program"
@@ -71,7 +71,8 @@ func (w Wrapper) Run(ctx context.Context, args []string) (Output, error) {
 		return Output{}, err
 	}
 	if unusable == nil {
-		text, records, err := pipeline.Function(ctx, rule.Host{InArgoCD: true}, source, settings, config.Config{})
+		app := deploy.App{Sources: []manifest.Source{source}, Settings: settings, GatesSync: true}
+		text, records, err := pipeline.Filter(ctx, app, config.Config{})
 		if err == nil || settings.OnError != config.Warn || ctx.Err() != nil {
 			return Output{Text: text, Records: records}, err
 		}
@@ -87,7 +88,7 @@ func (w Wrapper) settings(wrapped wrappedCall) (settings config.Config, unusable
 	if err != nil {
 		return settings, nil, err
 	}
-	source := app.App{Defaults: config.Config{OnError: config.Warn}.Merge(admin), Overrides: wrapped.settings.Merge(w.Overrides)}
+	source := input.Source{Defaults: config.Config{OnError: config.Warn}.Merge(admin), Overrides: wrapped.settings.Merge(w.Overrides)}
 	settings = source.Settings()
 	checker := pipeline.New()
 	if err := checker.CheckSettings(settings); err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/fetch"
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -29,7 +29,7 @@ const (
 type Options struct {
 	Store    *fetch.Store
 	Clusters *state.Cache
-	Cache    *render.Cache
+	Cache    *helm.Cache
 	// Common has the settings of every app, and the rendering options of the roots.
 	Common input.Source
 	// IgnoreOwnConfig leaves each app's .preadmit.yaml unread.

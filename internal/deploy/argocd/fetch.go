@@ -12,22 +12,23 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/preadmit/preadmit/internal/input/fetch"
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/argosource"
+	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // stated is a source as an Application states it, with its files.
 type stated struct {
-	render.Source
+	argosource.Source
 	field manifest.Field
 	tree  fetch.Tree
 	doubt string
 }
 
 // fetchAll returns the sources that render something, and the folder of each ref.
-func (w *walk) fetchAll(ctx context.Context, fields []manifest.Field) (rendered []stated, dirs map[string]render.Root, f *failure) {
+func (w *walk) fetchAll(ctx context.Context, fields []manifest.Field) (rendered []stated, dirs map[string]paths.Root, f *failure) {
 	refs := map[string]stated{}
-	dirs = map[string]render.Root{}
+	dirs = map[string]paths.Root{}
 	for _, field := range fields {
 		s, f := parseSource(field)
 		if f != nil {
@@ -41,7 +42,7 @@ func (w *walk) fetchAll(ctx context.Context, fields []manifest.Field) (rendered 
 			return nil, nil, f
 		}
 		if err == nil && s.Ref != "" {
-			dirs[s.Ref] = render.Root(s.tree.Dir)
+			dirs[s.Ref] = paths.Root(s.tree.Dir)
 		}
 		if err == nil && s.Path+s.Chart != "" {
 			rendered = append(rendered, s)

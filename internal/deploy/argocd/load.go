@@ -74,7 +74,7 @@ func (w *walk) prepareRoot(ctx context.Context, s *Source, local argoapi.Cluster
 	dir, err := paths.Real(s.Dir())
 	// The search met it in the checkout, or else the user named it.
 	if err == nil && paths.Within(w.Store.Root(), dir) {
-		s.Options.Root = render.Root(w.Store.Root())
+		s.Options.Root = paths.Root(w.Store.Root())
 	}
 	s.Options.KubeVersion, apis, err = w.capabilities(local)
 	if err == nil && s.Kind == render.Kustomization {

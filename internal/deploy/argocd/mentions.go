@@ -43,7 +43,8 @@ func anyText(a input.Source, test func([]byte) bool) bool {
 			return false
 		}
 		file, _ := manifest.ReadFile(path, manifest.DefaultMaxSize) // A file that cannot be read leads nowhere.
-		return test(file.UTF8())
+		text, _ := file.Text()
+		return test(text)
 	}
 	if a.Kind != render.Chart {
 		return passes(a.Path) || slices.ContainsFunc(a.Parts, func(p input.Part) bool { return passes(p.Real) })

@@ -7,7 +7,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/input"
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/argosource"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/plugin"
 )
@@ -35,7 +35,7 @@ func (a *App) NeedsObjects() bool {
 }
 
 // becomePlugin gives the source the options and settings that the sidecar would work out.
-func (s *Source) becomePlugin(merged render.Source, build render.Build, dir string) error {
+func (s *Source) becomePlugin(merged argosource.Source, build argosource.Build, dir string) error {
 	if name := merged.Plugin.Name; name != pluginName && !strings.HasPrefix(name, pluginName+"-") {
 		what := fmt.Sprintf("the plugin %q", name)
 		if name == "" {

@@ -12,6 +12,7 @@ import (
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/directory"
 	"github.com/preadmit/preadmit/internal/input/scan"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 )
@@ -89,7 +90,7 @@ func candidatesAt(ctx context.Context, options Options, path string, searchAll b
 	if err != nil {
 		return nil, err
 	}
-	excluded, err := render.DirectoryOptions{MoreExcludes: settings.Repository.Exclude}.Excluder()
+	excluded, err := directory.Options{MoreExcludes: settings.Repository.Exclude}.Excluder()
 	if err != nil {
 		return nil, err
 	}

@@ -11,11 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/preadmit/preadmit/internal/input"
-	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/argosource"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
 	"github.com/preadmit/preadmit/internal/input/scan"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // Source is one source of an Application, or a root, ready to be rendered.
@@ -30,7 +32,7 @@ type Source struct {
 	Doubt string
 
 	top    string
-	traits render.Traits
+	traits helm.Traits
 	// hasOwnAPIs says that the cluster's are not passed on.
 	hasOwnAPIs bool
 	// needsObjects says that an empty render is an error.
@@ -51,7 +53,7 @@ func (w *walk) prepare(ctx context.Context, a *App, kubeVersion string) *content
 	common.IsOfApplication = true
 	// Argo CD checks a destination only against the project, so it may be no namespace at all, such as "*".
 	_ = common.Overrides.Set("namespace", a.Application.Destination().Namespace)
-	build := render.Build{
+	build := argosource.Build{
 		AppName: w.instanceName(a.Definition), Namespace: common.Settings().Namespace, Project: a.Application.Project(),
 		KubeVersion: kubeVersion, KustomizeBuildOptions: w.buildOptions(a.Home),
 		Refs: refs, Downloads: w.Store, MaxSize: common.Settings().SizeLimit(),
@@ -60,7 +62,7 @@ func (w *walk) prepare(ctx context.Context, a *App, kubeVersion string) *content
 	for _, from := range rendered {
 		s := &Source{
 			Source: *common, Field: from.field.Path, Doubt: from.doubt,
-			IsLocal: from.tree.IsWorkingTree, top: from.tree.Dir, Label: cmp.Or(from.Chart, fetch.Redact(from.RepoURL)),
+			IsLocal: from.tree.IsWorkingTree, top: from.tree.Dir, Label: cmp.Or(from.Chart, redact.Address(from.RepoURL)),
 		}
 		if err := w.resolve(ctx, s, from, build); err != nil {
 			return failed(&failure{blameIfMissing(err), s, s.Field})
@@ -71,7 +73,7 @@ func (w *walk) prepare(ctx context.Context, a *App, kubeVersion string) *content
 }
 
 // resolve works out a source's path, options and kind.
-func (w *walk) resolve(ctx context.Context, s *Source, from stated, build render.Build) error {
+func (w *walk) resolve(ctx context.Context, s *Source, from stated, build argosource.Build) error {
 	dir := from.tree.Dir
 	if from.Chart == "" {
 		if !filepath.IsLocal(from.Path) {
@@ -87,8 +89,8 @@ func (w *walk) resolve(ctx context.Context, s *Source, from stated, build render
 	if err := w.Store.CheckSubmodules(dir, readsAllBelow); err != nil {
 		return err
 	}
-	build.Root, build.Revision = render.Root(from.tree.Dir), from.tree.Revision
-	merged, options, err := from.Resolve(s.Path, build)
+	build.Root, build.Revision = paths.Root(from.tree.Dir), from.tree.Revision
+	merged, options, err := render.Resolve(from.Source, s.Path, build)
 	s.Options = options
 	if err != nil {
 		return err
@@ -124,7 +126,7 @@ func (w *walk) inspect(ctx context.Context, s *Source) {
 		// Argo CD's own app may need the very option that it sets.
 		s.Options.Kustomize.EnableHelm = s.Options.Kustomize.EnableHelm || anyText(s.Source, enablesHelm().Match)
 		if s.RenderOptions().Kustomize.EnableHelm && partsMention(s.Source, "helmCharts", "HelmChartInflationGenerator") {
-			s.traits = render.UnknownTraits()
+			s.traits = helm.UnknownTraits()
 		}
 	case s.Kind == render.Chart && !w.isProbe:
 		// The render says what is wrong with a chart that cannot be read.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/preadmit/preadmit/internal/deploy/argocd/appset"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
-	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // maxRounds ends a repository whose renders keep changing what they depend on.
@@ -182,7 +182,7 @@ func (w *walk) nameOf(d *Definition) string {
 
 // ClusterName returns the cluster's name, or else its host.
 func ClusterName(c argoapi.Cluster) string {
-	_, host, _ := strings.Cut(fetch.Redact(c.Server), "://")
+	_, host, _ := strings.Cut(redact.Address(c.Server), "://")
 	return cmp.Or(c.Name, host)
 }
 

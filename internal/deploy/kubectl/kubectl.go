@@ -17,7 +17,7 @@ func (Deployer) Schedule(*manifest.Object) deploy.Schedule {
 // Apply never deletes an object.
 func (d Deployer) Apply(app *deploy.App, o, _ *manifest.Object) deploy.Apply {
 	strategy := app.ConfiguredStrategy()
-	return deploy.Apply{Schedule: d.Schedule(o), Strategy: strategy, DiffStrategy: strategy}
+	return deploy.Apply{Schedule: d.Schedule(o), Strategy: strategy, FieldManager: "kubectl", DiffStrategy: strategy}
 }
 
 // StatedStrategy doubts a client-side apply of an object that does not fit one.

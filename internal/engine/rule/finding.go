@@ -18,6 +18,7 @@ type Finding struct {
 	// isOfMerged says that the live object has been taken into account.
 	isOfMerged           bool
 	isOfKey, isOfContent bool
+	isOfEntry            bool
 	isRefusal            bool
 }
 
@@ -70,6 +71,12 @@ func (f Finding) OfKey() Finding {
 // OfContent marks a finding that may follow from any value inside the field, and so from a placeholder there.
 func (f Finding) OfContent() Finding {
 	f.isOfContent = true
+	return f
+}
+
+// OfEntry marks a finding that quotes the one text inside the field that is wrong, so that no other can be to blame.
+func (f Finding) OfEntry() Finding {
+	f.isOfEntry = true
 	return f
 }
 

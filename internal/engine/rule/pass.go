@@ -8,6 +8,7 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -60,6 +61,25 @@ func (p *Pass) Verdict() *apiserver.Verdict {
 
 // ForgetVerdict follows an edit that changes what is stored.
 func (p *Pass) ForgetVerdict() { p.subject.verdict = nil }
+
+// Old looks the object up in the base revision, and then among the live objects.
+func (p *Pass) Old() state.Old {
+	old, err := p.Cluster.FindOld(p.Base, p.Object, p.Settings.Namespace)
+	if err != nil {
+		p.Abort(err)
+	}
+	return old
+}
+
+// MayBePartial reports whether a live object may supply the fields that the object lacks.
+// The base revision cannot rule that out, since the live object is someone else's.
+func (p *Pass) MayBePartial() bool {
+	if !p.App.Deployer.Schedule(p.Object).IsPartial {
+		return false
+	}
+	live, _ := p.Cluster.FindLive(p.Object, p.Settings.Namespace) // Old reports the error.
+	return !live.IsAbsent
+}
 
 // Apply returns how the object is sent to the cluster. An edit must not depend on it; see [Pass.StatedStrategy].
 func (p *Pass) Apply() deploy.Apply { return p.App.Deployer.Apply(p.App, p.Object, p.Old().Object) }

@@ -73,7 +73,7 @@ func (p *Pass) forPlaceholders(path manifest.Path, f Finding) (left Finding, isS
 		}
 		f.message += "; if that is a placeholder, set --placeholders"
 		f.wayOut = "If a later step fills in the value, set placeholders (--placeholders). " + f.wayOut
-	case isError && f.isOfContent && !f.isOfKey && p.AwaitsPlaceholders(path) && !strings.HasPrefix(f.message, `Invalid value: "`):
+	case isError && f.isOfContent && !f.isOfKey && !f.isOfEntry && p.AwaitsPlaceholders(path):
 		f.severity = finding.Warning
 		f.message += " (unless that is mended when its placeholders are filled in)"
 	}

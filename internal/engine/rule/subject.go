@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -20,6 +21,10 @@ type Scope struct {
 	// Settings are the app's.
 	Settings *config.Config
 	Cluster  *state.Cluster
+	// Base is what the base revision of a change applies to the cluster, or nil.
+	Base *state.Revision
+	// Context ends with the run.
+	Context context.Context
 	// AllRules holds every rule, selected or not.
 	AllRules Set
 	// Scopes has the scope of each object, when several apps are judged together.

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/directory"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -42,7 +42,7 @@ func (s *search) isExampleOfChart(e entry) bool {
 		return false
 	}
 	source, err := manifest.ReadFile(e.real, s.options.MaxSize)
-	return err == nil && render.Classify(source) == render.Manifests && !strings.Contains(string(source.Data), "{{")
+	return err == nil && directory.Classify(source) == directory.Manifests && !strings.Contains(string(source.Data), "{{")
 }
 
 func isLibrary(chart string, limit int64) bool {

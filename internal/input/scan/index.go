@@ -195,7 +195,7 @@ func (x *index) source(path string, top *kustomization) input.Source {
 }
 
 // Kustomization returns the app in dir with its parts, of which it leaves out those outside root.
-func Kustomization(ctx context.Context, dir string, root render.Root, limit int64) input.Source {
+func Kustomization(ctx context.Context, dir string, root paths.Root, limit int64) input.Source {
 	x := newIndex(ctx, limit)
 	real, _ := paths.Real(dir) // A path that cannot be resolved holds no kustomization.
 	built := x.source(dir, x.load(real))

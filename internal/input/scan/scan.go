@@ -14,6 +14,7 @@ import (
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/directory"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -24,7 +25,7 @@ type Options struct {
 	MaxSize int64
 	// With Recurse, all plain manifests below a named folder are one app. Include selects among
 	// the plain manifests of a walk. Exclude skips files and folders of any kind.
-	render.DirectoryOptions
+	directory.Options
 	// SkipOtherFiles skips a named file that a walk would skip.
 	SkipOtherFiles bool
 	// Top, if set, is the real path of the repository, for a copy that has no .git.
@@ -57,7 +58,7 @@ func Find(ctx context.Context, given []string, options Options) (Found, error) {
 	for _, e := range s.notManifests {
 		if _, isInApp := s.groups[s.groupOf(e)]; isInApp {
 			s.skip(e.path, "it holds no manifest, and Argo CD would fail on it in this folder, "+
-				"since it has apiVersion:, kind: and metadata:; move it, or mark it "+render.SkipMarker)
+				"since it has apiVersion:, kind: and metadata:; move it, or mark it "+directory.SkipMarker)
 		}
 	}
 	slices.SortStableFunc(s.Sources, func(a, b input.Source) int { return strings.Compare(a.Path, b.Path) })

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/directory"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -88,8 +88,8 @@ func TestFind(t *testing.T) {
 		{".", Options{}, "chart charts/shop; directory common common/template.yaml; kustomization k/dev; kustomization k/prod; " +
 			"directory plain plain/a.yaml plain/b.json plain/sops.yaml; directory plain/sub plain/sub/c.yml; " +
 			"skip k/unused; skip charts/lib; skip k/base/unlisted.yaml"},
-		{".", Options{DirectoryOptions: render.DirectoryOptions{Exclude: "{k,c*,patches,plain/sub}/*", Include: "*.json"}}, "directory plain plain/b.json"},
-		{"plain", Options{DirectoryOptions: render.DirectoryOptions{Recurse: true, Exclude: "*{t,sops}.yaml"}}, "directory plain plain/a.yaml plain/b.json plain/sub/c.yml"},
+		{".", Options{Options: directory.Options{Exclude: "{k,c*,patches,plain/sub}/*", Include: "*.json"}}, "directory plain plain/b.json"},
+		{"plain", Options{Options: directory.Options{Recurse: true, Exclude: "*{t,sops}.yaml"}}, "directory plain plain/a.yaml plain/b.json plain/sub/c.yml"},
 		{"plain/sub", Options{}, "chart charts/shop; directory plain/sub plain/sub/c.yml; skip plain/sub/up"},
 		{"missing plain/a.yaml plain/a.yaml", Options{}, "file plain/a.yaml plain/a.yaml; fault missing"},
 		{".github", Options{}, "directory .github/workflows .github/workflows/a.yaml"},
@@ -102,9 +102,9 @@ func TestFind(t *testing.T) {
 		{"charts/shop/examples/a.yaml", hook, "file charts/shop/examples/a.yaml charts/shop/examples/a.yaml"},
 		{"k/base", Options{}, "kustomization k/base; skip k/base/unlisted.yaml"},
 		{"k/base/a.yaml", hook, "kustomization k/dev; kustomization k/prod"},
-		{"k/base/kustomization.yaml", Options{DirectoryOptions: render.DirectoryOptions{Exclude: "k/dev/*"}}, "kustomization k/prod"},
+		{"k/base/kustomization.yaml", Options{Options: directory.Options{Exclude: "k/dev/*"}}, "kustomization k/prod"},
 		{"k/base/unlisted.yaml", hook, "skip k/base/unlisted.yaml"},
-		{"k", Options{DirectoryOptions: render.DirectoryOptions{Exclude: "{prod,plugins,unused}/*"}}, "kustomization k/dev; skip k/base/unlisted.yaml"},
+		{"k", Options{Options: directory.Options{Exclude: "{prod,plugins,unused}/*"}}, "kustomization k/dev; skip k/base/unlisted.yaml"},
 		{"k/tls", Options{}, "kustomization k/prod"},
 		{"k/dev/charts/pulled/Chart.yaml", hook, "kustomization k/dev"},
 		{"patches", Options{}, "kustomization k/prod"},

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/directory"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -21,12 +21,12 @@ func (s *search) holdsManifests(e entry) bool {
 	if err != nil {
 		return true // The fault is reported when the app is read.
 	}
-	found := render.Classify(source)
-	if found == render.MarkedToSkip && !insisted {
-		s.skip(e.path, "it is marked "+render.SkipMarker)
+	found := directory.Classify(source)
+	if found == directory.MarkedToSkip && !insisted {
+		s.skip(e.path, "it is marked "+directory.SkipMarker)
 	}
-	if found == render.OtherContent && !insisted && render.FailsDirectory(source) {
+	if found == directory.OtherContent && !insisted && directory.BreaksFolder(source) {
 		s.notManifests = append(s.notManifests, e)
 	}
-	return insisted || found == render.Manifests
+	return insisted || found == directory.Manifests
 }

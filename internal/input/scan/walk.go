@@ -13,8 +13,6 @@ import (
 	"github.com/gobwas/glob"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/input/render"
-	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 )
 
@@ -131,9 +129,9 @@ func (s *search) walk(dir entry) {
 		case s.options.Include != "" && !s.include.Match(filepath.ToSlash(below)):
 		case filepath.Ext(name) == ".jsonnet":
 			s.skip(e.path, "Jsonnet is rendered only when its file is named, or by plan")
-		case render.HasManifestExtension(name) && name != config.DefaultFile:
+		case paths.HasManifestExtension(name) && name != config.DefaultFile:
 			s.files = append(s.files, e)
-		case render.HasManifestExtension(strings.ToLower(name)) && name != config.DefaultFile:
+		case paths.HasManifestExtension(strings.ToLower(name)) && name != config.DefaultFile:
 			s.skip(e.path, "Argo CD and kubectl read only extensions in lower case")
 		}
 	}
@@ -148,7 +146,7 @@ func (s *search) follow(e *entry) bool {
 	switch top, _ := paths.Real(e.top); {
 	case errors.Is(err, fs.ErrPermission):
 		s.fail(e.path, err)
-	case err != nil && render.HasManifestExtension(e.path):
+	case err != nil && paths.HasManifestExtension(e.path):
 		s.skip(e.path, "the symlink leads nowhere")
 	case err != nil:
 	case info.IsDir() && !paths.Within(top, e.real) && !isForeignFolder(filepath.Base(e.path)):
@@ -168,4 +166,4 @@ func isForeignFolder(name string) bool {
 	return strings.HasPrefix(name, ".") || name == "node_modules" || name == "vendor"
 }
 
-func isSnapshot(dir string) bool { return paths.IsFile(filepath.Join(dir, schema.SnapshotFile)) }
+func isSnapshot(dir string) bool { return paths.IsFile(filepath.Join(dir, config.SnapshotFile)) }

@@ -40,9 +40,6 @@ type Request struct {
 	Marks []deploy.Mark
 	// OldHasLastApplied says that the live object has the annotation of a client-side apply.
 	OldHasLastApplied bool
-
-	Known  pendingKind // Goes with pending.go.
-	Sender Sender      // Goes with pending.go.
 }
 
 // makesPods reports whether the request is for a Pod or a workload.

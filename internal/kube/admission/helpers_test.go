@@ -35,7 +35,7 @@ func parse(t *testing.T, documents ...string) []*manifest.Object {
 func (f fixture) chain(t *testing.T, plugins []plugin) *Chain {
 	t.Helper()
 	header := state.SnapshotHeader{KubeVersion: "v1.36.1", CompleteKinds: f.complete}
-	dir := testenv.Tree{state.SnapshotFile: string(header.Encode()), "live.yaml": strings.Join(f.live, "\n---\n")}.Write(t)
+	dir := testenv.Tree{config.SnapshotFile: string(header.Encode()), "live.yaml": strings.Join(f.live, "\n---\n")}.Write(t)
 	cluster, err := new(state.Cache).Open(config.Config{Cluster: []string{dir}})
 	if err != nil {
 		t.Fatal(err)

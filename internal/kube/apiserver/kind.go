@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/deploy"
@@ -82,7 +81,6 @@ type Request struct {
 // Judge returns the outcome of a request. It does not change the object.
 // Undeclared fields that the server refuses are left to the caller, who finds them through Shape.
 func (k *Kind) Judge(request Request) Verdict {
-	request.FieldManager = cmp.Or(request.FieldManager, pendingFieldManager) // Goes with pending.go.
 	object := request.Object
 	var v Verdict
 	switch {

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -68,6 +69,14 @@ type Refusal struct {
 	field string
 	// errorType is "" for a refusal that does not come from the server's validation.
 	errorType field.ErrorType
+}
+
+// IsNotFound reports whether the field refers to something that the object lacks, as a mount does to a volume.
+func (r Refusal) IsNotFound() bool { return r.errorType == field.ErrorTypeNotFound }
+
+// QuotesText reports whether the server names the one text that is wrong, which may be an entry of the field.
+func (r Refusal) QuotesText() bool {
+	return strings.HasPrefix(r.Message, field.ErrorTypeInvalid.String()+`: "`)
 }
 
 // isSameAs reports whether two refusals say the same of the same field.

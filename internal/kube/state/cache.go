@@ -54,7 +54,6 @@ func (c *Cache) Open(settings config.Config) (*Cluster, error) {
 			kinds:      new(parallel.Memo[kschema.GroupVersionKind, *apiserver.Kind]),
 			derived:    new(parallel.Memo[derivedKey, reflect.Value]),
 		}
-		cluster.Held = &Held{cluster} // Goes with pending.go.
 		return cluster, err
 	})
 }

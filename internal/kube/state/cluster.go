@@ -26,7 +26,6 @@ type Cluster struct {
 	Live Store
 	// Snapshot is the header of the first snapshot in the setting cluster, or the zero header.
 	Snapshot SnapshotHeader
-	Held     *Held // Goes with pending.go.
 
 	schemaFiles *schemaFiles
 	liveFiles   *index

@@ -13,6 +13,7 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -72,7 +73,7 @@ func (x *index) add(root string) error {
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && filepath.Clean(path) != filepath.Clean(root):
 			return filepath.SkipDir
 		case entry.IsDir():
-		case entry.Name() == SnapshotFile:
+		case entry.Name() == config.SnapshotFile:
 			header, err := ReadSnapshotHeader(path)
 			x.snapshots = append(x.snapshots, header)
 			return err

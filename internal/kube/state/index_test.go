@@ -61,7 +61,7 @@ func TestFaultsInSchemasAreTheCallers(t *testing.T) {
 		"a.yaml:2: invalid":     {"a.yaml": "kind: Pot\na: b: c\n"},
 		"larger than the limit": {"a.yaml": strings.Repeat("\n", 1<<20) + potCRD},
 		"binary data":           {"a.yaml": asUTF16(potCRD)[2:]},
-		"a newer preadmit":      {SnapshotFile: "apiVersion: preadmit.dev/v9\nkind: Snapshot\n"},
+		"a newer preadmit":      {config.SnapshotFile: "apiVersion: preadmit.dev/v9\nkind: Snapshot\n"},
 	} {
 		_, err := findPots(t, tree)
 		var input *manifest.InputError

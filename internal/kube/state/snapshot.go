@@ -13,9 +13,6 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// SnapshotFile marks a folder as a snapshot, and contains its header.
-const SnapshotFile = "preadmit-snapshot.yaml"
-
 const snapshotKind = "Snapshot"
 
 // SnapshotHeader is what a snapshot says about its cluster, besides the objects. The zero value stands for no snapshot.
@@ -64,7 +61,7 @@ func (h *SnapshotHeader) Unsaved(kinds []kschema.GroupKind) []kschema.GroupKind 
 	})
 }
 
-// Encode returns the content of [SnapshotFile]. It is marked as local config, so that it is harmless among manifests.
+// Encode returns the content of [config.SnapshotFile]. It is marked as local config, so that it is harmless among manifests.
 func (h *SnapshotHeader) Encode() []byte {
 	spec := map[string]any{"kubeVersion": h.KubeVersion}
 	var kinds []any
@@ -104,7 +101,7 @@ func (h *SnapshotHeader) Encode() []byte {
 	})
 }
 
-// ReadSnapshotHeader reads a [SnapshotFile]. It ignores unknown fields, so that the format can grow.
+// ReadSnapshotHeader reads a [config.SnapshotFile]. It ignores unknown fields, so that the format can grow.
 func ReadSnapshotHeader(path string) (SnapshotHeader, error) {
 	source, err := manifest.ReadFile(path, 8<<20)
 	if err != nil {

@@ -54,7 +54,7 @@ func configMap(namespace, from string) string {
 
 func snapshotOf(objects string, complete ...kschema.GroupKind) testenv.Tree {
 	header := SnapshotHeader{KubeVersion: "v1.34.3", CompleteKinds: complete}
-	return testenv.Tree{SnapshotFile: string(header.Encode()), "objects.yaml": objects}
+	return testenv.Tree{config.SnapshotFile: string(header.Encode()), "objects.yaml": objects}
 }
 
 func describe(old Old) string {

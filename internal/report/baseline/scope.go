@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/redact"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -86,7 +86,7 @@ func (run Run) nameOf(origin report.Origin) string {
 // spell returns a path from Top. What is no path, such as a URL or standard input, keeps its name.
 func (run Run) spell(name string) string {
 	if !paths.IsFile(name) && !paths.IsDir(name) {
-		return fetch.Redact(name)
+		return redact.Address(name)
 	}
 	real, _ := paths.Real(name) // It exists.
 	fromTop, err := filepath.Rel(run.Top, real)

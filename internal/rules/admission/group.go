@@ -17,13 +17,15 @@ var examples embed.FS
 var Group = &rule.Group{
 	Name:     "admission",
 	Examples: examples,
-	Rules:    []*rule.Rule{priorityClass, runtimeClass, mutatingPolicy, serverWarnings, limitRange, podSecurity, validatingPolicy, quota, notEvaluated},
+	Rules: []*rule.Rule{
+		priorityClass, runtimeClass, mutatingPolicy, serverWarnings, limitRange, podSecurity, validatingPolicy, quota, notEvaluated,
+	},
 }
 
 // ofChain completes a rule that reads the chain. It names no kinds, so that no object is kept in memory for its sake.
 func ofChain(r rule.Rule) *rule.Rule {
 	r.Upstream, r.Link, r.Phase = rule.KubernetesUpstream, rule.KubernetesSource+r.Link, rule.Judge
-	r.Reads = slices.Concat(admission.GuardKinds, r.Reads)
+	r.Reads = slices.Concat(admission.Kinds, r.Reads)
 	return &r
 }
 
@@ -48,7 +50,7 @@ var runtimeClass = ofChain(rule.Rule{
 var mutatingPolicy = ofChain(rule.Rule{
 	ID:      "admission/mutating-policy",
 	Summary: "A MutatingAdmissionPolicy must not fail on the object, or leave it invalid.",
-	Reason:  "The later guards judge the object as the policies have changed it. Those changes are never written into the manifest.",
+	Reason:  "The later steps judge the object as the policies have changed it. Those changes are never written into the manifest.",
 	Link:    "staging/src/k8s.io/apiserver/pkg/admission/plugin/policy/mutating/dispatcher.go",
 	WayOut:  "Give the object what the policy expects, or mend the policy.",
 	Run:     reporting(admission.MutatingPolicy),

@@ -22,7 +22,8 @@ func report(pass *rule.Pass, plugin admission.Plugin) {
 		switch {
 		case f.Plugin != plugin:
 		case f.OfBrokenPolicy:
-			pass.Report(at(f.Path), rule.Warning("%s", f.Message).WayOut("Mend the policy or its binding. preadmit check on their files validates them."))
+			pass.Report(at(f.Path), rule.Warning("%s", f.Message).
+				WayOut("Mend the policy or its binding. preadmit check on their files validates them."))
 		case f.Effect == admission.Warned:
 			pass.Report(at(f.Path), rule.Warning("%s", f.Message))
 		case f.Effect == admission.Refused:
@@ -31,8 +32,10 @@ func report(pass *rule.Pass, plugin admission.Plugin) {
 	}
 }
 
+var openings = map[admission.Target]string{admission.Pods: "its Pods are refused: ", admission.Claims: "its claims are refused: "}
+
 func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
-	message := map[admission.Target]string{admission.Pods: "its Pods are refused: ", admission.Claims: "its claims are refused: "}[f.Target] + f.Message
+	message := openings[f.Target] + f.Message
 	switch isOfPolicy := f.Plugin == admission.ValidatingPolicy || f.Plugin == admission.MutatingPolicy; {
 	case f.Doubt != "":
 	case !request.IsUpdate(pass) && pass.MayBePartial():
@@ -48,12 +51,12 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	case len(pass.Settings.Cluster) == 0 && pass.Settings.PodSecurity == "" && !pass.App.IsPlanned():
 		return rule.Warning("%s", message).WayOut("%s With cluster or podSecurity set, and in plan, this is an error.", pass.Rule.WayOut)
 	}
-	finding := rule.Error("%s", message).OfMerged().Except(exceptionTo(pass, f))
+	refused := rule.Error("%s", message).OfMerged().Except(exceptionTo(pass, f))
 	if f.Target == admission.Pods || f.Target == admission.Claims {
 		// The workload itself is stored.
-		return finding
+		return refused
 	}
-	return finding.AsRefusal()
+	return refused.AsRefusal()
 }
 
 // exceptionTo returns the circumstance in which an app syncs and works in spite of a refusal, or "".
@@ -73,7 +76,8 @@ func exceptionTo(pass *rule.Pass, f admission.Finding) string {
 }
 
 func startsNoPod(workload *manifest.Object) bool {
-	return workload.Get("spec", "replicas").Value == int64(0) || workload.Get("spec", "suspend").IsTrue() || workload.Get("spec", "paused").IsTrue()
+	spec := workload.Get("spec")
+	return spec.Get("replicas").Value == int64(0) || spec.Get("suspend").IsTrue() || spec.Get("paused").IsTrue()
 }
 
 // isChanged reports whether the sync is known to send the refused object, or to replace the refused Pods.
@@ -92,13 +96,13 @@ func isChanged(pass *rule.Pass, f admission.Finding) bool {
 
 // reportNotEvaluated gives one record for an object, so that they can be counted.
 func reportNotEvaluated(pass *rule.Pass) {
-	var guards []string
+	var unanswered []string
 	for _, f := range findingsOf(pass) {
-		if f.Effect == admission.NotEvaluated && !slices.Contains(guards, f.Message) {
-			guards = append(guards, f.Message)
+		if f.Effect == admission.NotEvaluated && !slices.Contains(unanswered, f.Message) {
+			unanswered = append(unanswered, f.Message)
 		}
 	}
-	if len(guards) > 0 {
-		pass.Report(manifest.Field{}, rule.Info("not evaluated: %s", strings.Join(guards, "; ")))
+	if len(unanswered) > 0 {
+		pass.Report(manifest.Field{}, rule.Info("not evaluated: %s", strings.Join(unanswered, "; ")))
 	}
 }

@@ -18,28 +18,28 @@ func findingsOf(pass *rule.Pass) []admission.Finding {
 		return nil
 	}
 	return inventory.Memo(pass.Objects, pass.Object, func() []admission.Finding {
-		sent := request.Outline(pass.Scope, pass.Object, pass.Kind())
-		if unserved := pass.Kind().Unserved; !chain.MayGuard(sent) || (unserved != nil && !unserved.Doubtful) {
+		unserved := pass.Kind().Unserved
+		if !chain.MayApply(request.Outline(pass.Scope, pass.Object, pass.Kind())) || (unserved != nil && !unserved.Doubtful) {
 			return nil
 		}
-		// What validation refuses never gets as far as most guards.
+		sent := request.Admission(pass)
+		// What validation refuses never gets as far as most steps.
 		switch {
 		case request.IsUpdate(pass) && (request.Update(pass).IsRefused() || request.Update(pass).Stored == nil):
 			return nil
 		case request.IsUpdate(pass):
 			sent.Object, sent.Old = request.Update(pass).Stored, request.Update(pass).Old
 			sent.OldIsWritten = !pass.Old().Object.Get("metadata", "uid").IsSet()
-		case slices.ContainsFunc(pass.Verdict().Refusals, isRefusedEveryWay):
+		case slices.ContainsFunc(pass.Verdict().Refusals, isRefusedByEveryApply):
 			return nil
 		default:
 			sent.Object = pass.Object.Value()
 		}
-		sent.Sender = request.Sender(pass)
-		return chain.Review(sent)
+		return chain.Admit(pass.Context, sent)
 	})
 }
 
-func isRefusedEveryWay(refusal apiserver.Refusal) bool {
+func isRefusedByEveryApply(refusal apiserver.Refusal) bool {
 	return !refusal.Doubtful && refusal.Unless&apiserver.ClientSide == 0
 }
 

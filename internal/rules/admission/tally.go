@@ -29,13 +29,15 @@ func reportTally(pass *rule.Pass) {
 	if chain == nil || !slices.Contains(talliedKinds, o.Kind().GroupKind()) || !chain.HasQuota(request.Outline(pass.Scope, o, pass.Kind())) {
 		return
 	}
-	passed := inventory.Memo(pass.Objects, tallyKey{chain, o.LiveNamespace()}, func() map[*manifest.Object][]string { return tally(pass, chain) })
+	key := tallyKey{chain, o.LiveNamespace()}
+	passed := inventory.Memo(pass.Objects, key, func() map[*manifest.Object][]string { return tally(pass, chain) })
 	for _, quota := range passed[o] {
 		var place manifest.Field
 		if replicas := o.Get("spec", "replicas"); replicas.Exists {
 			place = replicas
 		}
-		pass.Report(place, rule.Warning("not all of it fits %s", quota).WayOut("Lower the replicas or the amounts, or raise the quota. A rolling update needs room for more Pods still."))
+		pass.Report(place, rule.Warning("not all of it fits %s", quota).
+			WayOut("Lower the replicas or the amounts, or raise the quota. A rolling update needs room for more Pods still."))
 	}
 }
 
@@ -43,17 +45,17 @@ func tally(pass *rule.Pass, chain *admission.Chain) map[*manifest.Object][]strin
 	sum, passed := chain.NewTally(), map[*manifest.Object][]string{}
 	for _, o := range talliedByNamespace(pass)[pass.Object.LiveNamespace()] {
 		scope := pass.ScopeOf(o)
-		known, err := scope.Cluster.Kind(o.Kind())
+		kind, err := scope.Cluster.Kind(o.Kind())
 		if err != nil {
 			continue // The object's own verdict ends the run.
 		}
-		if sent := request.Outline(scope, o, known); chain.MayGuard(sent) {
+		if sent := request.Outline(scope, o, kind); chain.MayApply(sent) {
 			sent.Object = o.Value()
 			replicas, isStated := o.Get("spec", "replicas").Int()
 			if !isStated {
 				replicas = 1
 			}
-			passed[o] = sum.Add(sent, max(replicas, 0))
+			passed[o] = sum.Charge(pass.Context, sent, max(replicas, 0))
 		}
 	}
 	return passed

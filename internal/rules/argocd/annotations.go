@@ -57,7 +57,7 @@ func checkSyncAnnotations(pass *rule.Pass) {
 		case key == argosync.WaveAnnotation || key == argosync.HelmWeightAnnotation:
 			checkWave(pass, at)
 		default:
-			i := slices.IndexFunc(orderAnnotations, func(known string) bool { return inventory.IsNear(key, known) })
+			i := slices.IndexFunc(orderAnnotations, func(known string) bool { return inventory.IsTypo(key, known) })
 			if i >= 0 && !annotations.Get(orderAnnotations[i]).Exists {
 				pass.Report(at, rule.Warning("Argo CD does not read this annotation; did you mean %q?", orderAnnotations[i]))
 			}

@@ -9,10 +9,10 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
-	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 const argoCDSource = "https://github.com/argoproj/argo-cd/blob/v3.4.3/"
@@ -57,7 +57,7 @@ func judgeDestination(pass *rule.Pass) {
 	}
 	key, stated, candidates := "name", to.Name, []string{argoapi.LocalName}
 	if to.Server != "" {
-		key, stated, candidates = "server", fetch.Redact(to.Server), []string{argoapi.LocalServer}
+		key, stated, candidates = "server", redact.Address(to.Server), []string{argoapi.LocalServer}
 	}
 	for _, c := range argoCD.Clusters {
 		if to.Server == "" {

@@ -101,10 +101,10 @@ func consumersOfClaims(objects inventory.Inventory) map[inventory.Key][]*manifes
 
 // waitingClassOf returns the claim's class if that is known to wait for a consumer, and otherwise "".
 func waitingClassOf(pass *rule.Pass) string {
-	held, stated := checks.Held(pass, kindStorageClass), pass.Get("spec", "storageClassName")
-	class := cmp.Or(pass.Objects.LookUpAnywhere(kindStorageClass, stated.Text()), held.LookUpAnywhere(kindStorageClass, stated.Text()))
+	live, stated := checks.Live(pass, kindStorageClass), pass.Get("spec", "storageClassName")
+	class := cmp.Or(pass.Objects.LookUpAnywhere(kindStorageClass, stated.Text()), live.LookUpAnywhere(kindStorageClass, stated.Text()))
 	if !stated.IsSet() {
-		class = cmp.Or(defaultClass(pass.Objects), defaultClass(held))
+		class = cmp.Or(defaultClass(pass.Objects), defaultClass(live))
 	}
 	switch {
 	case class == nil && slices.Contains(waitingClasses, stated.Text()):

@@ -27,7 +27,7 @@ var syncOrder = &rule.Rule{
 	Link:     argoCDSource + "gitops-engine/pkg/sync/sync_tasks.go",
 	WayOut:   "Move the needed object to the same phase and no later a wave, or move this one after it.",
 	Phase:    rule.Judge,
-	Kinds:    slices.Concat(waitedWorkloads, inventory.SuppliedKinds, waitedUsers),
+	Kinds:    slices.Concat(waitedWorkloads, inventory.DependentKinds, waitedUsers),
 	Reads:    neededKinds,
 	Run:      checkSyncOrder,
 }
@@ -38,7 +38,7 @@ var (
 		return kind.Kind == "CronJob" || kind.Kind == "ReplicationController"
 	})
 	waitedUsers = []schema.GroupKind{inventory.HTTPRoute, inventory.GRPCRoute, inventory.APIService, inventory.Autoscaler}
-	neededKinds = slices.Concat(inventory.ReferredKinds, inventory.WorkloadKinds, inventory.SecretMakerKinds, inventory.SupplierKinds)
+	neededKinds = slices.Concat(inventory.ReferredKinds, inventory.WorkloadKinds, inventory.SecretMakerKinds, inventory.DependencyKinds)
 )
 
 func firstStep(pass *rule.Pass, o *manifest.Object) (step deploy.Step, isApplied bool) {
@@ -55,7 +55,7 @@ func checkSyncOrder(pass *rule.Pass) {
 	if !isApplied || pass.App.IsAppliedByHand() || isHealthyWithoutPods(pass.Object) || hasOpenWave(pass.Object) {
 		return
 	}
-	needed := append(inventory.ReferencesOf(pass.Object), inventory.SuppliersOf(pass.Object)...)
+	needed := append(inventory.ReferencesOf(pass.Object), inventory.DependenciesOf(pass.Object)...)
 	if at, late := lateAmong(pass, own, needed); late != "" {
 		pass.Report(at, rule.Warning("this is applied in %s, before %s, which it needs, so a first sync cannot get past it", own, late))
 		return
@@ -124,9 +124,9 @@ func arrivalOf(pass *rule.Pass, target inventory.Target) arrival {
 	})
 }
 
-// isLive reports whether the cluster holds a target, or the revision that a change is judged from has applied its source.
+// isLive reports whether the cluster has a target, or the base revision has applied the object that brings it.
 func isLive(pass *rule.Pass, target inventory.Target, source *manifest.Object) bool {
-	return (pass.App.Before != nil && pass.App.Before(source).Object != nil) || checks.Held(pass, target.Kind).MayHold(target)
+	return pass.Base.Previous(source) != nil || checks.Live(pass, target.Kind).MayHave(target)
 }
 
 // lastStep returns the last step of the app's successful sync. Argo CD does not wait for that one's objects to be healthy.

@@ -7,9 +7,9 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
-	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 const projectSource = argoCDSource + "pkg/apis/application/v1alpha1/app_project_types.go"
@@ -46,12 +46,12 @@ func judgeProject(pass *rule.Pass) {
 	}
 	for _, s := range a.Sources() {
 		if url := s.Get("repoURL"); url.Text() != "" && !p.PermitsSource(url.Text()) {
-			pass.Report(url, forbids(p, "the repository "+fetch.Redact(url.Text())))
+			pass.Report(url, forbids(p, "the repository "+redact.Address(url.Text())))
 		}
 	}
 	to := a.Destination()
 	if cluster, _ := argoCD.Find(to); (to.Server == "") != (to.Name == "") && !p.PermitsDestination(cluster, to.Namespace) {
-		what := fmt.Sprintf("the namespace %q of %s", to.Namespace, fetch.Redact(cmp.Or(to.Server, to.Name)))
+		what := fmt.Sprintf("the namespace %q of %s", to.Namespace, redact.Address(cmp.Or(to.Server, to.Name)))
 		pass.Report(a.Get("spec", "destination"), forbids(p, what))
 	}
 	if argoCD.InstanceName(a) != a.Name() && !p.PermitsAppsIn(a.Namespace()) {

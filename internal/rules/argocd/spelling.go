@@ -9,7 +9,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
-	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/argosource"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -58,7 +58,7 @@ var applicationFields = []struct {
 func unknownInSource(source manifest.Field) (paths []manifest.Path) {
 	text, _ := json.Marshal(source.Value) // It was read from YAML.
 	// A source of the wrong type is not rendered, which is reported.
-	unknown, _ := kjson.UnmarshalStrict(text, &render.Source{}, kjson.DisallowUnknownFields)
+	unknown, _ := kjson.UnmarshalStrict(text, &argosource.Source{}, kjson.DisallowUnknownFields)
 	for _, err := range unknown {
 		if field, isField := errors.AsType[kjson.FieldError](err); isField {
 			paths = append(paths, slices.Concat(source.Path, manifest.ParsePath(field.FieldPath(), source.Map())))

@@ -1,7 +1,6 @@
 package request
 
 import (
-	"context"
 	"maps"
 	"slices"
 
@@ -13,21 +12,20 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/admission"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
-	kinds "github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // chainKey is all that differs between the chains of apps that are judged together.
 type chainKey struct {
-	held        *state.Held
+	live        state.Store
 	podSecurity string
 }
 
 // Chain returns the cluster's admission, or nil if it has nothing to check.
 func Chain(pass *rule.Pass) *admission.Chain {
-	return inventory.Memo(pass.Objects, chainKey{pass.Cluster.Held, pass.Settings.PodSecurity}, func() *admission.Chain {
-		chain, err := admission.New(admission.Guards{
+	return inventory.Memo(pass.Objects, chainKey{pass.Cluster.Live, pass.Settings.PodSecurity}, func() *admission.Chain {
+		chain, err := admission.New(admission.Config{
 			Cluster: pass.Cluster, PodSecurity: pass.Settings.PodSecurity,
 			Applied: func(kind schema.GroupKind) []*manifest.Object { return applied(pass, kind) },
 		})
@@ -69,7 +67,7 @@ func deployersNamespaces(pass *rule.Pass) (namespaces []*manifest.Object) {
 		if namespace == nil {
 			continue
 		}
-		if stream, err := manifest.Load(context.Background(), manifest.Source{Name: name, Data: manifest.YAML(namespace)}); err == nil {
+		if stream, err := manifest.Load(pass.Context, manifest.Source{Name: name, Data: manifest.YAML(namespace)}); err == nil {
 			namespaces = append(namespaces, stream.Objects()...)
 		}
 	}
@@ -77,11 +75,11 @@ func deployersNamespaces(pass *rule.Pass) (namespaces []*manifest.Object) {
 }
 
 // Outline is a request with no content yet, for which the object need not be read again.
-func Outline(scope *rule.Scope, o *manifest.Object, known *apiserver.Kind) admission.Request {
-	request := admission.Request{Kind: o.Kind(), Known: known, Namespace: o.LiveNamespace(), Destination: scope.Settings.Namespace}
-	switch kind := o.Kind().Kind; {
-	case !inventory.IsWorkload(o) || kind == "Pod":
-	case kind == "CronJob":
+func Outline(scope *rule.Scope, o *manifest.Object, kind *apiserver.Kind) admission.Request {
+	request := admission.Request{Kind: o.Kind(), Type: kind, Namespace: o.LiveNamespace(), Destination: scope.Settings.Namespace}
+	switch name := o.Kind().Kind; {
+	case !inventory.IsWorkload(o) || name == "Pod":
+	case name == "CronJob":
 		request.Template = manifest.Keys("spec", "jobTemplate", "spec", "template")
 	default:
 		request.Template = manifest.Keys("spec", "template")
@@ -89,29 +87,18 @@ func Outline(scope *rule.Scope, o *manifest.Object, known *apiserver.Kind) admis
 	return request
 }
 
-// Sender returns who sends the object, and how.
-func Sender(s *rule.Pass) admission.Sender {
-	sender, old := admission.Sender{Strategy: s.Apply().Strategy}, s.Old().Object
-	hasOld := func(annotation string) bool { return old != nil && old.Annotation(annotation) != "" }
-	sender.WasApplied = hasOld(corev1.LastAppliedConfigAnnotation)
-	switch {
-	case s.Object.Kind().GroupKind() == kinds.CRDKind.GroupKind(): // Argo CD does not mark a CRD.
-	case s.App.Role == deploy.Managed:
-		sender.Tracking, sender.App = admission.Tracked, s.App.Name
-	case s.App.GatesSync || hasOld(admission.TrackingAnnotation):
-		sender.Tracking = admission.Tracked
-	case !s.App.IsAppliedByHand():
-		sender.Tracking = admission.MayBeTracked
-	}
-	return sender
+// Admission is the outline of the pass's own object, with how the deployer sends it.
+func Admission(pass *rule.Pass) admission.Request {
+	request := Outline(pass.Scope, pass.Object, pass.Kind())
+	apply, old := pass.Apply(), pass.Old().Object
+	request.Strategy, request.Marks = apply.Strategy, apply.Marks
+	request.OldHasLastApplied = old != nil && old.Annotation(corev1.LastAppliedConfigAnnotation) != ""
+	return request
 }
 
 func mutator(pass *rule.Pass) apiserver.Mutator {
-	chain := Chain(pass)
-	if chain == nil {
-		return nil
+	if chain := Chain(pass); chain != nil {
+		return chain.UpdateMutator(pass.Context, Admission(pass))
 	}
-	request := Outline(pass.Scope, pass.Object, pass.Kind())
-	request.Sender = Sender(pass)
-	return chain.Mutator(request)
+	return nil
 }

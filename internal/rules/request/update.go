@@ -36,12 +36,12 @@ func judgeUpdate(pass *rule.Pass) *apiserver.Verdict {
 	}
 	v := pass.Kind().Judge(apiserver.Request{
 		Object: pass.Object.Value(), Namespace: pass.Settings.Namespace,
-		Old: old.Object.Value(), Strategy: apply.Strategy, MayBeForeign: apply.IsPartial && !old.IsFromBase,
-		KeepLive: apply.KeptLive.Restore, Mutate: mutator(pass),
+		Old: old.Object.Value(), Strategy: apply.Strategy, FieldManager: apply.FieldManager,
+		MayBeForeign: apply.IsPartial && !old.IsFromBase, KeepLive: apply.KeptLive.Restore, Mutate: mutator(pass),
 	})
 	for i, refusal := range v.Refusals {
 		if refusal.Conflict != nil && apply.KeptLive.MayCover(refusal.Path) {
-			v.Refusals[i].Doubtful, v.Refusals[i].Doubt = true, rule.MayBeIgnored
+			v.Refusals[i].Certainty = apiserver.Doubted(rule.MayBeIgnored)
 		}
 	}
 	return &v
@@ -50,7 +50,7 @@ func judgeUpdate(pass *rule.Pass) *apiserver.Verdict {
 // IsUpdate reports whether the verdict of [Update] takes the place of that of a create.
 func IsUpdate(pass *rule.Pass) bool {
 	v := Update(pass)
-	return v != nil && v.NotAnUpdate == nil && pass.Old().Doubt == "" && !IsForcedAnew(pass)
+	return v != nil && v.NotAnUpdate == nil && !pass.Old().Doubtful && !IsForcedAnew(pass)
 }
 
 // IsForcedAnew reports whether the deployer deletes and creates the object, since its update is refused.
@@ -62,11 +62,8 @@ func IsForcedAnew(pass *rule.Pass) bool {
 // IsUntouched reports whether the object is valid, and just as the base revision applied it.
 // The change cannot then be blamed for its update.
 func IsUntouched(pass *rule.Pass) bool {
-	if pass.App.Before == nil || !pass.Object.IsNamed() {
-		return false
-	}
-	before := pass.App.Before(pass.Object).Object
-	return before != nil && pass.Object.IsCopyOf(before) && len(pass.Verdict().Refusals) == 0
+	before := pass.Base.Previous(pass.Object)
+	return before != nil && pass.Object.IsNamed() && pass.Object.IsCopyOf(before) && len(pass.Verdict().Refusals) == 0
 }
 
 // OfRefusal returns the finding for one of an update's refusals.

@@ -113,9 +113,7 @@ type Case struct {
 	Name     string
 	Settings config.Config
 	App      deploy.App
-	// Host is replaced by App.
-	Host  rule.Host
-	Input string
+	Input    string
 	// Want has a pattern for each record, in order: pieces of DescribeRecord's text, with " ... " between them.
 	Want []string
 	// Edits are pairs of old and new text that turn the input into the output. None means that it is unchanged.
@@ -127,7 +125,6 @@ func RunCases(t *testing.T, only string, cases []Case) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
-			c.App.GatesSync = c.App.GatesSync || c.Host.InArgoCD
 			got := NormalizeFor(t, c.App, config.Config{Only: config.SplitList(only)}.Merge(c.Settings), c.Input)
 			if !slices.EqualFunc(got.Records, c.Want, RecordMatches) {
 				t.Errorf("records:\n%swant:\n  %s", got, strings.Join(c.Want, "\n  "))

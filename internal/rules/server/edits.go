@@ -23,7 +23,8 @@ func makeEdits(pass *rule.Pass, wordings map[apiserver.Cause]wording) {
 		switch {
 		case predicted.Cause == apiserver.Pruned && pass.Kind().Builtin && predicted.Path.Under("spec", "dataSource"):
 			const cause = "the API server discards this dataSource, which is neither a claim nor a VolumeSnapshot; the volume starts empty"
-			edit.Finding = rule.Warning("removed the field: " + cause).WayOut("Correct its kind and apiGroup, or name a volume populator's object in dataSourceRef.")
+			edit.Finding = rule.Warning("removed the field: " + cause).
+				WayOut("Correct its kind and apiGroup, or name a volume populator's object in dataSourceRef.")
 			edit.Flaw = rule.Flaw{Cause: cause}
 			pass.Remove(at, edit)
 		case predicted.Removes():

@@ -22,7 +22,8 @@ var laterFields = &rule.Rule{
 	Run: func(pass *rule.Pass) {
 		for _, site := range findLaterFields(pass) {
 			const cause = "unknown field: it came with Kubernetes 1.%d, and the cluster is %s"
-			switch since, version := site.Shape.SinceMinor, pass.Cluster.KubeVersion; {
+			since, version := site.Shape.SinceMinor, pass.Cluster.KubeVersion
+			switch {
 			case !pass.Object.At(site.Path).Exists:
 			case pass.Settings.UnknownFields == config.DropUnknown:
 				dropUnknown(pass, site.Field, fmt.Sprintf(cause, since, version))

@@ -2,7 +2,6 @@ package server
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
@@ -15,52 +14,61 @@ import (
 const gateMayBeOn = "the cluster may turn on the feature gate that this needs"
 
 func reportRefusal(pass *rule.Pass, refusal apiserver.Refusal) {
-	if refusal.Only != deploy.UnknownStrategy && pass.Apply().Strategy != refusal.Only {
-		if pass.Apply().Strategy != deploy.UnknownStrategy {
+	if strategy := pass.Apply().Strategy; refusal.Only != deploy.UnknownStrategy && refusal.Only != strategy {
+		if strategy != deploy.UnknownStrategy {
 			return
 		}
-		refusal.Doubtful, refusal.Message = true, refusal.Message+" (with "+refusal.Only.String()+")"
+		refusal.Doubtful = true
+		refusal.Message += " (with " + refusal.Only.String() + ")"
 	}
-	if dependsOnWay := refusal.Only != deploy.UnknownStrategy || refusal.Unless&apiserver.ClientSide != 0; dependsOnWay && pass.AwaitsStrategy(refusal.Path) {
+	dependsOnStrategy := refusal.Only != deploy.UnknownStrategy || refusal.Unless&apiserver.ClientSide != 0
+	if dependsOnStrategy && pass.AwaitsStrategy(refusal.Path) {
 		return
 	}
-	finding := rule.Error("%s", refusal.Message).AsRefusal().Except(exceptionTo(refusal, pass))
-	isTolerated := refusal.IsOfUnknownField && (pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown)
-	if refusal.Doubtful || isTolerated {
-		finding = rule.Warning("%s", refusal.Message)
+	said := rule.Error("%s", refusal.Message).AsRefusal().Except(exceptionTo(refusal, pass))
+	toleratesUnknown := pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown
+	if refusal.Doubtful || (refusal.IsOfUnknownField && toleratesUnknown) {
+		said = rule.Warning("%s", refusal.Message)
 	}
 	if !refusal.Doubtful && mayFollowFromPlaceholder(pass, refusal) {
-		finding = rule.Warning("%s (unless a placeholder beside it mends that)", refusal.Message)
+		said = rule.Warning("%s (unless a placeholder beside it mends that)", refusal.Message)
 	}
-	finding = finding.OfContent()
 	if refusal.IsOfUnknownField {
-		finding = finding.OfKey().WayOut("Correct the field's name or indentation, or set unknownFields to keep.")
+		said = said.OfKey().WayOut("Correct the field's name or indentation, or set unknownFields to keep.")
 	}
-	pass.Report(pass.Object.At(refusal.Path), finding)
+	reportContent(pass, refusal, said)
+}
+
+// reportContent reports a refusal as one that any value inside the field may have caused, unless the server quotes one.
+func reportContent(pass *rule.Pass, refusal apiserver.Refusal, said rule.Finding) {
+	if refusal.QuotesText() {
+		said = said.OfEntry()
+	}
+	pass.Report(pass.Object.At(refusal.Path), said.OfContent())
 }
 
 // mayFollowFromPlaceholder is true of a field that is missing or forbidden beside a value that the server cannot make sense of yet.
 func mayFollowFromPlaceholder(pass *rule.Pass, refusal apiserver.Refusal) bool {
-	isOfEntry := strings.HasPrefix(refusal.Message, `Invalid value: "`) && pass.Object.At(refusal.Path).Text() == ""
+	isOfEntry := refusal.QuotesText() && pass.Object.At(refusal.Path).Text() == ""
 	if pass.Settings.Placeholders != config.On || refusal.Unless&apiserver.Completed == 0 || isOfEntry {
 		return false
 	}
 	return slices.ContainsFunc(pass.Verdict().Refusals, func(other apiserver.Refusal) bool {
 		depth := len(other.Path) - 1
 		isBeside := depth >= 0 && depth < len(refusal.Path) && slices.Equal(other.Path[:depth], refusal.Path[:depth])
-		mayBeWhatIsSought := strings.HasPrefix(refusal.Message, "Not found") && other.Path.Last().Key == "name"
+		mayBeWhatIsSought := refusal.IsNotFound() && other.Path.Last().Key == "name"
 		return (isBeside || mayBeWhatIsSought) && manifest.MayBePlaceholder(pass.Object.At(other.Path).Text())
 	})
 }
 
 // exceptionTo returns the circumstance in which a sync gets past the refusal of a create, or "".
 func exceptionTo(refusal apiserver.Refusal, pass *rule.Pass) string {
-	isHook := pass.Schedule(pass.Object).IsHook
-	isCreated := isHook || pass.Apply().Forces || pass.Old().IsAbsent
+	apply := pass.Apply()
+	isCreated := apply.IsHook || apply.Forces || pass.Old().IsAbsent
 	switch {
 	case refusal.Unless&apiserver.Completed != 0 && pass.MayBePartial():
 		return rule.MayBePartial
-	case refusal.Unless&apiserver.ClientSide != 0 && pass.Apply().Strategy != deploy.ServerSide:
+	case refusal.Unless&apiserver.ClientSide != 0 && apply.Strategy != deploy.ServerSide:
 		return rule.ClientSideTakesIt
 	case refusal.Unless&apiserver.Unchanged != 0 && !isCreated:
 		return "an object that is live with this value may keep it"
@@ -76,12 +84,12 @@ func reportUpdateRefusals(pass *rule.Pass) {
 		if refusal.Conflict != nil || (refusal.Doubtful && pass.AwaitsStrategy(refusal.Path)) {
 			continue
 		}
-		finding := request.OfRefusal(refusal, refusal.Message).OfContent()
+		said := request.OfRefusal(refusal, refusal.Message)
 		if slices.ContainsFunc(pass.Verdict().Refusals, func(r apiserver.Refusal) bool {
 			return r.Unless&apiserver.GateOn != 0 && slices.Equal(r.Path, refusal.Path)
 		}) {
-			finding = finding.Except(gateMayBeOn)
+			said = said.Except(gateMayBeOn)
 		}
-		pass.Report(pass.Object.At(refusal.Path), finding)
+		reportContent(pass, refusal, said)
 	}
 }

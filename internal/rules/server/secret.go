@@ -14,9 +14,9 @@ import (
 var secretData = &rule.Rule{
 	ID:      "server/secret-data",
 	Summary: "Move a Secret's stringData into data.",
-	Reason: "The server stores only data, so a key that is later taken out of stringData stays in the cluster. Argo CD needs no such help to be in sync. " +
-		"The risk: going back to stringData under client-side apply deletes the keys that other writers added, once. " +
-		"A Secret with a placeholder or a setter comment is left alone, since base64 would hide that from the tool that fills it in.",
+	Reason: "The server stores only data, so a key that is later taken out of stringData stays in the cluster. Argo CD needs no such help " +
+		"to be in sync. The risk: going back to stringData under client-side apply deletes the keys that other writers added, once. A Secret " +
+		"with a placeholder or a setter comment is left alone, since base64 would hide that from the tool that fills it in.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "pkg/apis/core/v1/conversion.go",
 	WayOut:   "Nothing is needed while the rule stays on.",
@@ -33,7 +33,8 @@ func moveStringData(pass *rule.Pass) {
 		text, isText := entry.Value.(string)
 		return !isText || manifest.MayBePlaceholder(text) || manifest.MayBePlaceholder(entry.Key())
 	}
-	if plain.Map() == nil || slices.ContainsFunc(entries, mustStay) || (data.IsSet() && data.Map() == nil) || pass.AwaitsPlaceholders(data.Path) || pass.Object.HasSetterComment() {
+	isMalformed := plain.Map() == nil || (data.IsSet() && data.Map() == nil)
+	if isMalformed || slices.ContainsFunc(entries, mustStay) || pass.AwaitsPlaceholders(data.Path) || pass.Object.HasSetterComment() {
 		return
 	}
 	moved := rule.Edit{Finding: rule.Info("moved stringData into data, as the API server does")}
@@ -47,7 +48,8 @@ func moveStringData(pass *rule.Pass) {
 	if !isMoved {
 		return
 	}
+	encoded := rule.Edit{Finding: rule.Info("encoded the value from stringData as base64")}
 	for _, entry := range entries {
-		pass.Set(data.Get(entry.Key()), base64.StdEncoding.EncodeToString([]byte(entry.Text())), rule.Edit{Finding: rule.Info("encoded the value from stringData as base64")})
+		pass.Set(data.Get(entry.Key()), base64.StdEncoding.EncodeToString([]byte(entry.Text())), encoded)
 	}
 }

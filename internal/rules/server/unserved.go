@@ -22,31 +22,34 @@ var servingKinds = []kschema.GroupKind{schema.CRDKind.GroupKind(), apiService}
 
 // reportAbsentKind reports a kind that a snapshot shows not to be served, and whether it did.
 func reportAbsentKind(pass *rule.Pass) bool {
-	held, kind := pass.Cluster.Held, pass.Object.Kind()
-	if len(held.APIs()) == 0 || held.Serves(kind) {
+	snapshot, kind := &pass.Cluster.Snapshot, pass.Object.Kind()
+	if len(snapshot.APIs) == 0 || snapshot.Serves(kind) {
 		return false
 	}
 	// The libraries know better why a built-in kind is gone, and what another version than the snapshot's serves.
-	if unserved := pass.Kind().Unserved; (unserved != nil && !unserved.Doubtful) || (apiserver.IsBuiltin(kind) && pass.Cluster.KubeVersion != held.KubeVersion()) {
+	unserved := pass.Kind().Unserved
+	if (unserved != nil && !unserved.Doubtful) || (apiserver.IsBuiltin(kind) && pass.Cluster.KubeVersion != snapshot.KubeVersion) {
 		return false
 	}
 	coming := inventory.Memo(pass.Objects, apiService, func() []schema.API { return comingAPIs(pass.Objects) })
-	crds, err := held.CRDs(kind.GroupKind())
+	crds, err := pass.Cluster.LiveCRDs(kind.GroupKind())
 	if err != nil {
 		pass.Abort(err)
 	}
-	isComing := slices.ContainsFunc(coming, func(api schema.API) bool { return api.Kind == kind || api.Kind == kind.GroupVersion().WithKind("") })
-	if isComing || apiserver.Serving(crds, kind.Version) != nil {
+	servesKind := func(api schema.API) bool { return api.Kind == kind || api.Kind == kind.GroupVersion().WithKind("") }
+	if slices.ContainsFunc(coming, servesKind) || schema.Serving(crds, kind.Version) != nil {
 		return false
 	}
-	field, hint := whatKindWasMeant(kind, slices.Concat(held.APIs(), coming))
+	field, hint := whatKindWasMeant(kind, slices.Concat(snapshot.APIs, coming))
 	message := "the cluster does not serve " + kind.GroupVersion().String() + " " + kind.Kind + hint
-	finding := rule.Error("%s", message).OfMerged().Except("the cluster may have gained it since the snapshot").
-		WayOut("Correct the name, install the CRD, or take a new snapshot. If an operator adds the CRD during the sync, set the sync option %s.", skipDryRun)
+	said := rule.Error("%s", message).OfMerged().Except("the cluster may have gained it since the snapshot").
+		WayOut("Correct the name, install the CRD, or take a new snapshot. "+
+			"If an operator adds the CRD during the sync, set the sync option %s.", skipDryRun)
 	if pass.Apply().ToleratesMissingKind {
-		finding = rule.Warning("%s (passed on, since it has %s)", message, skipDryRun).WayOut("See to it that the CRD is added before this object's wave.")
+		said = rule.Warning("%s (passed on, since it has %s)", message, skipDryRun).
+			WayOut("See to it that the CRD is added before this object's wave.")
 	}
-	pass.Report(manifest.Field{Path: manifest.Keys(field)}, finding)
+	pass.Report(manifest.Field{Path: manifest.Keys(field)}, said)
 	return true
 }
 
@@ -61,7 +64,8 @@ func comingAPIs(objects inventory.Inventory) []schema.API {
 		}
 	}
 	for _, o := range objects.OfKind(apiService) {
-		apis = append(apis, schema.API{Kind: kschema.GroupVersionKind{Group: o.Get("spec", "group").Text(), Version: o.Get("spec", "version").Text()}})
+		group, version := o.Get("spec", "group").Text(), o.Get("spec", "version").Text()
+		apis = append(apis, schema.API{Kind: kschema.GroupVersionKind{Group: group, Version: version}})
 	}
 	return apis
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
-	"github.com/preadmit/preadmit/internal/kube/schema"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -113,8 +113,8 @@ func TestClaimsThatNameNoClass(t *testing.T) {
 		return Document("storage.k8s.io/v1", "StorageClass", "usual", annotated(`storageclass.kubernetes.io/is-default-class: "true"`), "provisioner: a.example/b", fields)
 	}
 	snapshot := func(objects string) config.Config {
-		header := schema.SnapshotHeader{KubeVersion: "v1.34.3"}
-		return config.Config{Cluster: []string{testenv.Tree{schema.SnapshotFile: string(header.Encode()), "held.yaml": objects}.Write(t)}}
+		header := state.SnapshotHeader{KubeVersion: "v1.34.3"}
+		return config.Config{Cluster: []string{testenv.Tree{config.SnapshotFile: string(header.Encode()), "held.yaml": objects}.Write(t)}}
 	}
 	bound := strings.Replace(claim(oneGi), "\nspec:", "\n"+live+"\nstatus: {phase: Bound}\nspec:", 1)
 	const none = `, storageClassName: ""`

@@ -6,9 +6,7 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/config"
-	"github.com/preadmit/preadmit/internal/deploy"
-	"github.com/preadmit/preadmit/internal/kube/schema"
-	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -49,14 +47,11 @@ func TestPartialApplies(t *testing.T) {
 		return Document("apps/v1", "Deployment", "web", withOptions("ServerSideApply=true,Validate=false"), "spec: {replicas: "+replicas+"}")
 	}
 	unbound := Document("rbac.authorization.k8s.io/v1", "RoleBinding", "b", "roleRef: {kind: Role}")
-	emptyBase := Planned("Validate=false")
-	emptyBase.Before = func(*manifest.Object) deploy.Applied { return deploy.Applied{} }
 	run(t, []change{
 		{name: "to another's object", old: whole, now: partial("3")},
 		{name: "with a wrong value", old: whole, now: partial("-1"), app: inArgoCD, want: want("error ... spec.replicas ... [server/validation]")},
 		{name: "the app's option", now: unbound, app: Planned("Validate=false"), want: want("warning ... may be a partial apply")},
 		{name: "no option", now: unbound, app: Planned(), want: want("error ... roleRef.name")},
-		{name: "new since the base", now: unbound, app: emptyBase, want: want("warning ... may be a partial apply")},
 	})
 }
 
@@ -77,8 +72,8 @@ func TestOnlyAWholeSnapshotShowsThatAnObjectIsNew(t *testing.T) {
 		return Document("networking.k8s.io/v1", "NetworkPolicy", id, append(metadata, "spec: {ingress: [{from: [{ipBlock: {cidr: 10.1.2.3/8}}]}]}")...)
 	}
 	snapshot := func(whole string) config.Config {
-		header := schema.SnapshotHeader{KubeVersion: "v1.36.1", WholeKinds: []kschema.GroupKind{kschema.ParseGroupKind(whole)}}
-		return config.Config{Cluster: []string{testenv.Tree{schema.SnapshotFile: string(header.Encode()), "held.yaml": policy("shop/live")}.Write(t)}}
+		header := state.SnapshotHeader{KubeVersion: "v1.36.1", CompleteKinds: []kschema.GroupKind{kschema.ParseGroupKind(whole)}}
+		return config.Config{Cluster: []string{testenv.Tree{config.SnapshotFile: string(header.Encode()), "held.yaml": policy("shop/live")}.Write(t)}}
 	}
 	whole, ofOthers := snapshot("NetworkPolicy.networking.k8s.io"), snapshot("Namespace")
 	partial := Document("networking.k8s.io/v1", "NetworkPolicy", "shop/new", withOptions("Validate=false"), "spec: {ingress: [{from: [{}]}]}")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules/request"
 )
@@ -64,12 +65,12 @@ func obstacleToGrowth(pass *rule.Pass, claim manifest.Field) (obstacle, doubt st
 		if chain := request.Chain(pass); chain != nil {
 			name = chain.DefaultStorageClass()
 		}
-		if name == "" && !pass.Cluster.Held.IsWhole(storageClass) {
+		if name == "" && !pass.Cluster.Live.IsComplete(storageClass) {
 			return "", ""
 		}
 	}
 	if name == "" {
-		if pass.Cluster.Held.KubeVersion() == "" {
+		if pass.Cluster.Snapshot.KubeVersion == "" {
 			doubt = cmp.Or(doubt, "there is no snapshot, and a cluster may turn off the plugin that checks this")
 		}
 		return "a claim with no StorageClass cannot be expanded", doubt
@@ -85,12 +86,9 @@ func findClass(pass *rule.Pass, name string) *manifest.Object {
 	if applied := pass.Objects.LookUpAnywhere(storageClass, name); applied != nil {
 		return applied
 	}
-	held, err := pass.Cluster.Held.Named(storageClass, name)
+	live, err := pass.Cluster.Live.Find(state.Query{Kind: storageClass, Name: name, ClusterScoped: true})
 	if err != nil {
 		pass.Abort(err)
 	}
-	if len(held) == 0 {
-		return nil
-	}
-	return held[0]
+	return live.Object
 }

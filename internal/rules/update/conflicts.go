@@ -73,11 +73,13 @@ func reportConflicts(cause apiserver.ConflictCause, wayOut string) func(*rule.Pa
 				refusal.Doubtful = true
 			}
 			if old := pass.Old(); old.Doubt != "" {
-				refusal.Doubtful, message = true, message+", "+old.Doubt
+				refusal.Doubtful = true
+				message += ", " + old.Doubt
 			} else if refusal.Doubtful && refusal.Doubt == "" && refusal.Only == deploy.UnknownStrategy {
 				message += " (depending on what is not known of the cluster or the live object)"
 			}
-			pass.Report(pass.Object.At(refusal.Path), request.OfRefusal(refusal, message).WayOut("%s %s", wayOut, deploy.CostOfRecreating(pass.Object)))
+			refused := request.OfRefusal(refusal, message).WayOut("%s %s", wayOut, deploy.CostOfRecreating(pass.Object))
+			pass.Report(pass.Object.At(refusal.Path), refused)
 		}
 	}
 }

@@ -40,7 +40,8 @@ func findVersionLabels(pass *rule.Pass) {
 		return
 	}
 	for _, label := range labels {
-		pass.Report(label, rule.Warning("%q holds a version, and the field is immutable, so the update to the next version will be refused", label.Text()))
+		const message = "%q holds a version, and the field is immutable, so the update to the next version will be refused"
+		pass.Report(label, rule.Warning(message, label.Text()))
 	}
 }
 

@@ -29,7 +29,7 @@ var forcedRecreation = &rule.Rule{
 		if i < 0 {
 			return
 		}
-		pass.Report(pass.Object.At(refusals[i].Path), rule.Warning("%s; Force=true deletes the object and creates it anew", describe(refusals[i])).
-			WayOut("Nothing is needed if that is meant. %s", deploy.CostOfRecreating(pass.Object)))
+		forced := rule.Warning("%s; Force=true deletes the object and creates it anew", describe(refusals[i]))
+		pass.Report(pass.Object.At(refusals[i].Path), forced.WayOut("Nothing is needed if that is meant. %s", deploy.CostOfRecreating(pass.Object)))
 	},
 }

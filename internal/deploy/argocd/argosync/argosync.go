@@ -57,8 +57,10 @@ func (d *Deployer) IsServerSide(o *manifest.Object) bool {
 // Apply follows applyObject in https://github.com/argoproj/argo-cd/blob/v3.4.3/gitops-engine/pkg/sync/sync_context.go.
 func (d *Deployer) Apply(app *deploy.App, o, live *manifest.Object) deploy.Apply {
 	apply := deploy.Apply{
-		Schedule: d.Schedule(o),
-		Strategy: d.patchStrategy(app, o),
+		Schedule:     d.Schedule(o),
+		Strategy:     d.patchStrategy(app, o),
+		FieldManager: fieldManager,
+		Marks:        marksOf(app, o, live),
 		// An Application's options cannot give it.
 		Forces:               StatesOption(o, "Force=true") || StatesOption(live, "Force=true"),
 		ToleratesMissingKind: d.HasOption(o, "SkipDryRunOnMissingResource=true"),
@@ -123,8 +125,7 @@ func ownStrategy(o *manifest.Object) deploy.Strategy {
 
 // holdsOtherObjects is true of the kinds that a replace never deletes, even with Force=true.
 func holdsOtherObjects(o *manifest.Object) bool {
-	kind := o.Kind()
-	return kind.Kind == "Namespace" || (kind.Kind == "CustomResourceDefinition" && kind.Group == "apiextensions.k8s.io")
+	return o.Kind().Kind == "Namespace" || isCRD(o)
 }
 
 func fateOf(app *deploy.App, o *manifest.Object, apply deploy.Apply) deploy.Fate {

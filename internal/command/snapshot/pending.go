@@ -1,4 +1,0 @@
-package snapshot
-
-// pendingCount is that of Snapshot.GuardCount, which is replaced by ObjectCount.
-type pendingCount = int

@@ -1,4 +1,0 @@
-package checks
-
-// Held is to be replaced with Live.
-var Held = Live
