@@ -44,7 +44,7 @@ or the environment is at fault.`,
 		flags.StringSliceVar(&p.Common.Options.APIVersions, "api-versions", nil,
 			"`APIS` that charts see besides the built-in ones and the apps' CRDs")
 		f.ending, f.settings = defineVerdictFlags(flags, baseline.Plan), defineSettings(flags)
-		f.settings.defineMore(flags, "exclude", "skipApps", "failOn", "baseline", "hideInfo", "normalized",
+		f.settings.defineMore(flags, "exclude", "skipApps", "failOn", "baseline", "hideInfo", "normalized", "argocdVersion",
 			"enableHelm", "loadRestrictor", "cache", "cacheSize")
 		return f.run
 	},

@@ -14,6 +14,8 @@ type Repository struct {
 	HideInfo Switch
 	// Normalized says that every app goes through preadmit on its way to the cluster.
 	Normalized Switch
+	// ArgoCDVersion is the release that deploys the apps.
+	ArgoCDVersion ArgoCDVersion
 
 	EnableHelm     Switch
 	LoadRestrictor string
@@ -56,6 +58,14 @@ var RepositoryKeys = []Key{
 		Name: "normalized", Flag: "normalized", IsSwitch: true,
 		Help: "every app goes through preadmit on its way, by the wrapper or a pipeline, and so is judged with the edits made",
 		set:  func(c *Config, value string) error { return c.Repository.Normalized.set(value) },
+	},
+	{
+		Name: "argocdVersion", Flag: "argocd-version", Placeholder: "VERSION",
+		Help: "the release of Argo CD, and with it of Helm (default: the one that the repository installs, else " + NewestArgoCD.String() + ")",
+		set: func(c *Config, value string) (err error) {
+			c.Repository.ArgoCDVersion, err = ParseArgoCDVersion(value)
+			return err
+		},
 	},
 	{
 		Name: "enableHelm", Flag: "enable-helm", IsSwitch: true,
@@ -111,6 +121,7 @@ func (r Repository) merge(over Repository) Repository {
 		Baseline:       cmp.Or(over.Baseline, r.Baseline),
 		HideInfo:       cmp.Or(over.HideInfo, r.HideInfo),
 		Normalized:     cmp.Or(over.Normalized, r.Normalized),
+		ArgoCDVersion:  cmp.Or(over.ArgoCDVersion, r.ArgoCDVersion),
 		EnableHelm:     cmp.Or(over.EnableHelm, r.EnableHelm),
 		LoadRestrictor: cmp.Or(over.LoadRestrictor, r.LoadRestrictor),
 		Values:         firstGiven(over.Values, r.Values),

@@ -23,7 +23,7 @@ type declarations struct {
 
 // declaringWords has a word that any such object spells out. An Application is found even with a typo in its kind or apiVersion.
 var declaringWords = []string{
-	"Application", "AppProject", "ArgoCD", argoapi.APIVersion, "argocd-cm", argoapi.SecretTypeLabel, schema.CRDKind.Kind,
+	"Application", "AppProject", "ArgoCD", argoapi.APIVersion, "argocd-cm", "repo-server", argoapi.SecretTypeLabel, schema.CRDKind.Kind,
 }
 
 // declarationsOf parses all of a root, since one that does not parse may be no root. plan reports what does not parse.

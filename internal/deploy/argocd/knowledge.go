@@ -45,10 +45,12 @@ func (w *walk) learn(found *Deployment) knowledge {
 	for _, server := range slices.Sorted(maps.Keys(k.argoCDs)) {
 		argoCD := k.argoCDs[server]
 		argoCD.Namespace = w.namespaces[server]
+		home, _ := k.argoCDs[argoapi.LocalServer].Find(argoapi.Destination{Server: server})
+		argoCD.Version = cmp.Or(w.settingsFor(home).Settings().Repository.ArgoCDVersion, argoCD.Version)
 		slices.Sort(k.apis[server])
 		k.apis[server] = slices.Compact(k.apis[server])
-		if len(k.apis[server])+len(argoCD.Clusters)+len(argoCD.BuildOptions) > 0 {
-			fmt.Fprintln(&digest, server, argoCD.Clusters, argoCD.BuildOptions, k.apis[server])
+		if len(k.apis[server])+len(argoCD.Clusters)+len(argoCD.BuildOptions)+int(argoCD.Version.Major) > 0 {
+			fmt.Fprintln(&digest, server, argoCD.Clusters, argoCD.BuildOptions, argoCD.Version, k.apis[server])
 		}
 	}
 	fmt.Fprintln(&digest, len(w.redefined))

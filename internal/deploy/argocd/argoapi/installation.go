@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -63,6 +64,8 @@ func secretText(secret manifest.Field, key string) string {
 type Installation struct {
 	// Namespace is that of its own Applications.
 	Namespace string
+	// Version is the configured one, or else the one that the repository installs.
+	Version config.ArgoCDVersion
 	// Clusters are in the order in which they were met; of two with one name the last counts.
 	Clusters []Cluster
 	// HasHiddenClusters says that a controller makes cluster Secrets, or that one is encrypted.
@@ -85,6 +88,7 @@ type Installation struct {
 // Add takes what an object says about the installation.
 // A Secret is parsed only if its text has [SecretTypeLabel], as mentionsSecretType says.
 func (i *Installation) Add(o *manifest.Object, mentionsSecretType bool) {
+	i.Version = cmp.Or(VersionInstalledBy(o), i.Version)
 	switch kind := o.Kind().GroupKind(); {
 	case kind == ProjectKind:
 		if i.projects == nil {
