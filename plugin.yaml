@@ -185,7 +185,7 @@ spec:
         collectionType: array
       - name: apply
         title: "Every source: apply"
-        tooltip: "How objects are applied; unset, only edits that are harmless in both ways are made, and what one way alone refuses is a warning. One of client, server."
+        tooltip: "How objects are applied; unset, only edits that are harmless under both are made, and what only one refuses is a warning. One of client, server."
         collectionType: string
       - name: podSecurity
         title: "Every source: podSecurity"

@@ -79,7 +79,7 @@ func TestWhatLimitsTheVerdictIsSaidOnce(t *testing.T) {
 func TestAPartialSnapshotNamesTheGuardsThatItLacks(t *testing.T) {
 	header := state.SnapshotHeader{KubeVersion: "v1.34.3"}
 	dir := testenv.Tree{"old/" + config.SnapshotFile: string(header.Encode()), "a.yaml": object("ConfigMap", "a", "")}.Write(t)
-	const note = "the snapshot did not save these guards"
+	const note = "the snapshot did not save these kinds"
 	runLine(t, dir, "check a.yaml --cluster old --fail-on warning").shows(t, 0, note, "ResourceQuota")
 	runLine(t, dir, "check a.yaml --schemas old").shows(t, 0, "!"+note)
 	call{dir: dir, args: []string{"--cluster", "old"}, stdin: object("ConfigMap", "a", "")}.run(t).shows(t, 0, note)

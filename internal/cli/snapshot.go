@@ -18,12 +18,12 @@ import (
 var snapshotCommand = &command{
 	name:      "snapshot",
 	arguments: "DIR [flags]",
-	summary:   "Save a cluster's version, APIs, CRDs and guards for --cluster.",
-	details: `The cluster is found as kubectl finds it, or through the Pod's service account. The guards are its
-Namespaces, quotas, limit ranges, classes, admission policies with their parameters, and what its
-webhooks match. The account must be able to list customresourcedefinitions; whatever else it may
-not list is named and left out. The files hold no Secret, status or certificate, so they can be
-committed. A run that fails leaves the old snapshot whole.`,
+	summary:   "Save a cluster's version, APIs, CRDs and admission objects for --cluster.",
+	details: `The cluster is found as kubectl finds it, or through the Pod's service account. The admission objects
+are its Namespaces, quotas, limit ranges, classes, admission policies with their parameters, and what
+its webhooks match. The account must be able to list customresourcedefinitions. Whatever else it may
+not list is named and left out. The files have no Secret, status or certificate, so they can be
+committed. A run that fails leaves the old snapshot as it was.`,
 	examples: `  preadmit snapshot clusters/prod --context prod
   preadmit check --cluster clusters/prod apps/`,
 	define: defineSnapshot,
@@ -59,7 +59,7 @@ func defineSnapshot(flags *pflag.FlagSet) func(context.Context, invocation) erro
 			fmt.Fprint(call.Err, "\r\x1b[K")
 		}
 		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			return fmt.Errorf("%s gave no whole answer within %s; --timeout raises that", cluster.Host, *timeout)
+			return fmt.Errorf("%s did not finish answering within %s; --timeout raises that", cluster.Host, *timeout)
 		} else if err != nil {
 			return err
 		}

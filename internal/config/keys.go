@@ -60,7 +60,7 @@ var Keys = []Key{
 	},
 	{
 		Name: "apply", Flag: "apply", Choices: []string{string(ClientSide), string(ServerSide)}, HasNoDefault: true,
-		Help: "how objects are applied; unset, only edits that are harmless in both ways are made, and what one way alone refuses is a warning",
+		Help: "how objects are applied; unset, only edits that are harmless under both are made, and what only one refuses is a warning",
 		set:  func(c *Config, value string) error { return store(&c.Apply, value) },
 	},
 	{

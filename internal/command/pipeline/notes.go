@@ -47,7 +47,7 @@ func (r *Result) unsavedKinds() []string {
 	if len(kinds) == 0 {
 		return nil
 	}
-	return []string{"the snapshot did not save these guards, which may yet refuse an object: " + strings.Join(kinds, ", ")}
+	return []string{"the snapshot did not save these kinds, which may yet refuse an object: " + strings.Join(kinds, ", ")}
 }
 
 func (r *Result) noteRecords() (records []finding.Record) {

@@ -25,7 +25,7 @@ type resource struct {
 func (s *Snapshot) discover(ctx context.Context, client rest.Interface) ([]resource, error) {
 	var groups metav1.APIGroupList
 	if err := decode(ctx, client.Get().AbsPath("/apis"), &groups); apierrors.IsForbidden(err) {
-		s.NotSaved = append(s.NotSaved, "the served APIs and all that guards the cluster, since the account may not get /apis")
+		s.NotSaved = append(s.NotSaved, "the served APIs and the admission objects, since the account may not get /apis")
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/finding"
-	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // Finding is what a rule has to say. [Pass.Report] makes a record of it.
@@ -88,12 +87,6 @@ const (
 	neverApplied      = "no sync applies a hook of this type"
 	excluded          = "argocd-cm excludes this kind"
 )
-
-// Violation is something wrong with a field, before it is known how much that matters.
-type Violation struct {
-	At      manifest.Field
-	Message string
-}
 
 // InWords lists names for a message: "a, b and c".
 func InWords(names []string) string {

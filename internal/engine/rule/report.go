@@ -16,13 +16,6 @@ func (p *Pass) Report(at manifest.Field, f Finding) {
 	}
 }
 
-// ReportAll records each violation at one severity, with what comes of it.
-func (p *Pass) ReportAll(violations []Violation, severity func(string, ...any) Finding, consequence string) {
-	for _, v := range violations {
-		p.Report(v.At, severity("%s%s", v.Message, consequence))
-	}
-}
-
 func (p *Pass) record(c change) {
 	f := c.Finding
 	f.wayOut = cmp.Or(f.wayOut, p.Rule.WayOut)

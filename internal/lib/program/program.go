@@ -1,4 +1,4 @@
-// Package program runs other programs, with limits on their time, memory and output.
+// Package program runs other programs, with limits on their memory and output.
 //
 // By default a program gets a session of its own. It then has no terminal to prompt on, and when the
 // context ends it is killed together with its children. Windows has no sessions, so there only the program is killed.
@@ -35,7 +35,6 @@ type Command struct {
 	// OnOutput is called whenever the program writes something that this package reads, possibly from two goroutines at once.
 	OnOutput func()
 
-	Timeout time.Duration
 	// MaxOutput bounds, in bytes, what Output returns.
 	MaxOutput int64
 	// MaxMemory bounds the program's heap, in bytes. Only Linux can enforce it.
@@ -117,10 +116,6 @@ type process struct {
 func (c Command) prepare(ctx context.Context) *process {
 	p := &process{Command: c}
 	p.ctx, p.cancel = context.WithCancelCause(ctx)
-	if c.Timeout > 0 {
-		timer := time.AfterFunc(c.Timeout, func() { p.cancel(context.DeadlineExceeded) })
-		context.AfterFunc(p.ctx, func() { timer.Stop() })
-	}
 	cmd := exec.CommandContext(p.ctx, c.Name, c.Args...)
 	cmd.Dir = c.Dir
 	cmd.Env = c.Env

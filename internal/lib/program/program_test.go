@@ -42,19 +42,24 @@ func TestFailureKeepsOutputAndTheEndOfStderr(t *testing.T) {
 func TestErrors(t *testing.T) {
 	endless := shell("yes")
 	endless.MaxOutput = 1000
-	slow := shell("sleep 600")
-	slow.Timeout = time.Millisecond
 	crashing := shell("echo 'fatal error: runtime: out of memory' >&2; exit 2")
 	crashing.MaxMemory = 1 << 30
 	for want, command := range map[error]Command{
-		ErrNotFound:              {Name: "preadmit-no-such-program"},
-		ErrTooMuchOutput:         endless,
-		context.DeadlineExceeded: slow,
-		ErrOutOfMemory:           crashing,
+		ErrNotFound:      {Name: "preadmit-no-such-program"},
+		ErrTooMuchOutput: endless,
+		ErrOutOfMemory:   crashing,
 	} {
 		if _, err := command.Output(t.Context()); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}
+	}
+}
+
+func TestTheContextEndsTheProgram(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if _, err := shell("sleep 600").Output(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v, want the context's error", err)
 	}
 }
 

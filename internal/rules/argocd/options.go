@@ -16,7 +16,7 @@ import (
 var syncOptions = &rule.Rule{
 	ID:       "argocd/sync-options",
 	Summary:  "A sync option must be spelled as Argo CD knows it.",
-	Reason:   "Argo CD compares options as whole texts, and silently ignores any other. A misspelled Prune=false protects nothing.",
+	Reason:   "Argo CD compares each option letter for letter, and silently ignores any other. A misspelled Prune=false protects nothing.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "docs/user-guide/sync-options.md",
 	WayOut:   "Correct the option; letter case matters, and no space belongs around the equals sign.",
