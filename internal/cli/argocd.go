@@ -82,6 +82,8 @@ func generate(ctx context.Context, call invocation, configFile string) error {
 	if err != nil {
 		return err
 	}
+	// The sidecar has Argo CD's own Helm, so an app renders as it did without the plugin.
+	source.Options.HelmSetup.Program = "helm"
 	result, err := normalize(ctx, &source, true)
 	switch {
 	case err != nil:

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,12 +9,9 @@ import (
 
 	"github.com/preadmit/preadmit/internal/command/check"
 	"github.com/preadmit/preadmit/internal/command/pipeline"
-	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input"
-	"github.com/preadmit/preadmit/internal/input/cache"
-	"github.com/preadmit/preadmit/internal/input/fetch"
-	"github.com/preadmit/preadmit/internal/input/render/helm"
+	"github.com/preadmit/preadmit/internal/input/render/renderer"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -49,10 +45,17 @@ func (s *checkFlags) checker(call invocation) (checker check.Checker, end func()
 	file, err := s.settings.fromFile()
 	// Whatever feeds standard input may write to the terminal too.
 	shown := call.startProgress(!slices.Contains(call.args, finding.Stdin))
-	return check.Checker{
+	checker = check.Checker{
 		Common:          input.Source{Options: s.rendering.options, Defaults: file, Overrides: s.settings.given, Stream: call.In},
 		IgnoreOwnConfig: s.settings.file != "", SkipOtherFiles: s.skipOtherFiles, Progress: shown.begin, Pipeline: pipeline.New(),
-	}, shown.end, err
+	}
+	settings := checker.Common.Settings()
+	disk := s.rendering.connect(&checker.Common.Options, settings)
+	checker.Common.Options.Cache = &renderer.Cache{Results: openResults(disk, settings)}
+	return checker, func() {
+		shown.end()
+		disk.Close()
+	}, err
 }
 
 func (s *checkFlags) run(ctx context.Context, call invocation, purpose check.Purpose) (report.Report, error) {
@@ -64,29 +67,8 @@ func (s *checkFlags) run(ctx context.Context, call invocation, purpose check.Pur
 	if err != nil {
 		return report.Report{}, err
 	}
-	settings, options := checker.Common.Settings(), &checker.Common.Options
-	dir := cache.UserDir()
-	if settings.Repository.Cache == config.Off {
-		dir = ""
-	}
-	disk := openCache(dir, settings)
-	defer disk.Close()
 	checker.Purpose = purpose
-	options.Cache = renderCache(disk, settings)
-	options.Dependencies = fetch.OpenWithoutCheckout(fetch.Options{Cache: disk, MaxSize: settings.SizeLimit()})
 	return checker.Run(ctx, call.args)
-}
-
-func openCache(dir string, settings config.Config) *cache.Cache {
-	return cache.New(dir, cmp.Or(settings.Repository.CacheSize, cache.DefaultSize))
-}
-
-// renderCache keeps renders in memory alone if the cache is turned off.
-func renderCache(disk *cache.Cache, settings config.Config) *helm.Cache {
-	if settings.Repository.Cache == config.Off {
-		disk = nil
-	}
-	return &helm.Cache{Disk: disk, Version: buildIdentity()}
 }
 
 // exitFor returns the error that ends a command. A failure of the environment outweighs one of the input.

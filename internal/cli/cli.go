@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/preadmit/preadmit/internal/command/pipeline"
+	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
@@ -59,6 +60,7 @@ func (e exitCode) Error() string { return fmt.Sprintf("exit %d", int(e)) }
 func Run(args, environment []string, streams Streams) int {
 	ctx, stop := cancelOnSignal()
 	defer stop()
+	defer render.StopWorkers()
 	err := dispatch(ctx, invocation{Streams: streams, args: args, environment: environment})
 	if ctx.Err() != nil && err != nil {
 		err = context.Cause(ctx)

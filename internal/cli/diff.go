@@ -24,6 +24,7 @@ Errors, warnings and the summary go to standard error.`,
 		failOnChange := flags.Bool("exit-code", false, "exit 1 if anything would change")
 		color := defineColor(flags)
 		s := defineCheckFlags(flags)
+		s.settings.defineMore(flags, "argocdVersion")
 		return func(ctx context.Context, call invocation) error {
 			result, err := s.run(ctx, call, check.Diffing)
 			if err != nil {

@@ -27,7 +27,7 @@ if every overlay that uses it still comes out the same.`,
 	define: func(flags *pflag.FlagSet) func(context.Context, invocation) error {
 		dryRun := flags.Bool("dry-run", false, "say what would change, and write nothing")
 		color := defineColor(flags)
-		s := defineCheckFlags(flags, "enable-helm", "load-restrictor", "recurse", "include", "exclude")
+		s := defineCheckFlags(flags, "helm", "offline", "enable-helm", "load-restrictor", "recurse", "include", "exclude")
 		flags.Lookup("on-error").Usage = "warn writes the files in spite of errors in objects; a config file cannot set this for fix"
 		return func(ctx context.Context, call invocation) error {
 			if len(call.args) == 0 || slices.Contains(call.args, finding.Stdin) {
@@ -35,6 +35,7 @@ if every overlay that uses it still comes out the same.`,
 			}
 			checker, end, err := s.checker(call)
 			if err != nil {
+				end()
 				return err
 			}
 			result, edits, err := fix.Prepare(ctx, checker, call.args)

@@ -13,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/input/fetch"
+	"github.com/preadmit/preadmit/internal/input/render/renderer"
 	"github.com/preadmit/preadmit/internal/lib/memory"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/report/baseline"
@@ -38,7 +39,8 @@ or the environment is at fault.`,
 		flags.StringSliceVar(&p.Environments, "environment", nil, "plan only the environment of this `NAME`; repeatable")
 		flags.StringArrayVar(&p.Apps, "app", nil, "report and write only the apps whose name matches `GLOB`; repeatable")
 		flags.Func("repo", "a local checkout for another repoURL, as `URL=DIR`; repeatable", f.addRepository)
-		flags.BoolVar(&f.store.Offline, "offline", false, "use the cache and download nothing")
+		flags.BoolVar(&f.store.Offline, "offline", false, offlineHelp)
+		defineHelmFlag(flags, &p.Common.Options.HelmSetup)
 		flags.StringArrayVarP(&helm.ValueFiles, "values", "f", nil, "a value `FILE` for a root that is a chart; repeatable")
 		flags.StringVar(&helm.ReleaseName, "release-name", "", "the release's `NAME` for a root that is a chart")
 		flags.StringSliceVar(&p.Common.Options.APIVersions, "api-versions", nil,
@@ -105,7 +107,7 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 	}
 	shown := call.startProgress(true)
 	p.Pipeline = pipeline.New()
-	p.Cache = renderCache(f.store.Cache, settings)
+	p.Common.Options.Cache = &renderer.Cache{Results: openResults(f.store.Cache, settings)}
 	p.Progress = shown.show
 	result, err := p.Run(ctx, call.args)
 	shown.end()

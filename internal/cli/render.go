@@ -26,6 +26,7 @@ Chart.yaml makes it a chart. A flag that belongs to one kind of source overrules
   preadmit render manifests --recurse --exclude 'test/*'`,
 	define: func(flags *pflag.FlagSet) func(context.Context, invocation) error {
 		settings, rendering := defineSettings(flags), defineRenderFlags(flags)
+		settings.defineMore(flags, "argocdVersion")
 		allowEmpty := flags.Bool("allow-empty", false, "succeed even if no object is rendered")
 		return func(ctx context.Context, call invocation) error {
 			if len(call.args) > 1 {
@@ -42,6 +43,7 @@ Chart.yaml makes it a chart. A flag that belongs to one kind of source overrules
 			if source.Kind, err = source.Options.ImpliedKind(); err != nil {
 				return err
 			}
+			defer rendering.connect(&source.Options, source.Settings()).Close()
 			result, err := normalize(ctx, &source, false)
 			if err != nil {
 				return err
@@ -60,6 +62,11 @@ Chart.yaml makes it a chart. A flag that belongs to one kind of source overrules
 
 // normalize renders, edits and judges one source, for a command that prints it.
 func normalize(ctx context.Context, source *input.Source, gatesSync bool) (*pipeline.Result, error) {
+	p := pipeline.New()
+	// Argo CD renders with no cluster.
+	if !gatesSync {
+		source.Options.Lookup = p.Lookup(source.Settings())
+	}
 	app, errs := source.Read(ctx)
 	if errs != nil {
 		return nil, errs[0]
@@ -72,7 +79,7 @@ func normalize(ctx context.Context, source *input.Source, gatesSync bool) (*pipe
 		}
 		return at
 	}
-	result, err := pipeline.New().Normalize(ctx, app)
+	result, err := p.Normalize(ctx, app)
 	if cause, ok := errors.AsType[*manifest.InputError](err); ok {
 		cause.Position = place(cause.Position)
 	}

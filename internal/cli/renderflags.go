@@ -9,12 +9,15 @@ import (
 
 // renderFlags are the flags of every command that renders.
 type renderFlags struct {
-	options render.Options
+	options   render.Options
+	isOffline bool
 }
 
 func defineRenderFlags(flags *pflag.FlagSet) *renderFlags {
 	r := &renderFlags{}
 	helm, kustomize, directory := &r.options.Helm, &r.options.Kustomize, &r.options.Directory
+	flags.BoolVar(&r.isOffline, "offline", false, offlineHelp)
+	defineHelmFlag(flags, &r.options.HelmSetup)
 	flags.StringVar(&helm.ReleaseName, "release-name", "", "Helm: the release's `NAME`")
 	flags.StringArrayVarP(&helm.ValueFiles, "values", "f", nil, "Helm: a value `FILE` or glob, from here or else from the chart; repeatable")
 	flags.BoolVar(&helm.IgnoreMissingValueFiles, "ignore-missing-value-files", false, "Helm: skip value files that do not exist")

@@ -43,8 +43,11 @@ func programVersion() string {
 	return "(devel)"
 }
 
-// buildIdentity tells apart the builds that have no version of their own.
+// buildIdentity tells apart the builds that have no version of their own. A release is the same each time that CI downloads it.
 func buildIdentity() string {
+	if info, ok := debug.ReadBuildInfo(); release != "" || (ok && info.Main.Sum != "") {
+		return programVersion()
+	}
 	program, _ := os.Executable()
 	if info, err := os.Stat(program); err == nil {
 		return fmt.Sprint(programVersion(), info.Size(), info.ModTime().UnixNano())

@@ -161,6 +161,11 @@ func startAt(dir string, paths []string) {
 	}
 }
 
+// RuleChoice keeps the settings that matter for objects that no app renders as such.
+func (c Config) RuleChoice() Config {
+	return Config{Only: c.Only, Disable: c.Disable, Enable: c.Enable, MaxSize: c.MaxSize}
+}
+
 // SizeLimit returns MaxSize or its default.
 func (c Config) SizeLimit() int64 { return cmp.Or(c.MaxSize, manifest.DefaultMaxSize) }
 

@@ -6,6 +6,7 @@ package deploy
 
 import (
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -22,8 +23,10 @@ type App struct {
 	GatesSync bool
 	// SavesSources says that the output replaces the files that people edit, as under fix and kpt.
 	SavesSources bool
-	// Unstable has the fields that came out differently in a second render.
+	// Unstable has the fields that differ with each render.
 	Unstable manifest.Unstable
+	// UnreadValues are what an app of the role Values is about.
+	UnreadValues []UnreadValue
 	// Removal says, as a clause, how the objects of the role Removed are deleted.
 	Removal string
 }
@@ -42,7 +45,17 @@ const (
 	Definitions
 	// Removed objects are those of the base revision that the change deletes.
 	Removed
+	// Values is one object that stands for the values that a chart is given.
+	Values
 )
+
+// UnreadValue is a key that a chart is given, and that none of its templates reads.
+type UnreadValue struct {
+	// Likely is the key that was probably meant, or nil.
+	Key, Likely manifest.Path
+	// Position has no file for inline values and parameters.
+	Position finding.Position
+}
 
 // IsPlanned reports whether the app is judged by plan, which sees all that goes to its cluster.
 func (a *App) IsPlanned() bool { return a.Role != Alone }

@@ -19,15 +19,12 @@ func (s *Source) Read(ctx context.Context) (deploy.App, []error) {
 	// What a render adds to the settings goes into a copy, so that the source can be read again.
 	own := *s
 	rendered, errs := own.render(ctx)
-	app := deploy.App{Sources: rendered.Sources, Settings: own.Settings()}
+	app := deploy.App{Sources: rendered.Sources, Settings: own.Settings(), Unstable: rendered.Unstable}
 	isNormalized := len(rendered.Transformers) > 0 || app.Settings.Repository.Normalized == config.On
 	for i := range app.Sources {
 		app.Sources[i].IsSentAsIs = s.MayBypassPreadmit && !isNormalized
 	}
-	if rendered.Second != nil {
-		app.Unstable = manifest.CompareRenders(ctx, rendered.Sources[0], rendered.Second[0])
-	}
-	s.Notes = rendered.Notes
+	s.Notes, s.Values = rendered.Notes, rendered.Values
 	return app, errs
 }
 
@@ -60,6 +57,7 @@ func (s *Source) RenderOptions() render.Options {
 	options.Namespace = cmp.Or(options.Namespace, settings.Namespace)
 	options.KubeVersion = cmp.Or(settings.KubeVersion, options.KubeVersion)
 	repository, helm, kustomize := settings.Repository, &options.Helm, &options.Kustomize
+	options.HelmSetup.IsVersion3 = !repository.ArgoCDVersion.AtLeast(3, 5)
 	kustomize.EnableHelm = kustomize.EnableHelm || repository.EnableHelm == config.On
 	kustomize.LoadRestrictor = cmp.Or(kustomize.LoadRestrictor, repository.LoadRestrictor)
 	if !s.IsOfApplication {

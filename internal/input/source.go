@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/render"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
 )
 
 // Stdin is the kind of a source that is read from a stream.
@@ -40,8 +41,9 @@ type Source struct {
 	// only if the source lists the transformer, or its settings say that it is normalized.
 	MayBypassPreadmit bool
 
-	// Notes are set by [Source.Read].
-	Notes []finding.Note
+	// Notes and Values are set by [Source.Read].
+	Notes  []finding.Note
+	Values []helm.GivenValues
 }
 
 // Name returns the source's path, with its value file.

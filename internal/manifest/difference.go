@@ -1,13 +1,9 @@
 package manifest
 
 import (
-	"bytes"
-	"context"
 	"maps"
 	"reflect"
 	"slices"
-
-	"github.com/preadmit/preadmit/internal/finding"
 )
 
 // Differences returns the deepest paths at which two values differ. Lists of different lengths differ as a whole.
@@ -35,49 +31,24 @@ func differences(at Path, a, b any) (found []Path) {
 	return found
 }
 
-// Overwrite changes a field of a plain value in place, if the value has it. It is for copies that are only compared.
+// Overwrite sets a field of a plain value in place, or with nil takes it out of its map. It is for copies that are only compared.
 func Overwrite(value map[string]any, path Path, with any) {
-	if _, found := path.In(value); !found || len(path) == 0 {
+	if len(path) == 0 {
 		return
 	}
+	last := path.Last()
 	parent, _ := path[:len(path)-1].In(value)
 	switch holder := parent.(type) {
 	case map[string]any:
-		holder[path.Last().Key] = with
+		holder[last.Key] = with
+		if with == nil {
+			delete(holder, last.Key)
+		}
 	case []any:
-		holder[path.Last().Index] = with
-	}
-}
-
-// Unstable holds the fields that differ between two renders, by the object's identity in the first.
-type Unstable map[finding.Ref][]Path
-
-// CompareRenders pairs the objects of two renders by their order, since a name may differ too.
-// It parses only the documents whose text differs, and finds nothing if either render does not parse.
-func CompareRenders(ctx context.Context, first, second Source) Unstable {
-	a, errA := split(first)
-	b, errB := split(second)
-	if errA != nil || errB != nil {
-		return nil
-	}
-	unstable := Unstable{}
-	for i, d := range a.documents[:min(len(a.documents), len(b.documents))] {
-		if bytes.Equal(d.text, b.documents[i].text) {
-			continue
-		}
-		one, errA := Load(ctx, Source{Data: d.text})
-		other, errB := Load(ctx, Source{Data: b.documents[i].text})
-		if errA != nil || errB != nil {
-			continue
-		}
-		others := other.Objects()
-		for j, o := range one.Objects() {
-			if j < len(others) && o.Kind() == others[j].Kind() {
-				unstable[o.Ref()] = Differences(o.Value(), others[j].Value())
-			}
+		if last.IsIndex && last.Index < len(holder) {
+			holder[last.Index] = with
 		}
 	}
-	return unstable
 }
 
 // Showable returns a value of the object as YAML to be diffed by line, or no text for a nil one.

@@ -234,3 +234,9 @@ func simpleScalar(line []byte) (value any, simple bool) {
 	n, err := strconv.ParseInt(text, 10, 64)
 	return n, err == nil && (first != '0' || len(text) == 1)
 }
+
+// Skim returns the value of one YAML document, if its layout is plain enough for the fast reader.
+func Skim(text []byte) (root Field, isPlain bool) {
+	value, isPlain := skim(text)
+	return Field{Value: value, Exists: isPlain}, isPlain
+}

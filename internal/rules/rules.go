@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/rules/admission"
 	"github.com/preadmit/preadmit/internal/rules/argocd"
+	"github.com/preadmit/preadmit/internal/rules/helm"
 	"github.com/preadmit/preadmit/internal/rules/operators/certmanager"
 	"github.com/preadmit/preadmit/internal/rules/operators/externalsecrets"
 	"github.com/preadmit/preadmit/internal/rules/operators/gatewayapi"
@@ -31,6 +32,7 @@ import (
 var Groups = []*rule.Group{
 	preadmit.Group,
 	yaml.Group,
+	helm.Group,
 	repair.Group,
 	serverrules.Group,
 	update.Group,

@@ -19,6 +19,7 @@ const (
 	sceneRemoved      = "removed"
 	sceneOtherApp     = "beside another app"
 	sceneSecondRender = "rendered twice"
+	sceneValues       = "values"
 )
 
 // OldTitle says what an example's second file is.
@@ -28,6 +29,8 @@ func OldTitle(e rule.Example) string {
 		return "The other app"
 	case sceneSecondRender:
 		return "The second render"
+	case sceneValues:
+		return "The chart's template"
 	case sceneDeployed:
 		return "Its Application and project"
 	}
@@ -41,8 +44,11 @@ func ExampleApps(ctx context.Context, e rule.Example) (apps []deploy.App, base *
 	app := deploy.App{Sources: []manifest.Source{own}, Settings: e.Settings}
 	switch {
 	case e.Scene == sceneSecondRender:
-		app.Unstable = manifest.CompareRenders(ctx, own, old)
+		app.Unstable = manifest.CompareRenders(ctx, own.Data, old.Data)
 		return []deploy.App{app}, base, nil
+	case e.Scene == sceneValues:
+		app, err := valuesExample(e)
+		return []deploy.App{app}, base, err
 	case e.Scene == "" && e.Old == nil:
 		return []deploy.App{app}, base, nil
 	case e.Scene == sceneDefinitions:

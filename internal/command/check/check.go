@@ -91,7 +91,12 @@ func (c *Checker) Each(ctx context.Context, sources []input.Source, use func(int
 		if result != nil {
 			errs = append(errs, use(i, result)...)
 		}
+		values, err := JudgeValues(ctx, c.Pipeline, &sources[i], unreadValues(&sources[i]))
+		if err != nil {
+			errs = append(errs, err)
+		}
 		outcomes[i] = describe(ctx, &sources[i], result, errs, c.Purpose)
+		outcomes[i].Objects = append(values, outcomes[i].Objects...)
 	})
 	return outcomes, err
 }
@@ -105,7 +110,8 @@ func (c *Checker) Read(ctx context.Context, s *input.Source) (deploy.App, []erro
 			return deploy.App{}, []error{err}
 		}
 	}
-	s.Options.Twice = c.Purpose == Judging && pipeline.NeedsSecondRender(s.Settings())
+	s.Options.HelmSetup.OnlyJudges = true
+	s.Options.Lookup = c.Pipeline.Lookup(s.Settings())
 	return s.Read(ctx)
 }
 

@@ -6,6 +6,8 @@ import (
 	"context"
 	"slices"
 
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
@@ -36,10 +38,18 @@ func (p *Pipeline) CheckSettings(settings config.Config) error {
 	return err
 }
 
-// NeedsSecondRender reports whether the settings turn on a rule that compares two renders of a chart.
-func NeedsSecondRender(settings config.Config) bool {
-	selected, _ := rules.All.Select(settings) // The app's own run reports a wrong ID.
-	return slices.ContainsFunc(selected, func(r *rule.Rule) bool { return r.NeedsSecondRender })
+// Lookup returns what lists the objects of the setting cluster, or nil if that is not set.
+func (p *Pipeline) Lookup(settings config.Config) func(kschema.GroupKind) ([]*manifest.Object, error) {
+	if len(settings.Cluster) == 0 {
+		return nil
+	}
+	return func(kind kschema.GroupKind) ([]*manifest.Object, error) {
+		destination, err := p.Clusters.Open(settings)
+		if err != nil {
+			return nil, err
+		}
+		return destination.Live.List(kind)
+	}
 }
 
 func (p *Pipeline) start(ctx context.Context, app *deploy.App) (*engine.Run, error) {

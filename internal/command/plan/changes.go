@@ -12,9 +12,6 @@ import (
 	"github.com/preadmit/preadmit/internal/report"
 )
 
-// random stands in a diff for what differs with each render.
-const random = "(differs with each render)"
-
 // changesOf compares one app's objects. Either revision of it may be nil.
 func (c *comparison) changesOf(old, current *app) (changes []report.Change, removals []removal) {
 	if rendersTheSame(old, current) {
@@ -95,7 +92,8 @@ func (c *comparison) removalOf(was owned, current *app, at place) (report.Change
 	return change, []removal{{before, how}}
 }
 
-// appliedBy returns the last copy of each object that a sync applies. An object with a random name goes by its template.
+// appliedBy returns the last copy of each object that a sync applies.
+// An object with a random name goes by its template and its fixed name.
 func appliedBy(a *app) (order []place, objects map[place]owned) {
 	objects = map[place]owned{}
 	for _, o := range a.objects() {
@@ -103,8 +101,10 @@ func appliedBy(a *app) (order []place, objects map[place]owned) {
 			continue
 		}
 		at := a.placeOf(o)
-		if slices.ContainsFunc(a.Rendered.Unstable[o.Ref()], func(p manifest.Path) bool { return p.Under("metadata", "name") }) {
-			at.name = random + o.Position(nil).Template
+		for _, field := range a.Rendered.Unstable[o.Ref()] {
+			if field.Path.Under("metadata", "name") {
+				at.name = o.Template() + string(field.Fixed)
+			}
 		}
 		if objects[at].object == nil {
 			order = append(order, at)
@@ -114,20 +114,12 @@ func appliedBy(a *app) (order []place, objects map[place]owned) {
 	return order, objects
 }
 
-// comparableValues returns copies of two revisions of an object, each in its namespace, without what is random in either.
+// comparableValues returns copies of two revisions of an object, each in its namespace and with a fixed value for what is random.
 func comparableValues(was, now owned) (before, after map[string]any) {
-	unstable := slices.Concat(was.unstableFields(), now.unstableFields())
-	return was.copyWithout(unstable), now.copyWithout(unstable)
+	return was.comparableValue(), now.comparableValue()
 }
 
-func (o owned) unstableFields() []manifest.Path {
-	if o.object == nil {
-		return nil
-	}
-	return o.app.Rendered.Unstable[o.object.Ref()]
-}
-
-func (o owned) copyWithout(unstable []manifest.Path) map[string]any {
+func (o owned) comparableValue() map[string]any {
 	if o.object == nil {
 		return nil
 	}
@@ -138,8 +130,8 @@ func (o owned) copyWithout(unstable []manifest.Path) map[string]any {
 			delete(metadata, "namespace")
 		}
 	}
-	for _, path := range unstable {
-		manifest.Overwrite(value, path, random)
+	for _, field := range o.app.Rendered.Unstable[o.object.Ref()] {
+		field.Fix(value)
 	}
 	return value
 }

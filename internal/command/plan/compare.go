@@ -178,7 +178,7 @@ type removal struct {
 func (c *comparison) warnOfLoss(ctx context.Context, into *report.Outcome, all []removal, rules config.Config, at finding.Position) error {
 	for _, r := range all {
 		sources := []manifest.Source{{Data: manifest.YAML(r.value)}}
-		removed := deploy.App{Role: deploy.Removed, Removal: r.how, Sources: sources, Settings: ruleChoice(rules)}
+		removed := deploy.App{Role: deploy.Removed, Removal: r.how, Sources: sources, Settings: rules.RuleChoice()}
 		result, err := c.after.pipeline.Normalize(ctx, removed)
 		if err != nil {
 			return err

@@ -84,6 +84,7 @@ func (j *judged) describeApp(ctx context.Context, a *app) report.Outcome {
 		described.IsAside = true
 		outcome.Objects = append(outcome.Objects, described)
 	}
+	outcome.Objects = append(outcome.Objects, a.values...)
 	if a.result == nil {
 		return outcome
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/report"
 )
 
 // revision is one environment in the working tree or in the base, rendered.
@@ -51,6 +52,8 @@ type app struct {
 	failures []finding.Failure
 	// definition is the Application, with Argo CD's objections as its records.
 	definition *manifest.Object
+	// values has the findings about what its charts are given.
+	values []report.Object
 }
 
 // objects returns those that Argo CD gets.
@@ -113,7 +116,7 @@ func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool)
 	for _, a := range all {
 		j.addCopies(a)
 	}
-	return j, j.judgeDefinitions(ctx)
+	return j, cmp.Or(j.judgeDefinitions(ctx), j.judgeValues(ctx))
 }
 
 // toDeploy adds to an app's render what is known only once all apps are found.
@@ -156,7 +159,7 @@ func (j *judged) judgeDefinitions(ctx context.Context) error {
 	}
 	for home, apps := range byHome {
 		definitions := deploy.App{
-			Role: deploy.Definitions, Settings: ruleChoice(j.settings), Deployer: &argosync.Deployer{Installation: j.ArgoCDs[home]},
+			Role: deploy.Definitions, Settings: j.settings.RuleChoice(), Deployer: &argosync.Deployer{Installation: j.ArgoCDs[home]},
 		}
 		for _, a := range apps {
 			definitions.Sources = append(definitions.Sources, manifest.Source{Name: j.originName(a), Data: manifest.YAML(a.Application.Value)})
@@ -170,11 +173,6 @@ func (j *judged) judgeDefinitions(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// ruleChoice keeps the settings that matter for objects that no app renders as such.
-func ruleChoice(settings config.Config) config.Config {
-	return config.Config{Only: settings.Only, Disable: settings.Disable, Enable: settings.Enable, MaxSize: settings.MaxSize}
 }
 
 func (j *judged) originName(a *app) string {

@@ -7,18 +7,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/lib/atomicfile"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // write saves each wanted app that renders and has no error once preadmit has edited it.
-func (j *judged) write(ctx context.Context, dir string, isWanted func(string) bool) error {
+// The files may be applied, so it renders the environment again, with real draws in place of the stand-ins.
+func (p *Planner) write(ctx context.Context, env argocd.Environment, r revision, isWanted func(string) bool) error {
+	dir := filepath.Join(p.Out, env.Name)
 	// The files hold Secrets.
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	err := os.MkdirAll(dir, 0o700)
+	if err != nil {
 		return err
 	}
-	j, err := j.withEdits(ctx)
+	options := p.Options
+	options.Common.Options.HelmSetup.OnlyJudges = false
+	if r.Deployment, err = argocd.Follow(ctx, options, env); err != nil {
+		return err
+	}
+	j, err := judge(ctx, p.Pipeline, r, true)
 	if err != nil {
 		return err
 	}
@@ -38,17 +46,6 @@ func (j *judged) write(ctx context.Context, dir string, isWanted func(string) bo
 		}
 	}
 	return nil
-}
-
-// withEdits returns the environment as it would be if every app went through preadmit.
-func (j *judged) withEdits(ctx context.Context) (*judged, error) {
-	wouldChange := func(o *manifest.Object) bool {
-		return o.Route().IsSentAsIs && slices.ContainsFunc(o.Records, finding.Record.IsChange)
-	}
-	if !slices.ContainsFunc(j.apps, func(a *app) bool { return slices.ContainsFunc(a.objects(), wouldChange) }) {
-		return j, nil
-	}
-	return judge(ctx, j.pipeline, j.revision, true)
 }
 
 // deployed returns the app's text as Argo CD's controller leaves it: each object in its namespace, and the last of any two.

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
 	"github.com/preadmit/preadmit/internal/report"
@@ -38,8 +38,7 @@ type Planner struct {
 func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error) {
 	result := report.Report{Plan: &report.Plan{Base: p.Base}, Secrets: &redact.Secrets{}}
 	p.Clusters, p.Plugin = p.Pipeline.Clusters, p.asPlugin
-	// Between two revisions, a random value must not show as a change.
-	p.RendersTwice = func(settings config.Config) bool { return p.Base != "" || pipeline.NeedsSecondRender(settings) }
+	p.Common.Options.HelmSetup.OnlyJudges = true
 	isWanted, err := argocd.Globs("--app", p.Apps)
 	if len(p.Apps) == 0 {
 		isWanted = func(string) bool { return true }
@@ -106,6 +105,7 @@ func (p *Planner) follow(ctx context.Context, options argocd.Options, env argocd
 	if err != nil {
 		return nil, err
 	}
+	render.StopWorkers()
 	settings := options.Common.Defaults.Merge(env.Settings).Merge(options.Common.Overrides)
 	return judge(ctx, p.Pipeline, revision{found, env.Name, settings, options.Store.Root(), base}, false)
 }
@@ -127,7 +127,7 @@ func (p *Planner) runEnvironment(
 	after.addSecretsTo(into.Secrets)
 	outcomes, coverage := after.describe(ctx)
 	if p.Out != "" {
-		if err := after.write(ctx, filepath.Join(p.Out, env.Name), isWanted); err != nil {
+		if err := p.write(ctx, env, after.revision, isWanted); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/fetch"
-	"github.com/preadmit/preadmit/internal/input/render/helm"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -29,15 +28,12 @@ const (
 type Options struct {
 	Store    *fetch.Store
 	Clusters *state.Cache
-	Cache    *helm.Cache
-	// Common has the settings of every app, and the rendering options of the roots.
+	// Common has the settings of every app, the cache and the Helm that they share, and the rendering options of the roots.
 	Common input.Source
 	// IgnoreOwnConfig leaves each app's .preadmit.yaml unread.
 	IgnoreOwnConfig bool
 	// Home is the folder, within the checkout, whose .preadmit.yaml is among the settings already.
 	Home string
-	// RendersTwice says, from an app's settings, whether a chart that draws random values is rendered a second time.
-	RendersTwice func(config.Config) bool
 	// Plugin stands for preadmit in the repo-server. Argo CD reads the Applications of an app that uses it only after its edits.
 	Plugin func(context.Context, deploy.App) []*manifest.Stream
 	// Progress, if set, is told of each app that is begun.

@@ -2,15 +2,16 @@ package argocd
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/input"
+	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/input/scan"
 	"github.com/preadmit/preadmit/internal/lib/paths"
@@ -30,26 +31,31 @@ func (w *walk) load(ctx context.Context, a *App, patience patience) *content {
 	if err != nil {
 		return failed(&failure{err: err})
 	}
-	key := keyOf(a.Name, a.spec, a.Cluster.Server, w.configOf(a.Cluster).Name)
+	key := keyOf(a.Name, a.spec, a.Cluster.Server, w.configOf(a.Cluster).Name, w.learned.argoCD(a.Home.Server).Version.String())
 	prepared, _ := w.sources.Get(key+w.buildOptions(a.Home), func() (*content, error) { return w.prepare(ctx, a, kubeVersion), nil })
 	if prepared.failures != nil {
 		return prepared
 	}
 	apis = slices.Concat(apis, w.learned.apis[a.Cluster.Server])
 	for _, s := range prepared.Sources {
-		if patience != waitForNothing && s.traits.AsksForAPIs() && !s.traits.MayHoldApps && !s.traits.MayHoldCRDs {
+		if patience != waitForNothing && s.usesHelm && !s.mayDeclare {
 			return &content{}
 		}
-		key = keyOf(key, fmt.Sprint(s.traits.Relevant(apis), s.Options.Kustomize.EnableHelm, s.Options.Kustomize.LoadRestrictor))
+		key = keyOf(key, fmt.Sprint(s.Options.Kustomize.EnableHelm, s.Options.Kustomize.LoadRestrictor))
 	}
-	rendered, _ := w.contents.Get(key, func() (*content, error) {
-		return w.render(ctx, deploy.App{Name: a.Name, Role: deploy.Managed}, prepared.Sources, apis), nil
+	withAPIs := key
+	if slices.ContainsFunc(prepared.Sources, func(s *Source) bool { return s.usesHelm }) {
+		withAPIs = keyOf(key, strings.Join(apis, " "))
+	}
+	rendered, _ := w.contents.Get(withAPIs, func() (*content, error) {
+		return w.render(ctx, key, deploy.App{Name: a.Name, Role: deploy.Managed}, prepared.Sources, apis), nil
 	})
 	return rendered
 }
 
 func keyOf(parts ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+	digest := cache.DigestOf(parts...)
+	return string(digest[:])
 }
 
 // loadRoot renders a root, which is taken to be applied by hand in Argo CD's namespace, with any flags that it needs.
@@ -60,7 +66,7 @@ func (w *walk) loadRoot(ctx context.Context, root input.Source, local argoapi.Cl
 		if err != nil {
 			return failed(&failure{err: err, source: s}), nil //nolint:nilerr // One root's failure hides no other.
 		}
-		return w.render(ctx, deploy.App{Role: deploy.Root}, []*Source{s}, apis), nil
+		return w.render(ctx, root.Name(), deploy.App{Role: deploy.Root}, []*Source{s}, apis), nil
 	})
 	return rendered
 }
@@ -70,7 +76,7 @@ func (w *walk) prepareRoot(ctx context.Context, s *Source, local argoapi.Cluster
 	s.Defaults = config.Config{Namespace: argoapi.UsualNamespace}.Merge(common.Defaults)
 	s.Overrides, s.MayBypassPreadmit = common.Overrides, true
 	s.Options = w.Common.Options
-	s.Options.Downloads, s.Options.Cache = w.Store, w.Cache
+	s.Options.Downloads = w.Store
 	dir, err := paths.Real(s.Dir())
 	// The search met it in the checkout, or else the user named it.
 	if err == nil && paths.Within(w.Store.Root(), dir) {
@@ -88,8 +94,8 @@ func (w *walk) prepareRoot(ctx context.Context, s *Source, local argoapi.Cluster
 	return apis, err
 }
 
-// render joins the sources into one app, since Argo CD applies their objects together.
-func (w *walk) render(ctx context.Context, app deploy.App, prepared []*Source, apis []string) *content {
+// render joins the sources into one app, since Argo CD applies their objects together. key tells the app from all others.
+func (w *walk) render(ctx context.Context, key string, app deploy.App, prepared []*Source, apis []string) *content {
 	c := &content{Rendered: app, sourceOf: map[string]*Source{}}
 	c.Rendered.Unstable = manifest.Unstable{}
 	for _, shared := range prepared {
@@ -102,7 +108,24 @@ func (w *walk) render(ctx context.Context, app deploy.App, prepared []*Source, a
 		if !s.hasOwnAPIs {
 			s.Options.APIVersions = slices.Concat(s.Options.APIVersions, apis)
 		}
-		w.renderedBytes.Add(c.read(ctx, s))
+		c.read(ctx, s)
+	}
+	texts := [][]byte{[]byte(key)}
+	for _, source := range c.Rendered.Sources {
+		texts = append(texts, source.Data)
+	}
+	// Few charts render differently once more APIs are known. The others are neither parsed nor counted again.
+	first, _ := w.outputs.Get(cache.DigestOf(texts...), func() (*content, error) { return w.complete(ctx, c), nil })
+	if len(c.failures)+len(first.failures) > 0 && first != c {
+		return w.complete(ctx, c)
+	}
+	return first
+}
+
+// complete adds what follows from the rendered text.
+func (w *walk) complete(ctx context.Context, c *content) *content {
+	for _, source := range c.Rendered.Sources {
+		w.renderedBytes.Add(int64(len(source.Data)))
 	}
 	// Every source has the common paths, which name one cluster only if they are not repeated.
 	settings := &c.Rendered.Settings
@@ -115,20 +138,18 @@ func (w *walk) render(ctx context.Context, app deploy.App, prepared []*Source, a
 	return c
 }
 
-// read adds the render of one source, and returns its size.
-func (c *content) read(ctx context.Context, s *Source) (size int64) {
+// read adds the render of one source.
+func (c *content) read(ctx context.Context, s *Source) {
 	own, errs := s.Read(ctx)
 	for _, err := range errs {
 		c.failures = append(c.failures, failure{blameIfMissing(err), s, s.Field})
 	}
 	for _, file := range own.Sources {
 		c.sourceOf[file.Name] = s
-		size += int64(len(file.Data))
 	}
 	c.Rendered.Sources = append(c.Rendered.Sources, own.Sources...)
 	c.Rendered.Settings = c.Rendered.Settings.Merge(own.Settings)
 	maps.Copy(c.Rendered.Unstable, own.Unstable)
-	return size
 }
 
 func withoutRepeats(list []string) (once []string) {

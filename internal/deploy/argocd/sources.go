@@ -13,7 +13,6 @@ import (
 	"github.com/preadmit/preadmit/internal/input"
 	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/input/render/argosource"
-	"github.com/preadmit/preadmit/internal/input/render/helm"
 	"github.com/preadmit/preadmit/internal/input/scan"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -31,8 +30,9 @@ type Source struct {
 	// Doubt, if set, says why Argo CD may fail on it although it renders.
 	Doubt string
 
-	top    string
-	traits helm.Traits
+	top string
+	// usesHelm says that its render may depend on the cluster's APIs, and mayDeclare that it may add to those, or hold Argo CD's objects.
+	usesHelm, mayDeclare bool
 	// hasOwnAPIs says that the cluster's are not passed on.
 	hasOwnAPIs bool
 	// needsObjects says that an empty render is an error.
@@ -51,6 +51,7 @@ func (w *walk) prepare(ctx context.Context, a *App, kubeVersion string) *content
 	}
 	common := w.settingsFor(a.Cluster)
 	common.IsOfApplication = true
+	common.Defaults.Repository.ArgoCDVersion = w.learned.argoCD(a.Home.Server).Version
 	// Argo CD checks a destination only against the project, so it may be no namespace at all, such as "*".
 	_ = common.Overrides.Set("namespace", a.Application.Destination().Namespace)
 	build := argosource.Build{
@@ -117,8 +118,7 @@ func (w *walk) readsConfigOf(dir string) bool {
 
 // inspect reads what is needed before a render: what a chart may depend on, and what a kustomization is made of.
 func (w *walk) inspect(ctx context.Context, s *Source) {
-	s.Options.Cache = w.Cache
-	s.Options.Twice = !w.isProbe && w.RendersTwice(s.Settings())
+	s.Options.Cache, s.Options.HelmSetup = w.Common.Options.Cache, w.Common.Options.HelmSetup
 	switch {
 	case s.Kind == render.Kustomization:
 		built := scan.Kustomization(ctx, s.Path, s.Options.Root, s.Settings().SizeLimit())
@@ -126,11 +126,10 @@ func (w *walk) inspect(ctx context.Context, s *Source) {
 		// Argo CD's own app may need the very option that it sets.
 		s.Options.Kustomize.EnableHelm = s.Options.Kustomize.EnableHelm || anyText(s.Source, enablesHelm().Match)
 		if s.RenderOptions().Kustomize.EnableHelm && partsMention(s.Source, "helmCharts", "HelmChartInflationGenerator") {
-			s.traits = helm.UnknownTraits()
+			s.usesHelm, s.mayDeclare = true, true
 		}
 	case s.Kind == render.Chart && !w.isProbe:
-		// The render says what is wrong with a chart that cannot be read.
-		s.traits, _ = render.Inspect(ctx, s.Path, s.RenderOptions())
+		s.usesHelm, s.mayDeclare = true, render.MayDeclare(ctx, s.Path, s.RenderOptions())
 	}
 }
 

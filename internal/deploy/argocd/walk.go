@@ -12,6 +12,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/deploy/argocd/appset"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -44,6 +45,7 @@ type walk struct {
 type memos struct {
 	sources       parallel.Memo[string, *content]
 	contents      parallel.Memo[string, *content]
+	outputs       parallel.Memo[cache.Digest, *content]
 	expansions    parallel.Memo[expansionKey, appset.Expansion]
 	apis          parallel.Memo[*state.Cluster, []string]
 	listings      appset.Listings
@@ -56,7 +58,7 @@ type patience int
 const (
 	// waitForClusters also leaves the apps whose destination is not known yet.
 	waitForClusters patience = iota
-	// waitForAPIs leaves the charts that read .Capabilities and have no CRDs or Applications, until all CRDs are known.
+	// waitForAPIs leaves the charts that seem to have no CRDs or Applications, until all CRDs are known.
 	waitForAPIs
 	waitForNothing
 )

@@ -63,8 +63,6 @@ type Rule struct {
 	Roles []deploy.Role
 	// Facts go into each of its records.
 	Facts finding.Facts
-	// NeedsSecondRender says that it compares two renders of a chart.
-	NeedsSecondRender bool
 	// ReadsSchema makes a rule of an editing phase run again after [Subject.Rejudge].
 	ReadsSchema bool
 	Run         func(*Pass)
@@ -101,7 +99,7 @@ func (r *Rule) Covers(kind kschema.GroupKind) bool {
 // Serves reports whether the rule runs on an app of this role.
 func (r *Rule) Serves(role deploy.Role) bool {
 	if r.Roles == nil {
-		return role != deploy.Definitions && role != deploy.Removed
+		return role != deploy.Definitions && role != deploy.Removed && role != deploy.Values
 	}
 	return slices.Contains(r.Roles, role)
 }

@@ -28,7 +28,7 @@ const (
 	Unpacked Area = "unpacked" // the same, unpacked
 	Files    Area = "files"    // files from URLs, by content
 	Resolved Area = "resolved" // what each branch, range and URL last meant
-	Renders  Area = "renders"  // what Helm printed
+	Renders  Area = "renders"  // renders and verdicts; see Results
 	locks    Area = "locks"    // a file for each entry that is being made
 )
 

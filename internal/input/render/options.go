@@ -31,12 +31,13 @@ type Options struct {
 	Root paths.Root
 	// Downloads, if set, is the only access to the network. No file of the source is then written.
 	Downloads renderer.Downloads
-	// Dependencies, if set without Downloads, fetches only the dependencies of charts.
+	// Dependencies, if set without Downloads, fetches only charts.
 	Dependencies renderer.Downloads
-	// Cache, if set, keeps the renders of charts.
-	Cache *helm.Cache
-	// Twice renders a chart a second time if its templates can use random values or the clock.
-	Twice bool
+	// Cache, if set, keeps renders.
+	Cache     *renderer.Cache
+	HelmSetup renderer.Helm
+	// Lookup, if set, gives a chart's lookup the cluster's objects.
+	Lookup helm.Lookup
 	// Variables has the build variables whose values are given, for the .argocd-source files.
 	Variables   argosource.Variables
 	SourceFiles SourceFiles
@@ -49,15 +50,20 @@ type Options struct {
 
 func (o Options) env() renderer.Env {
 	return renderer.Env{
-		Root: o.Root, MaxSize: cmp.Or(o.MaxSize, manifest.DefaultMaxSize), Downloads: o.Downloads,
-		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions,
+		Root: o.Root, MaxSize: cmp.Or(o.MaxSize, manifest.DefaultMaxSize), Downloads: o.Downloads, Dependencies: o.Dependencies,
+		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions, Helm: o.HelmSetup, Cache: o.Cache,
 	}
+}
+
+// ReleaseName returns the name under which a chart is rendered.
+func (o Options) ReleaseName() string {
+	return cmp.Or(o.Helm.ReleaseName, o.Variables.ReleaseName(), helm.DefaultReleaseName)
 }
 
 func (o Options) chart(dir string) helm.Chart {
 	o.Helm.Namespace = cmp.Or(o.Helm.Namespace, o.Namespace)
-	o.Helm.ReleaseName = cmp.Or(o.Helm.ReleaseName, o.Variables.ReleaseName())
-	return helm.Chart{Dir: dir, Env: o.env(), Options: o.Helm, Dependencies: o.Dependencies, Cache: o.Cache, Twice: o.Twice}
+	o.Helm.ReleaseName = o.ReleaseName()
+	return helm.Chart{Dir: dir, Env: o.env(), Options: o.Helm, Lookup: o.Lookup}
 }
 
 // ImpliedKind returns the kind that has options set, or "" if none has. In Argo CD, too,

@@ -6,8 +6,8 @@
 //
 // A mistake in the rendered input is a *manifest.InputError. Any other error is one of the options or of the environment.
 //
-// Some state is global. Only one kustomization is built at a time, and meanwhile os.Stderr and the standard logger are
-// swapped for ones that discard: see package kustomize. [RunWorker] records that this program can be its own worker.
+// Some state is global. While a kustomization is built, os.Stderr and the standard logger discard: see package kustomize.
+// [RunWorker] records that this program can be its own worker, and [StopWorkers] ends those.
 package render
 
 import (
@@ -22,6 +22,7 @@ import (
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/render/directory"
 	"github.com/preadmit/preadmit/internal/input/render/helm"
+	"github.com/preadmit/preadmit/internal/input/render/helm/linked"
 	"github.com/preadmit/preadmit/internal/input/render/jsonnet"
 	"github.com/preadmit/preadmit/internal/input/render/kustomize"
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
@@ -77,12 +78,16 @@ type Result struct {
 	// before its overlay's. None was run: the caller applies them to the complete build.
 	Transformers []kustomize.Transformer
 	Notes        []finding.Note
-	// Second is the second render, if [Options.Twice] led to one.
-	Second []manifest.Source
+	// The rest is known only of a render that is just judged.
+	Unstable manifest.Unstable
+	Values   []helm.GivenValues
+
+	// hasStandIns says that a chart has drawn a value or read the clock, so that the text must not be applied.
+	hasStandIns bool
 }
 
-// Render renders what is at path. It changes no file, except that without Downloads kustomize
-// saves the charts it pulls. It is safe for concurrent use.
+// Render renders what is at path. It changes no file, except that without Downloads or Dependencies
+// kustomize saves the charts it pulls. It is safe for concurrent use.
 func Render(ctx context.Context, path string, options Options) (Result, error) {
 	detected, err := Detect(path)
 	if err != nil {
@@ -97,7 +102,7 @@ func Render(ctx context.Context, path string, options Options) (Result, error) {
 			return Result{}, err
 		}
 	}
-	result, err := dispatch(ctx, path, detected, options)
+	result, err := dispatchThroughCache(ctx, path, detected, options)
 	if err == nil {
 		return result, nil
 	}
@@ -105,6 +110,18 @@ func Render(ctx context.Context, path string, options Options) (Result, error) {
 		err = renderer.BlameInput(path, err)
 	}
 	return Result{}, err
+}
+
+// dispatchThroughCache lets a render that may be applied come from the cache too, if that shows it to draw nothing.
+func dispatchThroughCache(ctx context.Context, path string, detected Kind, options Options) (Result, error) {
+	if setup := options.HelmSetup; !setup.OnlyJudges && setup.Program == "" && options.Cache != nil {
+		judged := options
+		judged.HelmSetup.OnlyJudges = true
+		if result, err := dispatch(ctx, path, detected, judged); err != nil || !result.hasStandIns {
+			return result, err
+		}
+	}
+	return dispatch(ctx, path, detected, options)
 }
 
 func dispatch(ctx context.Context, path string, detected Kind, options Options) (Result, error) {
@@ -123,15 +140,17 @@ func dispatch(ctx context.Context, path string, detected Kind, options Options) 
 		return Result{Sources: []manifest.Source{source}}, err
 	case kind == Chart && hasFile(path, paths.ChartFile):
 		output, err := options.chart(path).Render(ctx)
-		result := Result{Sources: named(output.Manifests), Notes: output.Notes}
-		if output.Second != nil {
-			result.Second = named(output.Second)
-		}
-		return result, err
+		return Result{
+			Sources: named(output.Manifests), Notes: output.Notes,
+			Unstable: output.Unstable, Values: output.Values, hasStandIns: len(output.Called) > 0,
+		}, err
 	case kind == Kustomization && detected == Kustomization:
 		return interruptible(ctx, path, func() (Result, error) {
 			output, err := kustomize.Build(ctx, path, options.Kustomize, env)
-			return Result{Sources: named(output.Manifests), Transformers: output.Transformers, Notes: output.Notes}, err
+			return Result{
+				Sources: named(output.Manifests), Transformers: output.Transformers, Notes: output.Notes,
+				Unstable: output.Unstable, hasStandIns: len(output.Called) > 0,
+			}, err
 		})
 	case kind == Directory && detected != File:
 		folder := directory.Folder{Dir: path, Env: env, Options: options.Directory, Jsonnet: options.Jsonnet}
@@ -144,9 +163,9 @@ func dispatch(ctx context.Context, path string, detected Kind, options Options) 
 	return Result{}, renderer.BadOption("there are options for a %s, but %q is a %s", kind, path, detected)
 }
 
-// Inspect tells what the chart in dir may render and depend on, without rendering it.
-func Inspect(ctx context.Context, dir string, options Options) (helm.Traits, error) {
-	return options.chart(dir).Inspect(ctx)
+// MayDeclare guesses whether the chart in dir renders CRDs or Argo CD's own objects.
+func MayDeclare(ctx context.Context, dir string, options Options) bool {
+	return options.chart(dir).MayDeclare(ctx)
 }
 
 // interruptible runs library code that takes no context and may panic. It returns when ctx ends, though the work may go on.
@@ -179,18 +198,23 @@ func describePanic(cause any) string {
 	return redact.Parser(fmt.Errorf("%v", cause))
 }
 
-// RunWorker must be called first in main. Render starts this program again to keep Jsonnet, and the Helm that kustomize
-// runs, within the limits. In such a process RunWorker does that work, and the caller exits with the code.
+// RunWorker must be called first in main. Render starts this program again to keep Helm and Jsonnet within
+// the limits, and to act as the Helm that kustomize runs. In such a process RunWorker does that work, and the caller exits with the code.
 //
-// A program that does not call it is never started again. Jsonnet's time and memory and the
-// output of kustomize's Helm are then not bounded, and under a Root kustomize pulls no chart.
+// A program that does not call it is never started again. Helm's and Jsonnet's time and memory are then not bounded,
+// and kustomize runs the helm program.
 func RunWorker(args []string) (exitCode int, ran bool) {
-	if args[0] == jsonnet.Task.Name {
-		return jsonnet.Task.Serve(), true
-	}
-	if proxy, ok := kustomize.HelmProxyNamed(args[0]); ok {
-		return proxy.Serve(args[1:]), true
-	}
 	worker.SetAvailable(true)
+	switch {
+	case args[0] == jsonnet.Task.Name:
+		return jsonnet.Task.Serve(), true
+	case args[0] == linked.Task.Name:
+		return linked.Task.Serve(), true
+	case kustomize.IsHelmProxy(args[0]):
+		return kustomize.ServeAsHelm(args), true
+	}
 	return 0, false
 }
+
+// StopWorkers frees the memory of the workers that wait for more work. Call it before the program ends, too.
+func StopWorkers() { worker.StopAll() }

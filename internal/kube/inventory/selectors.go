@@ -96,7 +96,7 @@ func (s ScopedSelector) String() string {
 	return s.objects.String() + " where " + s.namespaces.String()
 }
 
-// Reaches says whether a selector searches a namespace.
+// Searches says whether a selector searches a namespace.
 func (x Inventory) Searches(s ScopedSelector, namespace string) Certainty {
 	switch {
 	case s.namespaces == nil && s.home == namespace, s.namespaces != nil && s.namespaces.Empty():

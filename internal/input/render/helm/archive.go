@@ -8,11 +8,13 @@ import (
 	"io"
 	"iter"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
 	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 const (
@@ -35,6 +37,26 @@ func archiveFiles(archive io.Reader) iter.Seq2[*tar.Header, io.Reader] {
 			}
 		}
 	}
+}
+
+// visitUnpacked visits a file that is inside depth archives, or if it is one, its files. Those take their size from the budget.
+func visitUnpacked(name string, content io.Reader, budget *int64, depth int, visit func(string, io.Reader) error) error {
+	if path.Ext(name) != ".tgz" {
+		return visit(name, content)
+	}
+	for header, inner := range archiveFiles(content) {
+		*budget -= min(header.Size, maxUnpacked) + 512
+		if *budget < 0 || depth > maxArchiveDepth {
+			const reason = "the archive unpacks to more than %d MiB, or nests more than %d archives"
+			return paths.Errorf(redact.Line(name), reason, maxUnpacked>>20, maxArchiveDepth)
+		}
+		// Helm takes either separator.
+		below := path.Clean("/" + strings.ReplaceAll(header.Name, `\`, "/"))
+		if err := visitUnpacked(name+below, inner, budget, depth+1, visit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Unpack writes the files of a packed chart into dir, so that dir holds its Chart.yaml. It makes no links.

@@ -10,7 +10,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/preadmit/preadmit/internal/input/render/helm/linked"
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
+	"github.com/preadmit/preadmit/internal/input/render/worker"
 	"github.com/preadmit/preadmit/internal/lib/program"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
@@ -23,8 +25,11 @@ const WrappedVariable = "PREADMIT_WRAPPED"
 // SkipSchemasFlag makes "helm template" ignore values.schema.json.
 const SkipSchemasFlag = "--skip-schema-validation"
 
-// baseMemory is several times what the largest public charts take.
-const baseMemory = 640 << 20
+// maxMemory is what Helm may take for an output of that size. It finishes a render before any of it can be counted.
+func maxMemory(maxOutput int64) int64 {
+	const base = 640 << 20 // That is several times what the largest public charts take.
+	return base + 8*min(maxOutput, 1<<50)
+}
 
 var errTooLarge = errors.New("helm printed too much")
 
@@ -33,64 +38,104 @@ type failure struct{ message string }
 
 func (f *failure) Error() string { return f.message }
 
-// template runs "helm template" on the chart in dir.
-func (c Chart) template(ctx context.Context, dir string, r request) ([]byte, error) {
-	command := program.Command{Dir: dir, Args: r.arguments(), Stdin: strings.NewReader(r.values), MaxOutput: c.MaxSize}
-	if c.Cache != nil {
-		// A run with a cache renders on every core, and then these save a sixth of Helm's CPU time. The user's own values win.
-		command.Env = append([]string{"GOMAXPROCS=1", "GOGC=400", "GOMEMLIMIT=256MiB"}, os.Environ()...)
+// renderByProgram cannot know what a chart draws. A render that is only judged is made twice, and is kept for this run alone.
+func (c Chart) renderByProgram(ctx context.Context, r request, addsDependencies bool) (Output, error) {
+	all, err := c.readFiles(ctx, addsDependencies)
+	if err != nil {
+		return Output{}, err
 	}
-	return run(ctx, command)
+	notes, _, err := c.screenSchemas(all, &r.Job)
+	if err != nil {
+		return Output{}, err
+	}
+	if !r.Examines {
+		manifests, err := c.template(ctx, all, r)
+		return Output{Manifests: manifests, Notes: notes}, err
+	}
+	return renderer.Once(c.Cache, inputsOf(all.digest(), r.Job), func() (Output, error) {
+		first, err := c.templateInTime(ctx, all, r)
+		if err != nil {
+			return Output{}, err
+		}
+		second, err := c.templateInTime(ctx, all, r)
+		return Output{Manifests: first, Notes: notes, Unstable: UnknownDraws(ctx, first, second)}, err
+	})
+}
+
+// UnknownDraws returns the fields that differ between two renders by a program, of whose values nothing can be compared.
+func UnknownDraws(ctx context.Context, first, second []byte) manifest.Unstable {
+	unstable := manifest.CompareRenders(ctx, first, second)
+	for _, fields := range unstable {
+		for i := range fields {
+			fields[i].Fixed = []byte(`"(differs with each render)"`)
+		}
+	}
+	return unstable
+}
+
+func (c Chart) templateInTime(ctx context.Context, all files, r request) ([]byte, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, worker.MaxTime, &worker.DiedError{IsTooSlow: true})
+	defer cancel()
+	return c.template(ctx, all, r)
+}
+
+// template runs "helm template" on a copy that has only the files that were checked.
+func (c Chart) template(ctx context.Context, all files, r request) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "preadmit-helm-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := all.writeTo(dir); err != nil {
+		return nil, err
+	}
+	inline := strings.NewReader(c.Options.Values)
+	return run(ctx, program.Command{Name: c.Helm.Program, Dir: dir, Args: r.arguments(), Stdin: inline, MaxOutput: c.MaxSize})
 }
 
 // arguments joins each value to its flag, so that none can be taken for a flag.
 func (r request) arguments() []string {
-	args := []string{"template", ".", "--namespace=" + r.namespace}
-	add := func(flag string, values ...string) {
-		for _, value := range values {
-			args = append(args, flag+"="+value)
-		}
+	args := []string{"template", ".", "--namespace=" + r.Namespace, "--name-template=" + r.ReleaseName}
+	if r.KubeVersion != "" {
+		args = append(args, "--kube-version="+r.KubeVersion)
 	}
-	if r.releaseName != "" {
-		add("--name-template", r.releaseName)
+	for i, values := range r.Values {
+		args = append(args, string(values.Flag)+"="+argumentOf(values, r.valueFiles[i]))
 	}
-	if r.kubeVersion != "" {
-		add("--kube-version", r.kubeVersion)
+	for _, api := range r.APIVersions {
+		args = append(args, "--api-versions="+api)
 	}
-	for _, file := range r.valueFiles {
-		// Helm reads this flag as CSV, in which a comma would start another path.
-		add("--values", `"`+strings.ReplaceAll(file, `"`, `""`)+`"`)
-	}
-	if r.values != "" {
-		add("--values", "-")
-	}
-	add("--set", r.set...)
-	add("--set-string", r.setString...)
-	for _, file := range r.setFiles {
-		add("--set-file", file.key+"="+strings.NewReplacer(`\`, `\\`, ",", `\,`).Replace(file.path))
-	}
-	add("--api-versions", r.apiVersions...)
-	if !r.skipCRDs {
+	if !r.SkipCRDs {
 		args = append(args, "--include-crds")
 	}
-	if r.skipTests {
+	if r.SkipTests {
 		args = append(args, "--skip-tests")
 	}
-	if r.skipSchemaValidation {
+	if r.SkipSchemaValidation {
 		args = append(args, SkipSchemasFlag)
 	}
 	return args
 }
 
+func argumentOf(values linked.Values, file string) string {
+	switch {
+	case values.Flag == linked.SetFile:
+		return values.Key + "=" + strings.NewReplacer(`\`, `\\`, ",", `\,`).Replace(file)
+	case values.Flag != linked.ValueFile:
+		return values.Text
+	case file == "":
+		return "-"
+	}
+	// Helm reads this flag as CSV, in which a comma would start another path.
+	return `"` + strings.ReplaceAll(file, `"`, `""`) + `"`
+}
+
 // dependencyBuild runs "helm dependency build" in dir, with a repositories.yaml and a cache that are in scratch and not the user's.
-func dependencyBuild(ctx context.Context, dir, scratch string, refresh bool) error {
+func dependencyBuild(ctx context.Context, helm, dir, scratch string) error {
 	cache := filepath.Join(scratch, "cache")
-	command := program.Command{Dir: dir, Args: []string{"dependency", "build"}}
+	command := program.Command{Name: helm, Dir: dir, Args: []string{"dependency", "build"}}
 	command.Env = append(os.Environ(),
 		"HELM_REPOSITORY_CONFIG="+filepath.Join(scratch, repositoriesFile), "HELM_CACHE_HOME="+cache, "HELM_REPOSITORY_CACHE="+cache)
-	if !refresh {
-		command.Args = append(command.Args, "--skip-refresh")
-	}
 	progress, err := run(ctx, command)
 	// Helm prints the real cause as progress.
 	match := failedUpdate.FindStringSubmatch(string(progress))
@@ -103,9 +148,9 @@ func dependencyBuild(ctx context.Context, dir, scratch string, refresh bool) err
 
 var failedUpdate = regexp.MustCompile(`Unable to get an update from the "[^"]*" chart repository \((\S+)\):\s+([^\n]*)`)
 
-// Run runs Helm with the arguments of another program, within a limit on its output. Its error is redacted.
-func Run(ctx context.Context, limit int64, args ...string) ([]byte, error) {
-	output, err := run(ctx, program.Command{Args: args, MaxOutput: limit})
+// Run runs a helm program, or with "" the one on PATH, within a limit on its output. Its error is redacted.
+func Run(ctx context.Context, helm string, limit int64, args ...string) ([]byte, error) {
+	output, err := run(ctx, program.Command{Name: helm, Args: args, MaxOutput: limit})
 	if errors.Is(err, errTooLarge) {
 		return nil, manifest.TooLarge("", limit)
 	}
@@ -113,14 +158,13 @@ func Run(ctx context.Context, limit int64, args ...string) ([]byte, error) {
 }
 
 func run(ctx context.Context, command program.Command) ([]byte, error) {
-	command.Name = "helm"
+	command.Name = cmp.Or(command.Name, "helm")
 	if command.Env == nil {
 		command.Env = os.Environ()
 	}
 	command.Env = append(command.Env, WrappedVariable+"=1")
 	command.MaxOutput = cmp.Or(command.MaxOutput, manifest.DefaultMaxSize)
-	// Helm finishes a render before it prints any of it, so a limit on its output alone would come too late.
-	command.MaxMemory = baseMemory + 8*min(command.MaxOutput, 1<<50)
+	command.MaxMemory = maxMemory(command.MaxOutput)
 	output, err := command.Output(ctx)
 	_, didNotStart := errors.AsType[*program.StartError](err)
 	exit, failed := errors.AsType[*program.ExitError](err)
@@ -130,7 +174,7 @@ func run(ctx context.Context, command program.Command) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, renderer.Stopped(ctx)
 	case didNotStart:
-		return nil, fmt.Errorf("rendering a chart needs Helm 3 or 4: %w", err)
+		return nil, fmt.Errorf("this needs the helm program, version 3 or 4: %w", err)
 	case errors.Is(err, program.ErrTooMuchOutput), errors.Is(err, program.ErrOutOfMemory):
 		return nil, errTooLarge
 	case failed && exit.ExitCode() > 0:
@@ -150,5 +194,5 @@ func ErrorMessage(stderr string) string {
 
 func isMissingDependencies(err error) bool {
 	failed, ok := errors.AsType[*failure](err)
-	return ok && strings.Contains(failed.message, "found in Chart.yaml, but missing in charts/ directory")
+	return ok && strings.Contains(failed.message, linked.MissingDependencies)
 }

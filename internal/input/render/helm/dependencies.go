@@ -2,17 +2,19 @@ package helm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
+	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/input/render/helm/linked"
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
 	"github.com/preadmit/preadmit/internal/lib/paths"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // hasTooFewSubcharts saves a run of Helm where charts/ has fewer entries than the chart has dependencies.
@@ -35,16 +37,18 @@ func subchartsOf(chart string) []os.DirEntry {
 	return entries
 }
 
-// dependencyDownloads returns what fetches the chart's dependencies, or nil if Helm is to do that by itself.
-func (c Chart) dependencyDownloads() renderer.Downloads {
-	if c.Downloads != nil || c.Dependencies == nil {
-		return c.Downloads
+// readFiles returns the chart's files, with or without the dependencies that it lists.
+func (c Chart) readFiles(ctx context.Context, addsDependencies bool) (files, error) {
+	own, err := readFolder(ctx, c.Dir, c.Root)
+	if err != nil || !addsDependencies {
+		return own, err
 	}
-	listed, err := c.readDependencies(listFiles...)
-	if err != nil || slices.ContainsFunc(listed.Dependencies, Dependency.needsPlugin) {
-		return nil
+	listed, _ := c.readDependencies(listFiles...) // Either way reports the error.
+	needsPlugin := c.Downloads == nil && slices.ContainsFunc(listed.Dependencies, Dependency.needsPlugin)
+	if c.Charts() != nil && !needsPlugin {
+		return c.addDependencies(ctx, own)
 	}
-	return c.Dependencies
+	return renderer.Once(c.Cache, cache.DigestOf("dependency build", c.Dir), func() (files, error) { return c.buildDependencies(ctx) })
 }
 
 // Download returns the archive of a chart that the file listedIn names.
@@ -64,37 +68,73 @@ func Download(ctx context.Context, downloads renderer.Downloads, listedIn string
 	return archive, nil
 }
 
-// addDependencies does what "helm dependency build" does, but through downloads. It returns a copy of the chart in scratch.
-func (c Chart) addDependencies(ctx context.Context, scratch string, downloads renderer.Downloads) (string, error) {
+// addDependencies does what "helm dependency build" does, but through downloads. Like Helm, it drops the archives that were there.
+func (c Chart) addDependencies(ctx context.Context, own files) (files, error) {
 	pinned, err := c.pinnedDependencies()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	archives, err := c.packLocalDependencies(ctx, pinned, scratch)
+	ignored, err := ignoredBy(c.Dir, c.Root)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
+	all := own.withoutPackedSubcharts()
+	added := map[cache.Digest]bool{}
 	for _, d := range pinned.Dependencies {
-		if d.Repository == "" && !paths.IsDir(filepath.Join(c.Dir, "charts", d.Name)) {
-			return "", paths.Errorf(pinned.path, "the dependency %q has no repository, and no folder under charts", d.Name)
+		subchart, err := c.readDependency(ctx, pinned.path, d)
+		if err != nil {
+			return nil, err
 		}
-		if d.Repository == "" || d.isLocal() {
+		// Helm saves an archive, which .helmignore may then hide from it. The aliases of one chart share its archive.
+		archive := "charts/" + d.Name + "-" + d.Version + ".tgz"
+		digest := subchart.digest()
+		if added[digest] || ignored.Ignore(archive, fileKind{}) || ignored.Ignore("charts", fileKind{isDir: true}) {
 			continue
 		}
-		archive, err := Download(ctx, downloads, pinned.path, d)
-		if err != nil {
-			return "", err
-		}
-		// The aliases of one chart share its archive.
-		if !slices.Contains(archives, archive) {
-			archives = append(archives, archive)
+		added[digest] = true
+		for _, file := range subchart {
+			all = append(all, linked.File{Name: fmt.Sprintf("charts/dependency-%d%s", len(added), file.Name), Data: file.Data})
 		}
 	}
-	chart := filepath.Join(scratch, "chart")
-	if err := Copy(ctx, c.Dir, chart); err != nil {
-		return "", err
+	return all, nil
+}
+
+// readDependency returns files whose names go on from that of the subchart: ".tgz", or a slash and a path.
+func (c Chart) readDependency(ctx context.Context, listedIn string, d Dependency) (files, error) {
+	switch {
+	case d.isLocal():
+		return c.readLocalDependency(ctx, listedIn, d)
+	case d.Repository == "" && paths.IsDir(filepath.Join(c.Dir, "charts", d.Name)):
+		return nil, nil
+	case d.Repository == "":
+		return nil, paths.Errorf(listedIn, "the dependency %q has no repository, and no folder under charts", d.Name)
 	}
-	return chart, replaceArchives(chart, archives)
+	archive, err := Download(ctx, c.Charts(), listedIn, d)
+	if err != nil {
+		return nil, err
+	}
+	source, err := manifest.ReadFile(archive, maxUnpacked)
+	return files{{Name: ".tgz", Data: source.Data}}, err
+}
+
+func (c Chart) readLocalDependency(ctx context.Context, listedIn string, d Dependency) (files, error) {
+	dir, err := c.localFolder(d)
+	if err != nil {
+		return nil, err
+	}
+	local, err := Chart{Dir: paths.Display(dir), Env: c.Env}.readDependencies(paths.ChartFile)
+	if err != nil {
+		return nil, err
+	}
+	if !chartutil.IsCompatibleRange(d.Version, local.Version) {
+		const reason = "the dependency %q has the version %.60q, which does not satisfy %.60q"
+		return nil, paths.Errorf(listedIn, reason, d.Name, local.Version, d.Version)
+	}
+	all, err := readFolder(ctx, paths.Display(dir), c.Root)
+	for i := range all {
+		all[i].Name = "/" + all[i].Name
+	}
+	return all, err
 }
 
 // localFolder returns the folder of a file:// dependency, which must be a chart inside the root.
@@ -115,59 +155,4 @@ func (c Chart) checkLocalChart(dir string) error {
 		return paths.Errorf(c.Dir, "the dependency at %q is not a chart", paths.Display(dir))
 	}
 	return nil
-}
-
-// packLocalDependencies has Helm pack the file:// dependencies, as those of a made-up chart that has no others.
-// A plain copy would not apply their .helmignore, or check their versions.
-func (c Chart) packLocalDependencies(ctx context.Context, pinned dependencyFile, scratch string) ([]string, error) {
-	var locals []Dependency
-	for _, d := range pinned.Dependencies {
-		if !d.isLocal() {
-			continue
-		}
-		dir, err := c.localFolder(d)
-		if err != nil {
-			return nil, err
-		}
-		alias := fmt.Sprint("alias", len(locals))
-		locals = append(locals, Dependency{Name: d.Name, Version: d.Version, Repository: "file://" + filepath.Clean(dir), Alias: alias})
-	}
-	if len(locals) == 0 {
-		return nil, nil
-	}
-	list, err := yaml.Marshal(locals)
-	if err != nil {
-		return nil, err
-	}
-	dir := filepath.Join(scratch, "locals")
-	metadata := "apiVersion: v2\nname: locals\nversion: 1.0.0\ndependencies:\n" + string(list)
-	if err := writeFile(filepath.Join(dir, paths.ChartFile), strings.NewReader(metadata)); err != nil {
-		return nil, err
-	}
-	err = dependencyBuild(ctx, dir, scratch, false)
-	if failed, ok := errors.AsType[*failure](err); ok {
-		return nil, paths.Errorf(pinned.path, "helm dependency build: %s", failed)
-	}
-	return packedSubcharts(dir), err
-}
-
-// replaceArchives makes archives the chart's packed subcharts. Like Helm, it drops those that were there.
-func replaceArchives(chart string, archives []string) (err error) {
-	for _, outdated := range packedSubcharts(chart) {
-		err = errors.Join(err, os.Remove(outdated))
-	}
-	for i, archive := range archives {
-		err = errors.Join(err, copyFile(archive, filepath.Join(chart, "charts", fmt.Sprintf("dependency-%d.tgz", i+1))))
-	}
-	return err
-}
-
-func packedSubcharts(chart string) []string {
-	var archives []string
-	for _, entry := range subchartsOf(chart) {
-		if filepath.Ext(entry.Name()) == ".tgz" && !entry.IsDir() {
-			archives = append(archives, filepath.Join(chart, "charts", entry.Name()))
-		}
-	}
-	return archives
 }

@@ -20,25 +20,30 @@ import (
 
 const repositoriesFile = "repositories.yaml"
 
-// buildDependencies has Helm fetch the dependencies, with its plugins and the user's logins. It returns a copy of the
-// chart in scratch, and leaves the user's checkout and Helm settings as they are.
-func (c Chart) buildDependencies(ctx context.Context, scratch string) (string, error) {
+// buildDependencies has the helm program fetch the dependencies, with its plugins and the user's logins.
+// It works on a copy, and leaves the user's checkout and Helm settings as they are.
+func (c Chart) buildDependencies(ctx context.Context) (files, error) {
+	scratch, err := os.MkdirTemp("", "preadmit-helm-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
 	repositories, err := c.dependencyRepositories()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	chart, err := c.copyWithLocalDependencies(ctx, repositories, filepath.Join(scratch, "tree"))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if err := writeRepositories(ctx, filepath.Join(scratch, repositoriesFile), repositories); err != nil {
-		return "", err
+	if err := c.writeRepositories(ctx, filepath.Join(scratch, repositoriesFile), repositories); err != nil {
+		return nil, err
 	}
-	if err := dependencyBuild(ctx, chart, scratch, true); err != nil {
+	if err := dependencyBuild(ctx, c.Helm.Program, chart, scratch); err != nil {
 		// The error is not wrapped, so that it does not count as the chart's: a download can fail for many reasons.
-		return "", fmt.Errorf("%s: helm dependency build: %s", c.Dir, err.Error())
+		return nil, fmt.Errorf("%s: helm dependency build: %s", c.Dir, err.Error())
 	}
-	return chart, nil
+	return readFolder(ctx, chart, "")
 }
 
 // copyWithLocalDependencies copies each folder to its full path below top, so that "file://../library" still leads to the library.
@@ -110,8 +115,8 @@ func (e repositoryEntry) matches(repository string) bool {
 
 // writeRepositories lists the wanted repositories, since Helm follows a Chart.lock only to those that were added.
 // Those that the user has added keep their credentials.
-func writeRepositories(ctx context.Context, path string, wanted []string) error {
-	added, err := userRepositories(ctx)
+func (c Chart) writeRepositories(ctx context.Context, path string, wanted []string) error {
+	added, err := c.userRepositories(ctx)
 	if err != nil {
 		return err
 	}
@@ -133,8 +138,8 @@ func writeRepositories(ctx context.Context, path string, wanted []string) error 
 	return os.WriteFile(path, data, 0o600)
 }
 
-func userRepositories(ctx context.Context) ([]repositoryEntry, error) {
-	output, err := Run(ctx, manifest.DefaultMaxSize, "env", "HELM_REPOSITORY_CONFIG")
+func (c Chart) userRepositories(ctx context.Context) ([]repositoryEntry, error) {
+	output, err := Run(ctx, c.Helm.Program, manifest.DefaultMaxSize, "env", "HELM_REPOSITORY_CONFIG")
 	if err != nil {
 		return nil, fmt.Errorf("helm env: %s", err.Error())
 	}

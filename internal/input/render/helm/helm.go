@@ -1,32 +1,33 @@
-// Package helm renders a chart as Argo CD does, with the helm program on PATH.
+// Package helm renders a chart as Argo CD does.
 //
-// Start at [Chart.Render]. It checks the options and resolves them into a request, in which every file is
-// an absolute path inside the root. The cache key is made from the request. Only command.go knows Helm's command line.
+// Start at [Chart.Render]. It resolves the options into a request, and reads the chart's files from inside the root (files.go).
+// A chart that lacks dependencies gets them from Downloads if there are any (dependencies.go), and otherwise from
+// "helm dependency build" (dependencybuild.go). The linked Helm then renders it in a worker (library.go), or a program does (command.go).
 //
-// A chart that lacks dependencies is completed in a temporary copy: from Downloads if there are any (dependencies.go),
-// and otherwise by "helm dependency build" (dependencybuild.go).
-//
-// The files scan.go, traits.go and volatile.go read a chart's text without rendering it. That tells which of the cluster's
-// APIs belong in the cache key, and whether two renders can differ.
+// Package linked is the worker's side, standin replaces random values there, and usage finds the values that do nothing.
 package helm
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/render/helm/linked"
+	"github.com/preadmit/preadmit/internal/input/render/helm/usage"
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
+	"github.com/preadmit/preadmit/internal/input/render/worker"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
+
+// DefaultReleaseName is that of "helm template".
+const DefaultReleaseName = "release-name"
 
 // Options are those of an Argo CD Helm source.
 type Options struct {
@@ -69,42 +70,40 @@ type Chart struct {
 	Dir string
 	renderer.Env
 	Options Options
-	// Dependencies, if set without Downloads, fetches the chart's dependencies unless one needs a Helm plugin.
-	Dependencies renderer.Downloads
-	// Cache may be nil.
-	Cache *Cache
-	// Twice renders the chart a second time if its templates can use random values or the clock.
-	Twice bool
+	// Lookup, if set, gives the templates' lookup the cluster's objects. A helm program does not get them.
+	Lookup Lookup
+
+	// pass is set by [Template].
+	pass *pass
 }
+
+// Lookup returns the live objects of a kind.
+type Lookup func(schema.GroupKind) ([]*manifest.Object, error)
 
 // Output is what a chart renders to.
 type Output struct {
 	Manifests []byte
-	// Second is the second render, if Twice led to one.
-	Second []byte
-	Notes  []finding.Note
+	Notes     []finding.Note
+	// The rest is known only of a render that is just judged. Called names the stand-ins that it has used.
+	Called   []string
+	Unstable manifest.Unstable
+	Values   []GivenValues
+}
 
-	// lackedDependencies says that Helm asked for a dependency although charts/ looked complete. The cache key then misses it.
-	lackedDependencies bool
-	// isRepeatable says that a later run would get the same output.
-	isRepeatable bool
+// GivenValues is one file or parameter of values, with what the chart reads of it.
+type GivenValues struct {
+	// File is an absolute path, or "" for inline values and parameters.
+	File string
+	usage.Verdict
 }
 
 // request is a chart's options, checked and with their defaults and files resolved.
 type request struct {
-	releaseName, namespace, kubeVersion string
-	apiVersions                         []string
-	// Of the values, the later override the earlier.
-	valueFiles     []string
-	values         string
-	set, setString []string
-	setFiles       []keyedFile
-
-	skipCRDs, skipTests, skipSchemaValidation bool
+	// Job lacks only the chart's files.
+	linked.Job
+	// valueFiles has the absolute path of each of the job's Values, or "".
+	valueFiles []string
 }
-
-// keyedFile is a file whose text becomes the value of a key.
-type keyedFile struct{ key, path string }
 
 // Render renders the chart. It changes none of its files.
 func (c Chart) Render(ctx context.Context) (Output, error) {
@@ -112,115 +111,81 @@ func (c Chart) Render(ctx context.Context) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	if err := c.checkFiles(); err != nil {
-		return Output{}, err
+	// As in Argo CD, dependencies are added only if one is missing.
+	mayAdd := c.pass == nil
+	adds := mayAdd && c.hasTooFewSubcharts()
+	output, err := c.render(ctx, r, adds)
+	if mayAdd && !adds && isMissingDependencies(err) {
+		output, err = c.render(ctx, r, true)
 	}
-	output, err := c.renderCached(ctx, r)
-	if failed, ok := errors.AsType[*failure](err); ok {
-		return Output{}, paths.Errorf(c.Dir, "helm template: %s", failed)
-	}
-	if errors.Is(err, errTooLarge) {
-		return Output{}, manifest.TooLarge(c.Dir, c.MaxSize)
+	if err != nil {
+		return Output{}, c.blame(err)
 	}
 	// The output may come from the cache, and so from the same chart in another folder.
 	output.Notes = slices.Clone(output.Notes)
 	for i := range output.Notes {
 		output.Notes[i].File = c.Dir
 	}
-	return output, err
+	return output, nil
+}
+
+func (c Chart) render(ctx context.Context, r request, addsDependencies bool) (Output, error) {
+	if c.Helm.Program != "" {
+		return c.renderByProgram(ctx, r, addsDependencies)
+	}
+	return c.renderByLibrary(ctx, r, addsDependencies)
+}
+
+// blame makes what Helm could not render an error of the chart.
+func (c Chart) blame(err error) error {
+	failed, hasFailed := errors.AsType[*failure](err)
+	died, hasDied := errors.AsType[*worker.DiedError](err)
+	switch {
+	case hasFailed:
+		return paths.Errorf(c.Dir, "helm template: %s", failed)
+	case errors.Is(err, errTooLarge):
+		return manifest.TooLarge(c.Dir, c.MaxSize)
+	case hasDied && died.MaxMemory > 0:
+		return paths.Errorf(c.Dir, "the chart's templates %s; --max-size raises that", died)
+	case hasDied:
+		return paths.Errorf(c.Dir, "the chart's templates %s; look for a loop or an include that does not end", died)
+	}
+	return err
 }
 
 func (c Chart) resolve(ctx context.Context) (r request, err error) {
 	o := c.Options
-	r = request{
-		releaseName: o.ReleaseName,
+	r.Job = linked.Job{
 		// Without a namespace, Helm would take the one of the user's current kubectl context.
-		namespace: cmp.Or(o.Namespace, "default"),
-		values:    o.Values, set: o.Set, setString: o.SetString,
-		skipCRDs: o.SkipCRDs, skipTests: o.SkipTests, skipSchemaValidation: o.SkipSchemaValidation,
+		ReleaseName: cmp.Or(o.ReleaseName, DefaultReleaseName), Namespace: cmp.Or(o.Namespace, "default"),
+		SkipCRDs: o.SkipCRDs, SkipTests: o.SkipTests, SkipSchemaValidation: o.SkipSchemaValidation,
+		IsVersion3: c.Helm.IsVersion3, UsesStandIns: c.Helm.OnlyJudges, Examines: c.Helm.OnlyJudges && c.pass == nil,
+		HasCluster: c.Lookup != nil, MaxSize: c.MaxSize,
 	}
-	// Helm runs the name as a template, which could read the environment.
-	if name := r.releaseName; name != "" && (len(name) > 53 || len(validation.IsDNS1123Subdomain(name)) > 0) {
+	if c.pass != nil {
+		r.SkipHooks, r.Fixed = c.pass.skipHooks, c.pass.fixed
+	}
+	// The program runs the name as a template, which could read the environment.
+	if name := r.ReleaseName; len(name) > 53 || len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return r, renderer.BadOption(`%q is not a release name: use at most 53 lower-case letters, digits, "-" and "."`, name)
 	}
-	if r.kubeVersion, r.apiVersions, err = c.Capabilities(o.KubeVersion, o.APIVersions); err != nil {
+	if r.KubeVersion, r.APIVersions, err = c.Capabilities(o.KubeVersion, o.APIVersions); err != nil {
 		return r, err
 	}
-	if r.valueFiles, err = c.findValueFiles(ctx); err != nil {
-		return r, err
-	}
-	r.setFiles, err = c.findFileParameters(ctx)
+	err = c.addValues(ctx, &r)
 	return r, err
 }
 
-func (c Chart) checkFiles() error {
-	// Helm follows every symlink in a chart.
-	if err := c.Root.CheckTree(c.Dir); err != nil {
-		return err
+// screenSchemas keeps Helm from following a schema out of the root, and off the network if it must stay off.
+// needsNetwork says that Helm will download a schema.
+func (c Chart) screenSchemas(all files, job *linked.Job) (notes []finding.Note, needsNetwork bool, err error) {
+	if job.SkipSchemaValidation {
+		return nil, false, nil
 	}
-	// Helm would wait for ever if one of these were a pipe.
-	for _, name := range []string{paths.ChartFile, ".helmignore"} {
-		_, err := paths.ReadRegular(filepath.Join(c.Dir, name), manifest.DefaultMaxSize)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	remote, err := all.checkSchemas(c.Root != "")
+	if remote == "" || c.Downloads == nil {
+		return nil, remote != "", err
 	}
-	return nil
-}
-
-// renderOnce adds dependencies only if one is missing, as Argo CD does.
-func (c Chart) renderOnce(ctx context.Context, r request) (Output, error) {
-	downloads := c.dependencyDownloads()
-	isIncomplete := downloads != nil && c.hasTooFewSubcharts()
-	if !isIncomplete {
-		if output, err := c.renderInPlace(ctx, r); !isMissingDependencies(err) {
-			return output, err
-		}
-	}
-	output, err := c.renderCopy(ctx, r, func(scratch string) (string, error) {
-		if downloads == nil {
-			return c.buildDependencies(ctx, scratch)
-		}
-		return c.addDependencies(ctx, scratch, downloads)
-	})
-	output.lackedDependencies = !isIncomplete
-	return output, err
-}
-
-// renderInPlace makes one exception: a chart at the top of a checkout could read Git's credentials through .Files.
-func (c Chart) renderInPlace(ctx context.Context, r request) (Output, error) {
-	if c.Downloads == nil || !paths.IsDir(filepath.Join(c.Dir, ".git")) {
-		return c.renderFolder(ctx, c.Dir, r)
-	}
-	return c.renderCopy(ctx, r, func(scratch string) (string, error) { return scratch, Copy(ctx, c.Dir, scratch) })
-}
-
-// renderCopy renders the chart that fill puts into a temporary folder.
-func (c Chart) renderCopy(ctx context.Context, r request, fill func(scratch string) (chart string, err error)) (Output, error) {
-	scratch, err := os.MkdirTemp("", "preadmit-helm-")
-	if err != nil {
-		return Output{}, err
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	dir, err := fill(scratch)
-	if err != nil {
-		return Output{}, err
-	}
-	return c.renderFolder(ctx, dir, r)
-}
-
-// renderFolder checks the schemas last, since those of added dependencies count too.
-func (c Chart) renderFolder(ctx context.Context, dir string, r request) (output Output, err error) {
-	if (c.Root != "" || c.Downloads != nil) && !r.skipSchemaValidation {
-		remote, err := CheckSchemas(dir, c.Root != "")
-		if err != nil {
-			return output, err
-		}
-		if remote != "" && c.Downloads != nil {
-			r.skipSchemaValidation = true
-			output.Notes = []finding.Note{UncheckedValues(dir, remote)}
-		}
-	}
-	output.Manifests, err = c.template(ctx, dir, r)
-	return output, err
+	job.SkipSchemaValidation = true
+	return []finding.Note{UncheckedValues(c.Dir, remote)}, false, err
 }

@@ -51,6 +51,7 @@ type dependencyFile struct {
 	// path is empty if there is no such file.
 	path         string
 	APIVersion   string       `json:"apiVersion"`
+	Version      string       `json:"version"`
 	Dependencies []Dependency `json:"dependencies"`
 	Digest       string       `json:"digest"`
 }
@@ -59,7 +60,11 @@ type dependencyFile struct {
 func (c Chart) readDependencies(names ...string) (dependencyFile, error) {
 	var file dependencyFile
 	for _, name := range names {
-		source, err := paths.ReadRegular(filepath.Join(c.Dir, name), c.MaxSize)
+		path := filepath.Join(c.Dir, name)
+		if _, err := c.Root.Resolve(path); err != nil {
+			return file, err
+		}
+		source, err := paths.ReadRegular(path, c.MaxSize)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

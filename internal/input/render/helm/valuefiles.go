@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/preadmit/preadmit/internal/input/render/helm/linked"
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -25,6 +26,9 @@ type Location struct {
 	Path string
 	Dirs []string
 	Root paths.Root
+
+	// isLiteral says that Path is no glob, whatever it has.
+	isLiteral bool
 }
 
 // FileParameter sets a value to the text of a file.
@@ -39,6 +43,43 @@ func (c Chart) locate(path string) Location {
 		return Location{Name: path, Path: path, Dirs: []string{c.Dir}, Root: c.Root}
 	}
 	return Location{Name: path, Path: path, Dirs: []string{".", c.Dir}}
+}
+
+// keyedFile is a file whose text becomes the value of a key.
+type keyedFile struct{ key, path string }
+
+// addValues gives the request its values, in the order in which Helm merges them.
+func (c Chart) addValues(ctx context.Context, r *request) error {
+	valueFiles, err := c.findValueFiles(ctx)
+	if err != nil {
+		return err
+	}
+	setFiles, err := c.findFileParameters(ctx)
+	add := func(values linked.Values, file string) {
+		if file != "" && err == nil {
+			var source manifest.Source
+			source, err = manifest.ReadFile(file, c.MaxSize)
+			values.Text = string(source.Data)
+		}
+		r.Values = append(r.Values, values)
+		r.valueFiles = append(r.valueFiles, file)
+	}
+	for _, file := range valueFiles {
+		add(linked.Values{Flag: linked.ValueFile, Name: renderer.Portable(c.Root, file)}, file)
+	}
+	if c.Options.Values != "" {
+		add(linked.Values{Flag: linked.ValueFile, Text: c.Options.Values}, "")
+	}
+	for _, assignment := range c.Options.Set {
+		add(linked.Values{Flag: linked.Set, Text: assignment}, "")
+	}
+	for _, assignment := range c.Options.SetString {
+		add(linked.Values{Flag: linked.SetString, Text: assignment}, "")
+	}
+	for _, file := range setFiles {
+		add(linked.Values{Flag: linked.SetFile, Key: file.key}, file.path)
+	}
+	return err
 }
 
 // findValueFiles returns absolute paths in Argo CD's order: each file counts once, and one
@@ -99,7 +140,7 @@ func (c Chart) findFileParameters(ctx context.Context) ([]keyedFile, error) {
 }
 
 func (l Location) isGlob() bool {
-	return strings.ContainsAny(l.Path, "*?[") && !renderer.IsURL(l.Path)
+	return !l.isLiteral && strings.ContainsAny(l.Path, "*?[") && !renderer.IsURL(l.Path)
 }
 
 func (l Location) find(ctx context.Context, asGlob bool, env renderer.Env) ([]string, error) {

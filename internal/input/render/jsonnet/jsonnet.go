@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
 	gojsonnet "github.com/google/go-jsonnet"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
 	"github.com/preadmit/preadmit/internal/input/render/worker"
 	"github.com/preadmit/preadmit/internal/lib/paths"
@@ -40,7 +42,16 @@ type Variable struct {
 func IsProgram(path string) bool { return filepath.Ext(path) == ".jsonnet" }
 
 // Task evaluates one file into JSON.
-var Task = worker.Task[job]{Name: "preadmit-jsonnet", Run: job.run}
+var Task = worker.Task[job, evaluation]{Name: "preadmit-jsonnet", Run: job.run}
+
+// maxMemory is what one file may take.
+const maxMemory = 2 << 30
+
+// evaluation is the result of a Task.
+type evaluation struct {
+	JSON  string
+	Trail renderer.Trail
+}
 
 // job is the request for a Task.
 type job struct {
@@ -67,14 +78,25 @@ func Render(ctx context.Context, dir, file string, options Options, env renderer
 		libs = append(libs, lib)
 	}
 	options.Libs = libs
-	output, err := Task.Call(ctx, job{File: file, Options: options, Root: env.Root, MaxSize: env.MaxSize})
-	if errors.Is(err, worker.ErrDied) {
-		return nil, paths.Errorf(file, "Jsonnet %s", err)
+	request := job{File: file, Options: options, Root: env.Root, MaxSize: env.MaxSize}
+	output, err := renderer.Cached(ctx, env, request.digest(), func(trail *renderer.Trail) (string, error) {
+		result, err := Task.Call(ctx, request, maxMemory)
+		trail.Questions, trail.Answers = result.Trail.Questions, result.Trail.Answers
+		return result.JSON, err
+	})
+	if died, ok := errors.AsType[*worker.DiedError](err); ok {
+		return nil, paths.Errorf(file, "Jsonnet %s", died)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return toManifests(file, output)
+}
+
+// digest has the file's path as it is spelled, since std.thisFile gives that away.
+func (j job) digest() cache.Digest {
+	dir, _ := os.Getwd() // Without it no file can be read.
+	return cache.DigestOf("jsonnet", dir, fmt.Sprintf("%#v", j))
 }
 
 func toManifests(file, output string) ([]byte, error) {
@@ -100,11 +122,11 @@ func toManifests(file, output string) ([]byte, error) {
 	return text, nil
 }
 
-func (j job) run() (string, error) {
+func (j job) run() (evaluation, error) {
 	vm := gojsonnet.MakeVM()
 	// std.trace may print a Secret.
 	vm.SetTraceOut(io.Discard)
-	imports := &importer{job: j, read: map[string]gojsonnet.Contents{}}
+	imports := &importer{job: j, read: map[string]gojsonnet.Contents{}, trail: renderer.Trail{Root: j.Root}}
 	vm.Importer(imports)
 	setVariables(j.Options.ExtVars, vm.ExtVar, vm.ExtCode)
 	setVariables(j.Options.TLAs, vm.TLAVar, vm.TLACode)
@@ -115,13 +137,13 @@ func (j job) run() (string, error) {
 	}
 	switch {
 	case imports.failure != nil:
-		return "", imports.failure
+		return evaluation{}, imports.failure
 	case err != nil:
-		return "", explain(j.File, err)
+		return evaluation{}, explain(j.File, err)
 	case int64(len(output)) > j.MaxSize:
-		return "", manifest.TooLarge(j.File, j.MaxSize)
+		return evaluation{}, manifest.TooLarge(j.File, j.MaxSize)
 	}
-	return output, nil
+	return evaluation{output, imports.trail}, nil
 }
 
 func setVariables(variables []Variable, setString, setCode func(name, value string)) {
@@ -141,6 +163,7 @@ type importer struct {
 	read map[string]gojsonnet.Contents
 	// failure is the last error, kept because the library passes on only its text.
 	failure error
+	trail   renderer.Trail
 }
 
 func (i *importer) Import(importedFrom, name string) (gojsonnet.Contents, string, error) {
@@ -155,6 +178,8 @@ func (i *importer) Import(importedFrom, name string) (gojsonnet.Contents, string
 		if contents, ok := i.read[path]; ok {
 			return contents, path, nil
 		}
+		absolute, _ := filepath.Abs(path) // Reading it reports the error.
+		i.trail.Path(absolute)
 		var source manifest.Source
 		_, i.failure = i.job.Root.Resolve(path)
 		if i.failure == nil {

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
-	"sigs.k8s.io/yaml"
 
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
 	"github.com/preadmit/preadmit/internal/lib/paths"
@@ -37,12 +36,7 @@ func (b *build) confine(dir, name string, k *types.Kustomization) error {
 		}
 	}
 	for _, chart := range k.HelmCharts {
-		globals := *cmp.Or(k.HelmGlobals, &types.HelmGlobals{})
-		err := b.confineChart(dir, name, globals, chart)
-		if err == nil && b.Downloads == nil {
-			err = b.checkOwnPull(dir, name, globals, chart)
-		}
-		if err != nil {
+		if err := b.confineChart(dir, name, *cmp.Or(k.HelmGlobals, &types.HelmGlobals{}), chart); err != nil {
 			return err
 		}
 	}
@@ -85,25 +79,14 @@ func (b *build) confineGenerator(dir, name string, config *kyaml.RNode) error {
 	if strings.HasSuffix(config.GetKind(), "List") {
 		return paths.Errorf(name, "with Helm enabled, generators cannot be wrapped in a List")
 	}
-	if config.GetKind() != "HelmChartInflationGenerator" {
+	if config.GetKind() != chartGeneratorKind {
 		return nil
 	}
-	var generator struct {
-		types.HelmGlobals
-		types.HelmChart
-	}
-	// Decode the config exactly as the generator does, so that both see the same fields.
-	text, err := config.MarshalJSON()
-	if err == nil {
-		err = yaml.Unmarshal(text, &generator)
-	}
+	generator, err := readChartGenerator(name, config)
 	if err != nil {
-		return paths.Errorf(name, "%s", redact.Parser(err))
-	}
-	if err := b.confineChart(dir, name, generator.HelmGlobals, generator.HelmChart); err != nil {
 		return err
 	}
-	return b.checkOwnPull(dir, name, generator.HelmGlobals, generator.HelmChart)
+	return b.confineChart(dir, name, generator.HelmGlobals, generator.HelmChart)
 }
 
 func (b *build) confineChart(dir, name string, globals types.HelmGlobals, chart types.HelmChart) error {
@@ -117,7 +100,7 @@ func (b *build) confineChart(dir, name string, globals types.HelmGlobals, chart 
 		return paths.Errorf(name, "configHome is not allowed here, since Helm would run the plugins in it")
 	case strings.Contains(chart.NameTemplate, "{{"):
 		return paths.Errorf(name, "a template in nameTemplate is not allowed here, since it can read the environment; use releaseName")
-	case !filepath.IsLocal(cmp.Or(chart.Name, ".")) || strings.Contains(chart.Name, "..") || strings.ContainsAny(chart.Version, `/\`):
+	case leavesChartHome(chart):
 		return paths.Errorf(name, "the chart's name or version leads outside chartHome")
 	case strings.ContainsAny(valuePaths, `,"`):
 		return paths.Errorf(name, "Helm would split the path of a value file at its comma or quote")
@@ -130,7 +113,12 @@ func (b *build) confineChart(dir, name string, globals types.HelmGlobals, chart 
 			return err
 		}
 	}
-	return root.CheckTree(paths.Display(paths.From(dir, cmp.Or(globals.ChartHome, types.HelmDefaultHome))))
+	home := paths.From(dir, cmp.Or(globals.ChartHome, types.HelmDefaultHome))
+	if err := root.CheckTree(paths.Display(home)); err != nil || b.Charts() != nil {
+		b.trail.Tree(home)
+		return err
+	}
+	return b.checkOwnPull(dir, name, globals, chart)
 }
 
 // checkOwnPull checks a chart that kustomize finds or pulls by itself, and not through Downloads.
@@ -139,9 +127,7 @@ func (b *build) checkOwnPull(dir, name string, globals types.HelmGlobals, chart 
 	switch {
 	case paths.IsDir(folder) || chart.Repo == "":
 		return b.checkSchemas(name, folder)
-	case b.Downloads != nil:
-		return paths.Errorf(name, "the chart %q of a HelmChartInflationGenerator is not downloaded; list it under helmCharts", chart.Name)
-	case !b.hasHelmProxy:
+	case b.proxyDir == "":
 		return paths.Errorf(name, "the chart %q cannot be checked once it is pulled; save it under chartHome", chart.Name)
 	}
 	return nil

@@ -112,10 +112,11 @@ func editSources(sources types.KvPairSources, edit func(string) string) {
 
 // localEntry returns the path for an entry that may be a base, and with mayBeFile also a file.
 func (b *build) localEntry(dir, name, entry string, mayBeFile bool) (string, error) {
-	switch {
-	case !looksRemote(entry):
+	if !looksRemote(entry) {
 		return entry, b.staysInTree(dir, entry)
-	case mayBeFile && !renderer.IsURL(entry) && paths.IsFile(paths.From(dir, entry)):
+	}
+	b.trail.Path(paths.From(dir, entry))
+	if mayBeFile && !renderer.IsURL(entry) && paths.IsFile(paths.From(dir, entry)) {
 		// Without "./", kustomize would clone it if it does not parse.
 		return "./" + entry, b.staysInTree(dir, entry)
 	}

@@ -22,8 +22,9 @@ var (
 	helmRun      = regexp.MustCompile(`(?s)(?:\nHelm template:\n.*)?: unable to run: '.*`)
 )
 
-// explain turns an error of the library into a redacted one of the input. top is the real path of dir.
-func explain(dir, top string, err error) error {
+// explain turns an error of the library into a redacted one of the input.
+func (b *build) explain(err error) error {
+	dir := b.dir
 	message := unquoteComponents(err.Error())
 	if match := externalPlugin.FindStringSubmatch(message); match != nil {
 		return paths.Errorf(dir, "%s", refusedFunction(match[1]))
@@ -32,8 +33,9 @@ func explain(dir, top string, err error) error {
 		return paths.Errorf(dir, "helmCharts needs --enable-helm, or the parameter enableHelm in Argo CD, or enableHelm: true in .preadmit.yaml")
 	}
 	if helmRun.MatchString(message) {
-		if err := program.Find("helm"); err != nil {
-			return fmt.Errorf("helmCharts needs Helm 3 or 4: %w", err)
+		needsProgram := b.Helm.Program != "" || b.proxyDir == "" || strings.Contains(message, proxyName+" pull")
+		if err := program.Find(cmp.Or(b.Helm.Program, "helm")); err != nil && needsProgram {
+			return fmt.Errorf("helmCharts needs the helm program, version 3 or 4: %w", err)
 		}
 		message = helmRun.ReplaceAllString(message, "")
 		if _, redacted, found := strings.Cut(message, proxyPrefix); found {
@@ -47,7 +49,7 @@ func explain(dir, top string, err error) error {
 	message = baseStep.ReplaceAllStringFunc(message, func(step string) string {
 		return "recursed accumulation of path '" + paths.Display(baseStep.FindStringSubmatch(step)[1]) + "': "
 	})
-	return paths.Errorf(dir, "kustomize: %s", redact.Kustomize(strings.ReplaceAll(message, top+string(filepath.Separator), "")))
+	return paths.Errorf(dir, "kustomize: %s", redact.Kustomize(strings.ReplaceAll(message, b.top+string(filepath.Separator), "")))
 }
 
 // unquoteComponents undoes the quoting that kustomize gives to the error of each component.

@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -21,11 +20,8 @@ import (
 // checked against the limits, with the overrides applied and without preadmit's own transformer.
 type build struct {
 	filesys.FileSystem
-	renderer.Env
-	ctx context.Context
-	// top is the real path of the folder that is built.
-	top     string
-	options Options
+	request
+	mayHaveOwnSchema bool
 
 	// entering is the folder that kustomize has just looked at, and whose kustomization it reads next.
 	entering string
@@ -36,9 +32,9 @@ type build struct {
 	transformers []Transformer
 	// secretEnvs has the env files of secretGenerators.
 	secretEnvs map[string]bool
-	// hasHelmProxy says that Helm runs behind a HelmProxy.
-	hasHelmProxy bool
-	notes        []finding.Note
+	// proxyDir is the folder of the Helm proxy, if there is one.
+	proxyDir string
+	notes    []finding.Note
 
 	// trees are the Git repositories that came from Downloads, and mounts the files and charts.
 	trees  []paths.Root
@@ -99,6 +95,7 @@ func (b *build) resolve(path string) (string, error) {
 	if b.ctx.Err() != nil {
 		return "", b.refuse(renderer.Stopped(b.ctx))
 	}
+	b.trail.Path(path)
 	resolved, err := paths.Real(path)
 	if _, isLoop := errors.AsType[*manifest.InputError](err); isLoop {
 		return "", b.refuse(err)

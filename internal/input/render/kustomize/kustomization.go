@@ -22,6 +22,9 @@ func (b *build) adjust(dir string, source manifest.Source) ([]byte, error) {
 	if err := kustomization.Unmarshal(source.Data); err != nil {
 		return nil, paths.Errorf(source.Name, "%s", redact.Parser(err))
 	}
+	if len(kustomization.OpenAPI) > 0 && !b.mayHaveOwnSchema {
+		return nil, errHasOwnSchema
+	}
 	b.noteDeprecations(source.Name, kustomization)
 	kustomization.FixKustomization()
 	before, err := json.Marshal(kustomization)
@@ -38,9 +41,9 @@ func (b *build) adjust(dir string, source manifest.Source) ([]byte, error) {
 	}
 	steps = append(steps, b.confine)
 	if b.Downloads != nil {
-		steps = append(steps, b.download, b.downloadCharts)
+		steps = append(steps, b.download)
 	}
-	for _, step := range append(steps, b.notePlugins, b.noteSecretEnvs, checkInlinePatches) {
+	for _, step := range append(steps, b.downloadCharts, b.notePlugins, b.noteSecretEnvs, checkInlinePatches) {
 		if err := step(dir, source.Name, &kustomization); err != nil {
 			return nil, err
 		}

@@ -4,29 +4,30 @@
 // rewritten as it is read (kustomization.go): the options are applied, paths are confined to the root, URLs are replaced
 // by downloads, and preadmit's own transformer is taken out.
 //
-// Two things are global. The library keeps its OpenAPI schema in a variable, so one lock allows one build at a time.
-// It also prints to os.Stderr and the standard logger, so both are swapped for ones that discard during a build.
+// The library has global state, which decides when builds can run side by side: see global.go.
 package kustomize
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
-	"log"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/input/render/helm"
+	"github.com/preadmit/preadmit/internal/input/render/helm/standin"
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
 	"github.com/preadmit/preadmit/internal/lib/paths"
-	"github.com/preadmit/preadmit/internal/lib/program"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
 )
@@ -61,58 +62,137 @@ type Output struct {
 	// Transformers has a base's before its overlay's.
 	Transformers []Transformer
 	Notes        []finding.Note
+	// Called and Unstable are as for a chart, and cover all of its helmCharts.
+	Called   []string
+	Unstable manifest.Unstable
 }
 
-// buildLock is a channel, so that StopAbandonedBuild can wait for it with a timeout.
-var buildLock = make(chan struct{}, 1)
+// respell changes the paths that the output has besides those in its manifests.
+func (o *Output) respell(change func(path string) string) {
+	for i := range o.Notes {
+		o.Notes[i].File = change(o.Notes[i].File)
+	}
+	for i, t := range o.Transformers {
+		o.Transformers[i].Dir, o.Transformers[i].Config.Name = change(t.Dir), change(t.Config.Name)
+	}
+}
 
 // Build builds the kustomization in dir. Once ctx ends, it fails at the next file that it reads. The library may panic.
 func Build(ctx context.Context, dir string, options Options, env renderer.Env) (Output, error) {
-	settings, err := librarySettings(options, env)
-	if err != nil {
-		return Output{}, err
-	}
 	top, err := paths.Real(dir)
 	if err != nil {
 		return Output{}, err
 	}
+	// Without Downloads, kustomize fetches what it likes, and leaves no trail.
+	if env.Downloads == nil {
+		env.Cache = nil
+	}
+	// The file's text makes the key one that cannot be guessed. The build reports one that cannot be read.
+	own, _ := paths.ReadRegular(filepath.Join(top, paths.KustomizationFile(top)), env.MaxSize)
+	inputs := cache.DigestOf("kustomize", renderer.Portable(env.Root, top), string(own.Data), fmt.Sprintf("%#v", options))
+	if options.EnableHelm {
+		inputs = inputs.With(env.KubeVersion).With(env.APIVersions...)
+	}
+	output, err := renderer.Cached(ctx, env, inputs, func(trail *renderer.Trail) (Output, error) {
+		noted := env
+		noted.Downloads = trail.Through(env.Downloads)
+		output, err := request{ctx: ctx, Env: noted, dir: dir, top: top, options: options, trail: trail}.buildAndTrace()
+		output.respell(func(path string) string {
+			real, _ := paths.Real(path) // It has been read.
+			return renderer.Portable(env.Root, real)
+		})
+		return output, err
+	})
+	output.respell(func(path string) string { return paths.Display(paths.From(string(env.Root), path)) })
+	return output, err
+}
+
+// request is what to build.
+type request struct {
+	renderer.Env
+	ctx context.Context
+	// top is the real path of dir.
+	dir, top string
+	options  Options
+	trail    *renderer.Trail
+	// fixed names the stand-ins that are fixed.
+	fixed []string
+}
+
+// buildAndTrace builds again if a chart may have drawn a value, to find the fields that differ with each render.
+func (r request) buildAndTrace() (Output, error) {
+	output, err := r.build()
+	if err != nil || !r.Helm.OnlyJudges {
+		return output, err
+	}
+	again := func(fixed []string) ([]byte, error) {
+		r.fixed = fixed
+		other, err := r.build()
+		return other.Manifests, err
+	}
+	if standin.ReadsClock(output.Called) {
+		r.trail.Day()
+	}
+	if !slices.Contains(output.Called, ranProgram) {
+		output.Unstable = standin.Trace(r.ctx, output.Manifests, output.Called, again)
+		return output, nil
+	}
+	r.trail.Spoil()
+	second, err := again(nil)
+	output.Unstable = helm.UnknownDraws(r.ctx, output.Manifests, second)
+	return output, err
+}
+
+func (r request) build() (Output, error) {
+	output, err := r.buildOnce(false)
+	if errors.Is(err, errHasOwnSchema) {
+		return r.buildOnce(true)
+	}
+	return output, err
+}
+
+func (r request) buildOnce(mayHaveOwnSchema bool) (Output, error) {
+	settings, err := librarySettings(r.options, r.Env)
+	if err != nil {
+		return Output{}, err
+	}
 	b := &build{
-		FileSystem: filesys.MakeFsOnDisk(), Env: env, ctx: ctx, top: top, options: options,
+		FileSystem: filesys.MakeFsOnDisk(), request: r, mayHaveOwnSchema: mayHaveOwnSchema,
 		plugins: map[string]pluginList{}, secretEnvs: map[string]bool{},
 	}
-	manifests, err := b.run(settings)
+	output, err := b.run(settings)
 	switch {
 	case b.refusal != nil:
 		return Output{}, b.refusal
 	case err != nil:
-		return Output{}, explain(dir, top, err)
-	case int64(len(manifests)) > env.MaxSize:
-		return Output{}, manifest.TooLarge(dir, env.MaxSize)
+		return Output{}, b.explain(err)
+	case int64(len(output.Manifests)) > r.MaxSize:
+		return Output{}, manifest.TooLarge(r.dir, r.MaxSize)
 	}
 	if b.recordsOrigins && b.downloadedFor != "" {
 		const message = "the origin annotations of remote objects name a local path instead of the URL"
 		b.notes = append(b.notes, finding.Note{Kind: finding.Incomplete, File: b.downloadedFor, Message: message})
+		r.trail.Spoil()
 	}
 	slices.SortStableFunc(b.transformers, func(x, y Transformer) int { return y.listedBy - x.listedBy })
-	return Output{Manifests: manifests, Transformers: b.transformers, Notes: b.notes}, nil
+	output.Transformers, output.Notes = b.transformers, b.notes
+	return output, nil
 }
 
-func (b *build) run(settings *krusty.Options) ([]byte, error) {
-	buildLock <- struct{}{}
-	defer func() { <-buildLock }()
-	restore := discardStderr()
-	defer restore()
+func (b *build) run(settings *krusty.Options) (output Output, err error) {
+	defer takeTurn(b.mayHaveOwnSchema)()
+	defer discardStderr()()
 	defer b.removeScratch()
 	if b.options.EnableHelm {
 		settings.PluginConfig.HelmConfig.Command = b.helmProgram()
 	}
-	// A kustomization's own schema would be merged with whatever the last build left.
-	openapi.ResetOpenAPI()
 	objects, err := krusty.MakeKustomizer(settings).Run(b, b.top)
 	if err != nil {
-		return nil, err
+		return output, err
 	}
-	return objects.AsYaml()
+	output.Called = b.calledByCharts()
+	output.Manifests, err = objects.AsYaml()
+	return output, err
 }
 
 // newScratch makes a folder that is removed after the build.
@@ -127,35 +207,6 @@ func (b *build) newScratch() (string, error) {
 func (b *build) removeScratch() {
 	for _, dir := range b.scratch {
 		_ = os.RemoveAll(dir)
-	}
-}
-
-// discardStderr silences the library. Code that was given the real os.Stderr, as the commands are, can still write to it.
-func discardStderr() (restore func()) {
-	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	if err != nil {
-		return func() {}
-	}
-	stderr := os.Stderr
-	logged := log.Writer()
-	os.Stderr = null
-	log.SetOutput(io.Discard)
-	return func() {
-		os.Stderr = stderr
-		log.SetOutput(logged)
-		_ = null.Close()
-	}
-}
-
-// StopAbandonedBuild ends the helm and git that a cancelled build leaves running. It may end every other
-// member of the process group, so it is only for Argo CD's plugin: see [program.StopOwnGroup].
-func StopAbandonedBuild() {
-	program.StopOwnGroup()
-	// Give the build time to fail and remove its temporary folders, which would pile up in a sidecar.
-	select {
-	case buildLock <- struct{}{}:
-		<-buildLock
-	case <-time.After(time.Second):
 	}
 }
 

@@ -27,7 +27,7 @@ func (b *build) override(dir, name string, k *types.Kustomization) error {
 	k.NamePrefix = cmp.Or(o.NamePrefix, k.NamePrefix)
 	k.NameSuffix = cmp.Or(o.NameSuffix, k.NameSuffix)
 	k.Namespace = cmp.Or(o.Namespace, k.Namespace)
-	return cmp.Or(o.setImages(k), o.setReplicas(k), o.addMetadata(k), o.addPatches(name, k), o.addComponents(dir, b.Root, k))
+	return cmp.Or(o.setImages(k), o.setReplicas(k), o.addMetadata(k), o.addPatches(name, k), b.addComponents(dir, k))
 }
 
 func (o Options) setReplicas(k *types.Kustomization) error {
@@ -64,12 +64,13 @@ func (o Options) addPatches(name string, k *types.Kustomization) error {
 	return nil
 }
 
-func (o Options) addComponents(dir string, root paths.Root, k *types.Kustomization) error {
-	for _, component := range o.Components {
+func (b *build) addComponents(dir string, k *types.Kustomization) error {
+	for _, component := range b.options.Components {
+		b.trail.Path(filepath.Join(dir, component))
 		// Argo CD looks for the literal name in the repository, so a URL or a glob counts as missing.
-		path, outsideErr := root.Resolve(filepath.Join(dir, component))
+		path, outsideErr := b.Root.Resolve(filepath.Join(dir, component))
 		_, statErr := os.Stat(path)
-		if o.IgnoreMissingComponents && (outsideErr != nil || statErr != nil) {
+		if b.options.IgnoreMissingComponents && (outsideErr != nil || statErr != nil) {
 			continue
 		}
 		matches := []string{component}
@@ -77,6 +78,7 @@ func (o Options) addComponents(dir string, root paths.Root, k *types.Kustomizati
 			if outsideErr != nil {
 				return outsideErr
 			}
+			b.trail.Spoil()
 			matches = globVisible(dir, component)
 		}
 		if len(matches) == 0 {

@@ -108,6 +108,7 @@ func (b *build) screenPlugins(source manifest.Source, list pluginList) ([]byte, 
 		return nil, paths.Errorf(source.Name, "%s", redact.Parser(err))
 	}
 	var kept []*yaml.RNode
+	hasChart := false
 	for _, config := range configs {
 		switch {
 		case isPreadmit(config) && list.patched:
@@ -115,6 +116,12 @@ func (b *build) screenPlugins(source manifest.Source, list pluginList) ([]byte, 
 				"a kustomization patches this config of preadmit, which is not supported; list a file that has the final settings")
 		case isPreadmit(config) && !list.isGenerators:
 			err = b.takeTransformer(source.Name, config, list)
+		case config.GetKind() == chartGeneratorKind && list.isGenerators && !list.patched:
+			kept = append(kept, config)
+			hasChart = true
+			if err = b.checkPlugin(source.Name, config, list); err == nil {
+				err = b.downloadGeneratorsChart(list.dir, source.Name, config)
+			}
 		default:
 			kept = append(kept, config)
 			err = b.checkPlugin(source.Name, config, list)
@@ -123,7 +130,7 @@ func (b *build) screenPlugins(source manifest.Source, list pluginList) ([]byte, 
 			return nil, err
 		}
 	}
-	if len(kept) == len(configs) {
+	if len(kept) == len(configs) && !hasChart {
 		return source.Data, nil
 	}
 	var text bytes.Buffer

@@ -22,9 +22,32 @@ type Env struct {
 	MaxSize int64
 	// Downloads, if set, is the only access to the network. No file of the source is then written.
 	Downloads Downloads
+	// Dependencies, if set without Downloads, fetches only charts.
+	Dependencies Downloads
 	// KubeVersion and APIVersions are the destination cluster's.
 	KubeVersion string
 	APIVersions []string
+	Helm        Helm
+	// Cache may be nil.
+	Cache *Cache
+}
+
+// Helm says which Helm renders charts, and what for.
+type Helm struct {
+	// Program, if set, is run in place of the linked Helm.
+	Program string
+	// IsVersion3 makes the linked Helm 4 behave as Helm 3.
+	IsVersion3 bool
+	// OnlyJudges says that the render is never applied. The linked Helm then has stand-ins for random values and the clock.
+	OnlyJudges bool
+}
+
+// Charts returns what downloads charts, or nil if the helm program is to do that.
+func (e Env) Charts() Downloads {
+	if e.Downloads != nil {
+		return e.Downloads
+	}
+	return e.Dependencies
 }
 
 // Downloads fetches what a source names outside its own repository. What it returns is only

@@ -1,35 +1,43 @@
-// Package worker runs work in a second copy of this program. It is for libraries that cannot be
+// Package worker runs work in other copies of this program. It is for libraries that cannot be
 // interrupted, and that a line of untrusted input can make use all memory.
 //
-// The copy is started under another name, by which main recognizes it. Only a program whose main does
-// that may be started again, so it says so with [SetAvailable], which is global.
+// A worker serves one request after another, until [StopAll] or until a request kills it. It is started under
+// another name, by which main recognizes it. Only a program whose main does that may be started again, so it
+// says so with [SetAvailable]. That setting and the idle workers are global.
 package worker
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/metrics"
 	"sync/atomic"
 	"time"
 
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
-	"github.com/preadmit/preadmit/internal/lib/program"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// The limits of one task.
-const (
-	MaxTime   = time.Minute
-	MaxMemory = 2 << 30
-)
+// MaxTime is how long one request may take.
+const MaxTime = time.Minute
 
-// ErrDied means that a worker crashed or reached a limit.
-var ErrDied = fmt.Errorf("crashed, took more than %s or needed more than %d GiB", MaxTime, MaxMemory>>30)
+// DiedError means that a request crashed its worker or reached a limit. Its text is a predicate, such as "crashed".
+type DiedError struct {
+	// MaxMemory is the limit, if the worker reached it.
+	MaxMemory int64
+	IsTooSlow bool
+}
+
+func (e *DiedError) Error() string {
+	switch {
+	case e.MaxMemory > 0:
+		return fmt.Sprintf("needed more than %d MiB of memory", e.MaxMemory>>20)
+	case e.IsTooSlow:
+		return fmt.Sprintf("took more than %.0f seconds", MaxTime.Seconds())
+	}
+	return "crashed"
+}
 
 var isAvailable atomic.Bool
 
@@ -41,81 +49,59 @@ func executable() (path string, ok bool) {
 	return path, err == nil && isAvailable.Load()
 }
 
-// Task is a function that can run in a worker. Its request travels as JSON.
-type Task[Request any] struct {
+// Task is a function that can run in a worker. Its request and its result travel in the gob format.
+type Task[Request, Result any] struct {
 	// Name is the name that the worker is started under.
 	Name string
-	Run  func(Request) (string, error)
+	Run  func(Request) (Result, error)
 }
 
-// reply is what a worker prints. It keeps errors of the input apart from others.
-type reply struct {
-	Output     string
+// call is what a worker is sent.
+type call[Request any] struct {
+	Request   Request
+	MaxTime   time.Duration
+	MaxMemory int64
+}
+
+// reply is what it answers. It keeps errors of the input apart from others.
+type reply[Result any] struct {
+	Result     Result
 	InputError *manifest.InputError
 	OtherError string
 }
 
-// Call runs the task in a worker. If none is available, it runs in this process and without limits.
-func (t Task[Request]) Call(ctx context.Context, request Request) (string, error) {
+// Call runs the task in a worker with that many bytes of memory. If none is available, it runs in this process and without limits.
+func (t Task[Request, Result]) Call(ctx context.Context, request Request, maxMemory int64) (Result, error) {
+	return t.send(ctx, call[Request]{request, MaxTime, maxMemory})
+}
+
+func (t Task[Request, Result]) send(ctx context.Context, c call[Request]) (none Result, _ error) {
 	self, ok := executable()
 	if !ok {
-		return t.Run(request)
+		return t.Run(c.Request)
 	}
-	input, err := json.Marshal(request)
+	p, err := take(kind{self, t.Name, c.MaxMemory})
 	if err != nil {
-		return "", err
+		return none, err
 	}
-	output, err := program.Command{Name: self, Alias: t.Name, Stdin: bytes.NewReader(input), Foreground: true}.Output(ctx)
-	_, didNotStart := errors.AsType[*program.StartError](err)
-	var answer reply
+	var answer reply[Result]
+	spare := context.AfterFunc(ctx, p.kill)
+	isAnswered := p.requests.Encode(c) == nil && p.replies.Decode(&answer) == nil
 	switch {
-	case ctx.Err() != nil:
-		return "", renderer.Stopped(ctx)
-	case didNotStart:
-		return "", err
-	case err != nil || json.Unmarshal(output, &answer) != nil:
-		return "", ErrDied
+	case !spare():
+		_ = p.stop()
+		return none, renderer.Stopped(ctx)
+	case !isAnswered:
+		return none, p.causeOfDeath()
+	}
+	p.release()
+	switch {
 	case answer.InputError != nil:
-		return "", answer.InputError
+		return none, answer.InputError
 	case answer.OtherError != "":
-		return "", errors.New(answer.OtherError)
+		return none, errors.New(answer.OtherError)
 	}
-	return answer.Output, nil
-}
-
-// Serve is the worker's side of Call. The worker enforces its own limits, so they apply even if its parent is gone.
-func (t Task[Request]) Serve() (exitCode int) {
-	var request Request
-	if json.NewDecoder(os.Stdin).Decode(&request) != nil {
-		return 1
-	}
-	done := make(chan reply)
-	go func() {
-		output, err := t.Run(request)
-		answer := reply{Output: output}
-		if err != nil && !errors.As(err, &answer.InputError) {
-			answer.OtherError = err.Error()
-		}
-		done <- answer
-	}()
-	deadline := time.Now().Add(MaxTime)
-	for time.Now().Before(deadline) && memoryInUse() <= MaxMemory {
-		select {
-		case answer := <-done:
-			if json.NewEncoder(os.Stdout).Encode(answer) != nil {
-				return 1
-			}
-			return 0
-		case <-time.After(10 * time.Millisecond):
-		}
-	}
-	return 1
-}
-
-func memoryInUse() uint64 {
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
-	metrics.Read(samples)
-	return samples[0].Value.Uint64()
+	return answer.Result, nil
 }
 
 // Link makes a symlink to this program at path, for a library that starts the worker by itself.

@@ -1,0 +1,4 @@
+# scene: values
+replicaCount: 3
+image: {tag: "1.4"}
+nodeSelector: {pool: web}

@@ -1,0 +1,29 @@
+package rules
+
+import (
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/input/render/helm/usage"
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// ValuesApp returns the app of the role Values for a release. Its object has none of the values, which may be secret.
+func ValuesApp(release string, unread []deploy.UnreadValue, settings config.Config) deploy.App {
+	object := map[string]any{"apiVersion": config.APIVersion, "kind": "HelmValues", "metadata": map[string]any{"name": release}}
+	return deploy.App{Role: deploy.Values, UnreadValues: unread, Settings: settings, Sources: []manifest.Source{{Data: manifest.YAML(object)}}}
+}
+
+// valuesExample takes the example for values, and its second file for the only template of a chart.
+func valuesExample(e rule.Example) (deploy.App, error) {
+	values, err := manifest.ReadMap(manifest.Source{Data: e.Text})
+	if err != nil {
+		return deploy.App{}, err
+	}
+	web := &chart.Chart{Metadata: &chart.Metadata{Name: "web"}, Templates: []*common.File{{Name: "templates/web.yaml", Data: e.Old}}}
+	reads, _ := usage.Of(web, values.Value())
+	return ValuesApp(web.Name(), reads.Judge(values.Value(), "").Unread, e.Settings), nil
+}
