@@ -68,6 +68,9 @@ func (s *checkFlags) run(ctx context.Context, call invocation, purpose check.Pur
 		return report.Report{}, err
 	}
 	checker.Purpose = purpose
+	if purpose == check.Judging {
+		checker.Pipeline.Results = checker.Common.Options.Cache.Results
+	}
 	return checker.Run(ctx, call.args)
 }
 

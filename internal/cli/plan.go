@@ -107,7 +107,8 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 	}
 	shown := call.startProgress(true)
 	p.Pipeline = pipeline.New()
-	p.Common.Options.Cache = &renderer.Cache{Results: openResults(f.store.Cache, settings)}
+	p.Pipeline.Results = openResults(f.store.Cache, settings)
+	p.Common.Options.Cache = &renderer.Cache{Results: p.Pipeline.Results}
 	p.Progress = shown.show
 	result, err := p.Run(ctx, call.args)
 	shown.end()

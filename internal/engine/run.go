@@ -147,5 +147,8 @@ func (r *Run) gather(objects []*manifest.Object) (waiting []*rule.Subject) {
 	return waiting
 }
 
+// Memory returns that of the app's scope.
+func (r *Run) Memory() *rule.Memory { return r.scope.Memory }
+
 // Cluster returns the app's destination, with the CRDs that are known so far.
 func (r *Run) Cluster() *state.Cluster { return r.scope.Cluster }

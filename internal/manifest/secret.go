@@ -30,6 +30,11 @@ func (o *Object) maskable(value map[string]any) redact.Object {
 
 // AddTo notes the object's name and, of a Secret, its values. Call it before any edit.
 func (o *Object) AddTo(secrets *redact.Secrets) {
+	// That spares a finished object from being parsed again.
+	if o.IsNamed() && !o.HoldsSecrets() {
+		secrets.AddNames(o.Name(), o.Namespace())
+		return
+	}
 	secrets.Add(o.maskable(o.Value()), func(keys redact.Path) string { return o.Typed(Keys(keys...)) })
 }
 

@@ -39,6 +39,9 @@ func (s *Secrets) Add(o Object, typed func(Path) string) {
 	s.add(entries, []string{name, namespace})
 }
 
+// AddNames is [Secrets.Add] for an object that is no Secret.
+func (s *Secrets) AddNames(name, namespace string) { s.add(nil, []string{name, namespace}) }
+
 // Join adds what other has gathered. It may be nil.
 func (s *Secrets) Join(other *Secrets) {
 	if other != nil {

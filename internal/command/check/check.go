@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input"
+	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/input/scan"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/report"
@@ -118,12 +119,9 @@ func (c *Checker) Read(ctx context.Context, s *input.Source) (deploy.App, []erro
 // Normalize edits and judges what can be read of an app.
 func (c *Checker) Normalize(ctx context.Context, app deploy.App) (*pipeline.Result, []error) {
 	app.SavesSources = c.Purpose == Fixing
-	result, errs := c.Pipeline.EditReadable(ctx, app)
-	if result == nil {
-		return nil, errs
+	alone := &pipeline.Member{App: app}
+	if _, err := c.Pipeline.Together(ctx, []*pipeline.Member{alone}, cache.Digest{}); err != nil {
+		return nil, append(alone.Errors, err)
 	}
-	if err := pipeline.Judge(ctx, result); err != nil {
-		return nil, append(errs, err)
-	}
-	return result, errs
+	return alone.Result, alone.Errors
 }

@@ -15,6 +15,9 @@ const noteRule = "settings"
 
 // Notes returns what the settings mean for every verdict, and then what the verdicts leave out.
 func (r *Result) Notes() (notes []finding.Note) {
+	if r.recalled != nil {
+		return r.recalled.Notes
+	}
 	for _, caveat := range r.run.Cluster().Caveats() {
 		notes = append(notes, finding.Note{Kind: finding.Caveat, Message: caveat})
 	}

@@ -14,8 +14,10 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy/kubectl"
 	"github.com/preadmit/preadmit/internal/engine"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/kube/state"
+	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules"
 )
@@ -23,14 +25,24 @@ import (
 // Pipeline may serve many apps at once, which then share their clusters and so their compiled CRDs.
 type Pipeline struct {
 	Clusters *state.Cache
-	base     *state.Revision
+	// Results, if set, keeps verdicts. See [Pipeline.Together].
+	Results *cache.Results
+
+	base       *state.Revision
+	setupFiles *parallel.Memo[string, cache.Digest]
 }
 
 // New returns a pipeline with every rule.
-func New() *Pipeline { return &Pipeline{Clusters: &state.Cache{Assumed: rules.Assumptions()}} }
+func New() *Pipeline {
+	return &Pipeline{Clusters: &state.Cache{Assumed: rules.Assumptions()}, setupFiles: &parallel.Memo[string, cache.Digest]{}}
+}
 
 // Over returns a pipeline that judges objects as updates of a base revision, which may be nil.
-func (p *Pipeline) Over(base *state.Revision) *Pipeline { return &Pipeline{p.Clusters, base} }
+func (p *Pipeline) Over(base *state.Revision) *Pipeline {
+	over := *p
+	over.base = base
+	return &over
+}
 
 // CheckSettings returns the error that any app with these settings would end in.
 func (p *Pipeline) CheckSettings(settings config.Config) error {
@@ -60,7 +72,7 @@ func (p *Pipeline) start(ctx context.Context, app *deploy.App) (*engine.Run, err
 	if err != nil {
 		return nil, err
 	}
-	return engine.New(rule.Scope{App: app, Cluster: destination, Base: p.base, Context: ctx, AllRules: rules.All})
+	return engine.New(rule.Scope{App: app, Cluster: destination, Base: p.base, Context: ctx, AllRules: rules.All, Memory: p.memoryOf(app)})
 }
 
 // Normalize edits and judges one app on its own. Errors in objects are records. The error is a
@@ -169,7 +181,7 @@ func (p *Pipeline) edit(ctx context.Context, app *deploy.App, streams []*manifes
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{App: app, Streams: streams, run: run}
+	result := &Result{App: app, Streams: streams, run: run, secrets: &run.Secrets}
 	for _, stream := range streams {
 		result.Objects = append(result.Objects, stream.Objects()...)
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine"
@@ -23,7 +25,11 @@ type Result struct {
 	// Objects lists every object of the input, dropped ones too.
 	Objects []*manifest.Object
 
+	// run is nil for a result that was restored.
 	run *engine.Run
+	// recalled is set for one whose verdicts come from an earlier run.
+	recalled *savedApp
+	secrets  *redact.Secrets
 }
 
 // Records lists the notes, and then every change and finding, by object in the order of the input.
@@ -59,7 +65,7 @@ func (r *Result) Output() (manifest.Text, error) {
 }
 
 // Secrets returns the app's own. Its records have them masked already.
-func (r *Result) Secrets() *redact.Secrets { return &r.run.Secrets }
+func (r *Result) Secrets() *redact.Secrets { return r.secrets }
 
 // Unwritable finds the edits that would stop a render because they cannot be put into the text.
 func (r *Result) Unwritable() []error {
@@ -74,8 +80,15 @@ func (r *Result) Unwritable() []error {
 
 // NamespaceOf returns where Argo CD puts an object: nowhere if its kind is known to be cluster-scoped.
 func (r *Result) NamespaceOf(o *manifest.Object) string {
-	if r.run.Cluster().IsClusterScoped(o.Kind()) {
+	if r.isClusterScoped(o.Kind()) {
 		return ""
 	}
 	return o.LiveNamespace()
+}
+
+func (r *Result) isClusterScoped(kind schema.GroupVersionKind) bool {
+	if r.recalled != nil {
+		return slices.Contains(r.recalled.ClusterScoped, kind)
+	}
+	return r.run.Cluster().IsClusterScoped(kind)
 }

@@ -3,11 +3,12 @@ package plan
 import (
 	"cmp"
 	"context"
-	"maps"
+	"encoding/json"
 	"path/filepath"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/dump"
 
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
@@ -15,8 +16,8 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/kube/state"
-	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
@@ -36,7 +37,9 @@ type revision struct {
 // judged is a revision with every rule run.
 type judged struct {
 	revision
-	pipeline    *pipeline.Pipeline
+	pipeline *pipeline.Pipeline
+	// digest covers all that the records of its apps depend on.
+	digest      cache.Digest
 	roots, apps []*app
 	// copies has the apps' objects by where they go, in the order of the apps.
 	copies map[place][]owned
@@ -81,42 +84,47 @@ type owned struct {
 	object *manifest.Object
 }
 
-// judge edits each app alone, as the plugin would, and then judges the apps of each cluster together.
-// With editsAll, even an app that does not go through preadmit is edited.
+// judge runs the rules. With editsAll, even an app that does not go through preadmit is edited.
 func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool) (*judged, error) {
 	found := slices.Concat(r.Roots, r.Apps)
 	all := make([]*app, len(found))
-	errs := make([][]error, len(found))
-	err := parallel.Each(ctx, len(found), func(i int) {
-		all[i] = &app{App: found[i]}
-		all[i].result, errs[i] = p.Over(r.baseOf(found[i].Cluster.Server)).EditReadable(ctx, r.toDeploy(found[i], editsAll))
-	})
+	members := make([]*pipeline.Member, len(found))
+	for i, a := range found {
+		members[i] = &pipeline.Member{App: r.toDeploy(a, editsAll), Cluster: a.Cluster.Server, Base: r.baseOf(a.Cluster.Server)}
+	}
+	digest, err := p.Together(ctx, members, r.setting())
 	if err != nil {
 		return nil, err
 	}
+	for i, m := range members {
+		a := &app{App: found[i], result: m.Result}
+		if m.Errors == nil && len(a.objects()) == 0 && a.NeedsObjects() {
+			m.Errors = []error{argocd.ErrEmpty}
+		}
+		a.failures = append(a.Failures(ctx), a.PlaceErrors(ctx, m.Errors)...)
+		all[i] = a
+	}
 	j := &judged{
-		revision: r, pipeline: p, roots: all[:len(r.Roots)], apps: all[len(r.Roots):],
+		revision: r, pipeline: p, digest: digest, roots: all[:len(r.Roots)], apps: all[len(r.Roots):],
 		copies: map[place][]owned{}, applied: map[string]*state.Revision{},
-	}
-	byCluster := map[string][]*pipeline.Result{}
-	for i, a := range all {
-		if errs[i] == nil && len(a.objects()) == 0 && a.NeedsObjects() {
-			errs[i] = []error{argocd.ErrEmpty}
-		}
-		a.failures = append(a.Failures(ctx), a.PlaceErrors(ctx, errs[i])...)
-		if a.result != nil {
-			byCluster[a.Cluster.Server] = append(byCluster[a.Cluster.Server], a.result)
-		}
-	}
-	for _, server := range slices.Sorted(maps.Keys(byCluster)) {
-		if err := pipeline.Judge(ctx, byCluster[server]...); err != nil {
-			return nil, err
-		}
 	}
 	for _, a := range all {
 		j.addCopies(a)
 	}
 	return j, cmp.Or(j.judgeDefinitions(ctx), j.judgeValues(ctx))
+}
+
+// setting covers what the apps' deployers are made from, and the base.
+func (r revision) setting() cache.Digest {
+	setting := cache.DigestOf(dump.ForHash(r.ArgoCDs))
+	for _, a := range r.Apps {
+		application, _ := json.Marshal(a.Application.Value) // It was read from YAML.
+		setting = setting.With(a.Home.Server, string(application))
+	}
+	if r.base != nil {
+		setting = setting.With(string(r.base.digest[:]))
+	}
+	return setting
 }
 
 // toDeploy adds to an app's render what is known only once all apps are found.

@@ -26,7 +26,10 @@ func (p *Planner) write(ctx context.Context, env argocd.Environment, r revision,
 	if r.Deployment, err = argocd.Follow(ctx, options, env); err != nil {
 		return err
 	}
-	j, err := judge(ctx, p.Pipeline, r, true)
+	// Nothing is kept of real draws, and the text of each edit is needed.
+	unkept := *p.Pipeline
+	unkept.Results = nil
+	j, err := judge(ctx, &unkept, r, true)
 	if err != nil {
 		return err
 	}

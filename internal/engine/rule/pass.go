@@ -54,7 +54,9 @@ func (p *Pass) Verdict() *apiserver.Verdict {
 	s := p.subject
 	if s.verdict == nil {
 		s.verdict = &apiserver.Verdict{} // Should a library panic, the later rules have nothing to do.
-		*s.verdict = p.Kind().Judge(apiserver.Request{Object: p.Object.Value(), Namespace: p.Settings.Namespace})
+		*s.verdict = Remember(p, "create in "+p.Settings.Namespace, func() apiserver.Verdict {
+			return p.Kind().Judge(apiserver.Request{Object: p.Object.Value(), Namespace: p.Settings.Namespace})
+		})
 	}
 	return s.verdict
 }

@@ -29,6 +29,8 @@ type Scope struct {
 	AllRules Set
 	// Scopes has the scope of each object, when several apps are judged together.
 	Scopes map[*manifest.Object]*Scope
+	// Memory may be nil. See [Remember].
+	Memory *Memory
 	// Abort ends the run with an error that is not the object's.
 	Abort func(error)
 }

@@ -1,0 +1,60 @@
+package pipeline
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/kube/state"
+	"github.com/preadmit/preadmit/internal/lib/parallel"
+)
+
+// Member is one of the apps that are judged together.
+type Member struct {
+	App deploy.App
+	// Cluster tells its destination from those of the others. Base is what the base revision applies there, or nil.
+	Cluster string
+	Base    *state.Revision
+
+	// Result and Errors are what [Pipeline.EditReadable] gives, once the app is judged.
+	Result *Result
+	Errors []error
+}
+
+// Together edits each app alone, as the plugin would, and then judges the apps of each cluster together.
+//
+// What an app's rules find depends on all the other apps. So records are taken from an earlier run only if nothing at all has
+// changed, and then no object is parsed. Otherwise the rules run, and only the API server's verdicts on unchanged apps are reused.
+//
+// setting must cover all that the members' Deployer and Base say. The digest that is returned covers the whole judgement.
+func (p *Pipeline) Together(ctx context.Context, members []*Member, setting cache.Digest) (cache.Digest, error) {
+	inputs, isKeepable := p.inputsOf(members, setting)
+	if saved, found := p.load(inputs); isKeepable && found {
+		return inputs, parallel.Each(ctx, len(members), func(i int) { p.recall(ctx, members[i], &saved[i]) })
+	}
+	if err := parallel.Each(ctx, len(members), func(i int) { p.editMember(ctx, members[i]) }); err != nil {
+		return inputs, err
+	}
+	byCluster := map[string][]*Result{}
+	for _, m := range members {
+		if m.Result != nil {
+			byCluster[m.Cluster] = append(byCluster[m.Cluster], m.Result)
+		}
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(byCluster)) {
+		if err := Judge(ctx, byCluster[cluster]...); err != nil {
+			return inputs, err
+		}
+	}
+	p.saveMemories(members)
+	if isKeepable {
+		p.save(inputs, members)
+	}
+	return inputs, nil
+}
+
+func (p *Pipeline) editMember(ctx context.Context, m *Member) {
+	m.Result, m.Errors = p.Over(m.Base).EditReadable(ctx, m.App)
+}
