@@ -23,6 +23,7 @@ func (s *Source) Read(ctx context.Context) (deploy.App, []error) {
 	isNormalized := len(rendered.Transformers) > 0 || app.Settings.Repository.Normalized == config.On
 	for i := range app.Sources {
 		app.Sources[i].IsSentAsIs = s.MayBypassPreadmit && !isNormalized
+		app.Sources[i].IsUnseen = s.MayBypassPreadmit && (s.Kind == render.Chart || s.Kind == render.Kustomization)
 	}
 	s.Notes, s.Values = rendered.Notes, rendered.Values
 	return app, errs

@@ -10,7 +10,7 @@ import (
 
 // Position returns where the user wrote the value at path, or the nearest value above it.
 func (o *Object) Position(path Path) finding.Position {
-	if f := o.fragment; len(path) == 0 && f.holdsOnly(o) {
+	if f := o.fragment; (len(path) == 0 || o.Route().IsUnseen) && f.holdsOnly(o) {
 		position := f.position(nil)
 		position.Line += firstContentLine(f.text) - 1
 		return position

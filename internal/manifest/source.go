@@ -30,6 +30,8 @@ type Route struct {
 	IsAuthored bool
 	// IsSentAsIs says that the cluster gets the text without preadmit's edits.
 	IsSentAsIs bool
+	// IsUnseen says that nobody is shown the text, so that a position in it need not name the line of a field.
+	IsUnseen bool
 }
 
 // InputError is an error in the text that was read, as opposed to the call or the environment.

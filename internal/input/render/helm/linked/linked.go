@@ -215,6 +215,7 @@ func (r *release) render(given map[string]any, standIns *standin.Set, checksSche
 	if r.UsesStandIns {
 		functions = standIns.Functions()
 	}
+	addShortcuts(functions)
 	functions["lookup"] = r.cluster.lookup
 	for _, name := range r.version().lacks {
 		functions[name] = func(any) (string, error) { return "", fmt.Errorf("function %q not defined", name) }
