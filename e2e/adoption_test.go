@@ -76,9 +76,8 @@ func TestABaselineHidesNoOtherOccurrence(t *testing.T) {
 }
 
 func TestABaselineServesEveryFolder(t *testing.T) {
-	testenv.Program(t, "helm")
 	c := newCheckout(t, testenv.Tree{
-		"plain/a.yaml": object("ConfigMap", "a", "date: {}"), "chart/Chart.yaml": chartFile("chart"), "chart/templates/a.yaml": object("ConfigMap", "a", "date: {}"),
+		"plain/a.yaml": object("ConfigMap", "a", "date: {}"), "chart/Chart.yaml": chartFile("chart"), "chart/templates/a.yaml": object("ConfigMap", "a", "date: {} # {{ .Values.a }}"),
 		"chart/staging.yaml": "a: 1", "chart/prod.yaml": "a: 2",
 	})
 	c.run("check plain chart -f chart/staging.yaml --write-baseline").shows(t, 0, "accepts 2 findings")

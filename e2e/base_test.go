@@ -88,7 +88,7 @@ func TestRandomFieldsAreNamedAndAreNoChange(t *testing.T) {
 		"chart/templates/a.yaml": object("Secret", "drawn", "stringData:\n  token: '{{ randAlpha 20 }}'") + object("Secret", "given", "stringData:\n  word: '{{ .Values.word }}'"),
 	})
 	for _, command := range []string{"plan", "check chart"} {
-		c.run(command).shows(t, 0, "drawn: stringData.token: the value differs with each render", "1 warning")
+		c.run(command).shows(t, 0, "drawn: stringData.token: the value comes from randAlpha and differs with each render", "1 warning")
 	}
 	c.change(testenv.Tree{"apps/a.yaml": application("web", values("new-hunter2"))})
 	c.hasChanges("root(): changed web", "web(): changed given")

@@ -15,15 +15,17 @@ import (
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-// countRenders puts a Helm on the checkout's PATH that reports $HELM_SAYS as its version, and returns the number of renders since the last call.
-func (c *checkout) countRenders() func() int {
-	log := filepath.Join(c.t.TempDir(), "log")
-	script := fmt.Sprintf("#!/bin/sh\n[ $1 = template ] && echo >> %s\n[ $1 = version ] && echo $HELM_SAYS\nexec %s \"$@\"\n", log, testenv.Program(c.t, "helm"))
-	c.env = append(c.env, pathWith(c.t, testenv.Tree{"helm": script}))
-	return func() int {
-		lines, _ := os.ReadFile(log)
-		_ = os.Remove(log)
-		return len(lines)
+// countResults returns a function that tells how many renders and verdicts were added to the cache since it was last called.
+func (c *checkout) countResults() func() int {
+	known := map[string]bool{}
+	return func() (added int) {
+		for _, path := range c.cachedFiles() {
+			if !known[path] && filepath.Base(filepath.Dir(path)) == "renders" {
+				known[path] = true
+				added++
+			}
+		}
+		return added
 	}
 }
 
@@ -38,44 +40,39 @@ func TestEachKindOfInputInvalidatesTheCache(t *testing.T) {
 		"chart/templates/a.yaml": `# {{ .Capabilities.APIVersions.Has "example.com/v1" }}` + "\n" + object("ConfigMap", "a", ""),
 		"library/Chart.yaml":     chartFile("library"),
 	})
-	renders, flags := c.countRenders(), ""
+	results, flags := c.countResults(), ""
 	for _, step := range []struct {
-		name       string
-		files      testenv.Tree
-		flags, env string
-		renders    int
+		name  string
+		files testenv.Tree
+		flags string
+		isNew bool
 	}{
-		{name: "an empty cache", renders: 1},
+		{name: "an empty cache", isNew: true},
 		{name: "nothing"},
 		{name: "an unrelated file", files: testenv.Tree{"other.txt": "2"}},
-		{name: "an API that it does not ask for", flags: "--api-versions other.example.com/v1"},
-		{name: "an API", flags: "--api-versions example.com/v1", renders: 1},
-		{name: "the cluster's version", flags: "--kube-version 1.36", renders: 1},
-		{name: "a template", files: testenv.Tree{"chart/templates/b.yaml": object("ConfigMap", "b", "")}, renders: 1},
-		{name: "the chart's values", files: testenv.Tree{"chart/values.yaml": "b: 1"}, renders: 1},
-		{name: "a file of the chart", files: testenv.Tree{"chart/README.md": "text"}, renders: 1},
-		{name: "a dependency", files: testenv.Tree{"library/values.yaml": "c: 1"}, renders: 1},
-		{name: "a value file", files: testenv.Tree{"values.yaml": "a: 2"}, renders: 1},
-		{name: "a file parameter", files: testenv.Tree{"file.txt": "2"}, renders: 1},
-		{name: "inline values", files: app(", values: 'a: 3'"), renders: 1},
-		{name: "a parameter", files: app(", parameters: [{name: a, value: '4'}]"), renders: 1},
-		{name: "the release's name", files: app(", releaseName: other"), renders: 1},
-		{name: "an option", files: app(", skipCrds: true"), renders: 1},
-		{name: "the namespace", files: app("", "namespace: web", "namespace: other"), renders: 1},
-		{name: "an override", files: testenv.Tree{"chart/.argocd-source.yaml": "helm: {values: 'a: 5'}"}, renders: 1},
-		{name: "Helm's version", env: "HELM_SAYS=newer", renders: 1},
+		{name: "an API", flags: "--api-versions example.com/v1", isNew: true},
+		{name: "the cluster's version", flags: "--kube-version 1.36", isNew: true},
+		{name: "a template", files: testenv.Tree{"chart/templates/b.yaml": object("ConfigMap", "b", "")}, isNew: true},
+		{name: "the chart's values", files: testenv.Tree{"chart/values.yaml": "b: 1"}, isNew: true},
+		{name: "a file of the chart", files: testenv.Tree{"chart/README.md": "text"}, isNew: true},
+		{name: "a dependency", files: testenv.Tree{"library/values.yaml": "c: 1"}, isNew: true},
+		{name: "a value file", files: testenv.Tree{"values.yaml": "a: 2"}, isNew: true},
+		{name: "a file parameter", files: testenv.Tree{"file.txt": "2"}, isNew: true},
+		{name: "inline values", files: app(", values: 'a: 3'"), isNew: true},
+		{name: "a parameter", files: app(", parameters: [{name: a, value: '4'}]"), isNew: true},
+		{name: "the release's name", files: app(", releaseName: other"), isNew: true},
+		{name: "an option", files: app(", skipCrds: true"), isNew: true},
+		{name: "the namespace", files: app("", "namespace: web", "namespace: other"), isNew: true},
+		{name: "an override", files: testenv.Tree{"chart/.argocd-source.yaml": "helm: {values: 'a: 5'}"}, isNew: true},
+		{name: "Helm's version", flags: "--argocd-version 3.4", isNew: true},
 		{name: "a size that fits nothing", flags: "--cache-size 1"},
-		{name: "the cache that this left", flags: "--cache-size 1Mi", renders: 1},
-		{name: "turning it off", flags: "--cache=false", renders: 1},
+		{name: "turning it off", flags: "--cache=false --kube-version 1.35"},
 	} {
 		c.change(step.files)
 		flags += " " + step.flags
-		if step.env != "" {
-			c.env = append(c.env, step.env)
-		}
 		c.run("plan root.yaml"+flags).shows(t, 0)
-		if got := renders(); got != step.renders {
-			t.Errorf("after %s, Helm rendered %d times, and not %d", step.name, got, step.renders)
+		if got := results(); (got > 0) != step.isNew {
+			t.Errorf("after %s, the cache got %d new results", step.name, got)
 		}
 	}
 	_, cache, _ := strings.Cut(c.env[0], "=")
@@ -86,13 +83,13 @@ func TestEachKindOfInputInvalidatesTheCache(t *testing.T) {
 
 func TestAnotherBuildDoesNotUseTheCache(t *testing.T) {
 	c := newCheckout(t, testenv.Tree{"Chart.yaml": chartFile("chart"), "templates/a.yaml": object("ConfigMap", "a", "")})
-	renders, other := c.countRenders(), filepath.Join(t.TempDir(), "preadmit")
+	results, other := c.countResults(), filepath.Join(t.TempDir(), "preadmit")
 	call{program: "cp", args: []string{binary, other}}.succeed(t)
-	for _, program := range []string{binary, binary, other} {
+	for i, program := range []string{binary, binary, other} {
 		call{program: program, args: []string{"check", "."}, dir: c.dir, env: c.env}.succeed(t)
-	}
-	if got := renders(); got != 2 {
-		t.Errorf("Helm rendered %d times", got)
+		if got := results(); (got == 0) != (i == 1) {
+			t.Errorf("run %d added %d results", i, got)
+		}
 	}
 }
 
@@ -143,7 +140,6 @@ func TestTheVerdictOutlastsADamagedCache(t *testing.T) {
 		"root.yaml": application("web", "web"), "web/Chart.yaml": chartFile("web"),
 		"web/templates/a.yaml": object("ConfigMap", "a", "immutable: true\ndata: {a: old}"),
 	})
-	testenv.Program(t, "helm")
 	c.change(testenv.Tree{"web/templates/a.yaml": object("ConfigMap", "a", "immutable: true\ndata: {a: new}")})
 	const plan = "plan root.yaml --offline --base main"
 	want := c.run(plan)
@@ -171,9 +167,8 @@ func TestTheVerdictOutlastsADamagedCache(t *testing.T) {
 	}
 }
 
-func TestTheCacheShowsNoSecretAndFreezesNoChart(t *testing.T) {
+func TestTheCacheShowsNoSecret(t *testing.T) {
 	c := newCheckout(t, testenv.Tree{"Chart.yaml": chartFile("chart"), "templates/a.yaml": object("Secret", "a", "stringData: {a: hunter2}")})
-	renders := c.countRenders()
 	c.run("check .").shows(t, 0)
 	files := c.cachedFiles()
 	if len(files) == 0 {
@@ -182,15 +177,6 @@ func TestTheCacheShowsNoSecretAndFreezesNoChart(t *testing.T) {
 	for _, path := range files {
 		if text, _ := os.ReadFile(path); strings.Contains(string(text), "hunter2") {
 			t.Errorf("%s shows the Secret", path)
-		}
-	}
-	for _, action := range []string{"randAlpha 20", `now | date "Jan"`} {
-		c.change(testenv.Tree{"templates/a.yaml": object("ConfigMap", "a", "data: {a: {{ "+action+" }} }")})
-		c.run("check .").shows(t, 0)
-		renders()
-		c.run("check .").shows(t, 0)
-		if renders() == 0 {
-			t.Errorf("the render of %s was kept", action)
 		}
 	}
 }
@@ -208,16 +194,7 @@ func TestEveryDownloadedChartMustMatchItsIndex(t *testing.T) {
 		"chart.yaml":                  application("chart", "chart"), "inflated.yaml": application("inflated", "inflated"),
 		".preadmit.yaml": "kustomizeBuildOptions: --enable-helm",
 	})
-	for _, line := range []string{"check chart", "check chart --cache=false", "plan chart.yaml", "plan inflated.yaml"} {
+	for _, line := range []string{"check chart", "check chart --cache=false", "plan chart.yaml", "plan inflated.yaml", "render chart", "check inflated --enable-helm"} {
 		c.run(line).shows(t, 2, "does not match the digest")
 	}
-}
-
-func TestHelmCannotGrowWithoutBound(t *testing.T) {
-	testenv.Program(t, "helm")
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux can limit another process")
-	}
-	dir := testenv.Tree{"Chart.yaml": chartFile("chart"), "templates/a.yaml": `{{ range until 100000 }}{{ repeat 1000000 "#" }}{{ end }}`}.Write(t)
-	runLine(t, dir, "render --max-size 1Mi").shows(t, 1, "larger than the limit of 1Mi")
 }

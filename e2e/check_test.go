@@ -134,7 +134,7 @@ func TestAChangedFileStandsForItsApp(t *testing.T) {
 	runLine(t, dir, "check chart/values-prod.yaml").
 		shows(t, 1, "chart/templates/service.yaml:9: error: Service portless: spec.type:", "(in chart with chart/values-prod.yaml)")
 	call{dir: dir, args: []string{"check", "chart", "plain/service.yaml"}, env: []string{"PATH="}}.run(t).
-		shows(t, 2, "helm", "spec.ports: Required value")
+		shows(t, 1, "3 objects in 2 apps", "spec.ports: Required value")
 }
 
 func TestEachAppHasItsOwnSettings(t *testing.T) {

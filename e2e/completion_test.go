@@ -63,7 +63,7 @@ func TestWhatCompletes(t *testing.T) {
 		"pl":                                     "plan " + noPaths,
 		"--on-e":                                 "--on-error " + noPaths,
 		"plan --offl":                            "--offline " + noPaths,
-		"check --offl":                           noPaths,
+		"snapshot --offl":                        noPaths,
 		"check --only a --onl":                   "--only " + noPaths,
 		"check --color=":                         "auto always never " + noPaths,
 		"check --on-error wrong --apply ":        "client server " + noPaths,

@@ -47,7 +47,8 @@ func ExampleApps(ctx context.Context, e rule.Example) (apps []deploy.App, base *
 		app.Unstable = manifest.CompareRenders(ctx, own.Data, old.Data)
 		return []deploy.App{app}, base, nil
 	case e.Scene == sceneValues:
-		app, err := valuesExample(e)
+		app.Role = deploy.Values
+		app.UnreadValues, err = unreadIn(e)
 		return []deploy.App{app}, base, err
 	case e.Scene == "" && e.Old == nil:
 		return []deploy.App{app}, base, nil

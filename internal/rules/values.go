@@ -17,13 +17,14 @@ func ValuesApp(release string, unread []deploy.UnreadValue, settings config.Conf
 	return deploy.App{Role: deploy.Values, UnreadValues: unread, Settings: settings, Sources: []manifest.Source{{Data: manifest.YAML(object)}}}
 }
 
-// valuesExample takes the example for values, and its second file for the only template of a chart.
-func valuesExample(e rule.Example) (deploy.App, error) {
-	values, err := manifest.ReadMap(manifest.Source{Data: e.Text})
+// unreadIn takes the example's field values for what a chart is given, and its second file for the chart's only template.
+func unreadIn(e rule.Example) ([]deploy.UnreadValue, error) {
+	example, err := manifest.ReadMap(manifest.Source{Data: e.Text})
 	if err != nil {
-		return deploy.App{}, err
+		return nil, err
 	}
+	values := example.Get("values").Map()
 	web := &chart.Chart{Metadata: &chart.Metadata{Name: "web"}, Templates: []*common.File{{Name: "templates/web.yaml", Data: e.Old}}}
-	reads, _ := usage.Of(web, values.Value())
-	return ValuesApp(web.Name(), reads.Judge(values.Value(), "").Unread, e.Settings), nil
+	reads, _ := usage.Of(web, values)
+	return reads.Judge(values, "").Unread, nil
 }

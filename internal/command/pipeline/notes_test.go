@@ -50,12 +50,6 @@ func TestWhatTheClusterDoesNotShowIsSaid(t *testing.T) {
 	}
 }
 
-func TestASecondRenderIsMadeOnlyIfARuleReadsIt(t *testing.T) {
-	if !pipeline.NeedsSecondRender(config.Config{}) || pipeline.NeedsSecondRender(config.Config{Disable: []string{"argocd/*"}}) {
-		t.Error("a second render must follow argocd/unstable-render")
-	}
-}
-
 func TestKubectlDeploysOnlyWhereNothingPointsToArgoCD(t *testing.T) {
 	const plain, hook = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", "\n# helm.sh/hook"
 	byHand := config.Config{Apply: config.ServerSide}

@@ -21,7 +21,6 @@ func follow(t *testing.T, files testenv.Tree) map[string]*Deployment {
 	t.Helper()
 	options := Options{
 		Store: Checkout(t, files), Clusters: &state.Cache{},
-		RendersTwice: func(config.Config) bool { return false },
 		Plugin: func(context.Context, deploy.App) []*manifest.Stream {
 			t.Error("no app uses the plugin")
 			return nil

@@ -103,7 +103,7 @@ func TestALockPinsTheDownloadsWhileItIsInSync(t *testing.T) {
 		wantAll(t, rendered(t, "app", options), "from-db")
 
 		rewrite(t, "db/Chart.yaml", strings.Replace(chartNamed("db"), "1.0.0", "1.1.0", 1))
-		_ = refused(t, "app", options, "Chart.lock: helm dependency build")
+		_ = refused(t, "app", options, `Chart.lock: the dependency "db" has the version "1.1.0"`)
 
 		rewrite(t, "app/Chart.yaml", strings.Replace(chart, ">=1", ">=2", 1))
 		if err := refused(t, "app", options, "out of sync"); !isInputError(err) {
@@ -172,7 +172,7 @@ func TestDownloadsKeepToTheirLimits(t *testing.T) {
 		{"crds: ['https://localhost/large.yaml']", "", "https://localhost/large.yaml: the input is larger"},
 		{"resources: ['https://localhost/gone.yaml']", "", "cannot download https://localhost/gone.yaml"},
 		{"transformers: [a.yaml]", "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: p}\nPath: https://localhost/a.yaml", "is not downloaded"},
-		{"generators: [a.yaml]", generator, "is not downloaded"},
+		{"generators: [a.yaml]", generator, "cannot download the chart db"},
 		{"helmCharts: [{name: db, repo: 's3://bucket'}]", "", "no Helm plugin is run"},
 	} {
 		top := tree{

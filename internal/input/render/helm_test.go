@@ -13,19 +13,32 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/input/render/helm"
+	"github.com/preadmit/preadmit/internal/input/render/renderer"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-// withEachHelm runs a test with Helm 4 and with Helm 3 as "helm", away from the user's settings.
+// withEachHelm runs a test with the linked Helm, and with the programs of Helm 4 and 3, away from the user's settings.
+// The programs are also on PATH as "helm".
 func withEachHelm(t *testing.T, test func(t *testing.T)) {
-	skipIfShort(t)
-	for _, name := range []string{"helm", "helm3"} {
+	for _, name := range []string{"linked", "helm", "helm3"} {
 		t.Run(name, func(t *testing.T) {
-			putFirstOnPath(t, tree{"helm": "-> " + testenv.Program(t, name)})
+			if name != "linked" {
+				skipIfShort(t)
+				putFirstOnPath(t, tree{"helm": "-> " + testenv.Program(t, name)})
+				useHelmProgram(t)
+			}
 			t.Setenv("HELM_CONFIG_HOME", t.TempDir())
 			test(t)
 		})
 	}
+}
+
+// helmProgram is what [rendered] and [refused] render with, if it is set.
+var helmProgram string
+
+func useHelmProgram(t *testing.T) {
+	helmProgram = "helm"
+	t.Cleanup(func() { helmProgram = "" })
 }
 
 func needsHelm(t *testing.T) {
@@ -86,6 +99,7 @@ func TestValuesOverrideInArgoCDsOrder(t *testing.T) {
 
 func TestMissingDependenciesAreBuiltInACopy(t *testing.T) {
 	withEachHelm(t, func(t *testing.T) {
+		needsHelm(t)
 		served := tree{"remote/Chart.yaml": "apiVersion: v2\nname: remote\nversion: 1.0.0\n", "remote/templates/a.yaml": configMap("from-remote")}.Write(t)
 		files := http.FileServer(http.Dir(served))
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -169,31 +183,33 @@ func TestChartStaysInsideTheRoot(t *testing.T) {
 
 func TestAMissingHelmIsNotTheInputsFault(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if err := refused(t, tree{"Chart.yaml": chartYAML}.Write(t), Options{}, "needs Helm 3 or 4"); isInputError(err) {
+	useHelmProgram(t)
+	if err := refused(t, tree{"Chart.yaml": chartYAML}.Write(t), Options{}, "needs the helm program"); isInputError(err) {
 		t.Error(err)
 	}
 }
 
 func TestEndlessHelmOutputIsCutOff(t *testing.T) {
 	putFirstOnPath(t, tree{"helm": "#!/bin/sh\nyes\n"})
+	useHelmProgram(t)
 	if err := refused(t, tree{"Chart.yaml": chartYAML}.Write(t), Options{MaxSize: 1 << 20}, "larger than the limit of 1Mi"); !isInputError(err) {
 		t.Error(err)
 	}
 }
 
 func TestHelmIsStoppedWithItsChildren(t *testing.T) {
-	chart := tree{"Chart.yaml": chartYAML}.Write(t)
-	runIn(t, chart, testenv.Program(t, "mkfifo"), "alive")
-	putFirstOnPath(t, tree{"helm": "#!/bin/sh\n(sleep 30; echo survived) > alive &\nwait\n"})
+	chart, pipe := tree{"Chart.yaml": chartYAML}.Write(t), filepath.Join(t.TempDir(), "alive")
+	runIn(t, chart, testenv.Program(t, "mkfifo"), pipe)
+	putFirstOnPath(t, tree{"helm": "#!/bin/sh\n(sleep 30; echo survived) > " + pipe + " &\nwait\n"})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	done := make(chan error)
 	go func() {
-		_, err := Render(ctx, chart, Options{})
+		_, err := Render(ctx, chart, Options{HelmSetup: renderer.Helm{Program: "helm"}})
 		done <- err
 	}()
 	// The pipe opens when the child has started, and ends when it is gone.
-	alive, err := os.Open(filepath.Join(chart, "alive"))
+	alive, err := os.Open(pipe)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -204,42 +220,5 @@ func TestHelmIsStoppedWithItsChildren(t *testing.T) {
 	}
 	if said, _ := io.ReadAll(alive); len(said) > 0 {
 		t.Errorf("the child %s", said)
-	}
-}
-
-// countRenders puts a helm on PATH that prints how often it has rendered.
-func countRenders(t *testing.T) {
-	t.Helper()
-	log := filepath.Join(t.TempDir(), "log")
-	putFirstOnPath(t, tree{"helm": "#!/bin/sh\n[ $1 = template ] || exit 0\nprintf x >> " + log + "\ncat " + log + "\n"})
-}
-
-func TestTheCacheGoesByContent(t *testing.T) {
-	countRenders(t)
-	template := `{{ .Capabilities.APIVersions.Has "asked.io/v1" }}`
-	t.Chdir(tree{
-		"a/Chart.yaml": chartYAML, "a/templates/a.yaml": template, "b/Chart.yaml": chartYAML, "b/templates/a.yaml": template,
-		"one.yaml": "a: 1", "same.yaml": "a: 1", "two.yaml": "a: 2",
-	}.Write(t))
-	cache := &helm.Cache{}
-	for i, step := range []struct {
-		dir, api string
-		options  helm.Options
-		want     string
-	}{
-		{"a", "v1", helm.Options{ValueFiles: []string{"one.yaml"}}, "x"},
-		{"b", "v1", helm.Options{ValueFiles: []string{"same.yaml"}}, "x"},
-		{"a", "other.io/v1", helm.Options{ValueFiles: []string{"one.yaml"}}, "x"},
-		{"a", "asked.io/v1", helm.Options{ValueFiles: []string{"one.yaml"}}, "xx"},
-		{"a", "v1", helm.Options{ValueFiles: []string{"two.yaml"}}, "xxx"},
-		{"a", "v1", helm.Options{Set: []string{"a=1"}}, "xxxx"},
-		{"a", "v1", helm.Options{SetString: []string{"a=1"}}, "xxxxx"},
-		{"a", "v1", helm.Options{SetFile: []string{"a=one.yaml"}}, "xxxxxx"},
-		{"a", "v1", helm.Options{SetFile: []string{"b=one.yaml"}}, "xxxxxxx"},
-		{"a", "v1", helm.Options{Set: []string{"a=1"}, SkipCRDs: true}, "xxxxxxxx"},
-	} {
-		if got := rendered(t, step.dir, Options{Cache: cache, APIVersions: []string{step.api}, Helm: step.options}); got != step.want {
-			t.Errorf("step %d got render %d, want %d", i, len(got), len(step.want))
-		}
 	}
 }

@@ -194,7 +194,8 @@ func TestInflatedChartsKeepToTheLimits(t *testing.T) {
 		}
 	}
 	t.Setenv("PATH", t.TempDir())
-	if err := refused(t, chart.Write(t), Options{Kustomize: kustomize.Options{EnableHelm: true}}, "needs Helm 3 or 4"); isInputError(err) {
+	useHelmProgram(t)
+	if err := refused(t, chart.Write(t), Options{Kustomize: kustomize.Options{EnableHelm: true}}, "needs the helm program"); isInputError(err) {
 		t.Error(err)
 	}
 }

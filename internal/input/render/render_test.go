@@ -29,6 +29,7 @@ func configMap(name string) string {
 // rendered returns the text of a source that must render.
 func rendered(t *testing.T, path string, options Options) string {
 	t.Helper()
+	options.HelmSetup.Program = helmProgram
 	result, err := Render(t.Context(), path, options)
 	sources := result.Sources
 	if err != nil {
@@ -43,6 +44,7 @@ func rendered(t *testing.T, path string, options Options) string {
 // refused returns the error of a source that must not render.
 func refused(t *testing.T, path string, options Options, want string) error {
 	t.Helper()
+	options.HelmSetup.Program = helmProgram
 	result, err := Render(t.Context(), path, options)
 	sources := result.Sources
 	if err == nil || sources != nil || !strings.Contains(err.Error(), want) {
@@ -111,7 +113,6 @@ func TestAPanicBecomesAnError(t *testing.T) {
 }
 
 func TestPipesAndLoopsAreNamed(t *testing.T) {
-	needsHelm(t)
 	t.Chdir(tree{
 		"pipe/kustomization.yaml": "resources: [a.yaml]", "loop/kustomization.yaml": "resources: [a.yaml]", "loop/a.yaml": "-> a.yaml",
 		"plain/a.yaml": "-> a.yaml", "chart/Chart.yaml": chartYAML, "looped/Chart.yaml": chartYAML, "looped/a.yaml": "-> a.yaml",
@@ -119,7 +120,7 @@ func TestPipesAndLoopsAreNamed(t *testing.T) {
 	runIn(t, ".", testenv.Program(t, "mkfifo"), "pipe/a.yaml", "chart/a.yaml")
 	for path, want := range map[string]string{
 		"pipe": "pipe/a.yaml: this is not a regular file", "loop": "loop/a.yaml: the symlinks in this path form a loop",
-		"plain": "plain/a.yaml: the symlinks in this path form a loop", "chart": "a.yaml as it has file mode", "looped": "looped/a.yaml: ",
+		"plain": "plain/a.yaml: the symlinks in this path form a loop", "chart": "chart/a.yaml: this is not a regular file", "looped": "looped/a.yaml: ",
 	} {
 		if err := refused(t, path, Options{}, want); !isInputError(err) {
 			t.Error(err)

@@ -40,7 +40,7 @@ func (b *build) explain(err error) error {
 		message = helmRun.ReplaceAllString(message, "")
 		if _, redacted, found := strings.Cut(message, proxyPrefix); found {
 			redacted, _, _ = strings.Cut(redacted, "\n")
-			return paths.Errorf(dir, "helmCharts: %s", redact.Line(redacted))
+			return paths.Errorf(dir, "helmCharts: %s", redact.Line(strings.TrimPrefix(redacted, "helm template: ")))
 		}
 		message = helm.ErrorMessage(strings.Replace(message, "Error: ", "\nError: ", 1))
 		return paths.Errorf(dir, "helmCharts: %s", cmp.Or(message, "helm failed"))

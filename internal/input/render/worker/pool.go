@@ -12,8 +12,8 @@ import (
 
 // kind is what workers must have in common to stand in for each other.
 type kind struct {
-	program, name string
-	maxMemory     int64
+	program, name, dir string
+	maxMemory          int64
 }
 
 // process is a running worker, as its parent sees it.

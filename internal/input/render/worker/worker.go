@@ -80,7 +80,8 @@ func (t Task[Request, Result]) send(ctx context.Context, c call[Request]) (none 
 	if !ok {
 		return t.Run(c.Request)
 	}
-	p, err := take(kind{self, t.Name, c.MaxMemory})
+	dir, _ := os.Getwd() // A request may have relative paths, which fail anyway without it.
+	p, err := take(kind{self, t.Name, dir, c.MaxMemory})
 	if err != nil {
 		return none, err
 	}

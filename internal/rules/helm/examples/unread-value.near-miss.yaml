@@ -1,4 +1,8 @@
 # scene: values
-replicaCount: 3
-image: {tag: "1.4"}
-nodeSelector: {pool: web}
+apiVersion: preadmit.dev/v1
+kind: HelmValues
+metadata: {name: web}
+values:
+  replicaCount: 3
+  image: {tag: "1.4"}
+  nodeSelector: {pool: web}

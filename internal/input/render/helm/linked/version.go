@@ -24,7 +24,7 @@ type version struct {
 	installOrder []string
 	// coalesce merges the given values with those of the chart and its subcharts. The releases treat a null differently.
 	coalesce func(*chart.Chart, map[string]any) (common.Values, error)
-	// split cuts a template's output into documents. Helm 3 trims their ends, which matters to a block scalar there.
+	// split cuts a template's output into documents. Helm 3 trims the end of the last one too, which matters to a block scalar there.
 	split func(string) map[string]string
 }
 

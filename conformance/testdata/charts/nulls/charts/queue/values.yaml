@@ -1,0 +1,1 @@
+ports: {amqp: 5672, admin: null}
