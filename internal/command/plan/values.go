@@ -13,11 +13,12 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// sharedKey is a key in a text that several apps may get their values from: a file, an ApplicationSet or a template of Applications.
+// sharedKey is a key in a text that several apps may get their values from: a file, an ApplicationSet or a chart of Applications.
 type sharedKey struct {
-	file, template string
-	set            *manifest.Object
-	key            string
+	file  string
+	set   *manifest.Object
+	chart *argocd.App
+	key   string
 }
 
 func sharedKeyOf(a *app, given helm.GivenValues, key string) sharedKey {
@@ -27,25 +28,48 @@ func sharedKeyOf(a *app, given helm.GivenValues, key string) sharedKey {
 	case a.IsGenerated() || a.Object.Template() == "":
 		return sharedKey{set: a.Object, key: key}
 	}
-	return sharedKey{template: a.Object.Template(), key: key}
+	return sharedKey{chart: a.Owner, key: key}
 }
 
-// judgeValues warns of the values that no chart reads. A key that many apps are given is of use if one of them reads it.
+// keyUses counts the apps that are given each key.
+type keyUses map[sharedKey]struct{ read, unread int }
+
+func (uses keyUses) add(a *app, given helm.GivenValues) {
+	for _, key := range given.Read {
+		at := sharedKeyOf(a, given, key)
+		use := uses[at]
+		use.read++
+		uses[at] = use
+	}
+	for _, unread := range given.Unread {
+		at := sharedKeyOf(a, given, unread.Key.String())
+		use := uses[at]
+		use.unread++
+		uses[at] = use
+	}
+}
+
+// isMistake is false for a key that another app reads. A chart of Applications often hands all its settings to each
+// of them, and may read those itself, so a key that it gives to several is no mistake either.
+func (uses keyUses) isMistake(a *app, given helm.GivenValues, unread deploy.UnreadValue) bool {
+	at := sharedKeyOf(a, given, unread.Key.String())
+	isHandedToAll := at.chart != nil && uses[at].unread > 1
+	return uses[at].read == 0 && !isHandedToAll
+}
+
+// judgeValues warns of the values that no chart reads.
 func (j *judged) judgeValues(ctx context.Context) error {
-	all := slices.Concat(j.roots, j.apps)
-	isRead := map[sharedKey]bool{}
+	all, uses := slices.Concat(j.roots, j.apps), keyUses{}
 	for _, a := range all {
 		for _, s := range a.Sources {
 			for _, given := range s.Values {
-				for _, key := range given.Read {
-					isRead[sharedKeyOf(a, given, key)] = true
-				}
+				uses.add(a, given)
 			}
 		}
 	}
 	for _, a := range all {
 		for _, s := range a.Sources {
-			described, err := check.JudgeValues(ctx, j.pipeline, &s.Source, j.unreadValues(ctx, a, s, isRead))
+			described, err := check.JudgeValues(ctx, j.pipeline, &s.Source, j.unreadValues(ctx, a, s, uses))
 			if err != nil {
 				return err
 			}
@@ -55,10 +79,10 @@ func (j *judged) judgeValues(ctx context.Context) error {
 	return nil
 }
 
-func (j *judged) unreadValues(ctx context.Context, a *app, s *argocd.Source, isRead map[sharedKey]bool) (found []deploy.UnreadValue) {
+func (j *judged) unreadValues(ctx context.Context, a *app, s *argocd.Source, uses keyUses) (found []deploy.UnreadValue) {
 	for _, given := range s.Values {
 		for _, unread := range given.Unread {
-			if !isRead[sharedKeyOf(a, given, unread.Key.String())] {
+			if uses.isMistake(a, given, unread) {
 				unread.Position = j.placeOfValue(ctx, a, s, given, unread)
 				found = append(found, unread)
 			}

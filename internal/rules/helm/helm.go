@@ -20,7 +20,8 @@ var unreadValue = &rule.Rule{
 	Summary: "In check and plan, a key in the values, parameters or value files should be one that the chart reads.",
 	Reason: "Helm takes any key, so one that no template reads does nothing, and the chart's default is deployed. A key that is read " +
 		"only behind a switch that is off counts as read. So do the keys of a map that the chart passes on whole, a key that holds a " +
-		"YAML anchor, and one that another app gets from the same place and reads.",
+		"YAML anchor, and one that another app gets from the same place and reads. An empty value, and one that repeats the chart's " +
+		"default, asks for nothing.",
 	Upstream: "Helm 3.19 and 4.2",
 	Link:     "https://helm.sh/docs/chart_template_guide/values_files/",
 	WayOut:   "Compare the key with the values.yaml of this version of the chart, and correct or remove it.",

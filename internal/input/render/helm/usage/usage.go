@@ -51,7 +51,10 @@ func (p *place) at(dotted string) *place {
 func (p *place) coversAll() bool { return p.isWhole || len(p.children) == 0 }
 
 // Reads is what a chart can read of its values.
-type Reads struct{ top *place }
+type Reads struct {
+	top      *place
+	defaults map[string]any
+}
 
 // scope is a chart or a subchart, as its templates see it.
 type scope struct {
@@ -88,7 +91,7 @@ func Of(c *chart.Chart, given map[string]any) (reads Reads, isKnown bool) {
 			w.run(tree, s, value{{context: s}})
 		}
 	}
-	return Reads{top}, w.budget > 0
+	return Reads{top, c.Values}, w.budget > 0
 }
 
 // scopesOf returns a chart's scope, and then those of its subcharts. They all share the global values.

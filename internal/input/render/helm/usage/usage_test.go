@@ -70,11 +70,14 @@ func TestWhichKeysAreNamed(t *testing.T) {
 	app := newChart("app", "{{ .Values.replicaCount }} {{ .Values.image.tag }} {{ tpl .Values.note . }}")
 	app.Metadata.Dependencies = []*chart.Dependency{{Name: "db", Alias: "main", Condition: "main.enabled", Tags: []string{"data"}}}
 	app.AddDependency(db)
+	app.Values = map[string]any{"old": "same", "main": map[string]any{"old": "same"}}
 	for values, want := range map[string]string{
 		"replicaCont: 1":                  "replicaCont>replicaCount",
 		"image.tag: 1":                    "[image.tag]>image.tag",
 		"app: {replicaCount: 1}":          "app>replicaCount",
 		"image: {replicaCount: 1}":        "image.replicaCount>replicaCount",
+		"{old: same, main: {old: same}}":  "main.old",
+		"old: other":                      "old",
 		"tag: 1":                          "tag>image.tag",
 		"storage: {size: 1}":              "storage>main.storage",
 		"db: {storage: {size: 1}}":        "db",
@@ -84,7 +87,7 @@ func TestWhichKeysAreNamed(t *testing.T) {
 		"tags: {data: true}":                  "",
 		"{note: '{{ .Values.own }}', own: 1}": "",
 		"{shared: &a {tag: 1}, image: *a}":    "",
-		"gone: null":                          "",
+		"{gone: null, none: {list: []}}":      "",
 	} {
 		if got := unread(t, app, values); got != want {
 			t.Errorf("%s gives %q, not %q", values, got, want)

@@ -2,6 +2,7 @@ package usage
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -50,6 +51,7 @@ func (l level) has(key string) bool { return slices.Contains(l.names(), key) }
 // Judge takes values, and the YAML that they were read from if there is any.
 func (r Reads) Judge(values map[string]any, text string) (verdict Verdict) {
 	verdict.judge(manifest.Field{Value: values, Exists: true}, []level{{r.top}})
+	verdict.Unread = slices.DeleteFunc(verdict.Unread, func(u deploy.UnreadValue) bool { return r.asksForNothing(u.Key, values) })
 	var document yaml.Node
 	if len(verdict.Unread) == 0 || yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 {
 		return verdict
@@ -66,6 +68,26 @@ func (r Reads) Judge(values map[string]any, text string) (verdict Verdict) {
 	return verdict
 }
 
+// asksForNothing is true of a value that is empty, or that only repeats the chart's default, as a copy of its values.yaml does.
+// What a chart sets for a subchart is no such default.
+func (r Reads) asksForNothing(key manifest.Path, values map[string]any) bool {
+	given, _ := key.In(values)
+	own, _ := key.In(r.defaults)
+	top := r.top.children[key[0].Key]
+	isForSubchart := top != nil && top.isChart
+	return isEmpty(given) || (reflect.DeepEqual(given, own) && !isForSubchart)
+}
+
+func isEmpty(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), func(inner any) bool { return !isEmpty(inner) })
+	case []any:
+		return len(value) == 0
+	}
+	return value == nil || value == ""
+}
+
 // judge takes the levels from the top of the values down to the given map.
 func (v *Verdict) judge(given manifest.Field, levels []level) {
 	here := levels[len(levels)-1]
@@ -79,9 +101,8 @@ func (v *Verdict) judge(given manifest.Field, levels []level) {
 			continue
 		}
 		likely := likelyKey(entry, levels)
-		// Global values are for whichever chart wants them, and a null sets nothing.
-		isOffered := likely == nil && slices.Contains(entry.Path, manifest.Step{Key: globalKey})
-		if entry.IsSet() && !isOffered {
+		// Global values are for whichever chart wants them.
+		if likely != nil || !slices.Contains(entry.Path, manifest.Step{Key: globalKey}) {
 			v.Unread = append(v.Unread, deploy.UnreadValue{Key: entry.Path, Likely: likely})
 		}
 	}
