@@ -94,4 +94,4 @@ var chartPhrases = []phrase{
 
 const chartWording = `library charts are not installable|Chart\.yaml file is missing|has no value|error parsing index|` +
 	`invalid release name|no cached repo(?:sitory)?|could not find protocol handler|invalid chart URL format|improper constraint|` +
-	`does not appear to be a gzipped archive|larger than the maximum|error evaluating symlink`
+	`unsupported chart version|does not appear to be a gzipped archive|larger than the maximum|error evaluating symlink`

@@ -1,9 +1,6 @@
 package rules
 
 import (
-	"helm.sh/helm/v4/pkg/chart/common"
-	chart "helm.sh/helm/v4/pkg/chart/v2"
-
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
@@ -24,7 +21,6 @@ func unreadIn(e rule.Example) ([]deploy.UnreadValue, error) {
 		return nil, err
 	}
 	values := example.Get("values").Map()
-	web := &chart.Chart{Metadata: &chart.Metadata{Name: "web"}, Templates: []*common.File{{Name: "templates/web.yaml", Data: e.Old}}}
-	reads, _ := usage.Of(web, values)
+	reads, _ := usage.Of(&usage.Chart{Templates: map[string]string{"templates/web.yaml": string(e.Old)}}, values)
 	return reads.Judge(values, "").Unread, nil
 }

@@ -49,5 +49,11 @@ func (j *judged) addSecretsTo(secrets *redact.Secrets) {
 		if a.result != nil {
 			secrets.Join(a.result.Secrets())
 		}
+		// A diff shows the fixed form of a value that is partly drawn, also where that is a copy of a Secret's.
+		for _, o := range secretsOf(a) {
+			if len(a.Rendered.Unstable[o.Ref()]) > 0 {
+				secrets.Add(redact.Object{Value: owned{a, o}.comparableValue(), IsSecret: true}, func(redact.Path) string { return "" })
+			}
+		}
 	}
 }

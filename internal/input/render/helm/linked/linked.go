@@ -190,6 +190,9 @@ func (r *release) prepare(values map[string]any) error {
 	if err := chartutil.ValidateReleaseName(r.ReleaseName); err != nil {
 		return fmt.Errorf("release name %q: %w", r.ReleaseName, err)
 	}
+	if api := r.chart.Metadata.APIVersion; !r.IsVersion3 && api != chart.APIVersionV1 && api != chart.APIVersionV2 {
+		return errors.New("unsupported chart version")
+	}
 	if err := chartutil.ProcessDependencies(r.chart, values); err != nil {
 		return err
 	}

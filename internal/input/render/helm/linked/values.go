@@ -1,10 +1,11 @@
 package linked
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
+	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
@@ -47,7 +48,7 @@ func (v Values) over(below map[string]any) (map[string]any, error) {
 	var err error
 	switch v.Flag {
 	case ValueFile:
-		own, err := loader.LoadValues(bytes.NewReader([]byte(v.Text)))
+		own, err := loader.LoadValues(strings.NewReader(v.Text))
 		if err != nil {
 			return nil, fmt.Errorf("failed to parse %s: %w", cmp.Or(v.Name, "-"), err)
 		}
@@ -70,7 +71,7 @@ func judgeValues(c *chart.Chart, all []Values, merged map[string]any) []usage.Ve
 	if len(merged) == 0 {
 		return nil
 	}
-	reads, isKnown := usage.Of(c, merged)
+	reads, isKnown := usage.Of(outlineOf(c), merged)
 	if !isKnown {
 		return nil
 	}
@@ -84,4 +85,41 @@ func judgeValues(c *chart.Chart, all []Values, merged map[string]any) []usage.Ve
 		verdicts[i] = reads.Judge(own, text)
 	}
 	return verdicts
+}
+
+func outlineOf(c *chart.Chart) *usage.Chart {
+	outline := &usage.Chart{
+		Name: c.Name(), Templates: textsOf(c.Templates), Files: textsOf(c.Files), Values: c.Values, Subcharts: map[string]*usage.Chart{},
+	}
+	for _, subchart := range c.Dependencies() {
+		for _, key := range keysOf(subchart, c.Metadata.Dependencies) {
+			outline.Subcharts[key] = outlineOf(subchart)
+		}
+	}
+	for _, d := range c.Metadata.Dependencies {
+		outline.Conditions = append(outline.Conditions, strings.Split(d.Condition, ",")...)
+		outline.Tags = append(outline.Tags, d.Tags...)
+	}
+	return outline
+}
+
+func textsOf(files []*common.File) map[string]string {
+	texts := map[string]string{}
+	for _, file := range files {
+		texts[file.Name] = string(file.Data)
+	}
+	return texts
+}
+
+// keysOf returns the keys under which a subchart gets its values.
+func keysOf(subchart *chart.Chart, listed []*chart.Dependency) (keys []string) {
+	for _, d := range listed {
+		if d.Name == subchart.Name() {
+			keys = append(keys, cmp.Or(d.Alias, d.Name))
+		}
+	}
+	if keys == nil {
+		return []string{subchart.Name()}
+	}
+	return keys
 }

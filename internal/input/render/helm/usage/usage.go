@@ -5,15 +5,24 @@
 package usage
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 	"text/template/parse"
-
-	chart "helm.sh/helm/v4/pkg/chart/v2"
 )
+
+// Chart is as much of a chart as tells what it reads.
+type Chart struct {
+	Name string
+	// Templates and Files are texts by their paths.
+	Templates, Files map[string]string
+	Values           map[string]any
+	// Subcharts are by the key of their values, which is an alias or a name.
+	Subcharts map[string]*Chart
+	// Conditions and Tags are those of its dependencies, which Helm itself reads.
+	Conditions, Tags []string
+}
 
 // anyKey stands for a key that is computed, or for each key of a map that is looped over.
 const anyKey = "\x00"
@@ -58,14 +67,14 @@ type Reads struct {
 
 // scope is a chart or a subchart, as its templates see it.
 type scope struct {
-	chart     *chart.Chart
+	chart     *Chart
 	values    *place
 	subcharts map[string]*scope
 }
 
 // Of returns what a chart can read, with every subchart turned on. The given values count since tpl may run their texts.
 // isKnown is false for a chart that does not parse, or is too involved to follow.
-func Of(c *chart.Chart, given map[string]any) (reads Reads, isKnown bool) {
+func Of(c *Chart, given map[string]any) (reads Reads, isKnown bool) {
 	w := &walk{templates: map[string][]*parse.Tree{}, visited: map[visit]bool{}, budget: maxSteps}
 	top := &place{}
 	scopes := scopesOf(c, top, top.child(globalKey))
@@ -95,54 +104,37 @@ func Of(c *chart.Chart, given map[string]any) (reads Reads, isKnown bool) {
 }
 
 // scopesOf returns a chart's scope, and then those of its subcharts. They all share the global values.
-func scopesOf(c *chart.Chart, values, global *place) []*scope {
+func scopesOf(c *Chart, values, global *place) []*scope {
 	values.isChart = true
 	values.child(globalKey)
 	values.children[globalKey] = global
 	own := &scope{chart: c, values: values, subcharts: map[string]*scope{}}
 	all := []*scope{own}
-	for _, subchart := range c.Dependencies() {
-		for _, name := range namesOf(subchart, c.Metadata.Dependencies) {
-			below := scopesOf(subchart, values.child(name), global)
-			own.subcharts[name] = below[0]
-			all = append(all, below...)
-		}
+	for _, name := range slices.Sorted(maps.Keys(c.Subcharts)) {
+		below := scopesOf(c.Subcharts[name], values.child(name), global)
+		own.subcharts[name] = below[0]
+		all = append(all, below...)
 	}
 	return all
 }
 
-func namesOf(subchart *chart.Chart, listed []*chart.Dependency) (names []string) {
-	for _, d := range listed {
-		if d.Name == subchart.Name() {
-			names = append(names, cmp.Or(d.Alias, d.Name))
-		}
-	}
-	if names == nil {
-		return []string{subchart.Name()}
-	}
-	return names
-}
-
-// noteDependencies notes the values that Helm itself reads.
 func (s *scope) noteDependencies(top *place) {
-	for _, d := range s.chart.Metadata.Dependencies {
-		for condition := range strings.SplitSeq(d.Condition, ",") {
-			s.values.at(condition)
-		}
-		for _, tag := range d.Tags {
-			top.child("tags").child(tag)
-		}
+	for _, condition := range s.chart.Conditions {
+		s.values.at(condition)
+	}
+	for _, tag := range s.chart.Tags {
+		top.child("tags").child(tag)
 	}
 }
 
 // define adds a chart's templates, and returns the files that Helm renders.
-func (w *walk) define(c *chart.Chart) (rendered []*parse.Tree, parses bool) {
-	for _, file := range c.Templates {
-		tree, err := w.parse(path.Join(c.Name(), file.Name), string(file.Data))
+func (w *walk) define(c *Chart) (rendered []*parse.Tree, parses bool) {
+	for _, name := range slices.Sorted(maps.Keys(c.Templates)) {
+		tree, err := w.parse(path.Join(c.Name, name), c.Templates[name])
 		if err != nil {
 			return nil, false
 		}
-		if !strings.HasPrefix(path.Base(file.Name), "_") {
+		if !strings.HasPrefix(path.Base(name), "_") {
 			rendered = append(rendered, tree)
 		}
 	}
@@ -167,11 +159,11 @@ func (w *walk) parse(name, text string) (*parse.Tree, error) {
 }
 
 // textsForTpl returns those of a chart's own values and files that may be templates.
-func textsForTpl(c *chart.Chart) []string {
+func textsForTpl(c *Chart) []string {
 	texts := templateTexts(c.Values)
-	for _, file := range c.Files {
-		if !strings.EqualFold(path.Ext(file.Name), ".md") {
-			texts = append(texts, templateTexts(string(file.Data))...)
+	for name, text := range c.Files {
+		if !strings.EqualFold(path.Ext(name), ".md") {
+			texts = append(texts, templateTexts(text)...)
 		}
 	}
 	return texts

@@ -4,17 +4,15 @@ import (
 	"strings"
 	"testing"
 
-	"helm.sh/helm/v4/pkg/chart/common"
-	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"sigs.k8s.io/yaml"
 )
 
-func newChart(name, template string) *chart.Chart {
-	return &chart.Chart{Metadata: &chart.Metadata{Name: name}, Templates: []*common.File{{Name: "templates/a.yaml", Data: []byte(template)}}}
+func newChart(name, template string) *Chart {
+	return &Chart{Name: name, Templates: map[string]string{"templates/a.yaml": template}}
 }
 
 // unread lists the keys, each with the likely one after a ">".
-func unread(t *testing.T, c *chart.Chart, text string) string {
+func unread(t *testing.T, c *Chart, text string) string {
 	t.Helper()
 	var values map[string]any
 	if err := yaml.Unmarshal([]byte(text), &values); err != nil {
@@ -68,8 +66,7 @@ func TestWhatATemplateReads(t *testing.T) {
 func TestWhichKeysAreNamed(t *testing.T) {
 	db := newChart("db", "{{ .Values.storage.size }} {{ .Values.global.region }}")
 	app := newChart("app", "{{ .Values.replicaCount }} {{ .Values.image.tag }} {{ tpl .Values.note . }}")
-	app.Metadata.Dependencies = []*chart.Dependency{{Name: "db", Alias: "main", Condition: "main.enabled", Tags: []string{"data"}}}
-	app.AddDependency(db)
+	app.Subcharts, app.Conditions, app.Tags = map[string]*Chart{"main": db}, []string{"main.enabled"}, []string{"data"}
 	app.Values = map[string]any{"old": "same", "main": map[string]any{"old": "same"}}
 	for values, want := range map[string]string{
 		"replicaCont: 1":                  "replicaCont>replicaCount",

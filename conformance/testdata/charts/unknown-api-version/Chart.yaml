@@ -1,0 +1,3 @@
+apiVersion: v9
+name: unknown-api-version
+version: 1.0.0
