@@ -47,7 +47,13 @@ func (t *trial) run() error {
 	cmd.Env = append(os.Environ(), t.env...)
 	cmd.Dir = t.dir
 	start := time.Now()
-	if err := cmd.Run(); err != nil {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	peakOfTree := watchMemory(cmd.Process.Pid)
+	err = cmd.Wait()
+	together := peakOfTree()
+	if err != nil {
 		return fmt.Errorf("%s on %s: %w\n%.2000s", t.tool, t.workload.name, err, stderr.String())
 	}
 	t.wall = append(t.wall, time.Since(start))
@@ -56,7 +62,7 @@ func (t *trial) run() error {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	t.peak = append(t.peak, peak)
+	t.peak = append(t.peak, max(peak, together))
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -78,17 +79,23 @@ func (b *bench) charts(folder string) error {
 		return err
 	}
 	added := filepath.Join(filepath.Dir(w.path), "apps", "app-0", "templates", "added-by-benchmark.yaml")
-	if err := writeFile(added, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: added}\n"); err != nil {
+	changeOneApp := func() error {
+		return writeFile(added, fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: added-%d}\n", time.Now().UnixNano()))
+	}
+	if err := changeOneApp(); err != nil {
 		return err
 	}
 	helm := &trial{tool: "helm template", command: []string{"sh", "-ec", eachChart}, workload: w, dir: filepath.Dir(w.path)}
 	cold := b.planOf(w, "plan, empty cache", true)
 	warm := b.planOf(w, "plan, second run", false)
 	base := b.planOf(w, "plan --base, empty cache", true, "--base", "HEAD")
-	if err := b.measure(b.rounds, helm, cold, warm, base); err != nil {
+	again := b.planOf(w, "plan --base, second run", false, "--base", "HEAD")
+	next := b.planOf(w, "plan --base, another change", false, "--base", "HEAD")
+	next.before = changeOneApp
+	if err := b.measure(b.rounds, helm, cold, warm, base, again, next); err != nil {
 		return err
 	}
-	for _, t := range []*trial{cold, warm, base} {
+	for _, t := range []*trial{cold, warm, base, again, next} {
 		b.ratio("CPU, "+w.name+": "+t.tool+" to helm template", median(t.cpu)/median(helm.cpu))
 	}
 	return nil

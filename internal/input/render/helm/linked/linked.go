@@ -82,10 +82,12 @@ type release struct {
 	chart        *chart.Chart
 	capabilities *common.Capabilities
 	cluster      cluster
+	// yamlOf has the results of toYaml, by the JSON of its argument.
+	yamlOf map[string]string
 }
 
 func (j Job) run() (Result, error) {
-	r := &release{Job: j, cluster: cluster{job: j}}
+	r := &release{Job: j, cluster: cluster{job: j}, yamlOf: map[string]string{}}
 	result, err := r.result()
 	switch {
 	case len(r.cluster.wanted) > 0:
@@ -196,6 +198,7 @@ func (r *release) prepare(values map[string]any) error {
 	if err := chartutil.ProcessDependencies(r.chart, values); err != nil {
 		return err
 	}
+	dropCopiesOfLibraries(r.chart, r.chart)
 	cluster := r.capabilities.KubeVersion
 	if wanted := r.chart.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, cluster.String()) {
 		return fmt.Errorf("chart requires kubeVersion: %s which is incompatible with Kubernetes %s", wanted, cluster.Version)
@@ -218,7 +221,7 @@ func (r *release) render(given map[string]any, standIns *standin.Set, checksSche
 	if r.UsesStandIns {
 		functions = standIns.Functions()
 	}
-	addShortcuts(functions)
+	r.addShortcuts(functions)
 	functions["lookup"] = r.cluster.lookup
 	for _, name := range r.version().lacks {
 		functions[name] = func(any) (string, error) { return "", fmt.Errorf("function %q not defined", name) }
