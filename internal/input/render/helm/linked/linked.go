@@ -1,6 +1,7 @@
 // Package linked does what "helm template" does, with Helm's libraries. It reads no file and asks no cluster: a [Job] has all that it needs.
 //
-// The engine is Helm 4's. To behave as Helm 3, it merges values and splits documents with Helm 3's code (version.go).
+// The engine is Helm 4's, since Helm 3's takes no other functions. To behave as Helm 3, it merges values and splits
+// documents with Helm 3's code (version.go), and makes .Chart a struct (chartstruct.go).
 package linked
 
 import (
@@ -226,7 +227,11 @@ func (r *release) render(given map[string]any, standIns *standin.Set, checksSche
 	for _, name := range r.version().lacks {
 		functions[name] = func(any) (string, error) { return "", fmt.Errorf("function %q not defined", name) }
 	}
-	files, err := engine.Engine{CustomTemplateFuncs: functions}.Render(r.chart, common.Values{
+	rendered := r.chart
+	if r.IsVersion3 {
+		rendered = addChartStructs(r.chart, functions)
+	}
+	files, err := engine.Engine{CustomTemplateFuncs: functions}.Render(rendered, common.Values{
 		"Values": values, "Capabilities": r.capabilities,
 		"Release": map[string]any{
 			"Name": r.ReleaseName, "Namespace": r.Namespace, "Service": "Helm", "Revision": 1, "IsInstall": true, "IsUpgrade": false,
