@@ -26,6 +26,6 @@ func TestARunawayChartFailsItsOwnAppAlone(t *testing.T) {
 	}
 	c := newCheckout(t, files)
 	c.run("plan root.yaml --max-size 1Mi").shows(t, 1, "the chart's templates needed more than 648 MiB of memory", "larger than the limit of 1Mi",
-		"error calling first", "nested reference name", "ConfigMap sound/a: immutable", "5 inputs could not be read or rendered")
+		"error calling first", "include each other without end", "ConfigMap sound/a: immutable", "5 inputs could not be read or rendered")
 	c.run("render memory --max-size 1Mi --helm "+testenv.Program(t, "helm")).shows(t, 1, "larger than the limit of 1Mi")
 }

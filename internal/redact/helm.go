@@ -21,6 +21,8 @@ const (
 var templatePhrases = []phrase{
 	// This is what the chart passes to "fail" or "required".
 	safe(`(?s)execution error at \([^\n)]*\): .*`),
+	// The cause comes after a thousand places.
+	{templatePlace + `(?s:.*)rendering template has a nested reference name(?s:.*)`, "$1: templates include each other without end", false},
 	// The text that tpl runs is a value, and so are the names in it.
 	{templatePlace + `<(tpl [\w.$|() ]+)>:\s+`, "$1: at <$2>: ", true},
 	{templatePlace + `<tpl (?s:.*?)>:\s+`, "$1: at <tpl …>: ", true},
