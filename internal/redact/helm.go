@@ -39,6 +39,7 @@ var templatePhrases = []phrase{
 	safe(`parse error (?:at|in) \([^\n)]*\): `),
 	safe(`function "\w+" not defined|undefined variable "\$\w*"|bad character U\+\w+ '.'|unexpected (?:"\W{1,2}"|<\w+>) in \w+|` +
 		`unclosed action started at \S+`),
+	{`U\+[0-9A-F]+$`, "an action has the character $0", false},
 	safe(`YAML parse error on [^\n:]+: `),
 }
 
