@@ -47,6 +47,8 @@ const (
 	Removed
 	// Values is one object that stands for the values that a chart is given.
 	Values
+	// Implied objects are applied by an Application's sync without being in its render, as the Namespace of CreateNamespace=true is.
+	Implied
 )
 
 // UnreadValue is a key that a chart is given, and that none of its templates reads.

@@ -55,6 +55,8 @@ type app struct {
 	failures []finding.Failure
 	// definition is the Application, with Argo CD's objections as its records.
 	definition *manifest.Object
+	// namespace is nil unless the sync itself applies one.
+	namespace *impliedNamespace
 	// values has the findings about what its charts are given.
 	values []report.Object
 }
@@ -92,7 +94,8 @@ func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool)
 	for i, a := range found {
 		members[i] = &pipeline.Member{App: r.toDeploy(a, editsAll), Cluster: a.Cluster.Server, Base: r.baseOf(a.Cluster.Server)}
 	}
-	digest, err := p.Together(ctx, members, r.setting())
+	implied := r.impliedNamespaces(p)
+	digest, err := p.Together(ctx, slices.Concat(implied.members(), members), r.setting())
 	if err != nil {
 		return nil, err
 	}
@@ -108,6 +111,7 @@ func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool)
 		revision: r, pipeline: p, digest: digest, roots: all[:len(r.Roots)], apps: all[len(r.Roots):],
 		copies: map[place][]owned{}, applied: map[string]*state.Revision{},
 	}
+	j.keepNamespaces(implied)
 	for _, a := range all {
 		j.addCopies(a)
 	}
@@ -154,7 +158,7 @@ func (j *judged) addCopies(a *app) {
 	for _, o := range a.objects() {
 		if at := a.placeOf(o); o.IsNamed() {
 			j.copies[at] = append(j.copies[at], owned{a, o})
-			applied.Add(o, at.namespace, o.IsRefused)
+			applied.AddFrom(a.result.App, o, at.namespace)
 		}
 	}
 }
@@ -172,7 +176,7 @@ func (j *judged) judgeDefinitions(ctx context.Context) error {
 		for _, a := range apps {
 			definitions.Sources = append(definitions.Sources, manifest.Source{Name: j.originName(a), Data: manifest.YAML(a.Application.Value)})
 		}
-		result, err := j.pipeline.Normalize(ctx, definitions)
+		result, err := j.pipeline.Over(j.baseOf(home)).Normalize(ctx, definitions)
 		if err != nil {
 			return err
 		}
