@@ -17,8 +17,6 @@ type Deployer interface {
 	// StatedStrategy is the strategy as far as the object and the settings state it. Edits may depend on nothing else,
 	// since a plugin sees nothing else. isLarge says that the object does not fit a client-side apply.
 	StatedStrategy(app *App, o *manifest.Object, isLarge bool) Strategy
-	// Namespace returns the manifest of a Namespace that the deployer itself applies for the app, or nil.
-	Namespace(app *App) map[string]any
 }
 
 // Schedule says whether and when a sync applies an object.
@@ -26,11 +24,17 @@ type Schedule struct {
 	// IsApplied is false for a test hook and the like.
 	IsApplied bool
 	IsHook    bool
+	// IsListed says that the deployer counts it among what the app should have. It may do so without ever applying it.
+	IsListed bool
+	// Stays says that the object is in the cluster after a sync that succeeds.
+	Stays bool
 	// Step is the first in which it is applied.
 	Step Step
 	// IsPartial says that the manifest may be only some fields of a live object.
 	// StatesPartial says that the object itself says so, and not only its app.
 	IsPartial, StatesPartial bool
+	// Terms is equal for two apps that send and compare a manifest in the same way.
+	Terms string
 }
 
 // Apply says how one object is sent to the cluster.
@@ -44,9 +48,12 @@ type Apply struct {
 	Fate  Fate
 	// IsExcluded says that the deployer is set to leave the object's kind alone.
 	IsExcluded bool
-	// Forces says that the deployer may delete the object to get it applied.
-	// RecreatesIfRefused says that it does so when the server refuses the update.
-	Forces, RecreatesIfRefused bool
+	// Forces says that the deployer is told to delete the object if that gets it applied.
+	Forces bool
+	// Recreation is set if the deployer answers a refused update by deleting the object and creating it anew.
+	Recreation *Recreation
+	// SkipsIfInSync says that the object is sent only if the diff shows a difference.
+	SkipsIfInSync bool
 	// ToleratesMissingKind says that the sync starts even if the cluster does not serve the kind yet.
 	ToleratesMissingKind bool
 
@@ -55,6 +62,30 @@ type Apply struct {
 	DiffStrategy Strategy
 	// Ignored are the fields that the diff leaves out. KeptLive are those for which a sync sends the live value.
 	Ignored, KeptLive Fields
+}
+
+// Recreation says why a refused update ends in a new object.
+type Recreation struct {
+	// Cause is a clause.
+	Cause string
+	// Doubt, if set, says as a clause when the sync fails instead.
+	Doubt string
+}
+
+// Rehearsal is how a sync goes for one object, apart from the server's refusals. The zero value says nothing.
+type Rehearsal struct {
+	// Obstacle is set if the deployer cannot compare or prepare the object, which stops the whole app.
+	Obstacle *Obstacle
+	// WasInSync says that the diff shows no difference before the sync.
+	WasInSync bool
+	// Drift has the fields that the diff shows after it.
+	Drift []manifest.Path
+}
+
+// Obstacle is a field that the deployer's own code fails on. The message quotes no secret.
+type Obstacle struct {
+	Path            manifest.Path
+	Message, WayOut string
 }
 
 // Fate is what a sync does with an object that the cluster has already.
@@ -75,11 +106,18 @@ type Diff uint8
 const (
 	// ClientDiff works the comparison out locally, so a default that the server adds can show as drift.
 	ClientDiff Diff = iota
+	// MergeDiff does so too, by merging as a server-side apply would.
+	MergeDiff
 	// ServerDiff asks the server what the object would become.
 	ServerDiff
 	// NoDiff never compares it.
 	NoDiff
 )
+
+// FailsOn reports whether the diff fails on a field that does not fit the schema.
+func (a Apply) FailsOn(misfit manifest.Path) bool {
+	return a.Diff == ServerDiff || (a.Diff == MergeDiff && !a.Ignored.MayCover(misfit))
+}
 
 // The phases of a sync.
 const (

@@ -30,3 +30,20 @@ func (a *App) ConfiguredStrategy() Strategy {
 	}
 	return UnknownStrategy
 }
+
+// DropNulls takes the keys with no value out of every map, as a client-side apply does to a new object.
+func DropNulls(value any) {
+	switch v := value.(type) {
+	case map[string]any:
+		for key, field := range v {
+			DropNulls(field)
+			if field == nil {
+				delete(v, key)
+			}
+		}
+	case []any:
+		for _, item := range v {
+			DropNulls(item)
+		}
+	}
+}

@@ -9,6 +9,8 @@ import (
 type Identity struct {
 	rule, kind, namespace, name, text string
 	severity                          Severity
+	// failsSync tells an old mistake from the same one under a way of applying that it stops.
+	failsSync bool
 }
 
 // The API server's own messages spell out list positions, so they cannot be left out where a record is made.
@@ -18,5 +20,5 @@ var movingParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // The message counts, so that an old finding at a field hides no new one.
 func (r Record) Identity() Identity {
 	text := movingParts().ReplaceAllString(r.Field+" "+r.Message, "")
-	return Identity{r.Rule, r.Object.Kind, r.Object.Namespace, r.Object.LastingName(), text, r.Severity}
+	return Identity{r.Rule, r.Object.Kind, r.Object.Namespace, r.Object.LastingName(), text, r.Severity, r.Has(FailsSync)}
 }

@@ -64,6 +64,10 @@ const (
 	QuotesValue
 	// NotEvaluated says that a webhook or policy whose answer is not known may yet refuse the object.
 	NotEvaluated
+	// FailsSync says that the sync fails for an error, or may fail for a warning.
+	FailsSync
+	// Drifts says that the app stays OutOfSync after a sync.
+	Drifts
 )
 
 // Has reports whether the record has a fact.

@@ -42,6 +42,8 @@ type Change struct {
 	Action Action
 	// Note says why, as a clause, where the action alone does not.
 	Note string
+	// Drifts says that the object has left its app, and keeps that OutOfSync until someone deletes it.
+	Drifts bool
 	// Before and After are the normalized object, with a Secret's values masked.
 	Before, After []byte
 }
@@ -157,5 +159,8 @@ func (r Report) writeChanges(text *strings.Builder, style Style) {
 	}
 	if len(r.changedApps()) > 0 {
 		text.WriteString("\n")
+	}
+	for _, f := range r.forecasts() {
+		text.WriteString(style.paint(f.Outcome.colour(), Plain(shorten(f.app+" "+f.String()))) + "\n")
 	}
 }

@@ -41,6 +41,7 @@ type jsonApp struct {
 	Environment string        `json:"environment,omitempty"`
 	Cluster     string        `json:"cluster,omitempty"`
 	Fate        Fate          `json:"fate,omitempty"`
+	Sync        *Forecast     `json:"sync,omitempty"`
 	Changes     []jsonChange  `json:"changes,omitempty"`
 }
 
@@ -126,7 +127,7 @@ type jsonObject struct {
 func JSON(w io.Writer, r Report) error {
 	document := jsonReport{Version: jsonVersion, PreadmitVersion: r.Version, Summary: r.Summary(), Apps: []jsonApp{}, Skipped: []jsonSkip{}}
 	for _, outcome := range r.Apps {
-		document.Apps = append(document.Apps, appAsJSON(outcome))
+		document.Apps = append(document.Apps, r.appAsJSON(outcome))
 	}
 	for _, skip := range r.Skipped {
 		document.Skipped = append(document.Skipped, jsonSkip{filepath.ToSlash(skip.Path), skip.Reason})
@@ -154,11 +155,12 @@ func (r Report) environmentAsJSON(env Environment) jsonEnvironment {
 	return entry
 }
 
-func appAsJSON(outcome Outcome) jsonApp {
+func (r Report) appAsJSON(outcome Outcome) jsonApp {
 	entry := jsonApp{
 		Path: filepath.ToSlash(outcome.Path), Kind: outcome.Kind, ValueFile: filepath.ToSlash(outcome.ValueFile),
 		Failures: []jsonFailure{}, Findings: []jsonFinding{}, Objects: []jsonObject{},
 		Name: outcome.Application, Environment: outcome.Environment, Cluster: outcome.Cluster, Fate: outcome.Fate,
+		Sync: r.forecastOf(&outcome),
 	}
 	for _, note := range outcome.Notes {
 		entry.Notes = append(entry.Notes, jsonNote{filepath.ToSlash(cmp.Or(note.File, outcome.Path)), note.Message})

@@ -43,6 +43,7 @@ func (c *comment) verdict(r Report, fails bool) {
 	fmt.Fprintf(c, "## preadmit %s: %s\n\n", verdict, strings.Join(parts, ", "))
 	if r.Plan != nil && r.Plan.Base != "" {
 		fmt.Fprintf(c, "Against %s, %s.\n\n", code(r.Plan.Base), r.changeSummary())
+		c.forecasts(r.forecasts())
 	}
 	if r.Plan != nil && r.Plan.IsBaseAhead {
 		c.WriteString("Note: " + baseIsAhead + ".\n\n")
@@ -73,6 +74,23 @@ func (c *comment) findings(shown []*merged, more, room int) {
 		fmt.Fprintf(c, "- and %d more\n", more)
 	}
 	c.WriteString("\n")
+}
+
+// forecasts has a line for each changed app, as far as a reader would follow.
+func (c *comment) forecasts(all []*Forecast) {
+	for _, f := range all[:min(len(all), mostListed)] {
+		fmt.Fprintf(c, "- %s **%s**", code(f.app), f.Outcome.words())
+		if f.Reason != "" {
+			c.WriteString(": " + code(f.Reason))
+		}
+		c.WriteString("\n")
+	}
+	if len(all) > mostListed {
+		fmt.Fprintf(c, "- and %d more, none graver\n", len(all)-mostListed)
+	}
+	if len(all) > 0 {
+		c.WriteString("\n")
+	}
 }
 
 func (c *comment) entry(f *merged) {

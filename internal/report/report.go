@@ -63,9 +63,11 @@ type Outcome struct {
 	// The rest is set by plan. Application is "" for a root.
 	Application, Environment, Cluster string
 	IsSkipped                         bool
-	Fate                              Fate
-	Changes                           []Change
-	Lineage                           Lineage
+	// IsRedefined says that the change gives the Application another spec.
+	IsRedefined bool
+	Fate        Fate
+	Changes     []Change
+	Lineage     Lineage
 }
 
 // Name returns the Application's name, after its environment's, or else the app's path.

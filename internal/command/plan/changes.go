@@ -7,6 +7,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/report"
@@ -25,15 +26,46 @@ func (c *comparison) changesOf(old, current *app) (changes []report.Change, remo
 		}
 		removals = append(removals, lost...)
 	}
+	var unchanged []place
 	for _, at := range newPlaces {
-		add(c.changeTo(olds[at], news[at], at))
+		change, lost := c.changeTo(olds[at], news[at], at)
+		add(change, lost)
+		if change.Action == "" {
+			unchanged = append(unchanged, at)
+		}
 	}
 	for _, at := range oldPlaces {
 		if news[at].object == nil {
 			add(c.removalOf(olds[at], current, at))
 		}
 	}
+	// Any change starts a sync, which also takes in the objects that stay the same.
+	for _, at := range unchanged {
+		if len(changes) > 0 {
+			add(c.recreationOf(news[at], at))
+		}
+	}
 	return changes, removals
+}
+
+const createdAnew = "it is deleted and created anew"
+
+// recreationOf describes an object that does not change. It leaves out hooks, which everyone expects to run again.
+func (c *comparison) recreationOf(same owned, at place) (report.Change, []removal) {
+	if isRecreated, isHook := same.isRecreatedOver(same); !isRecreated || isHook {
+		return report.Change{}, nil
+	}
+	value := same.comparableValue()
+	change := report.Change{Action: report.Recreated, Note: "it does not change, but the sync replaces it by force. " + deploy.CostOfRecreating(same.object)}
+	return c.withDiff(change, same.object, at, value, value), []removal{{value, createdAnew}}
+}
+
+// isRecreatedOver reports whether the sync deletes the object that an earlier revision left, before it applies this one or after.
+func (o owned) isRecreatedOver(was owned) (isRecreated, isHook bool) {
+	sent := o.app.result.App
+	apply := sent.Deployer.Apply(sent, o.object, was.object)
+	isSaid := slices.ContainsFunc(o.object.Records, func(r finding.Record) bool { return r.Has(finding.Recreates) })
+	return isSaid || !apply.Stays || (apply.Fate == deploy.Recreated && !apply.SkipsIfInSync), apply.IsHook
 }
 
 // rendersTheSame spares the parsing of an app that the change does not touch.
@@ -53,21 +85,17 @@ func (c *comparison) changeTo(was, now owned, at place) (report.Change, []remova
 		change.Note = "it was deployed by " + was.app.Name
 	}
 	before, after := comparableValues(was, now)
-	sent := now.app.result.App
-	apply := sent.Deployer.Apply(sent, now.object, was.object)
-	isForced := slices.ContainsFunc(now.object.Records, func(r finding.Record) bool { return r.Has(finding.Recreates) })
+	isRecreated, isHook := now.isRecreatedOver(was)
 	var removals []removal
 	switch {
 	case was.object == nil:
 		change.Action = report.Created
-	case len(manifest.Differences(before, after)) == 0:
-		if change.Note == "" {
-			return report.Change{}, nil
-		}
-	case apply.Fate == deploy.Recreated || isForced:
+	case change.Note == "" && len(manifest.Differences(before, after)) == 0:
+		return report.Change{}, nil
+	case isRecreated:
 		change.Action = report.Recreated
-		removals = []removal{{before, "it is deleted and created anew"}}
-		if !apply.IsHook {
+		removals = []removal{{before, createdAnew}}
+		if !isHook {
 			change.Note = deploy.CostOfRecreating(now.object)
 		}
 	}
@@ -77,20 +105,29 @@ func (c *comparison) changeTo(was, now owned, at place) (report.Change, []remova
 // removalOf describes an object that its app no longer has. current is nil if the app is gone too.
 func (c *comparison) removalOf(was owned, current *app, at place) (report.Change, []removal) {
 	before, _ := comparableValues(was, owned{})
-	how, isDeleted := c.fateOf(was.app.App, was.object, current)
-	if !isDeleted {
-		return c.withDiff(report.Change{Action: report.Left, Note: how}, was.object, at, before, nil), nil
+	fate := c.fateOf(was.app.App, was.object, at.namespace, current)
+	heirs := c.after.copies[at]
+	if i := slices.IndexFunc(heirs, func(o owned) bool { return o.app == current }); i >= 0 && heirs[i].schedule().IsListed {
+		fate = argosync.Removal{How: "hook: Skip makes Argo CD neither apply nor prune it"}
 	}
-	if heirs := c.after.copies[at]; len(heirs) > 0 {
-		how += ", unless " + heirs[0].app.Name + " takes it over first"
+	heirs = slices.DeleteFunc(slices.Clone(heirs), func(o owned) bool { return !o.schedule().IsApplied })
+	change := report.Change{Action: report.Left, Note: fate.How, Drifts: fate.Drifts && len(heirs) == 0}
+	if !fate.IsDeleted {
+		return c.withDiff(change, was.object, at, before, nil), nil
 	}
-	change := c.withDiff(report.Change{Action: report.Pruned, Note: how}, was.object, at, before, nil)
+	change.Action = report.Pruned
+	if len(heirs) > 0 {
+		change.Note += ", unless " + heirs[0].app.Name + " takes it over first"
+	}
+	change = c.withDiff(change, was.object, at, before, nil)
 	// The loss of an Application is reported with its own app.
 	if at.kind == argoapi.ApplicationKind {
 		return change, nil
 	}
-	return change, []removal{{before, how}}
+	return change, []removal{{before, change.Note}}
 }
+
+func (o owned) schedule() deploy.Schedule { return o.app.result.App.Deployer.Schedule(o.object) }
 
 // appliedBy returns the last copy of each object that a sync applies.
 // An object with a random name goes by its template and its fixed name.

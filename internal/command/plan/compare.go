@@ -57,6 +57,7 @@ func (c *comparison) addChanges(ctx context.Context, outcomes []report.Outcome, 
 		if old == nil {
 			outcome.Fate = report.AppAdded
 		} else {
+			outcome.IsRedefined = len(manifest.Differences(old.Application.Get("spec").Value, a.Application.Get("spec").Value)) > 0
 			setRandomApart(outcome, a)
 			removals = append(removals, c.removalsByOldOwner(old, a)...)
 		}

@@ -85,6 +85,7 @@ func (j *judged) describeApp(ctx context.Context, a *app) report.Outcome {
 		outcome.Objects = append(outcome.Objects, described)
 	}
 	outcome.Objects = append(outcome.Objects, a.values...)
+	outcome.Objects = append(outcome.Objects, a.describeNamespace(ctx)...)
 	if a.result == nil {
 		return outcome
 	}

@@ -4,32 +4,30 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// fateOf says, as a clause, what becomes of an object that its app no longer has. current is nil if the app is gone too.
-func (c *comparison) fateOf(old *argocd.App, o *manifest.Object, current *app) (how string, isDeleted bool) {
-	has := func(a *argocd.App, option string) bool { return a.Deployer(nil).HasOption(o, option) }
+// fateOf says what becomes of an object that its app no longer has. current is nil if the app is gone too.
+func (c *comparison) fateOf(old *argocd.App, o *manifest.Object, namespace string, current *app) argosync.Removal {
 	switch {
 	case current == nil && !c.isDeleted(old):
-		return "its Application is no longer in the repository, and stays in the cluster", false
-	case current == nil && !old.Application.Cascades():
-		return "its Application goes, and has no finalizer that would delete it", false
-	case current == nil && (has(old, "Delete=false") || o.Annotation("helm.sh/resource-policy") == "keep"):
-		return "it is marked to be kept when its Application goes", false
+		return argosync.Removal{How: "its Application is no longer in the repository, and stays in the cluster"}
 	case current == nil:
-		return "it is deleted with its Application", true
+		return old.Deployer(c.before.ArgoCDs).Cascade(o, namespace)
 	case current.Cluster.Server != old.Cluster.Server:
-		return "the app moves to another cluster, and leaves it behind", false
-	case old.Deployer(nil).Schedule(o).IsHook:
-		return "a hook is not pruned", false
-	case has(current.App, "Prune=false"):
-		return "Prune=false keeps it, and the app stays OutOfSync", false
-	case len(current.objects()) == 0 && !current.Application.MayBecomeEmpty():
-	case current.Application.PrunesByItself() && !has(current.App, "Prune=confirm"):
-		return "the next automated sync prunes it", true
+		return argosync.Removal{How: "the app moves to another cluster, and leaves it behind"}
 	}
-	return "the next sync that is told to prune deletes it", true
+	fate := current.Deployer(c.after.ArgoCDs).Prune(o, namespace)
+	if fate.IsAutomatic && len(current.objects()) == 0 && !current.Application.MayBecomeEmpty() {
+		return argosync.ByHand(o)
+	}
+	return fate
+}
+
+// isPrunedByOwner reports whether the app that rendered an Application, or its ApplicationSet, deletes that.
+func (c *comparison) isPrunedByOwner(old *argocd.App) bool {
+	return c.fateOf(old.Owner, old.Object, old.Object.LiveNamespace(), c.newApps[old.Owner.Name]).IsDeleted
 }
 
 // isDeleted reports whether an Application that the change takes out of the repository leaves the cluster too.
@@ -41,11 +39,7 @@ func (c *comparison) isDeleted(old *argocd.App) bool {
 		}
 	}
 	// Whoever applied a root by hand is taken to delete it too.
-	if old.Owner.IsRoot() {
-		return true
-	}
-	_, isDeleted := c.fateOf(old.Owner, old.Object, c.newApps[old.Owner.Name])
-	return isDeleted
+	return old.Owner.IsRoot() || c.isPrunedByOwner(old)
 }
 
 // removalsByOldOwner is about an app that stays, but is now defined by another ApplicationSet or app. Its old owner deletes it.
@@ -60,7 +54,7 @@ func (c *comparison) removalsByOldOwner(old, current *app) []removal {
 	// An app that adopts a root deletes nothing.
 	case old.Owner.IsRoot():
 	case !slices.ContainsFunc(c.after.copies[at], func(o owned) bool { return o.app.Name == old.Owner.Name }):
-		_, isDeleted = c.fateOf(old.Owner, old.Object, c.newApps[old.Owner.Name])
+		isDeleted = c.isPrunedByOwner(old.App)
 	}
 	if !isDeleted {
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/appset"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
@@ -80,37 +81,23 @@ func define(origin Origin, value map[string]any) *Definition {
 func stored(origin Origin) map[string]any {
 	value := runtime.DeepCopyJSON(origin.Object.Value())
 	if !origin.Owner.Deployer(nil).IsServerSide(origin.Object) {
-		dropNulls(value)
+		deploy.DropNulls(value)
 	}
 	return value
 }
 
-func dropNulls(value any) {
-	switch v := value.(type) {
-	case map[string]any:
-		for key, field := range v {
-			dropNulls(field)
-			if field == nil {
-				delete(v, key)
-			}
-		}
-	case []any:
-		for _, item := range v {
-			dropNulls(item)
-		}
-	}
-}
-
 type expansionKey struct {
-	set      *manifest.Object
-	clusters string
+	set            *manifest.Object
+	clusters       string
+	hasNewGlobbing bool
 }
 
 func (w *walk) expand(ctx context.Context, origin Origin) (Set, []*Definition) {
-	o, clusters := origin.Object, w.learned.argoCD(origin.Owner.Cluster.Server).Clusters
-	expansion, err := w.expansions.Get(expansionKey{o, fmt.Sprint(clusters)}, func() (appset.Expansion, error) {
+	argoCD := w.learned.argoCD(origin.Owner.Cluster.Server)
+	o, clusters := origin.Object, argoCD.Clusters
+	expansion, err := w.expansions.Get(expansionKey{o, fmt.Sprint(clusters), argoCD.HasNewGlobbing()}, func() (appset.Expansion, error) {
 		return appset.Expand(ctx, stored(origin), appset.Environment{
-			Clusters: clusters, Listings: &w.listings,
+			Clusters: clusters, Listings: &w.listings, HasNewGlobbing: argoCD.HasNewGlobbing(),
 			Tree: func(ctx context.Context, repoURL, revision string) (string, error) {
 				tree, err := w.tree(ctx, repoURL, revision)
 				return tree.Dir, err

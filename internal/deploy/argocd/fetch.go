@@ -11,6 +11,8 @@ import (
 
 	kjson "sigs.k8s.io/json"
 
+	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/input/render/argosource"
 	"github.com/preadmit/preadmit/internal/lib/paths"
@@ -26,20 +28,23 @@ type stated struct {
 }
 
 // fetchAll returns the sources that render something, and the folder of each ref.
-func (w *walk) fetchAll(ctx context.Context, fields []manifest.Field) (rendered []stated, dirs map[string]paths.Root, f *failure) {
+func (w *walk) fetchAll(ctx context.Context, a *App) (rendered []stated, dirs map[string]paths.Root, f *failure) {
 	refs := map[string]stated{}
 	dirs = map[string]paths.Root{}
-	for _, field := range fields {
+	for _, field := range a.Application.Sources() {
 		s, f := parseSource(field)
 		if f != nil {
 			return nil, nil, f
 		}
-		err := w.fetch(ctx, &s)
+		err := w.fetch(ctx, &s, w.learned.argoCD(a.Home.Server).Version)
 		if err != nil && !errors.Is(err, errNotProbed) {
 			return nil, nil, &failure{err: blameIfMissing(err), field: field.Path.Key("repoURL")}
 		}
 		if f := addRef(refs, s); f != nil {
 			return nil, nil, f
+		}
+		if err == nil && !w.isProbe {
+			w.trees.add(argoapi.RevisionOf(field), w.inspectTree(ctx, s))
 		}
 		if err == nil && s.Ref != "" {
 			dirs[s.Ref] = paths.Root(s.tree.Dir)
@@ -49,6 +54,14 @@ func (w *walk) fetchAll(ctx context.Context, fields []manifest.Field) (rendered 
 		}
 	}
 	return rendered, dirs, checkRefs(rendered, refs)
+}
+
+// inspectTree does the repo-server's checks. A chart's archive has no symlink.
+func (w *walk) inspectTree(ctx context.Context, s stated) argoapi.Content {
+	if s.Chart != "" {
+		return argoapi.Content{}
+	}
+	return argoapi.Content{StrayLink: w.Store.StrayLink(ctx, s.tree), LayerType: s.tree.LayerType}
 }
 
 func parseSource(field manifest.Field) (stated, *failure) {
@@ -63,11 +76,13 @@ func parseSource(field manifest.Field) (stated, *failure) {
 	switch {
 	case err != nil:
 		return s, failureAt(at, "%s is not a source", at)
+	case s.Path+s.Chart == "" && s.Ref != "" && !at.Under("spec", "sources"):
+		return s, failureAt(at, "%s needs path or chart; a ref alone serves only among several sources", at)
 	case s.RepoURL == "" || s.Path+s.Chart+s.Ref == "":
 		return s, failureAt(at, "%s needs repoURL, and one of path, chart and ref", at)
 	case s.Chart != "" && s.TargetRevision == "":
 		return s, failureAt(at, "%s names a chart, and so needs targetRevision", at)
-	case s.Helm != nil && s.Helm.Version != "" && s.Helm.Version != "v3" && !strings.HasPrefix(s.Helm.Version, "v4"):
+	case s.Helm != nil && !slices.Contains([]string{"", "v3", "v4"}, s.Helm.Version):
 		return s, failureAt(at.Key("helm").Key("version"), "%s: Argo CD has no Helm %q", at, s.Helm.Version)
 	}
 	return s, nil
@@ -75,8 +90,13 @@ func parseSource(field manifest.Field) (stated, *failure) {
 
 var errNotProbed = errors.New("it is not in the checkout")
 
-func (w *walk) fetch(ctx context.Context, s *stated) (err error) {
+func (w *walk) fetch(ctx context.Context, s *stated, version config.ArgoCDVersion) (err error) {
 	switch {
+	case s.Chart == "" && s.TagPrefix != "" && version.AtLeast(3, 5) && (!w.isProbe || w.Store.IsCheckout(s.RepoURL)):
+		var revision string
+		if revision, err = w.Store.PrefixedTag(ctx, s.RepoURL, s.TargetRevision, s.TagPrefix); err == nil {
+			s.tree, err = w.tree(ctx, s.RepoURL, revision)
+		}
 	case s.Chart == "":
 		s.tree, err = w.tree(ctx, s.RepoURL, s.TargetRevision)
 	case w.isProbe:

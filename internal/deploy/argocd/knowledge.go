@@ -32,6 +32,7 @@ func (w *walk) learn(found *Deployment) knowledge {
 		if k.argoCDs[server] == nil {
 			k.argoCDs[server] = &argoapi.Installation{}
 		}
+		k.argoCDs[server].Namespace = w.namespaces[server]
 		for _, stream := range a.streams {
 			mentionsSecretType := stream.Mentions(argoapi.SecretTypeLabel)
 			for _, o := range stream.Objects() {
@@ -44,11 +45,14 @@ func (w *walk) learn(found *Deployment) knowledge {
 	var digest strings.Builder
 	for _, server := range slices.Sorted(maps.Keys(k.argoCDs)) {
 		argoCD := k.argoCDs[server]
-		argoCD.Namespace = w.namespaces[server]
+		argoCD.Contents = w.trees.byRevision
 		home, _ := k.argoCDs[argoapi.LocalServer].Find(argoapi.Destination{Server: server})
 		argoCD.Version = cmp.Or(w.settingsFor(home).Settings().Repository.ArgoCDVersion, argoCD.Version)
 		slices.Sort(k.apis[server])
 		k.apis[server] = slices.Compact(k.apis[server])
+		if argoCD.HasNewGlobbing() {
+			fmt.Fprintln(&digest, server, "has the new globbing")
+		}
 		if len(k.apis[server])+len(argoCD.Clusters)+len(argoCD.BuildOptions)+int(argoCD.Version.Major) > 0 {
 			fmt.Fprintln(&digest, server, argoCD.Clusters, argoCD.BuildOptions, argoCD.Version, k.apis[server])
 		}

@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"bytes"
+	"context"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -19,16 +20,40 @@ var applicationKind = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`kind"?:\s*["']?Application(Set)?\b|name:\s*["']?argocd-apps\b`)
 })
 
-// mayHoldApps goes by the text of the app's files, without rendering it.
+// mayHoldApps goes by the app's files, without rendering it. The pattern also finds the usual spelling in a template.
 func mayHoldApps(a input.Source) bool {
 	return anyText(a, func(text []byte) bool {
-		return bytes.Contains(text, []byte("argo")) && applicationKind().Match(text)
+		if !bytes.Contains(text, []byte("argo")) {
+			return false
+		}
+		return applicationKind().Match(text) || (bytes.Contains(text, []byte("Application")) && holds(text, definesApps))
 	})
 }
 
-// mayHoldSetup is about projects, clusters and argocd-cm. A chart that no app deploys is not taken to set them up.
+var setupWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`kind["']?\s*:\s*["']?AppProject\b|name["']?\s*:\s*["']?argocd-(cmd-params-)?cm(["'\s,}]|$)`)
+})
+
+// mayHoldSetup is about projects, clusters and Argo CD's ConfigMaps. A chart that no app deploys is not taken to set them up.
 func mayHoldSetup(a input.Source) bool {
-	return a.Kind != render.Chart && partsMention(a, "kind: AppProject", argoapi.SecretTypeLabel, "name: argocd-cm\n", "name: argocd-cm\r")
+	isProject := func(o *manifest.Object) bool { return o.Kind().GroupKind() == argoapi.ProjectKind }
+	isSettings := func(o *manifest.Object) bool {
+		return o.Name() == argoapi.SettingsName || o.Name() == argoapi.ParametersName
+	}
+	return a.Kind != render.Chart && anyText(a, func(text []byte) bool {
+		if bytes.Contains(text, []byte(argoapi.SecretTypeLabel)) {
+			return true
+		}
+		// The pattern also finds a kustomization's generator, and a file that does not parse.
+		mentions := bytes.Contains(text, []byte("AppProject")) || bytes.Contains(text, []byte(argoapi.SettingsName))
+		return mentions && (setupWords().Match(text) || holds(text, isProject, isSettings))
+	})
+}
+
+// holds parses a text, so that any spelling of YAML or JSON counts.
+func holds(text []byte, tests ...func(*manifest.Object) bool) bool {
+	stream, err := manifest.Load(context.Background(), manifest.Source{Data: text})
+	return err == nil && slices.ContainsFunc(tests, func(test func(*manifest.Object) bool) bool { return slices.ContainsFunc(stream.Objects(), test) })
 }
 
 func partsMention(a input.Source, words ...string) bool {

@@ -45,7 +45,7 @@ func (w *walk) prepare(ctx context.Context, a *App, kubeVersion string) *content
 	if name := a.Application.Name(); len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return failed(failureAt(manifest.Keys("metadata", "name"), "%q is not a valid name: it takes lower-case letters, digits, - and .", name))
 	}
-	rendered, refs, f := w.fetchAll(ctx, a.Application.Sources())
+	rendered, refs, f := w.fetchAll(ctx, a)
 	if f != nil {
 		return failed(f)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gobwas/glob"
@@ -50,6 +51,22 @@ type memos struct {
 	apis          parallel.Memo[*state.Cluster, []string]
 	listings      appset.Listings
 	renderedBytes atomic.Int64
+	trees         treeContents
+}
+
+// treeContents gathers what the repo-server would find in each source.
+type treeContents struct {
+	lock       sync.Mutex
+	byRevision map[argoapi.Revision]argoapi.Content
+}
+
+func (t *treeContents) add(revision argoapi.Revision, content argoapi.Content) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	if t.byRevision == nil {
+		t.byRevision = map[argoapi.Revision]argoapi.Content{}
+	}
+	t.byRevision[revision] = content
 }
 
 // patience says which apps a round leaves for a later one, so that they are rendered only once.
@@ -160,11 +177,10 @@ func (w *walk) destinationOf(d *Definition) argoapi.Cluster {
 
 // noteNamespaces takes Argo CD to run where its first Applications are, and prefers a namespace that is named for it.
 func (w *walk) noteNamespaces(definitions []*Definition) {
-	for _, words := range [][]string{{"argo", "gitops"}, {""}} {
+	for _, takesAny := range []bool{false, true} {
 		for _, d := range definitions {
 			namespace := d.Application.Namespace()
-			hasWord := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(namespace, word) })
-			if hasWord && w.namespaces[d.Home.Server] == "" {
+			if (takesAny || argoapi.IsNamedForArgoCD(namespace)) && w.namespaces[d.Home.Server] == "" {
 				w.namespaces[d.Home.Server] = namespace
 			}
 		}

@@ -11,7 +11,7 @@ type Deployer struct{}
 
 // Schedule is the same for every object.
 func (Deployer) Schedule(*manifest.Object) deploy.Schedule {
-	return deploy.Schedule{IsApplied: true, Step: deploy.Step{Phase: deploy.Sync}}
+	return deploy.Schedule{IsApplied: true, IsListed: true, Stays: true, Step: deploy.Step{Phase: deploy.Sync}}
 }
 
 // Apply never deletes an object.
@@ -27,6 +27,3 @@ func (Deployer) StatedStrategy(app *deploy.App, _ *manifest.Object, isLarge bool
 	}
 	return app.ConfiguredStrategy()
 }
-
-// Namespace is nil, since kubectl applies only what it is given.
-func (Deployer) Namespace(*deploy.App) map[string]any { return nil }

@@ -19,6 +19,8 @@ type Finding struct {
 	isOfKey, isOfContent bool
 	isOfEntry            bool
 	isRefusal            bool
+	isBeforeSync         bool
+	facts                finding.Facts
 }
 
 // Info describes a change that leaves the meaning as it was.
@@ -52,7 +54,19 @@ func (f Finding) Except(circumstance string) Finding {
 // AsRefusal marks an error for which the API server does not store the object.
 func (f Finding) AsRefusal() Finding {
 	f.isRefusal = true
+	return f.With(finding.FailsSync)
+}
+
+// With adds to the facts of the rule.
+func (f Finding) With(facts finding.Facts) Finding {
+	f.facts |= facts
 	return f
+}
+
+// BeforeSync marks a finding that stops the app before any object is sent, and so even if this one never is.
+func (f Finding) BeforeSync() Finding {
+	f.isBeforeSync = true
+	return f.With(finding.FailsSync)
 }
 
 // OfMerged marks a finding about the object as merged with the old one, which being partial does not excuse.
@@ -85,7 +99,8 @@ const (
 	MayBePartial      = "with Validate=false this may be a partial apply to a live object"
 	MayBeIgnored      = "the Application's ignoreDifferences may keep the live value"
 	neverApplied      = "no sync applies a hook of this type"
-	excluded          = "argocd-cm excludes this kind"
+	excluded          = "Argo CD is set to leave this kind alone"
+	skipped           = "Argo CD sees no difference, and ApplyOutOfSyncOnly=true makes it skip the object"
 )
 
 // InWords lists names for a message: "a, b and c".

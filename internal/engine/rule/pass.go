@@ -86,6 +86,28 @@ func (p *Pass) MayBePartial() bool {
 // Apply returns how the object is sent to the cluster. An edit must not depend on it; see [Pass.StatedStrategy].
 func (p *Pass) Apply() deploy.Apply { return p.App.Deployer.Apply(p.App, p.Object, p.Old().Object) }
 
+// rehearser is a deployer that compares objects with the live ones.
+type rehearser interface {
+	Rehearse(app *deploy.App, o *manifest.Object, old state.Old, endpoint *apiserver.Endpoint) deploy.Rehearsal
+}
+
+// Rehearsal plays the object's sync, once. That costs several verdicts, and is for the phase Judge.
+func (p *Pass) Rehearsal() deploy.Rehearsal {
+	s := p.subject
+	if s.rehearsal == nil {
+		s.rehearsal = &deploy.Rehearsal{} // Should a library panic, the later rules have nothing to do.
+		if deployer, compares := p.App.Deployer.(rehearser); compares && p.Kind().Endpoint != nil {
+			*s.rehearsal = deployer.Rehearse(p.App, p.Object, p.Old(), p.Kind().Endpoint)
+		}
+	}
+	return *s.rehearsal
+}
+
+// IsSkipped reports whether the sync leaves the object out for being in sync already.
+func (p *Pass) IsSkipped() bool {
+	return p.Apply().SkipsIfInSync && p.Old().IsFromBase && p.Rehearsal().WasInSync
+}
+
 // Schedule returns whether and when any object is applied. A rule that edits learns only what the object itself says.
 func (p *Pass) Schedule(o *manifest.Object) deploy.Schedule {
 	schedule := cmp.Or(p.ScopeOf(o), p.Scope).App.Deployer.Schedule(o)

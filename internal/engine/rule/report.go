@@ -2,6 +2,7 @@ package rule
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
@@ -19,13 +20,17 @@ func (p *Pass) Report(at manifest.Field, f Finding) {
 func (p *Pass) record(c change) {
 	f := c.Finding
 	f.wayOut = cmp.Or(f.wayOut, p.Rule.WayOut)
-	if f.severity == finding.Error {
+	switch {
+	case f.isBeforeSync:
+	case f.severity == finding.Error:
 		f = p.soften(p.withCure(f, c.path), c.path)
+	case f.facts&finding.FailsSync != 0 && !p.Schedule(p.Object).IsApplied:
+		f.facts &^= finding.FailsSync
 	}
 	if f.severity == finding.Error && f.isRefusal {
 		p.Object.IsRefused = true
 	}
-	facts := p.Rule.Facts
+	facts := p.Rule.Facts | f.facts
 	if c.Needs == NeedsAuthorsText {
 		facts |= finding.QuotesValue
 	}
@@ -39,10 +44,12 @@ func (p *Pass) soften(f Finding, path manifest.Path) Finding {
 	apply := p.Apply()
 	switch {
 	case f.exception == ClientSideTakesIt && p.holds(f.exception, apply):
-	case !apply.IsApplied:
-		f.exception = neverApplied
 	case apply.IsExcluded:
 		f.exception = excluded
+	case !apply.IsApplied:
+		f.exception = neverApplied
+	case f.facts&finding.FailsSync != 0 && p.Rule.Phase == Judge && p.IsSkipped():
+		f.exception = skipped
 	case !f.isOfMerged && p.MayBePartial() && !p.Object.At(path).Exists:
 		f.exception = MayBePartial
 	case f.exception == ClientSideTakesIt && apply.Strategy == deploy.ServerSide:
@@ -53,6 +60,9 @@ func (p *Pass) soften(f Finding, path manifest.Path) Finding {
 	case p.holds(f.exception, apply):
 		f.severity = finding.Warning
 		f.message += " (passed on, since " + f.exception + ")"
+		if slices.Contains([]string{ClientSideTakesIt, excluded, neverApplied, skipped}, f.exception) {
+			f.facts &^= finding.FailsSync
+		}
 	default:
 		f.wayOut += " Inside Argo CD this is only a warning, since " + f.exception + "."
 	}
@@ -64,7 +74,7 @@ func (p *Pass) holds(circumstance string, apply deploy.Apply) bool {
 	switch circumstance {
 	case ClientSideTakesIt:
 		return apply.Strategy != deploy.ServerSide && (apply.Strategy != deploy.UnknownStrategy || p.App.GatesSync)
-	case MayBePartial, neverApplied, excluded:
+	case MayBePartial, neverApplied, excluded, skipped:
 		return p.App.GatesSync || p.App.IsPlanned()
 	}
 	return p.App.GatesSync

@@ -54,6 +54,8 @@ type Subject struct {
 	kind    *apiserver.Kind
 	size    schema.Size
 	verdict *apiserver.Verdict
+	// rehearsal is nil until it is asked for.
+	rehearsal *deploy.Rehearsal
 	// clientSideSize is 0 until it is asked for, and after each edit.
 	clientSideSize int
 	// unmade has the edits that wait for [Subject.ReportUnmade].

@@ -38,6 +38,15 @@ func (p *Pass) AwaitsStrategy(path manifest.Path) bool {
 	return slices.ContainsFunc(p.subject.unmade, curesOneStrategy) && p.Apply().Strategy == deploy.UnknownStrategy
 }
 
+// HasDrift reports whether a rule has said, or will say for an edit that was not made, that the object stays OutOfSync.
+func (p *Pass) HasDrift() bool {
+	return slices.ContainsFunc(p.Object.Records, func(r finding.Record) bool { return r.Has(finding.Drifts) }) ||
+		slices.ContainsFunc(p.subject.unmade, func(u unmade) bool {
+			said, isFlawed := p.flawOf(&u)
+			return isFlawed && u.Flaw.Holds == nil && said.facts&finding.Drifts != 0
+		})
+}
+
 // withCure gives an error the way out of the edit that would cure it.
 func (p *Pass) withCure(f Finding, path manifest.Path) Finding {
 	var curing *unmade
@@ -110,6 +119,7 @@ func (p *Pass) flawOf(u *unmade) (f Finding, isFlawed bool) {
 	f = Warning("%s", flaw.Cause)
 	if isDrift {
 		f.message += ", so the app stays OutOfSync"
+		f.facts |= finding.Drifts
 	}
 	if isDrift && flaw.Strategy != deploy.UnknownStrategy {
 		f.message += " after " + flaw.Strategy.String()
@@ -117,7 +127,8 @@ func (p *Pass) flawOf(u *unmade) (f Finding, isFlawed bool) {
 	f.message += p.hint(u)
 	switch {
 	case flaw.Effect == Fails && isCertain:
-		f.severity, f.isRefusal = finding.Error, true
+		f.severity = finding.Error
+		f = f.AsRefusal()
 	// Most apps are applied client-side, so a default that only a server-side apply misses is no cause for a warning.
 	case isDrift && !isCertain && p.Object.Route().IsSentAsIs:
 		f.severity = u.severity
@@ -126,7 +137,7 @@ func (p *Pass) flawOf(u *unmade) (f Finding, isFlawed bool) {
 }
 
 func showsDrift(apply deploy.Apply, u *unmade) bool {
-	isCompared := apply.Diff == deploy.ClientDiff || (apply.Diff == deploy.ServerDiff && u.Flaw.Effect == AlwaysDrifts)
+	isCompared := apply.Diff != deploy.NoDiff && (apply.Diff != deploy.ServerDiff || u.Flaw.Effect == AlwaysDrifts)
 	return isCompared && !apply.Ignored.MayCover(u.path)
 }
 

@@ -64,8 +64,17 @@ const (
 	withinTopFolder
 )
 
-// unpack writes an archive's files into dir, and refuses links and devices.
-func unpack(archive string, layout archiveLayout, dir, what string, limit int64) error {
+// linkPolicy says what becomes of a symlink in an archive.
+type linkPolicy bool
+
+const (
+	noLinks linkPolicy = false
+	// innerLinks keeps those that stay inside.
+	innerLinks linkPolicy = true
+)
+
+// unpack writes an archive's files into dir, and refuses devices.
+func unpack(archive string, layout archiveLayout, links linkPolicy, dir, what string, limit int64) error {
 	return writeTree(dir, what, limit, func(w *treeWriter) error {
 		return eachInArchive(archive, what, limit, func(header *tar.Header, content io.Reader) error {
 			if path.IsAbs(header.Name) || slices.Contains(strings.Split(header.Name, "/"), "..") {
@@ -80,6 +89,8 @@ func unpack(archive string, layout archiveLayout, dir, what string, limit int64)
 			switch {
 			case name == "" || isInGit || header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader:
 				return nil
+			case header.Typeflag == tar.TypeSymlink && links == innerLinks && !leadsOut(name, header.Linkname):
+				return w.symlink(name, strings.NewReader(header.Linkname))
 			case header.Typeflag != tar.TypeReg:
 				return refused("%s holds %q, which is a link or a special file", what, header.Name)
 			}

@@ -147,7 +147,6 @@ func (l *local) resolve(ctx context.Context, revision string) string {
 	commit := cmp.Or(
 		l.refs.commits[l.trackingPrefix()+strings.TrimPrefix(revision, "refs/heads/")],
 		l.refs.resolve(revision),
-		l.refs.commits["refs/remotes/"+revision],
 	)
 	if commit == "" && (isCommit(revision) || isAbbreviatedCommit(revision)) {
 		return l.commitOf(ctx, revision)
@@ -162,7 +161,15 @@ func (s *shared) localTree(ctx context.Context, l *local, revision string) (Tree
 			return s.localCommit(ctx, l, commit, 0)
 		}
 	}
-	return s.remoteTree(ctx, l.remote.origin, revision)
+	tree, err := s.remoteTree(ctx, l.remote.origin, revision)
+	isLocalSpelling := slices.ContainsFunc([]string{"", "refs/", "refs/remotes/"}, func(prefix string) bool {
+		return l.refs.commits[prefix+revision] != ""
+	})
+	if err != nil && isLocalSpelling && !isRange(revision) {
+		const message = "Argo CD does not resolve the revision %q; it takes a branch or tag of the remote by its name alone, or in full from refs/"
+		return Tree{}, cmp.Or(context.Cause(ctx), notFound(message, revision))
+	}
+	return tree, err
 }
 
 // localCommit exports a commit from the checkout, or from its remote if the checkout lacks some of it.

@@ -31,14 +31,29 @@ func parseReferences(output string) references {
 // resolve returns the commit of a name, or of the highest tag in a range, or "".
 func (r references) resolve(revision string) string {
 	if isRange(revision) {
-		if tag, found := highest(revision, r.below("refs/tags/")); found {
-			return r.commits["refs/tags/"+tag]
+		if tag := r.highestTag(revision, ""); tag != "" {
+			return r.commits[tag]
 		}
 	}
 	for _, prefix := range []string{"", "refs/heads/", "refs/tags/", "refs/"} {
-		if commit, found := r.commits[prefix+revision]; found {
+		name := prefix + revision
+		if commit, found := r.commits[name]; found && !strings.HasPrefix(name, "refs/remotes/") && (prefix != "refs/" || !isHalfName(revision)) {
 			return commit
 		}
+	}
+	return ""
+}
+
+// isHalfName is true of a name such as tags/v1, which Git takes and Argo CD does not.
+// See lsRemote in https://github.com/argoproj/argo-cd/blob/v3.5.1/util/git/client.go.
+func isHalfName(revision string) bool {
+	return strings.HasPrefix(revision, "tags/") || strings.HasPrefix(revision, "heads/")
+}
+
+// highestTag returns the full name of the highest tag in a range, among those with a prefix, or "".
+func (r references) highestTag(versionRange, prefix string) string {
+	if version, found := highest(versionRange, r.below("refs/tags/"+prefix)); found {
+		return "refs/tags/" + prefix + version
 	}
 	return ""
 }

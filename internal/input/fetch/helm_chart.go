@@ -57,9 +57,9 @@ func (s *Store) Chart(ctx context.Context, repository, name, version string) (ar
 	})
 }
 
-// ChartDir is Chart, unpacked. The folder holds Chart.yaml.
+// ChartDir is the chart that `helm pull` gets, unpacked. The folder holds Chart.yaml.
 func (s *Store) ChartDir(ctx context.Context, repository, name, version string) (dir string, err error) {
-	archive, err := s.Chart(ctx, repository, name, version)
+	archive, err := s.pulled(ctx, repository, name, version)
 	if err != nil {
 		return "", err
 	}
@@ -72,9 +72,20 @@ func (s *Store) ChartDir(ctx context.Context, repository, name, version string) 
 		entry := cache.Entry{Area: cache.Unpacked, Key: cache.Key(fmt.Sprintf("%x", sha256.Sum256(content)))}
 		return s.cache.Ensure(ctx, entry, func(dir string) error {
 			what := fmt.Sprintf("the chart %q of %s", name, redact.Address(repository))
-			return unpack(archive, withinTopFolder, dir, what, s.options.MaxSize)
+			return unpack(archive, withinTopFolder, noLinks, dir, what, s.options.MaxSize)
 		})
 	})
+}
+
+// pulled is Chart for `helm pull`, which takes a partial version such as 1.2 as a tag in a registry, and as a range elsewhere.
+func (s *Store) pulled(ctx context.Context, repository, name, version string) (archive string, err error) {
+	chart, err := s.findChart(strings.TrimSpace(repository), name)
+	if _, isInRegistry := chart.(*ociArtifact); err == nil && isInRegistry {
+		if _, err := semver.NewVersion(version); err == nil {
+			return s.exactChart(ctx, chart, version)
+		}
+	}
+	return s.Chart(ctx, repository, name, version)
 }
 
 func (s *shared) findChart(repository, name string) (chartSource, error) {

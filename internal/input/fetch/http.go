@@ -98,7 +98,9 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	}
 	// Go would pass credentials on to another port or a subdomain, and the query in the Referer.
 	next.Header.Del("Referer")
-	if !sameServer(next.URL, via[0].URL) {
+	first := via[0].URL
+	isUpgrade := first.Scheme == "http" && next.URL.Scheme == "https" && strings.EqualFold(first.Hostname(), next.URL.Hostname())
+	if !sameServer(next.URL, first) && !isUpgrade {
 		next.Header.Del("Authorization")
 	}
 	return nil

@@ -167,6 +167,9 @@ func (s *shared) ociTree(ctx context.Context, repoURL, revision string) (tree Tr
 		tree.Revision = digest
 		entry := cache.Entry{Area: cache.Trees, Key: cache.Key(a.address(), digest)}
 		tree.Dir, err = s.download(ctx, entry, a.describe(digest), func(dir string) error { return a.unpack(ctx, digest, dir) })
+		if err == nil {
+			tree.LayerType = a.layerType(ctx, digest)
+		}
 		return err
 	}
 	if ociDigest().MatchString(revision) {
@@ -178,10 +181,18 @@ func (s *shared) ociTree(ctx context.Context, repoURL, revision string) (tree Tr
 	return tree, err
 }
 
+// resolve differs from Helm, which writes + as _ in a tag.
+// See resolveRevision in https://github.com/argoproj/argo-cd/blob/v3.5.1/util/oci/client.go.
 func (a *ociArtifact) resolve(ctx context.Context, revision string) (digest string, err error) {
-	manifest, err := a.manifest(ctx, revision)
-	if !is[*NotFoundError](err) || !isRange(revision) {
+	byTag := func(tag string) (string, error) {
+		if strings.Contains(tag, "+") {
+			return "", notFound("%s is no valid tag, and for an oci:// repoURL Argo CD does not turn + into _", a.describe(tag))
+		}
+		manifest, err := a.manifest(ctx, tag)
 		return manifest.digest, err
+	}
+	if digest, err = byTag(revision); !is[*NotFoundError](err) || !isRange(revision) {
+		return digest, err
 	}
 	versions, err := a.versions(ctx)
 	if err != nil {
@@ -191,20 +202,42 @@ func (a *ociArtifact) resolve(ctx context.Context, revision string) (digest stri
 	if !found {
 		return "", notFound("%s does not exist", a.describe(revision))
 	}
-	manifest, err = a.manifest(ctx, version)
-	return manifest.digest, err
+	return byTag(version)
 }
 
-func (a *ociArtifact) unpack(ctx context.Context, digest, dir string) error {
+func (a *ociArtifact) layerTypeKey(digest string) string {
+	return cache.Key("layer type", a.address(), digest)
+}
+
+// layerType returns "" if the cache has lost it, and the registry cannot be asked.
+func (a *ociArtifact) layerType(ctx context.Context, digest string) string {
+	mediaType, found := a.store.recall(a.layerTypeKey(digest))
+	if !found && !a.store.options.Offline {
+		layer, _ := a.contentLayer(ctx, digest) // The files are at hand, so the app does not fail for it.
+		return layer.MediaType
+	}
+	return mediaType
+}
+
+func (a *ociArtifact) contentLayer(ctx context.Context, digest string) (ocispec.Descriptor, error) {
 	manifest, err := a.manifest(ctx, digest)
 	if err != nil {
-		return err
+		return ocispec.Descriptor{}, err
 	}
 	layers := slices.DeleteFunc(manifest.Layers, func(layer ocispec.Descriptor) bool {
 		return !strings.HasSuffix(layer.MediaType, "tar") && !strings.HasSuffix(layer.MediaType, "tar+gzip")
 	})
 	if len(layers) != 1 {
-		return refused("%s has %d layers of files, and Argo CD needs exactly one", a.describe(digest), len(layers))
+		return ocispec.Descriptor{}, refused("%s has %d layers of files, and Argo CD needs exactly one", a.describe(digest), len(layers))
+	}
+	a.store.remember(a.layerTypeKey(digest), layers[0].MediaType)
+	return layers[0], nil
+}
+
+func (a *ociArtifact) unpack(ctx context.Context, digest, dir string) error {
+	layer, err := a.contentLayer(ctx, digest)
+	if err != nil {
+		return err
 	}
 	staged, remove, err := a.store.cache.Stage()
 	if err != nil {
@@ -212,12 +245,12 @@ func (a *ociArtifact) unpack(ctx context.Context, digest, dir string) error {
 	}
 	defer remove()
 	archive := filepath.Join(staged, "layer")
-	if _, err := save(archive, func(file io.Writer) error { return a.layer(ctx, string(layers[0].Digest), file) }); err != nil {
+	if _, err := save(archive, func(file io.Writer) error { return a.layer(ctx, string(layer.Digest), file) }); err != nil {
 		return err
 	}
 	layout := asPacked
-	if layers[0].MediaType == chartLayerType {
+	if layer.MediaType == chartLayerType {
 		layout = withinTopFolder
 	}
-	return unpack(archive, layout, dir, a.describe(digest), a.store.options.MaxSize)
+	return unpack(archive, layout, innerLinks, dir, a.describe(digest), a.store.options.MaxSize)
 }

@@ -23,6 +23,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -86,6 +88,8 @@ type Tree struct {
 	Revision string
 	// IsWorkingTree says that Dir is a checkout, or what At put in its place.
 	IsWorkingTree bool
+	// LayerType is the media type of an OCI artifact's layer.
+	LayerType string
 }
 
 // Open reads the checkouts' remotes. It makes no connection and writes nothing.
@@ -161,6 +165,9 @@ func (s *Store) Tree(ctx context.Context, repoURL, revision string) (Tree, error
 
 // Git returns the folder of Tree for kustomize, to which a revision such as 1.x is a name and no range.
 func (s *Store) Git(ctx context.Context, repoURL, revision string) (dir string, err error) {
+	if isHalfName(revision) {
+		revision = "refs/" + revision
+	}
 	if !isRange(revision) {
 		tree, err := s.Tree(ctx, repoURL, revision)
 		return tree.Dir, err
@@ -169,6 +176,41 @@ func (s *Store) Git(ctx context.Context, repoURL, revision string) (dir string, 
 		return dir, nil
 	}
 	return s.Git(ctx, repoURL, "refs/tags/"+revision)
+}
+
+// PrefixedTag returns the revision that Argo CD takes for a version or range with a tagPrefix. Any other stays as it is.
+// See https://github.com/argoproj/argo-cd/blob/v3.5.1/util/versions/tags.go.
+func (s *Store) PrefixedTag(ctx context.Context, repoURL, revision, prefix string) (tag string, err error) {
+	repoURL = strings.TrimSpace(repoURL)
+	if _, err := semver.NewConstraint(revision); err != nil || isCommit(revision) || strings.HasPrefix(repoURL, ociScheme) {
+		return revision, nil //nolint:nilerr // It is a name.
+	}
+	if !isRange(revision) {
+		return prefix + revision, nil
+	}
+	from, err := untrustedOrigin(repoURL)
+	if onDisk := s.locals[repositoryKey(repoURL)]; onDisk != nil {
+		if tag := onDisk.refs.highestTag(revision, prefix); !onDisk.isGit || (tag != "" && !onDisk.isShallow) {
+			return tag, nil
+		}
+		from, err = onDisk.remote.origin, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	what := from.describe(prefix + revision)
+	resolve := func() (string, error) {
+		refs, err := s.remoteReferences(ctx, from)
+		if err == nil && refs.highestTag(revision, prefix) == "" {
+			err = notFound("%s does not exist", what)
+		}
+		return refs.highestTag(revision, prefix), err
+	}
+	err = s.follow(cache.Key("prefixed", from.address(), prefix, revision), what, resolve, func(found string) error {
+		tag = found
+		return nil
+	})
+	return tag, err
 }
 
 // At returns a view in which a local revision, in any of Git's spellings, replaces the working tree.
@@ -204,7 +246,7 @@ func (s *Store) workingTree(c *checkout) Tree {
 	if s.replacement != nil && c.root == s.home.root {
 		return *s.replacement
 	}
-	return Tree{c.root, c.head, true}
+	return Tree{Dir: c.root, Revision: c.head, IsWorkingTree: true}
 }
 
 func realDir(dir string) (string, error) {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/pkg/apis/node"
+	"k8s.io/kubernetes/pkg/apis/scheduling"
 	schedulinghelpers "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 	tolerationutil "k8s.io/kubernetes/pkg/util/tolerations"
 
@@ -79,6 +80,27 @@ func loadPriority(c *Chain) step {
 		}
 	}
 	return s
+}
+
+func (s priority) mayApply(r *review) bool {
+	return s.classes.mayApply(r) || (s.globalDefault != nil && r.Kind.GroupKind() == priorityClassKind)
+}
+
+// validate lets a cluster have one default class.
+func (s priority) validate(_ context.Context, r *review) {
+	class, isClass := r.object.(*scheduling.PriorityClass)
+	if !isClass || !class.GlobalDefault {
+		return
+	}
+	if old, wasClass := r.old.(*scheduling.PriorityClass); wasClass && old.GlobalDefault {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
+		if other := s.byName[name]; other.GlobalDefault && name != class.Name {
+			r.refuse(Priority, manifest.Keys("globalDefault"), "PriorityClass %s is the default already, and there can be only one", name)
+			return
+		}
+	}
 }
 
 func (s priority) mutate(_ context.Context, r *review) {

@@ -7,12 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission/plugin/resourcequota"
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/apiserver/pkg/quota/v1/generic"
+	"k8s.io/dynamic-resource-allocation/deviceclass/extendedresourcecache"
 	corequota "k8s.io/kubernetes/pkg/quota/v1/evaluator/core"
 	"k8s.io/utils/clock"
 
@@ -53,6 +55,8 @@ func counterOf(counted schema.GroupResource) quota.Evaluator {
 		return corequota.NewServiceEvaluator(nil)
 	case "persistentvolumeclaims":
 		return corequota.NewPersistentVolumeClaimEvaluator(nil)
+	case "resourceclaims.resource.k8s.io":
+		return corequota.NewResourceClaimEvaluator(nil, extendedresourcecache.NewExtendedResourceCache(logr.Discard()), nil, nil)
 	case "configmaps", "resourcequotas", "replicationcontrollers", "secrets":
 		alias = corev1.ResourceName(name)
 	}

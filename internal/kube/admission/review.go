@@ -123,6 +123,9 @@ func (r *review) attributes() admission.Attributes { return r.attributesFor(r.op
 
 func (r *review) attributesFor(operation admission.Operation, resource schema.GroupVersionResource) admission.Attributes {
 	name, namespace := metadataOf(r.object).GetName(), r.requestNamespace()
+	if r.Kind.GroupKind() == namespaceKind {
+		namespace = name
+	}
 	return admission.NewAttributesRecord(r.object, r.old, r.Kind, namespace, name, resource, "", operation, nil, false, &user.DefaultInfo{})
 }
 

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"slices"
+	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,8 +16,10 @@ import (
 // scope is what a policy, binding or webhook applies to.
 // The server's matcher cannot be used, since it has no answer for a Namespace that is not known.
 type scope struct {
-	rules, excluded     []registrationv1.NamedRuleWithOperations
-	isExact             bool
+	rules, excluded []registrationv1.NamedRuleWithOperations
+	isExact         bool
+	// isOfWebhook exempts the webhook configurations too, which a policy does see.
+	isOfWebhook         bool
 	namespaces, objects labels.Selector
 }
 
@@ -94,7 +97,7 @@ func (s scope) versionIn(list []registrationv1.NamedRuleWithOperations, r *revie
 	}
 	for _, version := range versions {
 		attributes := r.attributesFor(operation, r.resource.GroupResource().WithVersion(version))
-		if rules.IsExemptAdmissionConfigurationResource(attributes) {
+		if rules.IsExemptAdmissionConfigurationResource(attributes) && (s.isOfWebhook || !strings.HasSuffix(r.Kind.Kind, "WebhookConfiguration")) {
 			return ""
 		}
 		for _, rule := range list {

@@ -66,6 +66,7 @@ func newWebhook(c *Chain, stated registrationv1.ValidatingWebhook) *webhook {
 		resources.ResourceRules = append(resources.ResourceRules, registrationv1.NamedRuleWithOperations{RuleWithOperations: rule})
 	}
 	w := &webhook{name: stated.Name, scope: newScope(&resources)}
+	w.scope.isOfWebhook = true
 	if len(stated.MatchConditions) > 0 {
 		w.conditions = sync.OnceValue(func() conditions {
 			return compileConditions(stated.MatchConditions, sharedCompiler(), declarations{HasAuthorizer: true}, nil)

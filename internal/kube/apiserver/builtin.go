@@ -47,6 +47,7 @@ func (s *Server) setUpBuiltin(kind *Kind, name kschema.GroupVersionKind) {
 	kind.ClusterScoped = !b.strategy.NamespaceScoped()
 	kind.Deprecation = s.deprecationOf(name)
 	kind.Endpoint = newEndpoint(name, b.shape, builtinStorage{b}, b.stableVersions())
+	_, kind.Endpoint.minor = s.emulated()
 	kind.judge = b.judge
 	kind.judgeUpdate = func(request Request) (Verdict, error) { return b.judgeUpdate(kind.Endpoint, request) }
 }

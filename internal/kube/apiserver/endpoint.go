@@ -31,6 +31,8 @@ type Endpoint struct {
 	owners  func() (fieldOwners, error)
 	// hasConversionWebhook says that an object of another version may look quite different in this one.
 	hasConversionWebhook bool
+	// minor is the release that [Endpoint.Write] emulates, or 0 for a kind that no feature gate bears on.
+	minor uint
 }
 
 func newEndpoint(kind kschema.GroupVersionKind, shape *schema.Shape, storage storage, served []string) *Endpoint {

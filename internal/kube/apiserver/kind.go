@@ -68,12 +68,14 @@ type Request struct {
 	// The fields below it matter only to an update.
 	Old      map[string]any
 	Strategy deploy.Strategy
+	// OldStrategy, if known, is how Old was sent, for one that is as it was written. Otherwise it is taken to be the same.
+	OldStrategy deploy.Strategy
 	// FieldManager is the name under which the deployer applies. If Old has no such manager, the first that applied it is used.
 	FieldManager string
 	// MayBeForeign says that Object may be only some fields of an object that someone else applied.
 	MayBeForeign bool
-	// KeepLive, if set, may copy values from the stored object into the sent one before the two are merged.
-	KeepLive func(sent, live map[string]any)
+	// KeptLive are the fields for which the stored value is sent.
+	KeptLive deploy.Fields
 	// Mutate, if set, is asked about an update that would be refused as it is merged.
 	Mutate Mutator
 }

@@ -40,47 +40,78 @@ func isLive(object map[string]any) bool {
 }
 
 // readOld works out what was stored and who applied what.
-func (e *Endpoint) readOld(given, sent map[string]any, namespace string) (oldObject, error) {
+func (e *Endpoint) readOld(given map[string]any, sentBy deploy.Strategy, sent map[string]any, namespace string) (oldObject, error) {
 	stated := &unstructured.Unstructured{Object: given}
 	old := oldObject{isLive: isLive(given), isOtherVersion: stated.GroupVersionKind() != e.kind, owners: stated.GetManagedFields()}
 	for i := range old.owners {
 		old.owners[i].APIVersion = e.kind.GroupVersion().String()
 	}
 	bare := addressed(given, stated.GroupVersionKind(), namespace)
-	annotation := rootOf(given).Get("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-	var annotated map[string]any
-	switch {
+	switch annotated := LastApplied(given); {
 	case !old.isLive:
 		old.lastApplied = addressed(given, e.kind, namespace)
-	case kjson.Unmarshal([]byte(annotation.Text()), &annotated) == nil && annotated != nil:
+		if sentBy == deploy.ClientSide {
+			deploy.DropNulls(bare)
+		}
+	case annotated != nil:
 		old.lastApplied = addressed(annotated, e.kind, namespace)
 	}
 	// If the request states a value that the server chooses, such as a cluster IP, the server may well have chosen that one.
 	for _, chosen := range []map[string]any{nil, sent} {
-		object, err := e.storage.read(bare, deploy.UnknownStrategy)
+		stored, err := e.storedFrom(bare, old.isLive, namespace, chosen)
 		if err != nil {
-			return old, errOldUnreadable
-		}
-		if !old.isLive {
-			if !validateCreate(e.storage.restStrategy(), e.kind, object, namespace).canBeLive() {
-				return old, errOldRefused
-			}
-			settle(object, rootOf(given), rootOf(chosen))
-		}
-		stored, err := e.storage.readBack(object)
-		if err != nil {
-			return old, errOldUnreadable
+			return old, err
 		}
 		identity := &unstructured.Unstructured{Object: stored}
 		identity.SetUID(cmp.Or(stated.GetUID(), generatedUID))
 		if len(old.stored) == 0 || !reflect.DeepEqual(stored, old.stored[0]) {
 			old.stored = append(old.stored, stored)
 		}
-		if old.isLive || !hasChosenValues(object) {
+		if old.isLive || !hasChosenValues(e.kind) {
 			break
 		}
 	}
 	return old, nil
+}
+
+func (e *Endpoint) storedFrom(bare map[string]any, isLive bool, namespace string, chosen map[string]any) (map[string]any, error) {
+	if !isLive {
+		return e.created(bare, deploy.UnknownStrategy, namespace, chosen)
+	}
+	object, err := e.storage.read(bare, deploy.UnknownStrategy)
+	if err != nil {
+		return nil, errOldUnreadable
+	}
+	return e.readBackOld(object)
+}
+
+// created returns what is stored of a new object by the time of the next apply.
+func (e *Endpoint) created(written map[string]any, strategy deploy.Strategy, namespace string, chosen map[string]any) (map[string]any, error) {
+	object, err := e.storage.read(written, strategy)
+	if err != nil {
+		return nil, errOldUnreadable
+	}
+	if !validateCreate(e.storage.restStrategy(), e.kind, object, namespace).canBeLive() {
+		return nil, errOldRefused
+	}
+	settle(object, rootOf(written), rootOf(chosen))
+	return e.readBackOld(object)
+}
+
+func (e *Endpoint) readBackOld(object runtime.Object) (map[string]any, error) {
+	stored, err := e.storage.readBack(object)
+	if err != nil {
+		return nil, errOldUnreadable
+	}
+	return stored, nil
+}
+
+// LastApplied returns what the last client-side apply sent for a live object, or nil.
+func LastApplied(live map[string]any) (sent map[string]any) {
+	if kjson.Unmarshal([]byte(rootOf(live).Get("metadata", "annotations", corev1.LastAppliedConfigAnnotation).Text()), &sent) != nil {
+		return nil
+	}
+	return sent
 }
 
 // addressed returns a copy of an object for a kind and namespace, without the server's bookkeeping.
@@ -105,6 +136,9 @@ func (u *update) earlierApplies(strategy deploy.Strategy) []map[string]any {
 	isCertain := true
 	switch {
 	case strategy == deploy.Replace, u.request.MayBeForeign && isOthers:
+		return []map[string]any{nothing}
+	// No strategy reads the record that another keeps of what it applied.
+	case !old.isLive && cmp.Or(u.request.OldStrategy, strategy) != strategy:
 		return []map[string]any{nothing}
 	case strategy == deploy.ServerSide && applier != "":
 	case old.lastApplied != nil:

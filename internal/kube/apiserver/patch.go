@@ -2,7 +2,6 @@ package apiserver
 
 import (
 	"encoding/json"
-	"errors"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -15,34 +14,41 @@ import (
 
 // patched returns a live object after the three-way patch of a client-side apply.
 // A kind with no Go type in kubectl has no strategies, and gets a JSON merge patch.
-func patched(strategies strategicpatch.LookupPatchMeta, lastApplied, sent, live map[string]any) (merged map[string]any, err error) {
-	original, originalErr := json.Marshal(lastApplied)
-	modified, modifiedErr := json.Marshal(sent)
-	current, currentErr := json.Marshal(live)
-	if err := errors.Join(originalErr, modifiedErr, currentErr); err != nil {
-		return nil, err
+func patched(strategies strategicpatch.LookupPatchMeta, lastApplied, sent, live map[string]any) (map[string]any, error) {
+	return threeWay(strategies, lastApplied, sent, live, live)
+}
+
+// threeWay works out the patch against current, and applies it to onto.
+func threeWay(strategies strategicpatch.LookupPatchMeta, original, modified, current, onto map[string]any) (map[string]any, error) {
+	var texts [4][]byte
+	var err error
+	for i, object := range []map[string]any{original, modified, current, onto} {
+		if texts[i], err = json.Marshal(object); err != nil {
+			return nil, err
+		}
 	}
-	result, err := threeWayPatch(strategies, original, modified, current)
+	result, err := threeWayPatch(strategies, texts[0], texts[1], texts[2], texts[3])
 	if err != nil {
 		return nil, err
 	}
+	var merged map[string]any
 	err = kjson.Unmarshal(result, &merged)
 	return merged, err
 }
 
-func threeWayPatch(strategies strategicpatch.LookupPatchMeta, original, modified, current []byte) ([]byte, error) {
+func threeWayPatch(strategies strategicpatch.LookupPatchMeta, original, modified, current, onto []byte) ([]byte, error) {
 	if strategies == nil {
 		patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
 		if err != nil {
 			return nil, err
 		}
-		return jsonpatch.MergePatch(current, patch)
+		return jsonpatch.MergePatch(onto, patch)
 	}
 	patch, err := strategicpatch.CreateThreeWayMergePatch(original, modified, current, strategies, true)
 	if err != nil {
 		return nil, err
 	}
-	return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(current, patch, strategies)
+	return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(onto, patch, strategies)
 }
 
 // crossesDuplicateKeys reports whether a path leads through a list in which two items have the same merge key, such as two

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apimachinery/pkg/runtime"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/apis/core"
 	storageapi "k8s.io/kubernetes/pkg/apis/storage"
@@ -38,12 +39,8 @@ func settle(object runtime.Object, written, chosen manifest.Field) {
 	}
 }
 
-func hasChosenValues(object runtime.Object) bool {
-	switch object.(type) {
-	case *core.Service, *core.PersistentVolumeClaim:
-		return true
-	}
-	return false
+func hasChosenValues(kind kschema.GroupVersionKind) bool {
+	return kind.Group == "" && (kind.Kind == "Service" || kind.Kind == "PersistentVolumeClaim")
 }
 
 // beginUpdate does what lies between decoding and the strategy: the default admission plugins and the REST storage.

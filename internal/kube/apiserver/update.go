@@ -22,10 +22,7 @@ var (
 
 // judgeUpdate returns an error if the request cannot be judged as an update. The error quotes no value of either object.
 func (e *Endpoint) judgeUpdate(request Request) (Verdict, error) {
-	namespace := ""
-	if e.storage.restStrategy().NamespaceScoped() {
-		namespace = cmp.Or(namespaceOf(request.Object), request.Namespace, metav1.NamespaceDefault)
-	}
+	namespace := e.namespaceFor(request.Object, request.Namespace)
 	if e.hasConversionWebhook && kindOf(request.Old) != e.kind {
 		return Verdict{}, errNeedsWebhook
 	}
@@ -33,12 +30,12 @@ func (e *Endpoint) judgeUpdate(request Request) (Verdict, error) {
 	if _, err := e.storage.read(sent, deploy.UnknownStrategy); err != nil {
 		return Verdict{}, errUnmergeable
 	}
-	old, err := e.readOld(request.Old, sent, namespace)
+	old, err := e.readOld(request.Old, request.OldStrategy, sent, namespace)
 	if err != nil {
 		return Verdict{}, err
 	}
-	if request.KeepLive != nil {
-		request.KeepLive(sent, old.stored[0])
+	if sent, err = request.KeptLive.Restore(sent, old.stored[0], e.Transplant); err != nil {
+		return Verdict{Old: old.stored[0]}, nil //nolint:nilerr // Nothing is sent, which the deployer's own rule reports.
 	}
 	one := &update{Endpoint: e, request: request, sent: sent, old: old, namespace: namespace}
 	if request.Strategy != deploy.UnknownStrategy {
@@ -47,6 +44,14 @@ func (e *Endpoint) judgeUpdate(request Request) (Verdict, error) {
 	client, clientErr := one.by(deploy.ClientSide)
 	server, serverErr := one.by(deploy.ServerSide)
 	return eitherStrategy(client, server), cmp.Or(clientErr, serverErr)
+}
+
+// namespaceFor returns where an object is stored.
+func (e *Endpoint) namespaceFor(object map[string]any, destination string) string {
+	if !e.storage.restStrategy().NamespaceScoped() {
+		return ""
+	}
+	return cmp.Or(namespaceOf(object), destination, metav1.NamespaceDefault)
 }
 
 // eitherStrategy is sure of a refusal only if both client-side and server-side apply refuse the object, even for different reasons.
@@ -130,7 +135,7 @@ func (u *update) refusedUnmerged(strategy deploy.Strategy) []Refusal {
 	}
 	var refusals []Refusal
 	if !u.isCustom() {
-		refusals, _ = findMalformed(u.shape, u.request.Object)
+		refusals, _ = findMalformed(u.shape, u.sent)
 	}
 	if stated := rootOf(u.request.Object).Get("metadata", "managedFields"); stated.IsSet() && !isZero(stated.Value) {
 		refusals = append(refusals, refusalsOf(u.request.Object, u.kind, statedManagedFields())...)

@@ -3,6 +3,7 @@ package state
 import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -12,6 +13,8 @@ import (
 type Revision struct {
 	byKind map[kschema.GroupKind][]*manifest.Object
 	byName map[revisionKey]Old
+	// sizes has the number of objects of each app, by its name.
+	sizes map[string]int
 }
 
 type revisionKey struct {
@@ -22,11 +25,27 @@ type revisionKey struct {
 // Add records an object in the namespace that it goes to, which is "" for a cluster-scoped one. Of two copies, Find returns the last.
 // wasRefused says that the server does not store this revision of the object, although an earlier one may be live.
 func (r *Revision) Add(o *manifest.Object, namespace string, wasRefused bool) {
+	r.add(Old{Object: o, IsFromBase: true}, namespace, wasRefused)
+}
+
+// AddFrom is [Revision.Add] for a judged object of an app. It leaves out one that is not in the cluster after the sync.
+func (r *Revision) AddFrom(app *deploy.App, o *manifest.Object, namespace string) {
+	if app.Deployer.Schedule(o).Stays {
+		r.add(Old{Object: o, IsFromBase: true, App: app}, namespace, o.IsRefused)
+		r.sizes[app.Name]++
+	}
+}
+
+// SizeOf returns how many objects an app has left in the cluster.
+func (r *Revision) SizeOf(app string) int { return r.sizes[app] }
+
+func (r *Revision) add(old Old, namespace string, wasRefused bool) {
+	o := old.Object
 	if r.byName == nil {
 		r.byKind = map[kschema.GroupKind][]*manifest.Object{}
 		r.byName = map[revisionKey]Old{}
+		r.sizes = map[string]int{}
 	}
-	old := Old{Object: o, IsFromBase: true}
 	if wasRefused {
 		old.Certainty = apiserver.Doubted("if it was live before the error that the base has")
 	}
@@ -61,8 +80,13 @@ func (r *Revision) IsComplete(kschema.GroupKind) bool { return r != nil }
 
 // Previous returns the base revision's copy of an object, refused or not, or nil.
 func (r *Revision) Previous(o *manifest.Object) *manifest.Object {
+	return r.OldOf(o).Object
+}
+
+// OldOf is [Revision.Previous] with what else is known of the copy.
+func (r *Revision) OldOf(o *manifest.Object) Old {
 	old, _ := r.Find(queryFor(o))
-	return old.Object
+	return old
 }
 
 func queryFor(o *manifest.Object) Query {

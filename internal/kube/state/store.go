@@ -7,6 +7,7 @@ import (
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -43,6 +44,8 @@ type Old struct {
 	IsAbsent bool
 	// IsFromBase says that Object is a manifest of the base revision.
 	IsFromBase bool
+	// App is the one that applied it there, if that is known.
+	App *deploy.App
 }
 
 // fileStore is a [Store] over plain files. It reads each kind when that is first asked for.

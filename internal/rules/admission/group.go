@@ -18,7 +18,8 @@ var Group = &rule.Group{
 	Name:     "admission",
 	Examples: examples,
 	Rules: []*rule.Rule{
-		priorityClass, runtimeClass, mutatingPolicy, serverWarnings, limitRange, podSecurity, validatingPolicy, quota, notEvaluated,
+		absentNamespace, priorityClass, runtimeClass, mutatingPolicy, serverWarnings,
+		limitRange, podSecurity, validatingPolicy, quota, notEvaluated,
 	},
 }
 
@@ -32,10 +33,11 @@ func ofChain(r rule.Rule) *rule.Rule {
 var priorityClass = ofChain(rule.Rule{
 	ID:      "admission/priority-class",
 	Summary: "A Pod's PriorityClass must exist, and agree with the priority that the Pod states.",
-	Reason:  "A workload is admitted whatever class it names, and then gets no Pod. Only a snapshot shows that a class is missing.",
-	Link:    "plugin/pkg/admission/priority/admission.go",
-	WayOut:  "Name a class that the cluster has, or add the class. Leave priority and preemptionPolicy to it.",
-	Run:     reporting(admission.Priority),
+	Reason: "A workload is admitted whatever class it names, and then gets no Pod. Only a snapshot shows that a class is missing. " +
+		"A second class with globalDefault is refused.",
+	Link:   "plugin/pkg/admission/priority/admission.go",
+	WayOut: "Name a class that the cluster has, or add the class. Leave priority and preemptionPolicy to it.",
+	Run:    reporting(admission.Priority),
 })
 
 var runtimeClass = ofChain(rule.Rule{

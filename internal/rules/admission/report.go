@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/admission"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -18,7 +20,7 @@ func reporting(plugin admission.Plugin) func(*rule.Pass) {
 }
 
 func report(pass *rule.Pass, plugin admission.Plugin) {
-	for _, f := range findingsOf(pass) {
+	for _, f := range reviewOf(pass).findings {
 		switch {
 		case f.Plugin != plugin:
 		case f.OfBrokenPolicy:
@@ -26,6 +28,9 @@ func report(pass *rule.Pass, plugin admission.Plugin) {
 				WayOut("Mend the policy or its binding. preadmit check on their files validates them."))
 		case f.Effect == admission.Warned:
 			pass.Report(at(f.Path), rule.Warning("%s", f.Message))
+		case f.Effect == admission.Refused && reviewOf(pass).isForcedPast:
+			forced := rule.Warning("%s; %s", f.Message, pass.Apply().Recreation.Cause).With(finding.Recreates)
+			pass.Report(at(f.Path), forced.WayOut("Nothing is needed if that is meant. %s", deploy.CostOfRecreating(pass.Object)))
 		case f.Effect == admission.Refused:
 			pass.Report(at(f.Path), ofRefusal(pass, f))
 		}
@@ -36,6 +41,11 @@ var openings = map[admission.Target]string{admission.Pods: "its Pods are refused
 
 func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	message := openings[f.Target] + f.Message
+	var facts finding.Facts
+	// A sync waits for a hook's Pods, and for no others unless a later wave follows.
+	if f.Target == admission.Itself || pass.Schedule(pass.Object).IsHook {
+		facts = finding.FailsSync
+	}
 	switch isOfPolicy := f.Plugin == admission.ValidatingPolicy || f.Plugin == admission.MutatingPolicy; {
 	case f.Doubt != "":
 	case !request.IsUpdate(pass) && pass.MayBePartial():
@@ -47,11 +57,11 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	}
 	switch {
 	case f.Doubt != "":
-		return rule.Warning("%s (not certain, since %s)", message, f.Doubt)
+		return rule.Warning("%s (not certain, since %s)", message, f.Doubt).With(facts)
 	case len(pass.Settings.Cluster) == 0 && pass.Settings.PodSecurity == "" && !pass.App.IsPlanned():
 		return rule.Warning("%s", message).WayOut("%s With cluster or podSecurity set, and in plan, this is an error.", pass.Rule.WayOut)
 	}
-	refused := rule.Error("%s", message).OfMerged().Except(exceptionTo(pass, f))
+	refused := rule.Error("%s", message).OfMerged().Except(exceptionTo(pass, f)).With(facts)
 	if f.Target == admission.Pods || f.Target == admission.Claims {
 		// The workload itself is stored.
 		return refused
@@ -97,7 +107,7 @@ func isChanged(pass *rule.Pass, f admission.Finding) bool {
 // reportNotEvaluated gives one record for an object, so that they can be counted.
 func reportNotEvaluated(pass *rule.Pass) {
 	var unanswered []string
-	for _, f := range findingsOf(pass) {
+	for _, f := range reviewOf(pass).findings {
 		if f.Effect == admission.NotEvaluated && !slices.Contains(unanswered, f.Message) {
 			unanswered = append(unanswered, f.Message)
 		}

@@ -11,32 +11,59 @@ import (
 	"github.com/preadmit/preadmit/internal/rules/request"
 )
 
-// findingsOf takes the object through the chain once, for all the rules.
-func findingsOf(pass *rule.Pass) []admission.Finding {
+// review is what admission says of one object.
+type review struct {
+	findings []admission.Finding
+	// isForcedPast says that only its update is refused, and that the deployer then creates it anew.
+	isForcedPast bool
+}
+
+// reviewOf takes the object through the chain once, for all the rules.
+func reviewOf(pass *rule.Pass) review {
 	chain := request.Chain(pass)
 	if chain == nil {
-		return nil
+		return review{}
 	}
-	return inventory.Memo(pass.Objects, pass.Object, func() []admission.Finding {
+	return inventory.Memo(pass.Objects, pass.Object, func() review {
 		unserved := pass.Kind().Unserved
 		if !chain.MayApply(request.Outline(pass.Scope, pass.Object, pass.Kind())) || (unserved != nil && !unserved.Doubtful) {
-			return nil
+			return review{}
 		}
-		sent := request.Admission(pass)
 		// What validation refuses never gets as far as most steps.
-		switch {
-		case request.IsUpdate(pass) && (request.Update(pass).IsRefused() || request.Update(pass).Stored == nil):
-			return nil
-		case request.IsUpdate(pass):
-			sent.Object, sent.Old = request.Update(pass).Stored, request.Update(pass).Old
-			sent.OldIsWritten = !pass.Old().Object.Get("metadata", "uid").IsSet()
-		case slices.ContainsFunc(pass.Verdict().Refusals, isRefusedByEveryApply):
-			return nil
-		default:
-			sent.Object = pass.Object.Value()
+		if request.IsUpdate(pass) {
+			return reviewUpdate(pass, chain)
 		}
-		return chain.Admit(pass.Context, sent)
+		if slices.ContainsFunc(pass.Verdict().Refusals, isRefusedByEveryApply) {
+			return review{}
+		}
+		return review{findings: admitAsNew(pass, chain)}
 	})
+}
+
+func admitAsNew(pass *rule.Pass, chain *admission.Chain) []admission.Finding {
+	sent := request.Admission(pass)
+	sent.Object = pass.Object.Value()
+	return chain.Admit(pass.Context, sent)
+}
+
+func reviewUpdate(pass *rule.Pass, chain *admission.Chain) review {
+	update := request.Update(pass)
+	if update.IsRefused() || update.Stored == nil {
+		return review{}
+	}
+	sent := request.Admission(pass)
+	sent.Object, sent.Old = update.Stored, update.Old
+	sent.OldIsWritten = !pass.Old().Object.Get("metadata", "uid").IsSet()
+	r := review{findings: chain.Admit(pass.Context, sent)}
+	// A policy calls what it denies invalid, which is the answer that kubectl's --force acts on.
+	isDenial := func(f admission.Finding) bool {
+		return f.Effect == admission.Refused && f.Plugin == admission.ValidatingPolicy && f.Target == admission.Itself
+	}
+	isRefusal := func(f admission.Finding) bool { return f.Effect == admission.Refused }
+	if apply := pass.Apply(); apply.Forces && apply.Recreation != nil && slices.ContainsFunc(r.findings, isDenial) && !pass.IsSkipped() {
+		r.isForcedPast = !slices.ContainsFunc(admitAsNew(pass, chain), isRefusal)
+	}
+	return r
 }
 
 func isRefusedByEveryApply(refusal apiserver.Refusal) bool {

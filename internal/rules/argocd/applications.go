@@ -9,6 +9,7 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -34,7 +35,8 @@ func installationOf(pass *rule.Pass) *argoapi.Installation { return argosync.Of(
 var destination = &rule.Rule{
 	ID:      "argocd/destination",
 	Summary: "In plan, an Application's destination must be a cluster that Argo CD knows.",
-	Reason: "Argo CD deploys nothing to an unknown cluster. That is an error where the repository or the config declares other clusters. " +
+	Reason: "Argo CD deploys nothing to an unknown cluster, to a name that two clusters have, or to its own if argocd-cm turns that off. " +
+		"An unknown one is an error where the repository or the config declares other clusters. " +
 		"Where none is declared, their Secrets are probably kept elsewhere, and it is one warning for each cluster.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "util/argo/argo.go",
@@ -42,6 +44,7 @@ var destination = &rule.Rule{
 	Phase:    rule.Judge,
 	Kinds:    onlyApplications,
 	Roles:    onDefinitions,
+	Facts:    finding.FailsSync,
 	Run:      judgeDestination,
 }
 
@@ -52,7 +55,16 @@ func judgeDestination(pass *rule.Pass) {
 		pass.Report(at, rule.Error("it needs one of server and name").WayOut("State either the cluster's address or its name."))
 		return
 	}
-	if _, known := argoCD.Find(to); known {
+	if servers := argoCD.Namesakes(to.Name); to.Name != "" && len(servers) > 1 {
+		twice := rule.Error("%d clusters are named %q", len(servers), to.Name)
+		pass.Report(at.Get("name"), twice.WayOut("Rename one in its Secret, or name the destination by its server."))
+		return
+	}
+	cluster, known := argoCD.Find(to)
+	if local := argoCD.Setting("cluster.inClusterEnabled"); cluster.Server == argoapi.LocalServer && local.Value == "false" {
+		pass.Report(at, rule.Error("%s turns Argo CD's own cluster off", local.Name).WayOut("Deploy to another cluster, or change the setting."))
+	}
+	if known {
 		return
 	}
 	key, stated, candidates := "name", to.Name, []string{argoapi.LocalName}

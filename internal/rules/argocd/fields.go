@@ -8,6 +8,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -32,7 +33,8 @@ var aggregatedRules = &rule.Rule{
 				Flaw:    rule.Flaw{Cause: "the aggregation controller fills in these empty rules", Effect: rule.AlwaysDrifts, Holds: comparesRules},
 			})
 		default:
-			pass.Report(rules, rule.Warning("the aggregation controller overwrites these rules, so they grant nothing and the role stays OutOfSync"))
+			const message = "the aggregation controller overwrites these rules, so they grant nothing and the role stays OutOfSync"
+			pass.Report(rules, rule.Warning(message).With(finding.Drifts))
 		}
 	},
 }

@@ -41,7 +41,7 @@ func whatIsLost(pass *rule.Pass) string {
 	case "Namespace":
 		return "everything in it goes with it"
 	case "CustomResourceDefinition.apiextensions.k8s.io":
-		return "every object of its kind goes with it, if Argo CD tracks the CRD"
+		return "every object of its kind goes with it"
 	case "StatefulSet.apps":
 		policy := pass.Get("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted").Text()
 		if policy == "Delete" && pass.Get("spec", "volumeClaimTemplates").Len() > 0 {

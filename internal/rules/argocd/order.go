@@ -9,6 +9,7 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules/checks"
@@ -27,6 +28,7 @@ var syncOrder = &rule.Rule{
 	Link:     argoCDSource + "gitops-engine/pkg/sync/sync_tasks.go",
 	WayOut:   "Move the needed object to the same phase and no later a wave, or move this one after it.",
 	Phase:    rule.Judge,
+	Facts:    finding.FailsSync,
 	Kinds:    slices.Concat(waitedWorkloads, inventory.DependentKinds, waitedUsers),
 	Reads:    neededKinds,
 	Run:      checkSyncOrder,

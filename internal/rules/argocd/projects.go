@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
@@ -17,8 +19,9 @@ const projectSource = argoCDSource + "pkg/apis/application/v1alpha1/app_project_
 var project = &rule.Rule{
 	ID:      "argocd/project",
 	Summary: "In plan, an Application's project must permit its sources and destination.",
-	Reason: "Argo CD neither renders nor syncs an app that its AppProject forbids. With global projects, which can permit more, it is a " +
-		"warning. A project that is not in the repository gets one warning.",
+	Reason: "Argo CD neither renders nor syncs an app that its AppProject forbids, or whose project is not in Argo CD's own namespace. " +
+		"What a global project that the repository lacks may permit is a warning. A project that is not in the repository gets one warning, " +
+		"and one that the change deletes is an error.",
 	Upstream: argoCDUpstream,
 	Link:     projectSource,
 	WayOut:   "Add it to the AppProject, or move the app to another project.",
@@ -31,17 +34,13 @@ var project = &rule.Rule{
 func judgeProject(pass *rule.Pass) {
 	a := applicationOf(pass.Object)
 	if at := a.Get("spec", "project"); !at.IsSet() {
-		pass.Report(at, rule.Error("the cluster refuses an Application with no project").WayOut("Name its project, such as default."))
+		pass.Report(at, rule.Error("the cluster refuses an Application with no project").WayOut("Name its project, such as default.").BeforeSync())
 		return
 	}
-	argoCD := installationOf(pass)
-	p, found := argoCD.Project(a.Project())
+	p, found := installationOf(pass).Project(a.Project())
+	judgeOwnNamespace(pass, p, found)
 	if !found {
-		if p.Name != argoapi.DefaultProject && isFirstWith(pass, "project", argoapi.Application.Project) {
-			hint := suggest.Hint(p.Name, append(argoCD.ProjectNames(), argoapi.DefaultProject))
-			unchecked := rule.Warning("no AppProject %q is deployed from here, so what it permits was not checked%s", p.Name, hint)
-			pass.Report(a.Get("spec", "project"), unchecked.WayOut("Correct the name, or add the project's file to the environment's roots."))
-		}
+		reportAbsentProject(pass, p.Name)
 		return
 	}
 	for _, s := range a.Sources() {
@@ -49,35 +48,101 @@ func judgeProject(pass *rule.Pass) {
 			pass.Report(url, forbids(p, "the repository "+redact.Address(url.Text())))
 		}
 	}
-	to := a.Destination()
-	if cluster, _ := argoCD.Find(to); (to.Server == "") != (to.Name == "") && !p.PermitsDestination(cluster, to.Namespace) {
-		what := fmt.Sprintf("the namespace %q of %s", to.Namespace, redact.Address(cmp.Or(to.Server, to.Name)))
-		pass.Report(a.Get("spec", "destination"), forbids(p, what))
+	if to := a.Destination(); (to.Server == "") != (to.Name == "") {
+		judgeProjectsDestination(pass, p, to)
 	}
-	if argoCD.InstanceName(a) != a.Name() && !p.PermitsAppsIn(a.Namespace()) {
-		// Which namespace is Argo CD's own is a guess.
-		const message = "the project %q does not list %q among its sourceNamespaces, and Argo CD seems to run in %q"
-		pass.Report(a.Get("metadata", "namespace"), rule.Warning(message, p.Name, a.Namespace(), argoCD.Namespace))
+}
+
+func reportAbsentProject(pass *rule.Pass, name string) {
+	argoCD, at := installationOf(pass), pass.Get("spec", "project")
+	const moveIt = "Put the AppProject into Argo CD's own namespace, or move the app to another project."
+	switch stray := argoCD.StrayProject(name); {
+	case name == argoapi.DefaultProject:
+	case isProjectDeleted(pass, name):
+		pass.Report(at, rule.Error("the change takes the AppProject %q out of the namespace %q", name, argoCD.Namespace).WayOut(moveIt).BeforeSync())
+	case stray != "":
+		const message = "the AppProject %q is in the namespace %q, and Argo CD looks only in its own, which seems to be %q"
+		pass.Report(at, rule.Warning(message, name, stray, argoCD.Namespace).WayOut(moveIt).BeforeSync())
+	case isFirstWith(pass, "project", argoapi.Application.Project):
+		hint := suggest.Hint(name, append(argoCD.ProjectNames(), argoapi.DefaultProject))
+		unchecked := rule.Warning("no AppProject %q is deployed from here, so what it permits was not checked%s", name, hint)
+		if hint != "" {
+			unchecked = unchecked.BeforeSync()
+		}
+		pass.Report(at, unchecked.WayOut("Correct the name, or add the project's file to the environment's roots."))
+	}
+}
+
+// isProjectDeleted reports whether the base revision has the project, and its owner deletes it. Whoever applies a root is taken to.
+func isProjectDeleted(pass *rule.Pass, name string) bool {
+	namespace := installationOf(pass).Namespace
+	old, _ := pass.Base.Find(state.Query{Kind: argoapi.ProjectKind, Namespace: namespace, Name: name}) // It never fails.
+	if old.App == nil || old.App.Role == deploy.Root {
+		return old.App != nil
+	}
+	owner := pass.Objects.LookUpAnywhere(argoapi.ApplicationKind, argosync.Of(old.App).Application.Name())
+	return owner != nil && argosync.For(applicationOf(owner), installationOf(pass)).Prune(old.Object, namespace).IsAutomatic
+}
+
+func judgeProjectsDestination(pass *rule.Pass, p argoapi.Project, to argoapi.Destination) {
+	argoCD, at := installationOf(pass), pass.Get("spec", "destination")
+	cluster, _ := argoCD.Find(to)
+	address := redact.Address(cmp.Or(to.Server, to.Name))
+	impersonates := argoCD.Setting("application.sync.impersonation.enabled")
+	switch {
+	case !p.PermitsDestination(cluster, to.Namespace):
+		pass.Report(at, forbids(p, fmt.Sprintf("the namespace %q of %s", to.Namespace, address)))
+	case p.RefusesCluster(cluster):
+		const message = "the project %q permits only clusters whose Secret names it, and %s has no such Secret"
+		refused := rule.Warning(message+" in the repository", p.Name, address)
+		if cluster.IsRendered {
+			refused = rule.Error(message, p.Name, address)
+		}
+		pass.Report(at, refused.WayOut("Set project in the cluster's Secret, or turn permitOnlyProjectScopedClusters off.").BeforeSync())
+	case impersonates.IsOn() && argoCD.Setting("application.sync.impersonation.enforced").Value != "false" &&
+		!p.HasServiceAccountFor(cluster, to.Namespace):
+		const message = "%s is on, and the project %q has no entry in destinationServiceAccounts for this destination"
+		pass.Report(at, rule.Error(message, impersonates.Name, p.Name).BeforeSync())
+	}
+}
+
+// judgeOwnNamespace is about an Application outside Argo CD's namespace. Which that is remains a guess, unless a setting lists this one.
+func judgeOwnNamespace(pass *rule.Pass, p argoapi.Project, isProjectKnown bool) {
+	argoCD, a := installationOf(pass), applicationOf(pass.Object)
+	if argoCD.InstanceName(a) == a.Name() {
+		return
+	}
+	at := a.Get("metadata", "namespace")
+	const notListed = "the project %q does not list %q among its sourceNamespaces"
+	switch setting, isRead := argoCD.AppNamespaces(a.Namespace()); {
+	case setting.IsKnown && !isRead:
+		unread := rule.Warning("%s does not list %q, and Argo CD seems to run in %q", setting.Name, a.Namespace(), argoCD.Namespace)
+		pass.Report(at, unread.WayOut("Move the Application, or add its namespace to the setting.").BeforeSync())
+	case !isProjectKnown || p.PermitsAppsIn(a.Namespace()):
+	case isRead && argoapi.IsNamedForArgoCD(argoCD.Namespace):
+		pass.Report(at, rule.Error(notListed, p.Name, a.Namespace()).BeforeSync())
+	default:
+		pass.Report(at, rule.Warning(notListed+", and Argo CD seems to run in %q", p.Name, a.Namespace(), argoCD.Namespace).BeforeSync())
 	}
 }
 
 func forbids(p argoapi.Project, what string) rule.Finding {
 	if p.MayInherit {
-		return rule.Warning("the project %q does not permit %s, unless a global project does", p.Name, what)
+		return rule.Warning("the project %q does not permit %s, unless a global project does", p.Name, what).BeforeSync()
 	}
-	return rule.Error("the project %q does not permit %s", p.Name, what)
+	return rule.Error("the project %q does not permit %s", p.Name, what).BeforeSync()
 }
 
 var forbiddenObject = &rule.Rule{
 	ID:      "argocd/forbidden-object",
 	Summary: "In plan, an app's project must permit the kind and namespace of each object.",
 	Reason: "One forbidden object fails the whole sync. A project permits no cluster-scoped kind unless it lists it. A kind with no CRD " +
-		"is an error only if it is forbidden in either scope.",
+		"is an error only if it is forbidden in either scope. The Namespace that CreateNamespace=true applies counts too.",
 	Upstream: argoCDUpstream,
 	Link:     projectSource,
 	WayOut:   "Add it to the AppProject's lists, or leave the object to an app of another project.",
 	Phase:    rule.Judge,
-	Roles:    onManaged,
+	Roles:    []deploy.Role{deploy.Managed, deploy.Implied},
 	Run:      judgeAgainstProject,
 }
 

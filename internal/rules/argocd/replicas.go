@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -26,7 +27,7 @@ var scaledReplicas = &rule.Rule{
 	Run: func(pass *rule.Pass) {
 		if scaler := rivalForReplicas(pass); scaler != nil && !pass.Apply().Ignored.MayCover(manifest.Keys("spec", "replicas")) {
 			const message = "%s scales this workload, so it goes OutOfSync and each sync resets the count"
-			pass.Report(pass.Get("spec", "replicas"), rule.Warning(message, scaler.Ref()))
+			pass.Report(pass.Get("spec", "replicas"), rule.Warning(message, scaler.Ref()).With(finding.Drifts))
 		}
 	},
 }

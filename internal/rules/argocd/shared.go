@@ -8,6 +8,7 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -29,9 +30,9 @@ var sharedObject = &rule.Rule{
 		case len(others) == 0:
 		case slices.Contains(argosync.Of(pass.App).Options, "FailOnSharedResource=true"):
 			const message = "it is also deployed by %s, and FailOnSharedResource=true fails the sync"
-			pass.Report(manifest.Field{}, rule.Error(message, rule.InWords(others)))
+			pass.Report(manifest.Field{}, rule.Error(message, rule.InWords(others)).BeforeSync())
 		default:
-			pass.Report(manifest.Field{}, rule.Warning("it is also deployed by %s", rule.InWords(others)))
+			pass.Report(manifest.Field{}, rule.Warning("it is also deployed by %s", rule.InWords(others)).With(finding.Drifts))
 		}
 	},
 }
@@ -49,7 +50,7 @@ func trackedAt(pass *rule.Pass, o *manifest.Object) (at place, isTracked bool) {
 	if !scope.Cluster.IsClusterScoped(o.Kind()) {
 		at.namespace = o.LiveNamespace()
 	}
-	return at, o.IsNamed() && scope.App.Role == deploy.Managed && !schedule.IsHook && !schedule.IsPartial
+	return at, o.IsNamed() && scope.App.Role == deploy.Managed && schedule.IsApplied && !schedule.IsHook && !schedule.IsPartial
 }
 
 // otherOwners names the other apps that deploy the object. One that thousands share needs no list of them all.

@@ -12,6 +12,7 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/deploy/kubectl"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 )
 
 const mayBeReplaced = "the Application may have the sync option Replace=true"
@@ -49,7 +50,7 @@ func applyLargeObjectServerSide(pass *rule.Pass) {
 		refused = rule.Error
 	}
 	if slices.Contains(options, "ServerSideApply=false") {
-		pass.Report(at, refused("%s, but the object sets ServerSideApply=false", cause).Except(mayBeReplaced))
+		pass.Report(at, refused("%s, but the object sets ServerSideApply=false", cause).With(finding.FailsSync).Except(mayBeReplaced))
 		return
 	}
 	value := "ServerSideApply=true"
@@ -57,7 +58,8 @@ func applyLargeObjectServerSide(pass *rule.Pass) {
 		value = strings.TrimRight(at.Text(), ", \n") + "," + value
 	}
 	if !kubectl.CanAnnotate(pass.Object, at.Key(), value) {
-		pass.Report(at, refused("%s, and the annotations have no room for the sync option ServerSideApply=true", cause).Except(mayBeReplaced).
+		pass.Report(at, refused("%s, and the annotations have no room for the sync option ServerSideApply=true", cause).
+			With(finding.FailsSync).Except(mayBeReplaced).
 			WayOut("Shorten the annotations, or set ServerSideApply=true in the Application's syncOptions."))
 		return
 	}

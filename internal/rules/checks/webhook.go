@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -18,7 +19,7 @@ type Webhook struct {
 // Refuses reports an error for what all current releases refuse. Inside Argo CD it is a warning, since the app may still sync.
 func (w Webhook) Refuses(at manifest.Field, format string, args ...any) {
 	refusal := rule.Error(format+", which "+w.Operator+" refuses", args...)
-	Report(w.Pass, at, refusal.Except("the webhook may be turned off, or the object be live already"))
+	Report(w.Pass, at, refusal.With(finding.FailsSync).Except("the webhook may be turned off, or the object be live already"))
 }
 
 // MayRefuse reports a warning for what only recent releases refuse.

@@ -1,13 +1,9 @@
 package request
 
 import (
-	"maps"
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/admission"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
@@ -41,37 +37,12 @@ func Chain(pass *rule.Pass) *admission.Chain {
 
 // applied returns the objects of a kind that the apps bring. Any kind may be asked for, as a policy's parameter.
 func applied(pass *rule.Pass, kind schema.GroupKind) (objects []*manifest.Object) {
-	if kind == inventory.Namespace {
-		objects = deployersNamespaces(pass)
-	}
 	for _, o := range pass.Objects.Only(kind, nil).OfKind(kind) {
 		if pass.Schedule(o).IsApplied {
 			objects = append(objects, o)
 		}
 	}
 	return objects
-}
-
-// deployersNamespaces returns those that the deployers apply by themselves, in the order of the apps' names.
-func deployersNamespaces(pass *rule.Pass) (namespaces []*manifest.Object) {
-	if !pass.App.IsPlanned() {
-		return nil
-	}
-	apps := map[string]*deploy.App{}
-	for o := range pass.Objects.All() {
-		app := pass.ScopeOf(o).App
-		apps[app.Name] = app
-	}
-	for _, name := range slices.Sorted(maps.Keys(apps)) {
-		namespace := apps[name].Deployer.Namespace(apps[name])
-		if namespace == nil {
-			continue
-		}
-		if stream, err := manifest.Load(pass.Context, manifest.Source{Name: name, Data: manifest.YAML(namespace)}); err == nil {
-			namespaces = append(namespaces, stream.Objects()...)
-		}
-	}
-	return namespaces
 }
 
 // Outline is a request with no content yet, for which the object need not be read again.

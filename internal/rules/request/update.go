@@ -5,8 +5,10 @@ package request
 import (
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // judgedUpdate is filled in by the first rule that asks. An object's rules run one after the other.
@@ -30,17 +32,27 @@ func Update(pass *rule.Pass) *apiserver.Verdict {
 }
 
 func judgeUpdate(pass *rule.Pass) *apiserver.Verdict {
-	old, apply := pass.Old(), pass.Apply()
+	apply := pass.Apply()
 	if !pass.Kind().IsChecked() || apply.Fate != deploy.Updated {
 		return nil
 	}
-	v := pass.Kind().Judge(apiserver.Request{
+	return UpdateBy(pass, apply)
+}
+
+// UpdateBy returns what the server makes of the object over the old one, which must exist, if it is sent in some other way.
+func UpdateBy(pass *rule.Pass, apply deploy.Apply) *apiserver.Verdict {
+	old := pass.Old()
+	sent := apiserver.Request{
 		Object: pass.Object.Value(), Namespace: pass.Settings.Namespace,
 		Old: old.Object.Value(), Strategy: apply.Strategy, FieldManager: apply.FieldManager,
-		MayBeForeign: apply.IsPartial && !old.IsFromBase, KeepLive: apply.KeptLive.Restore, Mutate: mutator(pass),
-	})
+		MayBeForeign: apply.IsPartial && !old.IsFromBase, KeptLive: apply.KeptLive, Mutate: mutator(pass),
+	}
+	if old.App != nil && old.App.Role == deploy.Managed {
+		sent.OldStrategy = old.App.Deployer.Apply(old.App, old.Object, nil).Strategy
+	}
+	v := pass.Kind().Judge(sent)
 	for i, refusal := range v.Refusals {
-		if refusal.Conflict != nil && apply.KeptLive.MayCover(refusal.Path) {
+		if refusal.Conflict != nil && apply.KeptLive.IsOpen {
 			v.Refusals[i].Certainty = apiserver.Doubted(rule.MayBeIgnored)
 		}
 	}
@@ -56,14 +68,42 @@ func IsUpdate(pass *rule.Pass) bool {
 // IsForcedAnew reports whether the deployer deletes and creates the object, since its update is refused.
 func IsForcedAnew(pass *rule.Pass) bool {
 	v := Update(pass)
-	return v != nil && v.NotAnUpdate == nil && v.IsRefused() && pass.Apply().RecreatesIfRefused
+	return v != nil && v.NotAnUpdate == nil && v.IsRefused() && pass.Apply().Recreation != nil && !pass.IsSkipped()
 }
 
-// IsUntouched reports whether the object is valid, and just as the base revision applied it.
+// IsUntouched reports whether the object is valid, and is sent just as the base revision sent it.
 // The change cannot then be blamed for its update.
 func IsUntouched(pass *rule.Pass) bool {
-	before := pass.Base.Previous(pass.Object)
-	return before != nil && pass.Object.IsNamed() && pass.Object.IsCopyOf(before) && len(pass.Verdict().Refusals) == 0
+	if !isAsInBase(pass.Scope, pass.Object) || len(pass.Verdict().Refusals) > 0 {
+		return false
+	}
+	// An apply of the same manifest changes nothing. A replace undoes what the cluster filled in, whenever its app syncs.
+	return pass.Apply().Strategy != deploy.Replace || !changedApps(pass)[pass.Scope] || pass.IsSkipped()
+}
+
+func isAsInBase(scope *rule.Scope, o *manifest.Object) bool {
+	old := scope.Base.OldOf(o)
+	if old.Object == nil || !o.IsNamed() || !o.IsCopyOf(old.Object) {
+		return false
+	}
+	return old.App == nil || old.App.Deployer.Schedule(old.Object).Terms == scope.App.Deployer.Schedule(o).Terms
+}
+
+// changedApps has those that a change gives a reason to sync.
+func changedApps(pass *rule.Pass) map[*rule.Scope]bool {
+	return inventory.Memo(pass.Objects, "changed apps", func() map[*rule.Scope]bool {
+		isChanged, sizes := map[*rule.Scope]bool{}, map[*rule.Scope]int{}
+		for o := range pass.Objects.All() {
+			if scope := pass.ScopeOf(o); o.IsNamed() && pass.Schedule(o).Stays {
+				sizes[scope]++
+				isChanged[scope] = isChanged[scope] || (!isAsInBase(scope, o) && len(scope.App.Unstable[o.Ref()]) == 0)
+			}
+		}
+		for scope, size := range sizes {
+			isChanged[scope] = isChanged[scope] || size < scope.Base.SizeOf(scope.App.Name)
+		}
+		return isChanged
+	})
 }
 
 // OfRefusal returns the finding for one of an update's refusals.
@@ -75,7 +115,7 @@ func OfRefusal(refusal apiserver.Refusal, message string) rule.Finding {
 		message += " (not certain, since " + refusal.Doubt + ")"
 	}
 	if refusal.Doubtful {
-		return rule.Warning("%s", message)
+		return rule.Warning("%s", message).With(finding.FailsSync)
 	}
-	return rule.Error("%s", message).OfMerged()
+	return rule.Error("%s", message).OfMerged().With(finding.FailsSync)
 }

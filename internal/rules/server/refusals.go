@@ -6,6 +6,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules/request"
@@ -29,6 +30,9 @@ func reportRefusal(pass *rule.Pass, refusal apiserver.Refusal) {
 	toleratesUnknown := pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown
 	if refusal.Doubtful || (refusal.IsOfUnknownField && toleratesUnknown) {
 		said = rule.Warning("%s", refusal.Message)
+	}
+	if refusal.Doubtful {
+		said = said.With(finding.FailsSync)
 	}
 	if !refusal.Doubtful && mayFollowFromPlaceholder(pass, refusal) {
 		said = rule.Warning("%s (unless a placeholder beside it mends that)", refusal.Message)

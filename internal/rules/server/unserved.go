@@ -6,6 +6,7 @@ import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/schema"
@@ -31,7 +32,7 @@ func reportAbsentKind(pass *rule.Pass) bool {
 	if (unserved != nil && !unserved.Doubtful) || (apiserver.IsBuiltin(kind) && pass.Cluster.KubeVersion != snapshot.KubeVersion) {
 		return false
 	}
-	coming := inventory.Memo(pass.Objects, apiService, func() []schema.API { return comingAPIs(pass.Objects) })
+	coming := inventory.Memo(pass.Objects, apiService, func() []schema.API { return comingAPIs(pass) })
 	crds, err := pass.Cluster.LiveCRDs(kind.GroupKind())
 	if err != nil {
 		pass.Abort(err)
@@ -49,14 +50,17 @@ func reportAbsentKind(pass *rule.Pass) bool {
 		said = rule.Warning("%s (passed on, since it has %s)", message, skipDryRun).
 			WayOut("See to it that the CRD is added before this object's wave.")
 	}
-	pass.Report(manifest.Field{Path: manifest.Keys(field)}, said)
+	pass.Report(manifest.Field{Path: manifest.Keys(field)}, said.With(finding.FailsSync))
 	return true
 }
 
 // comingAPIs returns what the objects that are judged together add. An APIService may serve any kind of its version.
-func comingAPIs(objects inventory.Inventory) []schema.API {
+// The CRDs of the base revision count too, since Argo CD never deletes one.
+func comingAPIs(pass *rule.Pass) []schema.API {
 	var apis []schema.API
-	for _, o := range objects.OfKind(schema.CRDKind.GroupKind()) {
+	objects := pass.Objects
+	earlier, _ := pass.Base.List(schema.CRDKind.GroupKind()) // It never fails.
+	for _, o := range slices.Concat(objects.OfKind(schema.CRDKind.GroupKind()), earlier) {
 		if crd := schema.NewCRD(o); crd != nil {
 			for _, version := range crd.Served {
 				apis = append(apis, schema.API{Kind: crd.Kind.WithVersion(version)})

@@ -8,6 +8,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
@@ -54,21 +55,30 @@ var unknownFields = &rule.Rule{
 			case pass.Settings.UnknownFields == config.KeepUnknown:
 				pass.Report(site.Field, rule.Warning("unknown field%s", hint).OfKey())
 			default:
-				// A client-side apply drops the field, and stores the rest.
-				finding := rule.Error("unknown field%s", hint).OfKey()
-				if pass.Apply().Strategy == deploy.ServerSide {
-					finding = finding.AsRefusal()
-				}
-				pass.Report(site.Field, finding)
+				pass.Report(site.Field, ofUnknownField(pass.Apply(), site.Path, hint))
 			}
 		}
 	},
 }
 
+func ofUnknownField(apply deploy.Apply, at manifest.Path, hint string) rule.Finding {
+	unknown := rule.Error("unknown field%s", hint).OfKey()
+	switch {
+	case apply.Strategy == deploy.ServerSide:
+		return unknown.AsRefusal()
+	case apply.FailsOn(at):
+		return rule.Error("unknown field, on which Argo CD's diff fails%s", hint).OfKey().BeforeSync()
+	// Any other strategy drops the field, and stores the rest.
+	case apply.Diff != deploy.NoDiff && !apply.Ignored.MayCover(at):
+		return unknown.With(finding.Drifts)
+	}
+	return unknown
+}
+
 // dropUnknown removes a field. Where that edit is not made, a server-side apply fails on it.
 func dropUnknown(pass *rule.Pass, at manifest.Field, cause string) {
 	flaw := rule.Flaw{Cause: cause}
-	if pass.Apply().Strategy == deploy.ServerSide {
+	if apply := pass.Apply(); apply.Strategy == deploy.ServerSide || apply.FailsOn(at.Path) {
 		flaw.Effect = rule.Fails
 	}
 	pass.Remove(at, rule.Edit{Finding: rule.Warning("removed an %s", cause).OfKey(), Flaw: flaw})

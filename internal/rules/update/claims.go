@@ -44,15 +44,15 @@ func checkExpansion(pass *rule.Pass) {
 		return
 	}
 	obstacle, doubt := obstacleToGrowth(pass, stored)
-	if pass.Apply().KeptLive.MayCover(manifest.Keys(size...)) {
+	if pass.Apply().KeptLive.IsOpen {
 		doubt = rule.MayBeIgnored
 	}
 	switch message := fmt.Sprintf("grows from %s to %s, but %s", &before, &after, obstacle); {
 	case obstacle == "":
 	case doubt != "":
-		pass.Report(pass.Get(size...), rule.Warning("%s (not certain, since %s)", message, doubt))
+		pass.Report(pass.Get(size...), rule.Warning("%s (not certain, since %s)", message, doubt).With(finding.FailsSync))
 	default:
-		pass.Report(pass.Get(size...), rule.Error("%s", message).OfMerged())
+		pass.Report(pass.Get(size...), rule.Error("%s", message).OfMerged().With(finding.FailsSync))
 	}
 }
 

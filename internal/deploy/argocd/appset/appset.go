@@ -34,6 +34,8 @@ type Environment struct {
 	// Parameters stands in for the live service of a pullRequest, scmProvider, plugin or
 	// clusterDecisionResource generator. If it is nil or returns false, that generator is skipped.
 	Parameters func(generator string) ([]map[string]any, bool)
+	// HasNewGlobbing says that the patterns of files are doublestar globs, and not Git pathspecs.
+	HasNewGlobbing bool
 	// MaxApps is DefaultMaxApps if zero.
 	MaxApps int
 	// Listings, if set, lets several expansions share one walk of each folder.

@@ -51,7 +51,11 @@ func (e *expander) gitDirectories(generator manifest.Field, tree *listing) ([]pa
 
 func (e *expander) gitFiles(generator manifest.Field, tree *listing) ([]parameters, error) {
 	patterns := generator.Get("files")
-	files, err := e.matching(tree.files, patterns, pathspec)
+	compile := pathspec
+	if e.HasNewGlobbing {
+		compile = fileGlob
+	}
+	files, err := e.matching(tree.files, patterns, compile)
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,15 @@ func directoryPattern(pattern manifest.Field) (matcher, error) {
 	}, nil
 }
 
+// fileGlob keeps * within one segment, and has ** and {a,b}.
+func fileGlob(field manifest.Field) (matcher, error) {
+	pattern := strings.TrimPrefix(path.Clean(field.Text()), "/")
+	if !doublestar.ValidatePattern(pattern) {
+		return nil, errorAt(field.Path, "%q is not a valid glob", field.Text())
+	}
+	return func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) }, nil
+}
+
 // pathspec matches as `git ls-files` does: * crosses slashes, and a folder stands for its files.
 func pathspec(field manifest.Field) (matcher, error) {
 	pattern, isGlob := strings.CutPrefix(field.Text(), ":(glob)")

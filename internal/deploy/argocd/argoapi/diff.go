@@ -19,7 +19,7 @@ func (i *Installation) DiffsServerSide(a Application) bool {
 		}
 		return false
 	}
-	return !has("ServerSideDiff=false") && (has("ServerSideDiff=true") || (i != nil && i.diffsServerSide))
+	return !has("ServerSideDiff=false") && (has("ServerSideDiff=true") || (i != nil && i.Parameter("controller.diff.server.side").IsOn()))
 }
 
 // ignoredDifferences reads what the data of argocd-cm leaves out of every app's diff, as entries of an Application's ignoreDifferences.
@@ -59,4 +59,11 @@ func ignoresAggregatedRoles(data manifest.Field) bool {
 		IgnoreAggregatedRoles bool `json:"ignoreAggregatedRoles"`
 	}
 	return yaml.Unmarshal([]byte(data.Get("resource.compareoptions").Text()), &options) == nil && options.IgnoreAggregatedRoles
+}
+
+// IsIgnoredBy reports whether an entry of ignoreDifferences is about an object. Only its group and kind are globs.
+func IsIgnoredBy(entry manifest.Field, o *manifest.Object) bool {
+	isIfSet := func(key, value string) bool { return entry.Get(key).Text() == "" || entry.Get(key).Text() == value }
+	return matchesGlob(entry.Get("kind").Text(), o.Kind().Kind) && matchesGlob(entry.Get("group").Text(), o.Kind().Group) &&
+		isIfSet("name", o.Name()) && isIfSet("namespace", o.LiveNamespace())
 }

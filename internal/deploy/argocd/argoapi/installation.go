@@ -31,6 +31,16 @@ type Cluster struct {
 	// HasSecret says that a cluster Secret declares it. Generators see only such clusters,
 	// and the built-in in-cluster, which needs no entry and matches no selector.
 	HasSecret bool
+	// IsRendered says that the Secret itself was read, so that its project and its namespaces are known.
+	IsRendered bool
+	// Namespaces, if there are any, confine Argo CD. It then manages cluster-scoped objects only with HasClusterResources.
+	Namespaces          []string
+	HasClusterResources bool
+}
+
+// Manages reports whether Argo CD may have objects in a namespace of the cluster, or with "" cluster-scoped ones.
+func (c Cluster) Manages(namespace string) bool {
+	return len(c.Namespaces) == 0 || slices.Contains(c.Namespaces, namespace) || (namespace == "" && c.HasClusterResources)
 }
 
 // StandInServer is the address of a cluster that is known only by name.
@@ -46,7 +56,11 @@ func ClusterOf(secret map[string]any) (Cluster, bool) {
 	annotations := root.Get("metadata", "annotations").TextMap()
 	// It repeats the whole Secret.
 	delete(annotations, "kubectl.kubernetes.io/last-applied-configuration")
-	return Cluster{secretText(root, "name"), secretText(root, "server"), secretText(root, "project"), labels, annotations, true}, true
+	return Cluster{
+		Name: secretText(root, "name"), Server: secretText(root, "server"), Project: secretText(root, "project"),
+		Labels: labels, Annotations: annotations, HasSecret: true, IsRendered: true,
+		Namespaces: config.SplitList(secretText(root, "namespaces")), HasClusterResources: secretText(root, "clusterResources") == "true",
+	}, true
 }
 
 func secretText(secret manifest.Field, key string) string {
@@ -77,40 +91,51 @@ type Installation struct {
 	// IgnoresAggregatedRoles says that the rules of an aggregated ClusterRole are not compared.
 	IgnoresAggregatedRoles bool
 
-	diffsServerSide        bool
-	hasGlobalProjects      bool
+	// Contents has what the walk saw of each source's files.
+	Contents map[Revision]Content
+
+	// settings and parameters are the data of argocd-cm and argocd-cmd-params-cm. They exist if the ConfigMap was seen.
+	settings, parameters   manifest.Field
 	exclusions, inclusions []kindFilter
-	projects               map[string]manifest.Field
+	globalProjects         []globalProject
+	// projects has the roots of the AppProjects by name, and strayProjects the namespaces of those that are not in Argo CD's.
+	projects      map[string]manifest.Field
+	strayProjects map[string]string
 	// scopedRepositories has the URLs that repository Secrets add to each project.
 	scopedRepositories map[string][]string
 }
 
-// Add takes what an object says about the installation.
+// Add takes what an object says about the installation. Set Namespace first.
 // A Secret is parsed only if its text has [SecretTypeLabel], as mentionsSecretType says.
 func (i *Installation) Add(o *manifest.Object, mentionsSecretType bool) {
 	i.Version = cmp.Or(VersionInstalledBy(o), i.Version)
 	switch kind := o.Kind().GroupKind(); {
 	case kind == ProjectKind:
-		if i.projects == nil {
-			i.projects = map[string]manifest.Field{}
-		}
-		i.projects[o.Name()] = o.Get("spec")
-	case kind == schema.GroupKind{Kind: "ConfigMap"} && o.Name() == "argocd-cm":
-		i.BuildOptions = cmp.Or(o.Get("data", "kustomize.buildOptions").Text(), i.BuildOptions)
-		i.hasGlobalProjects = o.Get("data", "globalProjects").Text() != ""
-		i.exclusions, i.inclusions = kindFilters(o.Get("data", "resource.exclusions")), kindFilters(o.Get("data", "resource.inclusions"))
-		i.IgnoredDifferences, i.IgnoresAggregatedRoles = ignoredDifferences(o.Get("data")), ignoresAggregatedRoles(o.Get("data"))
-	case kind == schema.GroupKind{Kind: "ConfigMap"} && o.Name() == "argocd-cmd-params-cm":
-		i.diffsServerSide = o.Get("data", "controller.diff.server.side").Text() == "true"
+		i.addProject(o)
 	case kind == schema.GroupKind{Group: Group, Kind: "ArgoCD"}:
 		// The operator makes argocd-cm of it. It may not be this Argo CD's, so it only ever adds.
 		i.BuildOptions = cmp.Or(i.BuildOptions, o.Get("spec", "kustomizeBuildOptions").Text())
+	case !i.reads(o.LiveNamespace()):
+	case kind == schema.GroupKind{Kind: "ConfigMap"} && o.Name() == SettingsName:
+		i.addSettings(o.Get("data"))
+	case kind == schema.GroupKind{Kind: "ConfigMap"} && o.Name() == ParametersName:
+		i.parameters = manifest.Field{Value: o.Get("data").Value, Exists: true}
 	case !mentionsSecretType:
 	case kind == schema.GroupKind{Kind: "Secret"}:
 		i.addSecret(o)
 	case strings.Contains(kind.Kind, "Secret"):
 		i.HasHiddenClusters = i.HasHiddenClusters || strings.Contains(manifest.Inline(o.Value()), SecretTypeLabel+`": "cluster"`)
 	}
+}
+
+// IsNamedForArgoCD reports whether a namespace's name suggests that Argo CD runs there.
+func IsNamedForArgoCD(namespace string) bool {
+	return strings.Contains(namespace, "argo") || strings.Contains(namespace, "gitops")
+}
+
+// reads reports whether Argo CD may look for its own objects in a namespace. Where it runs is a guess, which a telling name makes firm.
+func (i *Installation) reads(namespace string) bool {
+	return namespace == i.Namespace || namespace == UsualNamespace || namespace == "" || !IsNamedForArgoCD(i.Namespace)
 }
 
 func (i *Installation) addSecret(o *manifest.Object) {
@@ -144,6 +169,16 @@ func (i *Installation) Find(d Destination) (cluster Cluster, known bool) {
 		return Cluster{Name: LocalName, Server: LocalServer}, true
 	}
 	return Cluster{Name: d.Name, Server: cmp.Or(d.Server, StandInServer(d.Name))}, false
+}
+
+// Namesakes returns the addresses of the cluster Secrets that have a name.
+func (i *Installation) Namesakes(name string) (servers []string) {
+	for _, c := range i.Clusters {
+		if server := strings.TrimRight(c.Server, "/"); c.IsRendered && c.Name == name && !slices.Contains(servers, server) {
+			servers = append(servers, server)
+		}
+	}
+	return servers
 }
 
 // KnowsItsClusters reports whether clusters are declared, so that one that is not among them is an error.

@@ -3,6 +3,7 @@ package argosync
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
@@ -23,10 +24,19 @@ const (
 func (d *Deployer) Schedule(o *manifest.Object) deploy.Schedule {
 	const partial = "Validate=false"
 	phase, isHook := firstPhase(o)
+	isExcluded := d.excludes(o)
+	isApplied := phase != "" && !isExcluded
 	return deploy.Schedule{
-		IsApplied: phase != "", IsHook: isHook, Step: deploy.Step{Phase: phase, Wave: wave(o)},
+		IsApplied: isApplied, IsHook: isHook, Step: deploy.Step{Phase: phase, Wave: wave(o)},
+		IsListed:  !isExcluded && (!isHook || strings.TrimSpace(o.Annotation(HookAnnotation)) == "Skip"),
+		Stays:     isApplied && (!isHook || (phase != deploy.SyncFail && !deletionOf(o).onSuccess)),
 		IsPartial: d.HasOption(o, partial), StatesPartial: StatesOption(o, partial),
+		Terms: d.terms,
 	}
+}
+
+func (d *Deployer) excludes(o *manifest.Object) bool {
+	return d.Installation != nil && d.Application.Exists && d.Installation.Excludes(o.Kind().GroupKind(), d.Application.Destination())
 }
 
 // firstPhase returns "" for a hook that no sync applies.
@@ -66,12 +76,28 @@ func wave(o *manifest.Object) int {
 	return 0
 }
 
-// isDeletedBetweenSyncs is false only for a hook that is deleted on failure alone. The default is BeforeHookCreation.
-func isDeletedBetweenSyncs(hook *manifest.Object) bool {
+// deletion says when a hook is deleted.
+type deletion struct{ beforeCreation, onSuccess bool }
+
+func deletionOf(hook *manifest.Object) deletion {
 	own := config.SplitList(hook.Annotation(DeletePolicyAnnotation))
 	helm := config.SplitList(hook.Annotation(HelmDeletePolicyAnnotation))
 	has := func(ownName, helmName string) bool {
 		return slices.Contains(own, ownName) || slices.Contains(helm, helmName)
 	}
-	return has("BeforeHookCreation", "before-hook-creation") || has("HookSucceeded", "hook-succeeded") || !has("HookFailed", "hook-failed")
+	onSuccess := has("HookSucceeded", "hook-succeeded")
+	hasNoPolicy := !onSuccess && !has("HookFailed", "hook-failed")
+	return deletion{hasNoPolicy || has("BeforeHookCreation", "before-hook-creation"), onSuccess}
+}
+
+// deletesHookFirst reports whether the live object, which may be nil, is gone by the time that a hook of its name is applied.
+func (d *Deployer) deletesHookFirst(app *deploy.App, hook, live *manifest.Object) bool {
+	policy := deletionOf(hook)
+	if policy.beforeCreation || live == nil || app.Role != deploy.Managed {
+		return policy.beforeCreation || policy.onSuccess
+	}
+	// A live object that was no hook has lost its manifest, so the phase Sync prunes it.
+	phase, _ := firstPhase(hook)
+	isPrunedLater := phase == deploy.PreSync || (phase == deploy.Sync && d.HasOption(live, "PruneLast=true"))
+	return !isPrunedLater && d.Prune(live, live.LiveNamespace()).IsAutomatic
 }

@@ -3,8 +3,10 @@ package argosync
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -22,7 +24,7 @@ func marksOf(app *deploy.App, o, live *manifest.Object) []deploy.Mark {
 	annotation := deploy.Mark{Key: trackingAnnotation, Value: trackingID(app, o), KeepsLiveValue: app.Name == ""}
 	isTracked := app.Role == deploy.Managed || app.GatesSync || (live != nil && live.Annotation(trackingAnnotation) != "")
 	switch {
-	case isCRD(o), !isTracked && app.IsAppliedByHand():
+	case isCRD(o), app.Role == deploy.Implied, !isTracked && app.IsAppliedByHand():
 		return nil
 	case !isTracked:
 		annotation.Doubt = "Argo CD, if it deploys this, adds its tracking annotation"
@@ -49,4 +51,24 @@ func trackingID(app *deploy.App, o *manifest.Object) string {
 
 func isCRD(o *manifest.Object) bool {
 	return o.Kind().Kind == "CustomResourceDefinition" && o.Kind().Group == "apiextensions.k8s.io"
+}
+
+// TrackingMethod returns annotation, label or annotation+label, and the setting that chooses it.
+func (d *Deployer) TrackingMethod() (method string, setting argoapi.Setting) {
+	if d.Installation != nil {
+		setting = d.Installation.Setting("application.resourceTrackingMethod")
+	}
+	if d.version().AtLeast(3, 0) {
+		return cmp.Or(setting.Value, "annotation"), setting
+	}
+	return cmp.Or(setting.Value, "label"), setting
+}
+
+// isTrackedByOwnMark reports whether a manifest states the mark of its app, as a chart's usual labels do where Argo CD tracks by label.
+func (d *Deployer) isTrackedByOwnMark(o *manifest.Object) bool {
+	name := d.Application.Name()
+	if method, _ := d.TrackingMethod(); method != "label" || d.Installation == nil {
+		return strings.HasPrefix(o.Annotation(trackingAnnotation), name+":")
+	}
+	return o.Get("metadata", "labels", cmp.Or(d.Installation.Setting("application.instanceLabelKey").Value, trackingLabel)).Text() == name
 }
