@@ -19,7 +19,7 @@ func TestArgoCD(t *testing.T) {
 	argocd.RequirePrograms(t)
 	program := binary(t)
 	netns.Run(t, []string{binaryVariable + "=" + program}, func(t *testing.T) {
-		s := argoSuite{argocd.Start(t, program)}
+		s := argoSuite{argocd.Start(t, program, testcluster.Start)}
 		for _, file := range readSamples(t, ownCRDs) {
 			s.Cluster.InstallCRDs(t, file.objects...)
 		}

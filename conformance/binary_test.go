@@ -76,6 +76,8 @@ type call struct {
 	stdin   string
 	// env is added to the test's own environment.
 	env []string
+	// dir defaults to the test's own.
+	dir string
 }
 
 type outcome struct {
@@ -90,7 +92,7 @@ func (c call) run(t *testing.T) outcome {
 	}
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), c.program, c.args...)
-	cmd.Env = append(os.Environ(), c.env...)
+	cmd.Dir, cmd.Env = c.dir, append(os.Environ(), c.env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.stdin), &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatalf("%s did not start: %v", c.program, err)

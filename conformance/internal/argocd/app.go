@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/preadmit/preadmit/conformance/internal/object"
 	"github.com/preadmit/preadmit/conformance/internal/process"
 	"github.com/preadmit/preadmit/conformance/internal/testcluster"
@@ -91,6 +93,23 @@ func (app App) ref() object.Object {
 func (app App) Object(t *testing.T) object.Object {
 	t.Helper()
 	return app.await(t, "exist", func(object.Object) bool { return true })
+}
+
+// AwaitSpec waits until the Application's owner has given it a spec.
+func (app App) AwaitSpec(t *testing.T, spec manifest.Field) {
+	t.Helper()
+	app.await(t, "get its spec", func(o object.Object) bool { return len(manifest.Differences(spec.Value, o.At("spec").Value)) == 0 })
+}
+
+// AwaitEnd waits until the Application is gone, and so until its finalizer has done its work.
+func (app App) AwaitEnd(t *testing.T) {
+	t.Helper()
+	process.Await(t, "the end of "+app.Name, func() error {
+		if _, err := app.cluster.Get(t.Context(), app.ref()); !apierrors.IsNotFound(err) {
+			return fmt.Errorf("it is still there: %w", err)
+		}
+		return nil
+	})
 }
 
 // Edit changes the Application.

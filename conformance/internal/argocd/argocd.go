@@ -44,13 +44,13 @@ type ArgoCD struct {
 
 // Start runs everything until the test ends. The test must run under netns.Run,
 // because the application controller listens on every interface.
-func Start(t *testing.T, preadmit string) *ArgoCD {
+func Start(t *testing.T, preadmit string, startCluster func(*testing.T) *testcluster.Cluster) *ArgoCD {
 	t.Helper()
 	netns.RequireIsolation(t)
 	a := &ArgoCD{dir: shortTempDir(t)}
 	a.layOut(t, preadmit)
 	a.startRenderers(t)
-	a.Cluster = testcluster.Start(t)
+	a.Cluster = startCluster(t)
 	a.configure(t)
 
 	redis, repoServer := net.JoinHostPort(loopback, redisPort), net.JoinHostPort(loopback, repoServerPort)
@@ -73,6 +73,16 @@ func RequirePrograms(t *testing.T) {
 	}
 	testenv.Program(t, "etcd")
 	testenv.Program(t, "kube-apiserver")
+}
+
+// TakeAsHealthy lets a sync get past kinds, named as GROUP_KIND, whose controllers do not run.
+func (a *ArgoCD) TakeAsHealthy(t *testing.T, kinds ...string) {
+	t.Helper()
+	data := map[string]any{}
+	for _, kind := range kinds {
+		data["resource.customizations.health."+kind] = `return {status = "Healthy"}`
+	}
+	check(t, a.Cluster.Update(t.Context(), object.Ref("v1", "ConfigMap", Namespace, "argocd-cm"), object.Set("data", data)))
 }
 
 // Wrap puts the stand-ins of deploy/wrapper before helm and kustomize, until the test ends.
@@ -136,6 +146,8 @@ func (a *ArgoCD) startServer(t *testing.T, name, path string, args ...string) {
 		"ARGOCD_ASK_PASS_SOCK=" + filepath.Join(home, "ask-pass.sock"),
 		// This makes https://kubernetes.default.svc mean the kubeconfig's cluster.
 		"ARGOCD_FAKE_IN_CLUSTER=true", "KUBECONFIG=" + a.path("kubeconfig"),
+		// A failed render becomes a condition at once, and not after three minutes.
+		"ARGOCD_REPO_ERROR_GRACE_PERIOD_SECONDS=0",
 	}
 	process.Start(t, name, cmd)
 }

@@ -22,6 +22,7 @@ func NewRepository(t *testing.T, folder string) Repository {
 	r := Repository{Dir: dir, URL: "file://" + dir}
 	check(t, os.CopyFS(dir, os.DirFS(folder)))
 	r.git(t, "init", "--initial-branch", "main")
+	r.git(t, "remote", "add", "origin", r.URL)
 	r.Commit(t, nil)
 	return r
 }
@@ -29,13 +30,25 @@ func NewRepository(t *testing.T, folder string) Repository {
 // Commit writes files by their slash-separated paths, and commits all that the work tree then holds.
 func (r Repository) Commit(t *testing.T, files map[string]string) {
 	t.Helper()
+	r.write(t, files)
+	r.git(t, "add", "--all")
+	r.git(t, "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--allow-empty", "--message", "Change the manifests")
+}
+
+// Replace makes these files all that the work tree holds, and commits nothing.
+func (r Repository) Replace(t *testing.T, files map[string]string) {
+	t.Helper()
+	r.git(t, "rm", "-r", "--quiet", "--ignore-unmatch", ".")
+	r.write(t, files)
+}
+
+func (r Repository) write(t *testing.T, files map[string]string) {
+	t.Helper()
 	for name, text := range files {
 		path := filepath.Join(r.Dir, name)
 		check(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		check(t, os.WriteFile(path, []byte(text), 0o644))
 	}
-	r.git(t, "add", "--all")
-	r.git(t, "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--message", "Change the manifests")
 }
 
 func (r Repository) git(t *testing.T, args ...string) {

@@ -118,6 +118,15 @@ func (c *Cluster) update(ctx context.Context, o object.Object, edits []object.Ed
 	})
 }
 
+// StartDeleting asks for a deletion, and leaves the finalizers to their controllers.
+func (c *Cluster) StartDeleting(ctx context.Context, o object.Object) error {
+	resource, _, err := c.resourceOf(o)
+	if err != nil {
+		return err
+	}
+	return resource.Delete(ctx, o.Name(), metav1.DeleteOptions{})
+}
+
 // Delete removes an object if it exists. It clears the finalizers, since no controller will.
 func (c *Cluster) Delete(t *testing.T, o object.Object) {
 	t.Helper()

@@ -112,6 +112,9 @@ func (p *Pass) flawOf(u *unmade) (f Finding, isFlawed bool) {
 	switch {
 	case !isCertain && strategy != deploy.UnknownStrategy, isDrift && !showsDrift(apply, u):
 		return f, false
+	// Such drift comes of what a client-side apply leaves out, which a replace does send.
+	case isDrift && flaw.Strategy == deploy.ClientSide && apply.Strategy == deploy.Replace:
+		return f, false
 	// A root is applied by hand, with any flags that it needs.
 	case flaw.Effect == Fails && p.App.Role == deploy.Root:
 		return f, false

@@ -50,7 +50,7 @@ func TestCheckoutServesItsOwnRevisions(t *testing.T) {
 		}
 	}
 	for revision, want := range map[string]string{
-		"main": "main", "origin/main": "main", "v1.2.0": "v1.2.0", "1.x": "v1.10.0", c.first: "first", c.first[:8]: "first",
+		"main": "main", "refs/tags/v1.2.0": "v1.2.0", "v1.2.0": "v1.2.0", "1.x": "v1.10.0", c.first: "first", c.first[:8]: "first",
 	} {
 		if wantVersion(t, store, otherSpelling, revision, want).IsWorkingTree {
 			t.Errorf("revision %q is the working tree", revision)
@@ -64,6 +64,13 @@ func TestCheckoutServesItsOwnRevisions(t *testing.T) {
 	wantVersion(t, store, otherSpelling, "later", "first")
 	_, err := store.Tree(t.Context(), c.url, "HEAD~1")
 	wantError[*NotFoundError](t, err, `"HEAD~1"`)
+	for _, onlyGits := range []string{"origin/main", "refs/remotes/origin/main", "tags/v1.2.0", "heads/trunk"} {
+		_, err = store.Tree(t.Context(), c.url, onlyGits)
+		wantError[*NotFoundError](t, err, onlyGits)
+	}
+	if _, err := store.Git(t.Context(), c.url, "tags/v1.2.0"); err != nil {
+		t.Errorf("kustomize takes Git's spelling: %v", err)
+	}
 	if fingerprint(c.dir) != before {
 		t.Error("the checkout changed")
 	}
@@ -142,4 +149,22 @@ func TestCheckoutsOwnTokenIsUsed(t *testing.T) {
 	git(t, dir, "remote", "add", "origin", s.URL+"/deploy")
 	git(t, dir, "config", "http."+s.URL+"/.extraheader", "Authorization: "+basicAuthorization("ci", password))
 	wantVersion(t, open(t, Options{Dir: dir}), s.URL+"/deploy", "v2.0.0", "v2.0.0")
+}
+
+func TestPrefixedTags(t *testing.T) {
+	c := newClone(t)
+	for _, tag := range []string{"shop/v1.1.0", "shop/v1.3.0", "shop/v2.0.0"} {
+		git(t, c.upstream, "tag", tag, c.first)
+	}
+	cache := t.TempDir()
+	for _, offline := range []bool{false, true} {
+		store := open(t, Options{Dir: c.dir, Cache: cacheAt(t, cache), Offline: offline})
+		for revision, want := range map[string]string{"1.*": "refs/tags/shop/v1.3.0", "1.1.0": "shop/v1.1.0", "main": "main", "": ""} {
+			if got, err := store.PrefixedTag(t.Context(), c.url, revision, "shop/v"); got != want || err != nil {
+				t.Errorf("%q gives %q, %v; want %q", revision, got, err, want)
+			}
+		}
+	}
+	_, err := open(t, Options{Dir: c.dir}).PrefixedTag(t.Context(), c.url, "3.*", "shop/v")
+	wantError[*NotFoundError](t, err, "shop/v3.*")
 }

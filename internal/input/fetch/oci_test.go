@@ -97,11 +97,19 @@ func TestOCITrees(t *testing.T) {
 	for _, offline := range []bool{false, true} {
 		store := open(t, Options{Cache: cacheAt(t, cache), Offline: offline})
 		wantVersion(t, store, url, wantVersion(t, store, url, "1.2.0", "1.2.0").Revision, "1.2.0")
-		wantVersion(t, store, url, "1.x", "1.3.0+b7")
+		if tree := wantVersion(t, store, url, "1.2.x", "1.2.0"); tree.LayerType != chartLayerType {
+			t.Errorf("the layer's type is %q", tree.LayerType)
+		}
 		if _, err := os.Stat(filepath.Join(wantVersion(t, store, url, "files", "files").Dir, ".git")); err == nil {
 			t.Error("the artifact's .git was unpacked")
 		}
 	}
+	store := open(t, Options{})
+	_, err := store.Tree(t.Context(), url, "1.x")
+	wantError[*NotFoundError](t, err, "does not turn + into _")
+	// For helm pull, a partial version is a tag.
+	_, err = store.ChartDir(t.Context(), host+"/charts", "web", "1.2")
+	wantError[*NotFoundError](t, err, `"1.2"`)
 }
 
 func TestDockerCredentialHelper(t *testing.T) {

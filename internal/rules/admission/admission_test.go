@@ -7,7 +7,6 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -51,13 +50,6 @@ func snapshot(t *testing.T, fields string, objects ...string) config.Config {
 }
 
 // managing returns an app whose Namespace Argo CD labels with a level.
-func managing(level string) deploy.App {
-	app := Planned("CreateNamespace=true")
-	metadata := map[string]any{"labels": map[string]any{"pod-security.kubernetes.io/enforce": level}}
-	argosync.Of(&app).Application.Value = map[string]any{"spec": map[string]any{"syncPolicy": map[string]any{"managedNamespaceMetadata": metadata}}}
-	return app
-}
-
 func want(records ...string) []string { return records }
 
 func TestSeverityFollowsWhatIsKnown(t *testing.T) {
@@ -70,8 +62,6 @@ func TestSeverityFollowsWhatIsKnown(t *testing.T) {
 		{Name: "plan", App: Planned(), Input: guard + app, Want: want("error ... " + refused)},
 		{Name: "a default level", Settings: config.Config{PodSecurity: "baseline"}, Input: app, Want: want("error ... " + refused)},
 		{Name: "a label over it", Settings: config.Config{PodSecurity: "baseline"}, Input: namespace("shop", "pod-security.kubernetes.io/enforce: privileged") + app},
-		{Name: "a label that Argo CD sets", App: managing("privileged"), Settings: config.Config{PodSecurity: "baseline", Namespace: "shop"}, Input: app},
-		{Name: "a stricter one", App: managing("baseline"), Settings: config.Config{Namespace: "shop"}, Input: app, Want: want("error ... " + refused)},
 		{Name: "kube-system", Settings: config.Config{PodSecurity: "baseline"}, Input: deployment("kube-system/web", 1, onHost), Want: want("warning ... exempt kube-system")},
 		{Name: "another namespace", Settings: holding(t, guard), Input: deployment("other/web", 1, onHost)},
 		{Name: "no namespace", Settings: config.Config{PodSecurity: "privileged"}, Input: guard + deployment("web", 1, onHost), Want: want("warning ... may not go to shop")},

@@ -18,8 +18,7 @@ var Group = &rule.Group{
 	Name:     "admission",
 	Examples: examples,
 	Rules: []*rule.Rule{
-		absentNamespace, priorityClass, runtimeClass, mutatingPolicy, serverWarnings,
-		limitRange, podSecurity, validatingPolicy, quota, notEvaluated,
+		priorityClass, runtimeClass, mutatingPolicy, serverWarnings, limitRange, podSecurity, validatingPolicy, quota, notEvaluated,
 	},
 }
 

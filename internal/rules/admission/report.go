@@ -48,7 +48,7 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	}
 	switch isOfPolicy := f.Plugin == admission.ValidatingPolicy || f.Plugin == admission.MutatingPolicy; {
 	case f.Doubt != "":
-	case !request.IsUpdate(pass) && pass.MayBePartial():
+	case !request.IsUpdate(pass) && pass.MayBePartial() && !isPlainlyWhole(pass):
 		f.Doubt = rule.MayBePartial
 	case request.IsUpdate(pass) && pass.Apply().KeptLive.IsOpen && isChanged(pass, f):
 		f.Doubt = rule.MayBeIgnored
@@ -67,6 +67,12 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 		return refused
 	}
 	return refused.AsRefusal()
+}
+
+// isPlainlyWhole is true of a built-in object with a spec, since only one that is valid by itself comes before admission.
+// Inside a sync even that is given the benefit of the doubt.
+func isPlainlyWhole(pass *rule.Pass) bool {
+	return pass.App.IsPlanned() && pass.Kind().Builtin && pass.Get("spec").Len() > 0
 }
 
 // exceptionTo returns the circumstance in which an app syncs and works in spite of a refusal, or "".

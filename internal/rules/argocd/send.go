@@ -77,8 +77,11 @@ func judgeTrackedMaps(pass *rule.Pass) {
 	method, setting := argosync.Of(pass.App).TrackingMethod()
 	for word := range strings.SplitSeq(method, "+") {
 		for _, entry := range pass.Get("metadata", word+"s").Entries() {
-			// The server refuses a number too, which server/validation reports.
-			if _, isText := entry.Value.(string); isText || (entry.IsSet() && pass.Schedule(pass.Object).IsApplied) {
+			if _, isText := entry.Value.(string); isText {
+				continue
+			}
+			// The server refuses a number too, which server/validation reports if the value is sure to be sent.
+			if apply := pass.Apply(); entry.IsSet() && apply.IsApplied && !apply.Ignored.MayCover(entry.Path) {
 				continue
 			}
 			const message = "the value is no string, so the repo-server cannot add its tracking %s, and renders nothing of the app"

@@ -55,17 +55,20 @@ var unknownFields = &rule.Rule{
 			case pass.Settings.UnknownFields == config.KeepUnknown:
 				pass.Report(site.Field, rule.Warning("unknown field%s", hint).OfKey())
 			default:
-				pass.Report(site.Field, ofUnknownField(pass.Apply(), site.Path, hint))
+				pass.Report(site.Field, ofUnknownField(pass, site.Path, hint))
 			}
 		}
 	},
 }
 
-func ofUnknownField(apply deploy.Apply, at manifest.Path, hint string) rule.Finding {
+func ofUnknownField(pass *rule.Pass, at manifest.Path, hint string) rule.Finding {
+	apply, endpoint := pass.Apply(), pass.Kind().Endpoint
 	unknown := rule.Error("unknown field%s", hint).OfKey()
 	switch {
 	case apply.Strategy == deploy.ServerSide:
 		return unknown.AsRefusal()
+	// Argo CD reads an object into its Go type first, which takes a name in the wrong letter case and hides it from the diff.
+	case endpoint != nil && endpoint.Respelled(pass.Object.Value()) != nil:
 	case apply.FailsOn(at):
 		return rule.Error("unknown field, on which Argo CD's diff fails%s", hint).OfKey().BeforeSync()
 	// Any other strategy drops the field, and stores the rest.

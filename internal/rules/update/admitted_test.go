@@ -103,7 +103,8 @@ func TestIgnoredDifferencesKeepTheLiveValue(t *testing.T) {
 		{name: "without the option", old: old, now: smaller, app: ignoring("jsonPointers", "/spec/resources"), want: want("error")},
 		{name: "to another field", old: old, now: smaller, app: ignoring("jsonPointers", "/spec/accessModes/0", respect), want: want("error")},
 		{name: "to one that only the cluster sets", old: old, now: old, app: ignoring("jsonPointers", "/spec/volumeName", respect, "Replace=true")},
-		{name: "jq", old: old, now: smaller, app: ignoring("jqPathExpressions", ".spec.resources", respect), want: want("warning ... ignoreDifferences may keep")},
+		{name: "jq", old: old, now: smaller, app: ignoring("jqPathExpressions", ".spec.resources", respect)},
+		{name: "a manager", old: old, now: smaller, app: ignoring("managedFieldsManagers", "resizer", respect), want: want("warning ... ignoreDifferences may keep")},
 	})
 }
 

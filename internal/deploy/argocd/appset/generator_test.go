@@ -158,7 +158,7 @@ metadata:
 data: {name: b2xk, server: aHR0cHM6Ly9ub3J0aA==}
 stringData: {name: north, config: token}`)
 	want := argoapi.Cluster{
-		Name: "north", Server: "https://north", HasSecret: true,
+		Name: "north", Server: "https://north", HasSecret: true, IsRendered: true,
 		Labels: map[string]string{argoapi.SecretTypeLabel: "cluster"}, Annotations: map[string]string{"owner": "otters"},
 	}
 	if got, isCluster := argoapi.ClusterOf(secret); !isCluster || !reflect.DeepEqual(got, want) {

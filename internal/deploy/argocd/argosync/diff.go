@@ -2,10 +2,12 @@ package argosync
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
@@ -116,7 +118,10 @@ func (d differ) normalized(object map[string]any) map[string]any {
 }
 
 func (d differ) cleaned(object map[string]any) map[string]any {
-	object = maps.Clone(object)
+	// As JSON, a whole number is the same whether it was stored as a fraction or not.
+	text, _ := json.Marshal(object) // It was read from YAML or JSON.
+	object = map[string]any{}
+	_ = kjson.Unmarshal(text, &object)
 	delete(object, "status")
 	switch root := (manifest.Field{Value: object}); d.Resource.GroupResource().String() {
 	case "secrets":

@@ -1,6 +1,8 @@
 package argosync
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -21,13 +23,14 @@ func (d *Deployer) Rehearse(app *deploy.App, o *manifest.Object, old state.Old, 
 	if obstacle := r.repeatedItem(r.target); obstacle != nil {
 		return deploy.Rehearsal{Obstacle: obstacle}
 	}
-	switch {
+	switch earlier := cmp.Or(old.App, app); {
 	case apply.Ignored.IsOpen, apply.IsPartial && old.Object == nil:
 	case old.Object == nil:
 		return r.over(nil)
-	case old.App != nil && old.App.Role == deploy.Managed && !old.Doubtful && old.Object.Kind() == o.Kind() && !old.Object.IsEncrypted():
-		was := old.App.Deployer.Apply(old.App, old.Object, nil)
-		if live, err := r.send(nil, tracked(old.App, old.Object), was.Strategy); err == nil {
+	case !old.IsFromBase, old.Doubtful, earlier.Role != deploy.Managed, old.Object.Kind() != o.Kind(), old.Object.IsEncrypted():
+	default:
+		was := earlier.Deployer.Apply(earlier, old.Object, nil)
+		if live, err := r.send(nil, tracked(earlier, old.Object), was.Strategy); err == nil {
 			return r.over(live)
 		}
 	}
@@ -37,9 +40,12 @@ func (d *Deployer) Rehearse(app *deploy.App, o *manifest.Object, old state.Old, 
 // tracked returns the object as the repo-server hands it to the controller.
 func tracked(app *deploy.App, o *manifest.Object) map[string]any {
 	object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(o.Value())}
-	if annotations := o.Get("metadata", "annotations").TextMap(); !isCRD(o) {
-		annotations[trackingAnnotation] = trackingID(app, o)
-		object.SetAnnotations(annotations)
+	if !isCRD(o) {
+		if !o.Get("metadata", "annotations").IsSet() {
+			object.SetAnnotations(map[string]string{})
+		}
+		// Annotations that are no map are refused elsewhere.
+		_ = unstructured.SetNestedField(object.Object, trackingID(app, o), "metadata", "annotations", trackingAnnotation)
 	}
 	object.SetNamespace("") // The request supplies it, if the kind has one.
 	return object.Object

@@ -1,7 +1,7 @@
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
 metadata:
-  name: support
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}
-subjects:
-- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: helpdesk}
+  name: fast
+provisioner: disk.example.com
+parameters: {type: ssd}
+allowVolumeExpansion: true

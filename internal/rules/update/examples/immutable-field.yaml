@@ -1,8 +1,7 @@
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
 metadata:
-  name: support
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: edit}
-subjects:
-- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: support}
-# want: error roleRef.name
+  name: fast
+provisioner: disk.example.com
+parameters: {type: nvme}
+# want: error parameters.type

@@ -3,27 +3,36 @@ package argocd
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
-	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/state"
+	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 var missingNamespace = &rule.Rule{
 	ID:      "argocd/missing-namespace",
-	Summary: "In plan, a namespaced object needs a namespace, of its own or from its Application.",
-	Reason: "Argo CD does not fall back to default: it calls the app's spec invalid, and syncs none of it. A hook fails " +
-		"the sync's dry run. A kind with no CRD is not judged.",
+	Summary: "In plan, a namespaced object needs a namespace, of its own or from its Application, and that must exist.",
+	Reason: "Argo CD does not fall back to default: it calls the app's spec invalid, and syncs none of it. A hook fails the sync's dry " +
+		"run. Only a snapshot shows that a namespace does not exist. A Namespace of any app counts, and so does CreateNamespace=true, which " +
+		"makes the app's destination and no other. A kind with no CRD is not judged.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "controller/state.go",
 	WayOut:   "Set spec.destination.namespace in the Application, or the object's own namespace.",
 	Phase:    rule.Judge,
 	Roles:    onManaged,
-	Run:      judgeNamespace,
+	Reads:    []schema.GroupKind{inventory.Namespace},
+	Run: func(pass *rule.Pass) {
+		judgeNamespace(pass)
+		reportAbsentNamespace(pass)
+	},
 }
 
 func judgeNamespace(pass *rule.Pass) {
@@ -70,27 +79,56 @@ var unmanagedNamespace = &rule.Rule{
 	},
 }
 
-var excludedObject = &rule.Rule{
-	ID:      "argocd/excluded-object",
-	Summary: "In plan, an object's kind should not be one that Argo CD excludes.",
-	Reason: "Argo CD never applies such an object, and the app shows Synced without it. Leases, Events and metrics are always excluded. " +
-		"The argocd-cm that comes with Argo CD 3 excludes Endpoints and EndpointSlices, among others. The object's errors become warnings, " +
-		"since it blocks no sync.",
-	Upstream: argoCDUpstream,
-	Link:     argoCDSource + "util/settings/resources_filter.go",
-	WayOut:   "Change resource.exclusions or resource.inclusions in argocd-cm, or take the object out.",
-	Phase:    rule.Judge,
-	Roles:    onManaged,
-	Run: func(pass *rule.Pass) {
-		switch kind := pass.Object.Kind().GroupKind(); {
-		case argoapi.AlwaysExcludes(kind):
-			always := rule.Warning("Argo CD never applies this kind, whatever its settings")
-			pass.Report(manifest.Field{}, always.WayOut("Take the object out, or have something else create it."))
-		case pass.Apply().IsExcluded:
-			pass.Report(manifest.Field{}, rule.Warning("argocd-cm excludes this kind, so Argo CD never applies it"))
-		case installationOf(pass).MayExclude(kind):
-			const message = "Argo CD never applies this kind if resource.exclusions is as it comes with Argo CD 3; the repository has no argocd-cm"
-			pass.Report(manifest.Field{}, rule.Warning(message))
+func reportAbsentNamespace(pass *rule.Pass) {
+	if !pass.Cluster.Live.IsComplete(inventory.Namespace) {
+		return
+	}
+	name := pass.Object.LiveNamespace()
+	if len(validation.IsDNS1123Label(name)) > 0 || !isAbsent(pass, name) || firstIn(pass)[appNamespace{pass.Scope, name}] != pass.Object {
+		return
+	}
+	live, _ := pass.Cluster.Live.List(inventory.Namespace) // isAbsent has seen any error.
+	names := make([]string, len(live))
+	for i, o := range live {
+		names[i] = o.Name()
+	}
+	absent := rule.Error("the cluster has no namespace %q, and no app makes it%s", name, suggest.Hint(name, names)).
+		WayOut("Add the Namespace to the app, set the sync option CreateNamespace=true, or take a new snapshot.")
+	pass.Report(manifest.Field{Path: manifest.Keys("metadata", "namespace")}, absent.OfMerged().With(finding.FailsSync))
+}
+
+func isAbsent(pass *rule.Pass, name string) bool {
+	query := state.Query{Kind: inventory.Namespace, Name: name, ClusterScoped: true}
+	live, err := pass.Cluster.Live.Find(query)
+	if err != nil {
+		pass.Abort(err)
+	}
+	if !live.IsAbsent {
+		return false
+	}
+	made := pass.Objects.LookUpAnywhere(inventory.Namespace, name)
+	earlier, _ := pass.Base.Find(query) // It never fails.
+	return earlier.Object == nil && (made == nil || !pass.Schedule(made).IsApplied)
+}
+
+type appNamespace struct {
+	app  *rule.Scope
+	name string
+}
+
+// firstIn lets one object speak for all that an app sends to a namespace.
+func firstIn(pass *rule.Pass) map[appNamespace]*manifest.Object {
+	return inventory.Memo(pass.Objects, "first in a namespace", func() map[appNamespace]*manifest.Object {
+		first := map[appNamespace]*manifest.Object{}
+		for o := range pass.Objects.All() {
+			at := appNamespace{pass.ScopeOf(o), o.LiveNamespace()}
+			if first[at] != nil || !pass.Schedule(o).IsApplied {
+				continue
+			}
+			if kind, err := at.app.Cluster.Kind(o.Kind()); err == nil && kind.IsChecked() && !kind.ClusterScoped {
+				first[at] = o
+			}
 		}
-	},
+		return first
+	})
 }

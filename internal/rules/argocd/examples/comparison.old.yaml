@@ -1,0 +1,9 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop, namespace: argocd}
+spec:
+  project: default
+  source: {repoURL: "https://git.example.com/shop.git", path: deploy}
+  destination: {name: in-cluster, namespace: shop}
+  ignoreDifferences:
+  - {kind: Service, name: shop, jsonPointers: [/spec/ports/0/port]}

@@ -1,0 +1,11 @@
+# scene: definitions
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop, namespace: argocd}
+spec:
+  project: default
+  source: {repoURL: "https://git.example.com/shop.git", path: deploy}
+  destination: {name: in-cluster, namespace: shop}
+  ignoreDifferences:
+  - {kind: Deployment, jsonPointers: [/spec/replicas]}
+# want: warning spec.ignoreDifferences[0]

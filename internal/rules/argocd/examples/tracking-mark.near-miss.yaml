@@ -1,0 +1,7 @@
+# scene: deployed
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: shop
+  annotations:
+    role: ""

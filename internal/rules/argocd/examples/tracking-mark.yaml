@@ -1,0 +1,8 @@
+# scene: deployed
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: shop
+  annotations:
+    role: null
+# want: error metadata.annotations.role

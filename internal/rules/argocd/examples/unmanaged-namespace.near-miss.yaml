@@ -1,0 +1,4 @@
+# scene: deployed
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: dashboard, namespace: shop}
