@@ -54,6 +54,8 @@ type Apply struct {
 	Recreation *Recreation
 	// SkipsIfInSync says that the object is sent only if the diff shows a difference.
 	SkipsIfInSync bool
+	// IsGated says that the deployer has preadmit render the object, so that an error in it stops the app, whatever a sync would do.
+	IsGated bool
 	// ToleratesMissingKind says that the sync starts even if the cluster does not serve the kind yet.
 	ToleratesMissingKind bool
 
@@ -76,8 +78,8 @@ type Recreation struct {
 type Rehearsal struct {
 	// Obstacle is set if the deployer cannot compare or prepare the object, which stops the whole app.
 	Obstacle *Obstacle
-	// WasInSync says that the diff shows no difference before the sync.
-	WasInSync bool
+	// IsSkipped says that the object is not sent, since the diff shows no difference before the sync.
+	IsSkipped bool
 	// Drift has the fields that the diff shows after it.
 	Drift []manifest.Path
 }

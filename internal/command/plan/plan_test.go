@@ -124,6 +124,11 @@ func TestPlan(t *testing.T) {
 			change: testenv.Tree{"web/b.yaml": Object("Service", "theirs", "spec: {}")},
 			want:   []string{"web: warning server/validation theirs", "web: created theirs"},
 		},
+		"one app's copy is no update of another's": {
+			files:  testenv.Tree{"root.yaml": both, "web/a.yaml": Object("Secret", "a, namespace: web", "type: a/b"), "db/a.yaml": Object("Secret", "a, namespace: web", "")},
+			change: testenv.Tree{"web/b.yaml": settings},
+			want:   []string{"web: created settings"},
+		},
 		"a claim that goes is a loss": {
 			files:  testenv.Tree{"root.yaml": web, "web/a.yaml": settings, "web/claim.yaml": claim("ReadWriteOnce")},
 			change: testenv.Tree{"web/claim.yaml": ""},

@@ -116,6 +116,7 @@ func TestTheDiff(t *testing.T) {
 	diffsServerSide := web("") + settings("argocd-cmd-params-cm", `controller.diff.server.side: "true"`)
 	runSyncCases(t, map[string]syncCase{
 		"an old typo only drifts":          {of(web("")), of(typo), report.StaysOutOfSync, nil},
+		"but stops the plugin":             {of(strings.Replace(web(""), "path:", "plugin: {name: preadmit}, path:", 1)), of("", typo), report.Fails, of("error server/unknown-fields a")},
 		"it fails a server-side apply":     {of(web(""), web(serverSide)), of(typo), report.Fails, of("error server/unknown-fields a")},
 		"and the diff before a replace":    {of(web(""), web(serverSide+", Replace=true")), of(typo), report.Fails, of("error server/unknown-fields a")},
 		"a wrong letter case is not seen":  {of(web("")), of(Object("ConfigMap", "a", "Data: {}")), report.Syncs, nil},
@@ -153,6 +154,7 @@ func TestTheTasks(t *testing.T) {
 		"a hook over a live object":         {of(web("")), of(secret("", "Opaque"), secret(hook("PreSync", "HookSucceeded"), "a/b")), report.Fails, of("error update/immutable-field a", "recreated a")},
 		"one that follows the prune":        {of(web("")), of(secret("", "Opaque"), secret(hook("PostSync", "HookFailed"), "a/b")), report.Syncs, of("recreated a")},
 		"one that left nothing":             {of(web("")), of(secret(hook("PreSync", "HookSucceeded"), "Opaque"), secret("", "a/b")), report.Syncs, nil},
+		"no live object mends a label":      {of(web("Validate=false")), of("", secret(", labels: {a: b c}", "Opaque")), report.Fails, of("error server/validation a")},
 		"a replaced generateName":           {of(web("Replace=true")), of("", strings.Replace(Object("ConfigMap", "a-", ""), "name", "generateName", 1)), report.StaysOutOfSync, of("warning argocd/unsendable a-")},
 	})
 }

@@ -105,7 +105,7 @@ func (p *Pass) Rehearsal() deploy.Rehearsal {
 
 // IsSkipped reports whether the sync leaves the object out for being in sync already.
 func (p *Pass) IsSkipped() bool {
-	return p.Apply().SkipsIfInSync && p.Old().IsFromBase && p.Rehearsal().WasInSync
+	return p.Apply().SkipsIfInSync && p.Old().IsFromBase && p.Rehearsal().IsSkipped
 }
 
 // Schedule returns whether and when any object is applied. A rule that edits learns only what the object itself says.

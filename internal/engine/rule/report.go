@@ -44,6 +44,8 @@ func (p *Pass) soften(f Finding, path manifest.Path) Finding {
 	apply := p.Apply()
 	switch {
 	case f.exception == ClientSideTakesIt && p.holds(f.exception, apply):
+	case p.stopsPlugin(f, apply):
+		return f.With(finding.FailsSync)
 	case apply.IsExcluded:
 		f.exception = excluded
 	case !apply.IsApplied:
@@ -67,6 +69,12 @@ func (p *Pass) soften(f Finding, path manifest.Path) Finding {
 		f.wayOut += " Inside Argo CD this is only a warning, since " + f.exception + "."
 	}
 	return f
+}
+
+// stopsPlugin reports whether the plugin fails on an error too. It sees one app, and neither the Application nor the old object.
+func (p *Pass) stopsPlugin(f Finding, apply deploy.Apply) bool {
+	isOfObjectAlone := f.exception == "" && !f.isOfMerged && !p.subject.hasForeignSchema
+	return apply.IsGated && isOfObjectAlone && apply.IsApplied && !apply.StatesPartial
 }
 
 // holds gives an app the benefit of the doubt inside a sync. Elsewhere the app or the settings must state the circumstance.

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -68,12 +69,19 @@ func inSecretData(secret map[string]any, key string, invalid field.Error) (manif
 	return manifest.Keys("data", key), invalid
 }
 
-// dependsOnOtherFields is false only for a stated scalar that is wrong in itself.
+// dependsOnOtherFields is false only for a stated scalar, or an entry of a map such as labels, that is wrong in itself.
 func dependsOnOtherFields(invalid *field.Error, path manifest.Path, object map[string]any) bool {
 	value, _ := path.In(object)
-	switch value.(type) {
-	case nil, map[string]any, []any:
+	switch stated := value.(type) {
+	case nil, []any:
 		return true
+	case map[string]any:
+		blamed, _ := invalid.BadValue.(string)
+		_, isKey := stated[blamed]
+		isValue := slices.Contains(slices.Collect(maps.Values(manifest.Field{Value: stated}.TextMap())), blamed)
+		if blamed == "" || (!isKey && !isValue) {
+			return true
+		}
 	}
 	return invalid.Type == field.ErrorTypeNotFound || invalid.Type == field.ErrorTypeForbidden ||
 		(invalid.Type == field.ErrorTypeInvalid && namesCondition().MatchString(invalid.Detail))

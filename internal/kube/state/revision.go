@@ -13,8 +13,8 @@ import (
 type Revision struct {
 	byKind map[kschema.GroupKind][]*manifest.Object
 	byName map[revisionKey]Old
-	// sizes has the number of objects of each app, by its name.
-	sizes map[string]int
+	// byApp has each app's own copies, by the app's name.
+	byApp map[string]map[revisionKey]Old
 }
 
 type revisionKey struct {
@@ -30,21 +30,30 @@ func (r *Revision) Add(o *manifest.Object, namespace string, wasRefused bool) {
 
 // AddFrom is [Revision.Add] for a judged object of an app. It leaves out one that is not in the cluster after the sync.
 func (r *Revision) AddFrom(app *deploy.App, o *manifest.Object, namespace string) {
-	if app.Deployer.Schedule(o).Stays {
-		r.add(Old{Object: o, IsFromBase: true, App: app}, namespace, o.IsRefused)
-		r.sizes[app.Name]++
+	if !app.Deployer.Schedule(o).Stays {
+		return
 	}
+	old := Old{Object: o, IsFromBase: true, App: app}
+	r.add(old, namespace, o.IsRefused)
+	if r.byApp[app.Name] == nil {
+		r.byApp[app.Name] = map[revisionKey]Old{}
+	}
+	r.byApp[app.Name][keyOf(o)] = old
+}
+
+func keyOf(o *manifest.Object) revisionKey {
+	return revisionKey{o.Kind().GroupKind(), o.LiveNamespace(), o.Name()}
 }
 
 // SizeOf returns how many objects an app has left in the cluster.
-func (r *Revision) SizeOf(app string) int { return r.sizes[app] }
+func (r *Revision) SizeOf(app string) int { return len(r.byApp[app]) }
 
 func (r *Revision) add(old Old, namespace string, wasRefused bool) {
 	o := old.Object
 	if r.byName == nil {
 		r.byKind = map[kschema.GroupKind][]*manifest.Object{}
 		r.byName = map[revisionKey]Old{}
-		r.sizes = map[string]int{}
+		r.byApp = map[string]map[revisionKey]Old{}
 	}
 	if wasRefused {
 		old.Certainty = apiserver.Doubted("if it was live before the error that the base has")
@@ -80,11 +89,15 @@ func (r *Revision) IsComplete(kschema.GroupKind) bool { return r != nil }
 
 // Previous returns the base revision's copy of an object, refused or not, or nil.
 func (r *Revision) Previous(o *manifest.Object) *manifest.Object {
-	return r.OldOf(o).Object
+	old, _ := r.Find(queryFor(o))
+	return old.Object
 }
 
-// OldOf is [Revision.Previous] with what else is known of the copy.
-func (r *Revision) OldOf(o *manifest.Object) Old {
+// OwnCopy prefers what the same app applied, where several apps have the object.
+func (r *Revision) OwnCopy(app string, o *manifest.Object) Old {
+	if r != nil && r.byApp[app][keyOf(o)].Object != nil {
+		return r.byApp[app][keyOf(o)]
+	}
 	old, _ := r.Find(queryFor(o))
 	return old
 }

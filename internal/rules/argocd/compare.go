@@ -53,7 +53,10 @@ func judgeComparison(pass *rule.Pass) {
 	}
 }
 
-func isTouched(pass *rule.Pass) bool { return pass.Base != nil && !request.IsUntouched(pass) }
+// isTouched leaves out CRDs. They would take most of the time, and their drift does not depend on earlier syncs.
+func isTouched(pass *rule.Pass) bool {
+	return pass.Base != nil && pass.Object.Kind().GroupKind() != kindCRD && !request.IsUntouched(pass)
+}
 
 func failsAlready(o *manifest.Object) bool {
 	return slices.ContainsFunc(o.Records, func(r finding.Record) bool { return r.Severity == finding.Error && r.Has(finding.FailsSync) })

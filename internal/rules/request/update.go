@@ -82,7 +82,7 @@ func IsUntouched(pass *rule.Pass) bool {
 }
 
 func isAsInBase(scope *rule.Scope, o *manifest.Object) bool {
-	old := scope.Base.OldOf(o)
+	old := scope.Base.OwnCopy(scope.App.Name, o)
 	if old.Object == nil || !o.IsNamed() || !o.IsCopyOf(old.Object) {
 		return false
 	}

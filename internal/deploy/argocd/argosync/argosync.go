@@ -33,6 +33,7 @@ type Deployer struct {
 	Options      []string
 	Installation *argoapi.Installation
 
+	usesPlugin bool
 	// terms is [deploy.Schedule.Terms].
 	terms   string
 	queries parallel.Memo[string, deploy.Selector]
@@ -43,6 +44,7 @@ func For(application argoapi.Application, installation *argoapi.Installation) *D
 	d := &Deployer{Application: application, Options: application.SyncOptions().Texts(), Installation: installation}
 	if installation != nil {
 		d.terms = fmt.Sprint(application.Name(), d.Options, installation.DiffsServerSide(application), d.ignoreEntries())
+		d.usesPlugin = slices.ContainsFunc(application.Sources(), func(source manifest.Field) bool { return source.Get("plugin").IsSet() })
 	}
 	return d
 }
@@ -94,6 +96,7 @@ func (d *Deployer) Apply(app *deploy.App, o, live *manifest.Object) deploy.Apply
 		IsExcluded:           d.excludes(o) || (app.GatesSync && argoapi.AlwaysExcludes(o.Kind().GroupKind())),
 		ToleratesMissingKind: StatesOption(o, skipDryRun) || (d.HasOption(o, skipDryRun) && d.version().AtLeast(3, 1)),
 	}
+	apply.IsGated = d.usesPlugin && !o.Route().IsSentAsIs && app.Settings.OnError != config.Warn
 	d.addDiff(app, o, &apply)
 	isDeletedFirst := apply.IsHook && d.deletesHookFirst(app, o, live)
 	if isDeletedFirst {

@@ -42,13 +42,17 @@ func (d differ) differences(target, live map[string]any) ([]manifest.Path, error
 	if err != nil {
 		return nil, err
 	}
+	// Defaults are costly, and make no difference between equals.
+	if len(manifest.Differences(withoutRecords(predicted), withoutRecords(seen))) == 0 {
+		return nil, nil
+	}
 	if predicted, err = d.WithDefaults(predicted); err != nil {
 		return nil, err
 	}
 	if seen, err = d.WithDefaults(seen); err != nil {
 		return nil, err
 	}
-	return manifest.Differences(withoutRecords(predicted), withoutRecords(seen)), nil
+	return manifest.Differences(predicted, seen), nil
 }
 
 // patched falls back on a two-way patch, which removes nothing.
@@ -123,7 +127,7 @@ func (d differ) cleaned(object map[string]any) map[string]any {
 	object = map[string]any{}
 	_ = kjson.Unmarshal(text, &object)
 	delete(object, "status")
-	switch root := (manifest.Field{Value: object}); d.Resource.GroupResource().String() {
+	switch root := (manifest.Field{Value: object, Exists: true}); d.Resource.GroupResource().String() {
 	case "secrets":
 		moveStringData(object)
 	case "roles.rbac.authorization.k8s.io", "clusterroles.rbac.authorization.k8s.io":

@@ -64,15 +64,12 @@ func (r rehearsal) send(live, object map[string]any, strategy deploy.Strategy) (
 func (r rehearsal) over(live map[string]any) (result deploy.Rehearsal) {
 	sent := r.target
 	if live != nil {
-		before, obstacle, isKnown := r.compare(live)
-		result = deploy.Rehearsal{Obstacle: obstacle, WasInSync: isKnown && len(before) == 0}
-		if !isKnown || (result.WasInSync && r.apply.SkipsIfInSync) {
+		if result = r.before(live); result.Obstacle != nil || result.IsSkipped {
 			return result
 		}
 		var err error
 		if sent, err = r.apply.KeptLive.Restore(sent, live, r.Transplant); err != nil {
-			result.Obstacle = r.ignoredKey("put the live values into it")
-			return result
+			return deploy.Rehearsal{Obstacle: r.ignoredKey("put the live values into it")}
 		}
 	}
 	if r.apply.Fate == deploy.Recreated {
@@ -88,15 +85,19 @@ func (r rehearsal) over(live map[string]any) (result deploy.Rehearsal) {
 	return result
 }
 
+// before is the diff that precedes the sync. It is worked out only where more than a repeated item can come of it.
+func (r rehearsal) before(live map[string]any) deploy.Rehearsal {
+	if !r.apply.SkipsIfInSync && len(r.apply.Ignored.Selectors) == 0 {
+		return deploy.Rehearsal{Obstacle: r.repeatedLiveItem(live)}
+	}
+	drift, obstacle, isKnown := r.compare(live)
+	return deploy.Rehearsal{Obstacle: obstacle, IsSkipped: r.apply.SkipsIfInSync && isKnown && len(drift) == 0}
+}
+
 // compare returns false if the diff fails, be it for a cause that another rule reports.
 func (r rehearsal) compare(live map[string]any) (drift []manifest.Path, obstacle *deploy.Obstacle, isKnown bool) {
-	if r.apply.Diff == deploy.MergeDiff {
-		if obstacle := r.repeatedItem(live); obstacle != nil {
-			return nil, &deploy.Obstacle{
-				Message: "the live object repeats an item at " + obstacle.Path.String() + ", so " + failsToCompare,
-				WayOut:  "First sync the object without the repeated item, with Replace=true and without ServerSideApply=true.",
-			}, false
-		}
+	if obstacle := r.repeatedLiveItem(live); obstacle != nil {
+		return nil, obstacle, false
 	}
 	drift, err := r.differences(r.target, live)
 	if err != nil && r.apply.Diff != deploy.ServerDiff {
@@ -114,6 +115,18 @@ func (r rehearsal) repeatedItem(object map[string]any) *deploy.Obstacle {
 		}
 	}
 	return nil
+}
+
+// repeatedLiveItem knows that the server itself puts up with one.
+func (r rehearsal) repeatedLiveItem(live map[string]any) *deploy.Obstacle {
+	repeated := r.repeatedItem(live)
+	if repeated == nil || r.apply.Diff != deploy.MergeDiff {
+		return nil
+	}
+	return &deploy.Obstacle{
+		Message: "the live object repeats an item at " + repeated.Path.String() + ", so " + failsToCompare,
+		WayOut:  "First sync the object without the repeated item, with Replace=true and without ServerSideApply=true.",
+	}
 }
 
 // ignoredKey blames a failed patch on ignoreDifferences, if that takes away the field by which a patch names a list item.
