@@ -17,7 +17,7 @@ var unstableRender = &rule.Rule{
 	WayOut: "Set the value, or name an existing Secret, in the chart's values; or list the field under ignoreDifferences with " +
 		"RespectIgnoreDifferences=true.",
 	Phase: rule.Judge,
-	Facts: finding.FollowsFromRandom,
+	Facts: finding.FollowsFromRandom | finding.Drifts,
 	Run: func(pass *rule.Pass) {
 		for _, field := range pass.App.Unstable[pass.Object.Ref()] {
 			if apply := pass.Apply(); !apply.IsHook && !apply.Ignored.MayCover(field.Path) {
