@@ -108,6 +108,8 @@ func (c Chart) readDependency(ctx context.Context, listedIn string, d Dependency
 		return nil, nil
 	case d.Repository == "":
 		return nil, paths.Errorf(listedIn, "the dependency %q has no repository, and no folder under charts", d.Name)
+	case d.Version == "":
+		return nil, paths.Errorf(listedIn, "the dependency %q has no version, which helm dependency build refuses", d.Name)
 	}
 	archive, err := Download(ctx, c.Charts(), listedIn, d)
 	if err != nil {
