@@ -96,15 +96,27 @@ func (p syncPlayer) settle(app argocd.App, isGood func(argocd.Status) bool) argo
 		if isGood(status) {
 			break
 		}
-		// Argo CD reads the server's schemas when a CRD changes, which can be before the server has published it.
-		if crd := p.scenario.Base.Objects["crd"]; crd != nil {
-			touch := object.Edit{Path: manifest.Keys("metadata", "annotations", "example.com/touched"), Value: time.Now().String()}
-			_ = p.argoCD.Cluster.Update(p.t.Context(), crd, touch) // It may not exist yet.
-		}
+		p.touchCustom()
 		time.Sleep(pause)
 		status = app.Refresh(p.t)
 	}
 	return status
+}
+
+// touchCustom makes Argo CD read a CRD and its object again. It reads the server's schemas when a CRD changes, which can be before
+// the server has published it, and its open watch can go on showing the object as the old schema prunes it.
+func (p syncPlayer) touchCustom() {
+	base := p.scenario.Base
+	if base.Objects["crd"] == nil {
+		return
+	}
+	p.argoCD.Cluster.Rediscover()
+	touch := object.Edit{Path: manifest.Keys("metadata", "annotations", "example.com/touched"), Value: time.Now().String()}
+	for _, r := range []*change.Revision{base, p.scenario.Change} {
+		// Neither may exist yet.
+		_ = p.argoCD.Cluster.Update(p.t.Context(), base.Objects["bowl"].With(object.Set("metadata.namespace", r.Namespace)), touch)
+	}
+	_ = p.argoCD.Cluster.Update(p.t.Context(), base.Objects["crd"], touch)
 }
 
 // identities returns the UID of each object of the base that is live, by kind and name. Custom resources are left out.

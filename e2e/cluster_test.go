@@ -45,8 +45,9 @@ func TestEveryHostJudgesAnUpdate(t *testing.T) {
 		"diff":     {command("diff"), 1},
 		"fix":      {command("fix"), 1},
 		"render":   {command("render"), 1},
-		"plugin":   {pluginCall(t, repository, "apps/changed", `[{"name": "cluster", "array": ["../../live"]}]`), 1},
-		"wrapper":  {call{program: filepath.Join(standIn, "kustomize"), args: []string{"build", "apps/wrapped"}, dir: repository, env: env}, 0},
+		// Argo CD creates such a binding anew, so inside it nothing is blocked.
+		"plugin":  {pluginCall(t, repository, "apps/changed", `[{"name": "cluster", "array": ["../../live"]}]`), 0},
+		"wrapper": {call{program: filepath.Join(standIn, "kustomize"), args: []string{"build", "apps/wrapped"}, dir: repository, env: env}, 0},
 	} {
 		if got := host.call.run(t); got.code != host.code || !strings.Contains(got.stdout+got.stderr, cause) {
 			t.Errorf("%s: %+v", name, got)

@@ -148,7 +148,7 @@ func TestPlanVerdicts(t *testing.T) {
 		"a set that yields nothing": {testenv.Tree{"apps/a.yaml": applicationSet("set", "{list: {elements: []}}", "a", "{name: in-cluster}")}, "--fail-on warning", 0, []string{"its generators match nothing"}},
 		"an excluded kind": {testenv.Tree{
 			"apps/a.yaml": web + object("ConfigMap", "argocd-cm", "data: {resource.exclusions: '[{kinds: [Endpoints]}]'}"), "web/e.yaml": object("Endpoints", "e", "subsets: [{addresses: [{ip: bad}]}]"),
-		}, "", 0, []string{"passed on, since argocd-cm excludes this kind", "[argocd/excluded-object]"}},
+		}, "", 0, []string{"passed on, since Argo CD is set to leave this kind alone", "[argocd/excluded-object]"}},
 		"a submodule that is not checked out": {testenv.Tree{
 			"apps/a.yaml": application("web", "vendor"), ".gitmodules": "[submodule \"v\"]\npath = vendor\nurl = ../v.git", "vendor/": "",
 		}, "", 2, []string{`the submodule "vendor" is not checked out`}},

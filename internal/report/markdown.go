@@ -81,7 +81,7 @@ func (c *comment) forecasts(all []*Forecast) {
 	for _, f := range all[:min(len(all), mostListed)] {
 		fmt.Fprintf(c, "- %s **%s**", code(f.app), f.Outcome.words())
 		if f.Reason != "" {
-			c.WriteString(": " + code(f.Reason))
+			c.WriteString("\n  - " + code(f.Reason))
 		}
 		c.WriteString("\n")
 	}

@@ -135,7 +135,8 @@ func (app App) Refresh(t *testing.T) Status {
 func (app App) Sync(t *testing.T) Status {
 	t.Helper()
 	options := app.Object(t).At("spec.syncPolicy.syncOptions").Value
-	app.Edit(t, object.Set("operation.sync", map[string]any{"prune": true, "syncOptions": options}))
+	app.Edit(t, object.Set("operation.sync", map[string]any{"prune": true, "syncOptions": options}),
+		object.Remove(manifest.Keys("status", "operationState")))
 	app.await(t, "end its sync", func(o object.Object) bool { return !o.At("operation").IsSet() })
 	return app.Refresh(t)
 }
@@ -189,7 +190,13 @@ func (app App) Manifests(t *testing.T) []object.Object {
 
 func (app App) await(t *testing.T, what string, isDone func(object.Object) bool) (live object.Object) {
 	t.Helper()
+	looks := 0
 	process.Await(t, app.Name+" to "+what, func() (err error) {
+		// A busy controller can miss a request, and then needs another event.
+		if looks++; looks%50 == 0 {
+			nudge := object.Edit{Path: manifest.Keys("metadata", "annotations", "example.com/looks"), Value: fmt.Sprint(looks)}
+			_ = app.cluster.Update(t.Context(), app.ref(), nudge) // The next look reports what is wrong.
+		}
 		if live, err = app.cluster.Get(t.Context(), app.ref()); err == nil && !isDone(live) {
 			return fmt.Errorf("it is %+v", statusOf(t, live))
 		}

@@ -118,6 +118,9 @@ func (c *Cluster) update(ctx context.Context, o object.Object, edits []object.Ed
 	})
 }
 
+// Rediscover finds the kinds whose CRDs someone else has installed.
+func (c *Cluster) Rediscover() { c.mapper.Reset() }
+
 // StartDeleting asks for a deletion, and leaves the finalizers to their controllers.
 func (c *Cluster) StartDeleting(ctx context.Context, o object.Object) error {
 	resource, _, err := c.resourceOf(o)

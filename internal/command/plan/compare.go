@@ -136,14 +136,19 @@ func (c *comparison) oldFailureOf(name string) (finding.Failure, bool) {
 	return finding.Failure{}, false
 }
 
-// setRandomApart treats a finding about a random value as old unless its object changed.
+// setRandomApart treats a finding about a random value as old unless its object or its Application changed.
 func setRandomApart(outcome *report.Outcome, a *app) {
-	if len(a.Rendered.Unstable) == 0 {
+	if len(a.Rendered.Unstable) == 0 || outcome.IsRedefined {
 		return
+	}
+	isRandom := map[finding.Ref]bool{}
+	for o := range a.Rendered.Unstable {
+		isRandom[finding.Ref{Kind: o.Kind, Name: o.Name}] = true
 	}
 	outcome.SetApart(report.InBase, func(r finding.Record) bool {
 		isOfObject := func(c report.Change) bool { return c.Kind == r.Object.Kind && c.Name == r.Object.Name }
-		return r.Has(finding.FollowsFromRandom) && !slices.ContainsFunc(outcome.Changes, isOfObject)
+		isOfRandom := isRandom[finding.Ref{Kind: r.Object.Kind, Name: r.Object.Name}]
+		return r.Has(finding.FollowsFromRandom) && isOfRandom && !slices.ContainsFunc(outcome.Changes, isOfObject)
 	})
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"sync"
@@ -105,10 +107,19 @@ func (w *walk) resolve(ctx context.Context, s *Source, from stated, build argoso
 	if s.Kind == "" && err == nil {
 		s.Kind, err = render.Detect(s.Path)
 	}
+	// Argo CD walks the folder, and a walk does not follow a symlink that it starts at.
+	if err == nil && s.Kind == render.Directory && options.Kind != render.Plugin && isSymlink(dir) {
+		return &manifest.InputError{Reason: fmt.Sprintf("the path %q is a symlink, in which Argo CD finds no plain manifest", from.Path)}
+	}
 	if err == nil {
 		w.inspect(ctx, s)
 	}
 	return err
+}
+
+func isSymlink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().Type() == fs.ModeSymlink
 }
 
 // readsConfigOf is false for the folder whose config is among the settings already.
