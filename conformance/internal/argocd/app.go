@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/preadmit/preadmit/conformance/internal/object"
 	"github.com/preadmit/preadmit/conformance/internal/process"
 	"github.com/preadmit/preadmit/conformance/internal/testcluster"
@@ -93,6 +95,23 @@ func (app App) Object(t *testing.T) object.Object {
 	return app.await(t, "exist", func(object.Object) bool { return true })
 }
 
+// AwaitSpec waits until the Application's owner has given it a spec.
+func (app App) AwaitSpec(t *testing.T, spec manifest.Field) {
+	t.Helper()
+	app.await(t, "get its spec", func(o object.Object) bool { return len(manifest.Differences(spec.Value, o.At("spec").Value)) == 0 })
+}
+
+// AwaitEnd waits until the Application is gone, and so until its finalizer has done its work.
+func (app App) AwaitEnd(t *testing.T) {
+	t.Helper()
+	process.Await(t, "the end of "+app.Name, func() error {
+		if _, err := app.cluster.Get(t.Context(), app.ref()); !apierrors.IsNotFound(err) {
+			return fmt.Errorf("it is still there: %w", err)
+		}
+		return nil
+	})
+}
+
 // Edit changes the Application.
 func (app App) Edit(t *testing.T, edits ...object.Edit) {
 	t.Helper()
@@ -116,7 +135,8 @@ func (app App) Refresh(t *testing.T) Status {
 func (app App) Sync(t *testing.T) Status {
 	t.Helper()
 	options := app.Object(t).At("spec.syncPolicy.syncOptions").Value
-	app.Edit(t, object.Set("operation.sync", map[string]any{"prune": true, "syncOptions": options}))
+	app.Edit(t, object.Set("operation.sync", map[string]any{"prune": true, "syncOptions": options}),
+		object.Remove(manifest.Keys("status", "operationState")))
 	app.await(t, "end its sync", func(o object.Object) bool { return !o.At("operation").IsSet() })
 	return app.Refresh(t)
 }
@@ -170,7 +190,13 @@ func (app App) Manifests(t *testing.T) []object.Object {
 
 func (app App) await(t *testing.T, what string, isDone func(object.Object) bool) (live object.Object) {
 	t.Helper()
+	looks := 0
 	process.Await(t, app.Name+" to "+what, func() (err error) {
+		// A busy controller can miss a request, and then needs another event.
+		if looks++; looks%50 == 0 {
+			nudge := object.Edit{Path: manifest.Keys("metadata", "annotations", "example.com/looks"), Value: fmt.Sprint(looks)}
+			_ = app.cluster.Update(t.Context(), app.ref(), nudge) // The next look reports what is wrong.
+		}
 		if live, err = app.cluster.Get(t.Context(), app.ref()); err == nil && !isDone(live) {
 			return fmt.Errorf("it is %+v", statusOf(t, live))
 		}

@@ -57,6 +57,7 @@ func (c *comparison) addChanges(ctx context.Context, outcomes []report.Outcome, 
 		if old == nil {
 			outcome.Fate = report.AppAdded
 		} else {
+			outcome.IsRedefined = len(manifest.Differences(old.Application.Get("spec").Value, a.Application.Get("spec").Value)) > 0
 			setRandomApart(outcome, a)
 			removals = append(removals, c.removalsByOldOwner(old, a)...)
 		}
@@ -135,14 +136,19 @@ func (c *comparison) oldFailureOf(name string) (finding.Failure, bool) {
 	return finding.Failure{}, false
 }
 
-// setRandomApart treats a finding about a random value as old unless its object changed.
+// setRandomApart treats a finding about a random value as old unless its object or its Application changed.
 func setRandomApart(outcome *report.Outcome, a *app) {
-	if len(a.Rendered.Unstable) == 0 {
+	if len(a.Rendered.Unstable) == 0 || outcome.IsRedefined {
 		return
+	}
+	isRandom := map[finding.Ref]bool{}
+	for o := range a.Rendered.Unstable {
+		isRandom[finding.Ref{Kind: o.Kind, Name: o.Name}] = true
 	}
 	outcome.SetApart(report.InBase, func(r finding.Record) bool {
 		isOfObject := func(c report.Change) bool { return c.Kind == r.Object.Kind && c.Name == r.Object.Name }
-		return r.Has(finding.FollowsFromRandom) && !slices.ContainsFunc(outcome.Changes, isOfObject)
+		isOfRandom := isRandom[finding.Ref{Kind: r.Object.Kind, Name: r.Object.Name}]
+		return r.Has(finding.FollowsFromRandom) && isOfRandom && !slices.ContainsFunc(outcome.Changes, isOfObject)
 	})
 }
 

@@ -3,6 +3,7 @@ package state
 import (
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -12,6 +13,8 @@ import (
 type Revision struct {
 	byKind map[kschema.GroupKind][]*manifest.Object
 	byName map[revisionKey]Old
+	// byApp has each app's own copies, by the app's name.
+	byApp map[string]map[revisionKey]Old
 }
 
 type revisionKey struct {
@@ -22,11 +25,36 @@ type revisionKey struct {
 // Add records an object in the namespace that it goes to, which is "" for a cluster-scoped one. Of two copies, Find returns the last.
 // wasRefused says that the server does not store this revision of the object, although an earlier one may be live.
 func (r *Revision) Add(o *manifest.Object, namespace string, wasRefused bool) {
+	r.add(Old{Object: o, IsFromBase: true}, namespace, wasRefused)
+}
+
+// AddFrom is [Revision.Add] for a judged object of an app. It leaves out one that is not in the cluster after the sync.
+func (r *Revision) AddFrom(app *deploy.App, o *manifest.Object, namespace string) {
+	if !app.Deployer.Schedule(o).Stays {
+		return
+	}
+	old := Old{Object: o, IsFromBase: true, App: app}
+	r.add(old, namespace, o.IsRefused)
+	if r.byApp[app.Name] == nil {
+		r.byApp[app.Name] = map[revisionKey]Old{}
+	}
+	r.byApp[app.Name][keyOf(o)] = old
+}
+
+func keyOf(o *manifest.Object) revisionKey {
+	return revisionKey{o.Kind().GroupKind(), o.LiveNamespace(), o.Name()}
+}
+
+// SizeOf returns how many objects an app has left in the cluster.
+func (r *Revision) SizeOf(app string) int { return len(r.byApp[app]) }
+
+func (r *Revision) add(old Old, namespace string, wasRefused bool) {
+	o := old.Object
 	if r.byName == nil {
 		r.byKind = map[kschema.GroupKind][]*manifest.Object{}
 		r.byName = map[revisionKey]Old{}
+		r.byApp = map[string]map[revisionKey]Old{}
 	}
-	old := Old{Object: o, IsFromBase: true}
 	if wasRefused {
 		old.Certainty = apiserver.Doubted("if it was live before the error that the base has")
 	}
@@ -63,6 +91,15 @@ func (r *Revision) IsComplete(kschema.GroupKind) bool { return r != nil }
 func (r *Revision) Previous(o *manifest.Object) *manifest.Object {
 	old, _ := r.Find(queryFor(o))
 	return old.Object
+}
+
+// OwnCopy prefers what the same app applied, where several apps have the object.
+func (r *Revision) OwnCopy(app string, o *manifest.Object) Old {
+	if r != nil && r.byApp[app][keyOf(o)].Object != nil {
+		return r.byApp[app][keyOf(o)]
+	}
+	old, _ := r.Find(queryFor(o))
+	return old
 }
 
 func queryFor(o *manifest.Object) Query {
