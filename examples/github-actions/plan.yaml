@@ -1,70 +1,29 @@
-# Copy this to .github/workflows/. It builds preadmit from source, so set two repository variables:
-# PREADMIT_REPOSITORY, as owner/name, and PREADMIT_COMMIT, the full ID of the commit to build.
+# Comments on each pull request with what Argo CD would do. Its place is .github/workflows/.
 name: preadmit plan
 
-on: pull_request
+on:
+  pull_request:
+  # Only a cache of the default branch serves every pull request. This run fills it, and findings do not fail it.
+  push:
+    branches: [main]
 
 permissions:
   contents: read
   pull-requests: write
 
+# An earlier run must not write its comment over that of a later one.
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
 jobs:
   plan:
     runs-on: ubuntu-latest
     steps:
-      # This is the pull request merged into its target, which is the first parent.
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 2
+          # With every branch and tag at hand, an app that is pinned to one needs no login.
+          fetch-depth: 0
           persist-credentials: false
-
-      - id: cache
-        uses: actions/cache@v4
-        with:
-          path: ~/go/bin/preadmit
-          key: preadmit-${{ runner.os }}-${{ runner.arch }}-${{ vars.PREADMIT_COMMIT }}
-      - if: steps.cache.outputs.cache-hit != 'true'
-        uses: actions/checkout@v5
-        with:
-          repository: ${{ vars.PREADMIT_REPOSITORY }}
-          ref: ${{ vars.PREADMIT_COMMIT }}
-          # plan does not enter hidden folders.
-          path: .preadmit-source
-          persist-credentials: false
-      - if: steps.cache.outputs.cache-hit != 'true'
-        uses: actions/setup-go@v6
-        with:
-          go-version-file: .preadmit-source/go.mod
-          cache: false
-      - if: steps.cache.outputs.cache-hit != 'true'
-        run: go install -C .preadmit-source .
-      - run: echo "$HOME/go/bin" >> "$GITHUB_PATH"
-
-      # Only charts need Helm.
-      - uses: azure/setup-helm@v4
-
-      # Downloads only: the renders beside them may hold Secrets.
-      - uses: actions/cache@v4
-        with:
-          path: |
-            ~/.cache/preadmit/charts
-            ~/.cache/preadmit/resolved
-          key: preadmit-charts-${{ github.sha }}
-          restore-keys: preadmit-charts-
-
-      - id: plan
-        name: Plan
-        run: preadmit plan --base HEAD~1 --output markdown > "$RUNNER_TEMP/comment.md"
-
-      # A fork's token may not comment, so the job's summary has the text too.
-      - name: Comment
-        if: ${{ !cancelled() && steps.plan.outcome != 'skipped' }}
-        env:
-          GH_TOKEN: ${{ github.token }}
-          NUMBER: ${{ github.event.pull_request.number }}
-          IS_FORK: ${{ github.event.pull_request.head.repo.fork }}
-        run: |
-          cat "$RUNNER_TEMP/comment.md" >> "$GITHUB_STEP_SUMMARY"
-          if [ "$IS_FORK" != true ] && [ -s "$RUNNER_TEMP/comment.md" ]; then
-            gh pr comment "$NUMBER" --edit-last --create-if-none --body-file "$RUNNER_TEMP/comment.md"
-          fi
+      # Replace "main" with a commit of preadmit, so that you choose when it changes.
+      - uses: preadmit/preadmit@main
