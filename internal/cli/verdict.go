@@ -29,7 +29,7 @@ type verdictFlags struct {
 func defineVerdictFlags(flags *pflag.FlagSet, command baseline.Command) *verdictFlags {
 	return &verdictFlags{
 		command: command,
-		format:  defineChoice(flags, "output", "o", "the form of the report", "text", "json", "markdown", "sarif", "junit", "github"),
+		format:  defineChoice(flags, "output", "o", "the form of the report", "text", "json", "markdown", "html", "sarif", "junit", "github"),
 		color:   defineColor(flags),
 		writeBaseline: flags.Bool("write-baseline", false,
 			"accept today's errors and warnings, in the file of --baseline or in "+baseline.DefaultFile),
@@ -126,6 +126,8 @@ func (v *verdict) print(w io.Writer, result report.Report, style report.Style, h
 		return report.JSON(w, result)
 	case "markdown":
 		return report.Markdown(w, result, hasFailed)
+	case "html":
+		return report.HTML(w, result, hasFailed)
 	case "sarif":
 		texts := map[string]report.RuleText{}
 		for _, rule := range rules.All {

@@ -36,6 +36,8 @@ const (
 
 var actions = []Action{Pruned, Recreated, Changed, Created, Left}
 
+func (a Action) rank() int { return slices.Index(actions, a) }
+
 // Change is the difference that a revision makes to one object.
 type Change struct {
 	finding.Ref
@@ -46,10 +48,31 @@ type Change struct {
 	Drifts bool
 	// Before and After are the normalized object, with a Secret's values masked.
 	Before, After []byte
+	// IsHook is set on a recreated hook, which everyone expects to run again.
+	IsHook bool
+	// Replaces is set on a created ConfigMap or Secret whose name differs from that of one that goes only in kustomize's hash.
+	// It is the change of that one, with this one as its After.
+	Replaces *Change
 }
 
-func (c Change) title() string {
-	return Plain(strings.TrimSuffix(string(c.Action)+" "+shorten(c.String())+": "+c.Note, ": "))
+// shownChanges makes one change of an object with a new hash and the one that it replaces.
+func (o *Outcome) shownChanges() (shown []Change) {
+	isReplaced := map[finding.Ref]bool{}
+	for _, change := range o.Changes {
+		if change.Replaces != nil {
+			isReplaced[change.Replaces.Ref] = true
+		}
+	}
+	for _, change := range o.Changes {
+		if old := change.Replaces; old != nil {
+			change.Action, change.Before, change.After = Changed, old.Before, old.After
+			change.Note = "it has a new hash; as for the old one, " + old.Note
+		}
+		if !isReplaced[change.Ref] {
+			shown = append(shown, change)
+		}
+	}
+	return shown
 }
 
 // diff returns the hunks of a unified diff.
@@ -59,9 +82,11 @@ func (c Change) diff() []string {
 }
 
 // shortDiff returns printable lines. A whole object gets a tenth of the room of a change.
-func (c Change) shortDiff(most int) []string {
-	lines := c.diff()
-	if c.Before == nil || c.After == nil {
+func (b *block) shortDiff(most int) (lines []string) {
+	for _, hunk := range b.hunks {
+		lines = append(append(lines, hunk.Header()), hunk.Lines...)
+	}
+	if first := b.objects[0]; first.Before == nil || first.After == nil {
 		most /= 10
 	}
 	if len(lines) > most {
@@ -116,9 +141,9 @@ func (o *Outcome) changeSummary() string {
 	case AppNotCompared:
 		return "not compared, since the base does not render"
 	case "":
-		return tally(o.Changes)
+		return tally(o.shownChanges())
 	}
-	return strings.TrimSuffix("app "+string(o.Fate)+"; "+tally(o.Changes), "; ")
+	return strings.TrimSuffix("app "+string(o.Fate)+"; "+tally(o.shownChanges()), "; ")
 }
 
 func (r Report) changedApps() (changed []*Outcome) {
@@ -135,7 +160,7 @@ func (r Report) changeSummary() string {
 	apps := r.changedApps()
 	var all []Change
 	for _, outcome := range apps {
-		all = append(all, outcome.Changes...)
+		all = append(all, outcome.shownChanges()...)
 	}
 	if len(apps) == 0 {
 		return "no object changes"
@@ -143,21 +168,56 @@ func (r Report) changeSummary() string {
 	return strings.TrimSuffix("changes in "+Count(len(apps), "app")+": "+tally(all), ": ")
 }
 
-func (r Report) writeChanges(text *strings.Builder, style Style) {
+// heading says whose section it is, after the names.
+func (s *section) heading() string {
+	if len(s.apps) == 1 {
+		return s.apps[0].changeSummary()
+	}
+	return "the same in " + Count(len(s.apps), "app")
+}
+
+func shortPlain(text string) string { return Plain(shorten(text)) }
+
+// mostNamed bounds the apps of one fact.
+const mostNamed = 5
+
+func (t topic) write(text *strings.Builder, style Style) {
+	if len(t.facts) == 0 {
+		return
+	}
+	text.WriteString("\n" + style.paint(bold, strings.ToLower(t.title)+":") + "\n")
+	for _, f := range t.facts[:min(len(t.facts), MaxPrinted)] {
+		text.WriteString("  " + Plain(shorten(f.text)+" in "+listOf(f.apps, mostNamed, shorten)) + "\n")
+	}
+	if len(t.facts) > MaxPrinted {
+		fmt.Fprintf(text, "  and %d more; --output html lists them all\n", len(t.facts)-MaxPrinted)
+	}
+}
+
+func (s *section) write(text *strings.Builder, style Style) {
 	const mostLines = 400
-	for _, outcome := range r.changedApps() {
-		text.WriteString("\n" + style.paint(bold, Plain(outcome.Name())+": "+outcome.changeSummary()) + "\n")
-		for _, change := range outcome.Changes {
-			text.WriteString("  " + style.paint(yellow, change.title()) + "\n")
-			for _, line := range change.shortDiff(mostLines) {
-				if tint, isTinted := map[byte]colour{'+': green, '-': red, '@': cyan}[line[0]]; isTinted {
-					line = style.paint(tint, line)
-				}
-				text.WriteString("    " + line + "\n")
+	text.WriteString("\n" + style.paint(bold, Plain(listOf(namesOf(s.apps), MaxPrinted, shorten)+": "+s.heading())) + "\n")
+	for _, b := range s.blocks {
+		text.WriteString("  " + style.paint(yellow, b.title(MaxPrinted)) + "\n")
+		for _, line := range b.shortDiff(mostLines) {
+			if tint, isTinted := map[byte]colour{'+': green, '-': red, '@': cyan}[line[0]]; isTinted {
+				line = style.paint(tint, line)
 			}
+			text.WriteString("    " + line + "\n")
 		}
 	}
-	if len(r.changedApps()) > 0 {
+}
+
+func (r Report) writeChanges(text *strings.Builder, style Style) {
+	v := r.review()
+	for _, t := range v.summary {
+		t.write(text, style)
+	}
+	for _, s := range v.sections {
+		s.write(text, style)
+	}
+	v.folded.write(text, style)
+	if len(v.diffs) > 0 {
 		text.WriteString("\n")
 	}
 	for _, f := range r.forecasts() {

@@ -12,6 +12,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/report/objectdiff"
 )
 
 // jsonVersion changes when a field of docs/report.schema.json is removed or changes its meaning.
@@ -60,6 +61,27 @@ type jsonChange struct {
 	Object jsonRef `json:"object"`
 	Note   string  `json:"note,omitempty"`
 	Diff   string  `json:"diff"`
+	// The rest is what the summary for a reviewer is made of.
+	Images   []jsonImage `json:"images,omitempty"`
+	Restarts bool        `json:"restarts,omitempty"`
+	Replaces string      `json:"replaces,omitempty"`
+}
+
+type jsonImage struct {
+	Old string `json:"old,omitempty"`
+	New string `json:"new"`
+}
+
+func changeAsJSON(c Change) jsonChange {
+	d := diffed{Change: c, Diff: objectdiff.Of(c.Before, c.After, nil)}
+	entry := jsonChange{Action: c.Action, Object: jsonRef(c.Ref), Note: c.Note, Diff: strings.Join(c.diff(), ""), Restarts: d.restarts()}
+	for _, image := range d.Images {
+		entry.Images = append(entry.Images, jsonImage(image))
+	}
+	if c.Replaces != nil {
+		entry.Replaces = c.Replaces.Name
+	}
+	return entry
 }
 
 type jsonEnvironment struct {
@@ -166,7 +188,7 @@ func (r Report) appAsJSON(outcome Outcome) jsonApp {
 		entry.Notes = append(entry.Notes, jsonNote{filepath.ToSlash(cmp.Or(note.File, outcome.Path)), note.Message})
 	}
 	for _, change := range outcome.Changes {
-		entry.Changes = append(entry.Changes, jsonChange{change.Action, jsonRef(change.Ref), change.Note, strings.Join(change.diff(), "")})
+		entry.Changes = append(entry.Changes, changeAsJSON(change))
 	}
 	for _, failure := range outcome.Failures {
 		cause := "environment"

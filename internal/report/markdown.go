@@ -18,20 +18,32 @@ type comment struct {
 	strings.Builder
 }
 
-// Markdown prints a pull request comment: the verdict, the risks, and then folded diffs for as long as there is room.
+// Markdown prints a pull request comment: the verdict, the summary, the risks, and then diffs for as long as there is room.
 func Markdown(w io.Writer, r Report, fails bool) error {
+	// A CI job adds a marker and a link.
+	const spare = 1000
 	var head, tail comment
+	v := r.review()
 	head.verdict(r, fails)
+	for _, t := range v.summary {
+		fmt.Fprintf(&head, "### %s\n\n", t.title)
+		head.facts(t.facts, mostListed, MaxComment/12)
+	}
 	shown, more := r.gravest(finding.Error, finding.Warning)
-	head.findings(shown, more, MaxComment/3)
+	head.findings(shown, more, head.Len()+MaxComment/4)
+	tail.folded(v.folded)
 	tail.known(r)
 	tail.coverage(r)
-	head.changes(r, MaxComment-tail.Len()-1000)
+	if len(v.diffs) > 0 {
+		head.WriteString("### Changes\n\n")
+		head.sections(v.sections, MaxComment-tail.Len()-spare)
+	}
 	_, err := io.WriteString(w, head.String()+tail.String())
 	return err
 }
 
-func (c *comment) verdict(r Report, fails bool) {
+// headline returns "preadmit passed: 0 errors, 1 warning".
+func (r Report) headline(fails bool) string {
 	s, verdict := r.Summary(), "passed"
 	if fails {
 		verdict = "failed"
@@ -40,16 +52,50 @@ func (c *comment) verdict(r Report, fails bool) {
 	if s.Failures > 0 {
 		parts = slices.Insert(parts, 0, Count(s.Failures, "input")+" not rendered")
 	}
-	fmt.Fprintf(c, "## preadmit %s: %s\n\n", verdict, strings.Join(parts, ", "))
+	return "preadmit " + verdict + ": " + strings.Join(parts, ", ")
+}
+
+// remarks are the sentences that follow the headline. quote sets off what is not preadmit's own text.
+func (r Report) remarks(quote func(string) string) (sentences []string) {
 	if r.Plan != nil && r.Plan.Base != "" {
-		fmt.Fprintf(c, "Against %s, %s.\n\n", code(r.Plan.Base), r.changeSummary())
-		c.forecasts(r.forecasts())
+		sentences = append(sentences, fmt.Sprintf("Against %s, %s.", quote(r.Plan.Base), r.changeSummary()))
 	}
 	if r.Plan != nil && r.Plan.IsBaseAhead {
-		c.WriteString("Note: " + baseIsAhead + ".\n\n")
+		sentences = append(sentences, "Note: "+baseIsAhead+".")
 	}
 	if r.HasGaps() {
-		c.WriteString("Some apps or ApplicationSets were not judged; see the coverage below.\n\n")
+		sentences = append(sentences, "Some apps or ApplicationSets were not judged; see the coverage below.")
+	}
+	return sentences
+}
+
+func (c *comment) verdict(r Report, fails bool) {
+	c.WriteString("## " + r.headline(fails) + "\n\n")
+	for _, sentence := range r.remarks(code) {
+		c.WriteString(sentence + "\n\n")
+	}
+	c.forecasts(r.forecastGroups())
+}
+
+// facts lists at most so many, within room.
+func (c *comment) facts(facts []*fact, most, room int) {
+	room += c.Len()
+	for i, f := range facts {
+		line := "- " + code(f.text) + " in " + listOf(f.apps, mostNamed, code) + "\n"
+		if i == most || c.Len()+len(line) > room {
+			fmt.Fprintf(c, "- and %d more\n", len(facts)-i)
+			break
+		}
+		c.WriteString(line)
+	}
+	c.WriteString("\n")
+}
+
+func (c *comment) folded(t topic) {
+	if len(t.facts) > 0 {
+		fmt.Fprintf(c, "<details><summary>%s: %s</summary>\n\n", t.title, Count(len(t.facts), "change"))
+		c.facts(t.facts, MaxPrinted, MaxComment/12)
+		c.WriteString("</details>\n\n")
 	}
 }
 
@@ -76,19 +122,24 @@ func (c *comment) findings(shown []*merged, more, room int) {
 	c.WriteString("\n")
 }
 
-// forecasts has a line for each changed app, as far as a reader would follow.
-func (c *comment) forecasts(all []*Forecast) {
-	for _, f := range all[:min(len(all), mostListed)] {
-		fmt.Fprintf(c, "- %s **%s**", code(f.app), f.Outcome.words())
-		if f.Reason != "" {
-			c.WriteString("\n  - " + code(f.Reason))
+// forecasts has a line for each way in which syncs end, as far as a reader would follow.
+func (c *comment) forecasts(groups []forecastGroup) {
+	room := c.Len() + MaxComment/12
+	for i, g := range groups {
+		if i == mostListed || c.Len() > room {
+			left := 0
+			for _, rest := range groups[i:] {
+				left += len(rest.apps)
+			}
+			fmt.Fprintf(c, "- and %d more, none graver\n", left)
+			break
 		}
-		c.WriteString("\n")
+		fmt.Fprintf(c, "- %s **%s**\n", listOf(g.apps, mostNamed, code), g.outcome.words())
+		if g.reason != "" {
+			c.WriteString("  - " + code(g.reason) + "\n")
+		}
 	}
-	if len(all) > mostListed {
-		fmt.Fprintf(c, "- and %d more, none graver\n", len(all)-mostListed)
-	}
-	if len(all) > 0 {
+	if len(groups) > 0 {
 		c.WriteString("\n")
 	}
 }
@@ -100,52 +151,72 @@ func (c *comment) entry(f *merged) {
 	}
 }
 
-// changes names every app that it can, and spends the rest of the room on diffs, each app getting its share.
-func (c *comment) changes(r Report, room int) {
-	apps := r.changedApps()
-	if len(apps) == 0 {
-		return
-	}
-	gravest := func(o *Outcome) int {
-		return slices.IndexFunc(append(slices.Clip(actions), ""), func(action Action) bool {
-			return action == "" || slices.ContainsFunc(o.Changes, func(c Change) bool { return c.Action == action })
-		})
-	}
-	slices.SortStableFunc(apps, func(a, b *Outcome) int { return gravest(a) - gravest(b) })
-	c.WriteString("### Changes\n\n")
-	for i, outcome := range apps {
-		opening := "<details><summary>" + htmlCode(outcome.Name()) + ": " + outcome.changeSummary() + "</summary>\n\n"
-		const closing = 200
-		left := room - c.Len() - len(opening) - closing
-		if left < 0 {
-			fmt.Fprintf(c, "%s more did not fit.\n\n", Count(len(apps)-i, "app"))
-			return
+// sections names every one that it can, and spends the rest of the room on diffs.
+func (c *comment) sections(all []*section, room int) {
+	const closing, forCounts = "</details>\n\n", 40
+	var openings []string
+	room -= c.Len() + 2*forCounts
+	for _, s := range all {
+		opening := "<details><summary>" + listOf(namesOf(s.apps), 3, htmlCode) + ": " + s.heading() + "</summary>\n\n"
+		cost := len(opening) + len(closing) + forCounts
+		if cost > room {
+			break
 		}
-		c.WriteString(opening + diffsOf(outcome, max(left/(len(apps)-i)-closing, 0)) + "</details>\n\n")
+		openings, room = append(openings, opening), room-cost
+	}
+	// The short ones take what they need, and the long ones share what is left.
+	bodies, order := make([]string, len(openings)), make([]int, len(openings))
+	for i := range openings {
+		bodies[i], order[i] = all[i].markdown(room), i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return len(bodies[a]) - len(bodies[b]) })
+	for done, i := range order {
+		share := room / (len(order) - done)
+		if len(bodies[i]) > share {
+			bodies[i] = all[i].markdown(share)
+		}
+		room -= min(len(bodies[i]), share)
+	}
+	for i, opening := range openings {
+		c.WriteString(opening + bodies[i] + closing)
+	}
+	if left := len(all) - len(openings); left > 0 {
+		fmt.Fprintf(c, "%s did not fit.\n\n", Count(left, "more section"))
 	}
 }
 
-func diffsOf(outcome *Outcome, room int) string {
-	changes := slices.Clone(outcome.Changes)
-	slices.SortStableFunc(changes, func(a, b Change) int { return slices.Index(actions, a.Action) - slices.Index(actions, b.Action) })
-	var text strings.Builder
-	for i, change := range changes {
-		title := code(change.title()) + "\n\n"
-		block := title
-		for most := 320; most >= 10; most /= 2 {
-			diff := strings.Join(change.shortDiff(most), "\n")
-			if diff != "" && text.Len()+len(title)+len(diff)+2*len(fence(diff))+20 <= room {
-				block += fence(diff) + "``diff\n" + diff + "\n" + fence(diff) + "``\n\n"
-				break
-			}
+// markdown exceeds room only by the count of what did not fit. It shortens every diff before it leaves out one.
+func (s *section) markdown(room int) string {
+	names := ""
+	for most := len(s.apps); most > 3 && names == ""; most /= 2 {
+		if list := "In " + listOf(namesOf(s.apps), most, code) + ".\n\n"; len(list) <= min(room/2, MaxComment/16) {
+			names = list
 		}
-		if text.Len()+len(block) > room {
-			fmt.Fprintf(&text, "%s did not fit.\n\n", Count(len(changes)-i, "object"))
+	}
+	var text string
+	for most := 320; most >= 10; most /= 2 {
+		var left int
+		if text, left = blocksWithin(s.blocks, most, room-len(names)); left == 0 {
 			break
 		}
-		text.WriteString(block)
+		text += Count(left, "diff") + " did not fit.\n\n"
 	}
-	return text.String()
+	return names + text
+}
+
+func blocksWithin(blocks []*block, mostLines, room int) (markdown string, left int) {
+	var text strings.Builder
+	for i, b := range blocks {
+		part := code(b.title(mostNamed)) + "\n\n"
+		if diff := strings.Join(b.shortDiff(mostLines), "\n"); diff != "" {
+			part += fence(diff) + "``diff\n" + diff + "\n" + fence(diff) + "``\n\n"
+		}
+		if text.Len()+len(part) > room {
+			return text.String(), len(blocks) - i
+		}
+		text.WriteString(part)
+	}
+	return text.String(), 0
 }
 
 func (c *comment) known(r Report) {
@@ -153,9 +224,10 @@ func (c *comment) known(r Report) {
 	if len(known) == 0 {
 		return
 	}
+	room := c.Len() + MaxComment/16
 	fmt.Fprintf(c, "<details><summary>%s that the base has too</summary>\n\n", Count(len(known), "finding"))
 	for i, f := range known {
-		if c.Len() > MaxComment/16 {
+		if c.Len() > room {
 			fmt.Fprintf(c, "- and %d more\n", len(known)-i)
 			break
 		}
@@ -187,8 +259,9 @@ func fence(text string) string {
 	return strings.Repeat("`", longest+1)
 }
 
+// code shortens again what escaping has made long.
 func code(text string) string {
-	text = Plain(shorten(text))
+	text = shorten(shortPlain(text))
 	if ticks := fence(text); len(ticks) > 1 {
 		return ticks + " " + text + " " + ticks
 	}
@@ -196,5 +269,5 @@ func code(text string) string {
 }
 
 func htmlCode(text string) string {
-	return "<code>" + html.EscapeString(Plain(shorten(text))) + "</code>"
+	return "<code>" + html.EscapeString(shortPlain(text)) + "</code>"
 }

@@ -45,10 +45,16 @@ func (o *Outcome) mask(m *redact.Masker) {
 		o.Objects[i].mask(m)
 	}
 	for i := range o.Changes {
-		change := &o.Changes[i]
-		change.Mask(m)
-		change.Note = m.Text(change.Note)
-		change.Before, change.After = m.Diff(change.Before, change.After)
+		o.Changes[i].mask(m)
+	}
+}
+
+func (c *Change) mask(m *redact.Masker) {
+	c.Mask(m)
+	c.Note = m.Text(c.Note)
+	c.Before, c.After = m.Diff(c.Before, c.After)
+	if c.Replaces != nil {
+		c.Replaces.mask(m)
 	}
 }
 

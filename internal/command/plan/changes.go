@@ -39,6 +39,7 @@ func (c *comparison) changesOf(old, current *app) (changes []report.Change, remo
 			add(c.removalOf(olds[at], current, at))
 		}
 	}
+	pairGenerated(changes, olds, news)
 	// Any change starts a sync, which also takes in the objects that stay the same.
 	for _, at := range unchanged {
 		if len(changes) > 0 {
@@ -93,7 +94,7 @@ func (c *comparison) changeTo(was, now owned, at place) (report.Change, []remova
 	case change.Note == "" && len(manifest.Differences(before, after)) == 0:
 		return report.Change{}, nil
 	case isRecreated:
-		change.Action = report.Recreated
+		change.Action, change.IsHook = report.Recreated, isHook
 		removals = []removal{{before, createdAnew}}
 		if !isHook {
 			change.Note = deploy.CostOfRecreating(now.object)
