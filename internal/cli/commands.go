@@ -4,6 +4,7 @@ package cli
 func commands() []*command {
 	return []*command{
 		// One to a line.
+		initCommand,
 		checkCommand,
 		planCommand,
 		diffCommand,

@@ -105,6 +105,7 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 	if real, err := paths.Real(home); err == nil && paths.Within(p.Store.Root(), real) {
 		p.Home, _ = filepath.Rel(p.Store.Root(), real)
 	}
+	p.OwnFiles = []string{verdict.settings.Baseline, f.settings.file}
 	shown := call.startProgress(true)
 	p.Pipeline = pipeline.New()
 	p.Pipeline.Results = openResults(f.store.Cache, settings)

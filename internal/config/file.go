@@ -62,11 +62,15 @@ func FromObject(object *manifest.Object, path manifest.Path) (Config, error) {
 	keys, culprit, err := findKeys(object.At(path))
 	r.fail(culprit, err)
 	var environments []Environment
-	c := r.settings(keys, map[string]func(manifest.Field){environmentsKey: func(f manifest.Field) { environments = r.environments(f) }})
+	var plugins map[string]Plugin
+	c := r.settings(keys, map[string]func(manifest.Field){
+		environmentsKey: func(f manifest.Field) { environments = r.environments(f) },
+		pluginsKey:      func(f manifest.Field) { plugins = r.plugins(f) },
+	})
 	if r.err != nil {
 		return Config{}, r.err
 	}
-	c.Repository.Environments = environments
+	c.Repository.Environments, c.Repository.Plugins = environments, plugins
 	return c, nil
 }
 

@@ -68,6 +68,11 @@ func configSchema() *schemaNode {
 	}
 	cluster := with(map[string]*schemaNode{"server": {Type: []string{"string"}}, "labels": object, "annotations": object, "apiVersions": texts})
 	settings.Properties["environments"] = byName(with(map[string]*schemaNode{"roots": texts, "clusters": byName(cluster), "generators": object}))
+	plugin := &schemaNode{Type: settings.Type, AdditionalProperties: new(false), Properties: map[string]*schemaNode{"as": {Enum: config.PluginKinds}}}
+	for _, name := range config.PluginSettings {
+		plugin.Properties[name] = &schemaNode{Ref: "#/definitions/settings/properties/" + name}
+	}
+	settings.Properties["plugins"] = byName(plugin)
 	bare := &schemaNode{Ref: "#/definitions/settings"}
 	within := func(apiVersion, kind, field string) *schemaNode {
 		return &schemaNode{
@@ -116,11 +121,14 @@ func TestJSONSchemaAgreesWithTheReader(t *testing.T) {
 		"{exclude: ['{a,b}/*'], environments: {prod: {roots: [a], clusters: {in-cluster: {cluster: [s], labels: {a: b}}}}}}": true,
 		"{environments: {prod: {root: [a]}}}":                                                                                false,
 		"{environments: {prod: {clusters: {a: {lables: {}}}}}}":                                                              false,
-		"{namspace: shop}":    false,
-		"{onError: ignore}":   false,
-		"{namespace: [a, b]}": false,
-		"{apiVersion: preadmit.dev/v1, kind: Preadmit, data: {}}":       false,
-		"{apiVersion: preadmit.dev/v1, kind: Preadmit, spec: {ony: a}}": false,
+		"{plugins: {vault: {as: helm, placeholders: true}, other: null}}":                                                    true,
+		"{plugins: {vault: {as: chart}}}":                                                                                    false,
+		"{plugins: {vault: {namespace: shop}}}":                                                                              false,
+		"{namspace: shop}":                                                                                                   false,
+		"{onError: ignore}":                                                                                                  false,
+		"{namespace: [a, b]}":                                                                                                false,
+		"{apiVersion: preadmit.dev/v1, kind: Preadmit, data: {}}":                                                            false,
+		"{apiVersion: preadmit.dev/v1, kind: Preadmit, spec: {ony: a}}":                                                      false,
 	} {
 		var value any
 		if err := yaml.Unmarshal([]byte(text), &value); err != nil {

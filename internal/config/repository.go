@@ -30,6 +30,8 @@ type Repository struct {
 	SkipApps     []string
 	BuildOptions string
 	Environments []Environment
+	// Plugins are by the names that apps use.
+	Plugins map[string]Plugin
 }
 
 // RepositoryKeys lists the settings of a [Repository]. Each command has flags for those that it uses.
@@ -89,7 +91,7 @@ var RepositoryKeys = []Key{
 	},
 	{
 		Name: "cache", Flag: "cache", IsSwitch: true,
-		Help: "keep the renders of charts in the user's cache folder (default true; --cache=false turns it off)",
+		Help: "keep renders and verdicts in the user's cache folder (default true; --cache=false turns it off)",
 		set:  func(c *Config, value string) error { return c.Repository.Cache.set(value) },
 	},
 	{
@@ -115,6 +117,9 @@ var RepositoryKeys = []Key{
 }
 
 func (r Repository) merge(over Repository) Repository {
+	if over.Plugins == nil {
+		over.Plugins = r.Plugins
+	}
 	return Repository{
 		Exclude:        slices.Concat(r.Exclude, over.Exclude),
 		FailOn:         cmp.Or(over.FailOn, r.FailOn),
@@ -132,5 +137,6 @@ func (r Repository) merge(over Repository) Repository {
 		SkipApps:       slices.Concat(r.SkipApps, over.SkipApps),
 		BuildOptions:   cmp.Or(over.BuildOptions, r.BuildOptions),
 		Environments:   firstGiven(over.Environments, r.Environments),
+		Plugins:        over.Plugins,
 	}
 }

@@ -68,6 +68,10 @@ const (
 	FailsSync
 	// Drifts says that the app stays OutOfSync after a sync.
 	Drifts
+	// IsCoverage marks an info record that only says what was not checked. Reports name it beside the verdict.
+	IsCoverage
+	// IsClash says that the finding holds only if two apps are in one Argo CD.
+	IsClash
 )
 
 // Has reports whether the record has a fact.

@@ -61,6 +61,8 @@ func (a *Outcome) entries() []entry {
 type merged struct {
 	entry
 	others []string
+	// elsewhere has the other places with the same cause.
+	elsewhere []string
 }
 
 // merge joins findings that differ only in their app, and in what an overlay makes of a name or namespace.
@@ -100,26 +102,69 @@ func (r Report) gravest(severities ...finding.Severity) (shown []*merged, more i
 	}
 	shown = merge(func(yield func(entry) bool) {
 		for f := range r.findings() {
-			isHidden := f.isCure || (f.Severity == finding.Info && r.HidesInfo)
+			isHidden := f.isCure || f.Has(finding.IsCoverage) || (f.Severity == finding.Info && r.HidesInfo)
 			if slices.Contains(severities, f.Severity) && !isHidden && !yield(f) {
 				return
 			}
 		}
 	})
+	shown = byCause(shown)
 	slices.SortStableFunc(shown, func(a, b *merged) int { return rank(a.entry) - rank(b.entry) })
-	return shown[:min(len(shown), MaxPrinted)], max(len(shown)-MaxPrinted, 0)
+	most := min(len(shown), MaxPrinted)
+	if first := slices.IndexFunc(shown, func(f *merged) bool { return f.Severity == finding.Info }); first >= 0 {
+		most = min(most, first+mostListed)
+	}
+	return shown[:most], len(shown) - most
+}
+
+// mostRepeats is how often one cause is said in full.
+const mostRepeats = 3
+
+// byCause says once what many places have in the same words. An error is left at each, since each must be mended.
+func byCause(all []*merged) (kept []*merged) {
+	type cause struct {
+		rule, message string
+		severity      finding.Severity
+	}
+	causeOf := func(f *merged) cause { return cause{f.Rule, f.Message, f.Severity} }
+	counts, first := map[cause]int{}, map[cause]*merged{}
+	for _, f := range all {
+		counts[causeOf(f)]++
+	}
+	for _, f := range all {
+		c := causeOf(f)
+		switch {
+		case counts[c] <= mostRepeats || (f.Severity == finding.Error && f.Rule != failureRule):
+			kept = append(kept, f)
+		case first[c] == nil:
+			first[c] = f
+			kept = append(kept, f)
+		default:
+			first[c].elsewhere = append(first[c].elsewhere, f.place())
+		}
+	}
+	return kept
 }
 
 // alsoIn returns "also in a, b and 3 more", or "".
 func (m *merged) alsoIn() string {
-	const most = 5
-	switch {
-	case len(m.others) == 0:
-		return ""
-	case len(m.others) > most:
-		return Plain(shorten(fmt.Sprintf("also in %s and %d more", strings.Join(m.others[:most-1], ", "), len(m.others)-most+1)))
+	var parts []string
+	if len(m.others) > 0 {
+		parts = append(parts, "also in "+few(m.others))
 	}
-	return Plain(shorten("also in " + strings.Join(m.others, ", ")))
+	if len(m.elsewhere) > 0 {
+		parts = append(parts, fmt.Sprintf("the same at %s: %s", Count(len(m.elsewhere), "more place"), few(m.elsewhere)))
+	}
+	return Plain(shorten(strings.Join(parts, "; ")))
+}
+
+// few lists the first names, and counts the rest.
+func few(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+	}
+	return strings.Join(names, ", ")
 }
 
 // cause returns "object: field: message".

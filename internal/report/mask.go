@@ -22,6 +22,9 @@ func (r Report) Masked() Report {
 		r.Skipped[i].Reason = m.Text(skip.Reason)
 	}
 	if r.Plan != nil {
+		for i, notice := range r.Plan.Notices {
+			r.Plan.Notices[i] = m.Text(notice)
+		}
 		for _, env := range r.Plan.Environments {
 			for i, gap := range env.Gaps {
 				env.Gaps[i].Name, env.Gaps[i].Reason = m.Name(gap.Name), m.Text(gap.Reason)

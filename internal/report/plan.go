@@ -16,9 +16,25 @@ type Plan struct {
 	// IsBaseAhead says that the base has commits that HEAD lacks.
 	IsBaseAhead  bool
 	Environments []Environment
+	// Notices are what a reviewer should know of a change besides its findings.
+	Notices []string
 }
 
 const baseIsAhead = "the base has commits that HEAD lacks, which show as undone; give --base the merge base, or merge first"
+
+// notices returns the lines that stand beside the verdict.
+func (r Report) notices() (lines []string) {
+	if r.Plan == nil {
+		return nil
+	}
+	if r.Plan.IsBaseAhead {
+		lines = append(lines, baseIsAhead)
+	}
+	for _, notice := range r.Plan.Notices {
+		lines = append(lines, Plain(shorten(notice)))
+	}
+	return lines
+}
 
 // Environment is one Argo CD. Its name is "" if it is the only one.
 type Environment struct {
@@ -97,6 +113,10 @@ func count[T Object | Change](items []T, test func(T) bool) (n int) {
 // JudgedNothing reports whether a run that has no failure met no object either.
 func (r Report) JudgedNothing() bool {
 	s := r.Summary()
+	// A change may leave alone all that cannot be judged.
+	if r.Plan != nil && r.Plan.Base != "" && len(r.gaps()) > 0 {
+		return false
+	}
 	if r.Plan != nil {
 		return s.Failures == 0 && !slices.ContainsFunc(r.Apps, func(o Outcome) bool { return o.Application != "" })
 	}
@@ -121,12 +141,50 @@ func (r Report) coverageLines(env Environment) (heading string, omissions []stri
 		roots = fmt.Sprintf("%s and %d more", strings.Join(env.Roots[:2], ", "), len(env.Roots)-2)
 	}
 	if len(c.NotRendered) > 0 {
-		omissions = append(omissions, Plain(shorten("not rendered, for the errors above: "+strings.Join(c.NotRendered, ", "))))
+		omissions = append(omissions, Plain(shorten("not rendered, for the errors above: "+few(c.NotRendered))))
 	}
-	for _, gap := range env.Gaps {
+	for _, gap := range byReason(env.Gaps) {
 		omissions = append(omissions, "not judged: "+describeGap(gap))
 	}
+	omissions = append(omissions, r.unknownsIn(env)...)
 	return Plain(shorten(strings.TrimPrefix(env.Name+" from "+cmp.Or(roots, "no root"), " ")) + ": " + c.String()), omissions
+}
+
+// byReason joins the gaps that have the same reason.
+func byReason(gaps []finding.Gap) (joined []finding.Gap) {
+	names := map[string][]string{}
+	for _, gap := range gaps {
+		if names[gap.Reason] == nil {
+			joined = append(joined, gap)
+		}
+		names[gap.Reason] = append(names[gap.Reason], gap.Name)
+	}
+	for i, gap := range joined {
+		if all := names[gap.Reason]; len(all) > 1 {
+			joined[i] = finding.Gap{Name: few(all), Reason: gap.Reason}
+		}
+	}
+	return joined
+}
+
+// unknownsIn returns what the rules could not check in an environment, each once.
+func (r Report) unknownsIn(env Environment) (lines []string) {
+	add := func(record finding.Record) {
+		if record.Has(finding.IsCoverage) && !slices.Contains(lines, Plain(shorten(record.Message))) {
+			lines = append(lines, Plain(shorten(record.Message)))
+		}
+	}
+	for _, outcome := range r.Apps {
+		for i := 0; i < len(outcome.Objects) && outcome.Environment == env.Name; i++ {
+			for _, record := range outcome.Objects[i].Records {
+				add(record)
+			}
+			for _, known := range outcome.Objects[i].Known {
+				add(known.Record)
+			}
+		}
+	}
+	return lines
 }
 
 func (r Report) writeCoverage(text *strings.Builder, style Style) {

@@ -80,8 +80,8 @@ func (r Report) writeFooter(text *strings.Builder, style Style) {
 		text.WriteString(Plain("not followed: "+kinds+"; preadmit plan judges what they deploy") + "\n")
 	}
 	r.writeCoverage(text, style)
-	if r.Plan != nil && r.Plan.IsBaseAhead {
-		text.WriteString("note: " + baseIsAhead + "\n")
+	for _, notice := range r.notices() {
+		text.WriteString("note: " + notice + "\n")
 	}
 	if r.Plan != nil && r.Plan.Base != "" {
 		text.WriteString(Plain("against "+r.Plan.Base+", "+r.changeSummary()) + "\n")

@@ -73,7 +73,9 @@ func (p *Planner) addConfiguredRoots(ctx context.Context, base *baseRevision) er
 func (b *baseRevision) counterparts(given []string) (found []string) {
 	for _, path := range given {
 		real, err := paths.Real(path)
-		if err != nil || !exists(path) || !paths.Within(b.top, real) {
+		// A checkout within this one has no other revision.
+		checkout, isInGit := paths.RepositoryOf(real)
+		if err != nil || !exists(path) || !paths.Within(b.top, real) || (isInGit && !paths.Within(checkout, b.top) && !b.has(checkout)) {
 			found = append(found, path)
 			continue
 		}
@@ -83,6 +85,28 @@ func (b *baseRevision) counterparts(given []string) (found []string) {
 		} else if moved := b.movedTo(real); moved != "" {
 			found = append(found, moved)
 			b.isMoved[moved] = true
+		}
+	}
+	return found
+}
+
+// has reports whether the base has a path of the working tree.
+func (b *baseRevision) has(real string) bool {
+	below, _ := filepath.Rel(b.top, real)
+	return exists(filepath.Join(b.options.Store.Root(), below))
+}
+
+// deployed returns the paths of the working tree that an app or a root has in the base. One that the change leaves unused is no new root.
+func (b *baseRevision) deployed() map[string]bool {
+	if b == nil {
+		return nil
+	}
+	found := map[string]bool{}
+	for _, env := range b.environments {
+		for path, isDeployed := range env.Deployed {
+			if below, _ := filepath.Rel(b.options.Store.Root(), path); isDeployed {
+				found[filepath.Join(b.top, below)] = true
+			}
 		}
 	}
 	return found

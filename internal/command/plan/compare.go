@@ -46,11 +46,17 @@ func (c *comparison) addChanges(ctx context.Context, outcomes []report.Outcome, 
 			continue
 		}
 		if failure, hasFailed := c.failureInBase(a); hasFailed {
-			// A change that mends the input is not to blame for it.
+			// What could be read of the base still shows most of what the change takes away.
+			isPartial := len(old.objects()) > 0 && failure.OfInput
 			reason := "as a change, since the base does not render: " + failure.Message
-			coverage.Gaps = append(coverage.Gaps, finding.Gap{Name: a.Name, Reason: reason, IsAccepted: failure.OfInput})
-			outcome.Fate = report.AppNotCompared
-			continue
+			if isPartial {
+				reason = "in full " + reason
+			}
+			coverage.Gaps = append(coverage.Gaps, finding.Gap{Name: a.Name, Reason: reason, IsAccepted: isPartial})
+			if !isPartial {
+				outcome.Fate = report.AppNotCompared
+				continue
+			}
 		}
 		var removals []removal
 		outcome.Changes, removals = c.changesOf(old, a)

@@ -39,6 +39,7 @@ func (j *judged) describe(ctx context.Context) ([]report.Outcome, report.Environ
 			coverage.Gaps = append(coverage.Gaps, finding.Gap{Name: a.Name, Reason: skippedByName, IsAccepted: true})
 		}
 	}
+	j.softenClashes(outcomes)
 	skips, _ := argocd.Globs("", j.settings.Repository.SkipApps) // The walk has compiled them.
 	for _, set := range j.Sets {
 		coverage.Gaps = append(coverage.Gaps, set.Gaps...)
@@ -52,9 +53,7 @@ func (j *judged) describe(ctx context.Context) ([]report.Outcome, report.Environ
 				Application: set.Name, Environment: j.name, Failures: []finding.Failure{*set.Failure},
 			})
 		case set.IsEmpty && len(set.Gaps) == 0:
-			empty := set.GapAt(ctx, manifest.Keys("spec", "generators"), "its generators match nothing")
-			empty.IsAccepted = true
-			coverage.Gaps = append(coverage.Gaps, empty)
+			coverage.Gaps = append(coverage.Gaps, set.GapAt(ctx, manifest.Keys("spec", "generators"), "its generators match nothing"))
 		}
 	}
 	return outcomes, coverage

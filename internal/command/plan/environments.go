@@ -23,15 +23,11 @@ func (p *Planner) search(ctx context.Context, base *baseRevision, given []string
 	if base != nil {
 		options = base.options
 	}
-	if out, err := paths.Real(p.Out); p.Out != "" && err == nil {
-		// What an earlier run wrote there holds Applications too.
-		below, _ := filepath.Rel(filepath.Join(p.Store.Root(), p.Home), out)
-		exclude := &options.Common.Overrides.Repository.Exclude
-		*exclude = append(slices.Clip(*exclude), glob.QuoteMeta(filepath.ToSlash(below)))
-	}
 	var skipped []finding.Skip
 	for _, env := range p.statedEnvironments(given) {
 		searchesAll := len(env.Roots) == 0
+		env.Roots = p.committed.counterparts(env.Roots)
+		env.Settings.Repository.Values = p.committed.counterparts(env.Settings.Repository.Values)
 		if searchesAll {
 			env.Roots = []string{paths.Display(p.Store.Root())}
 		}
@@ -48,6 +44,15 @@ func (p *Planner) search(ctx context.Context, base *baseRevision, given []string
 		found, skipped = append(found, more...), append(skipped, moreSkipped...)
 	}
 	return found, skipped, nil
+}
+
+// excludeOut keeps the search from what an earlier run has written, which holds Applications too.
+func (p *Planner) excludeOut() {
+	if out, err := paths.Real(p.Out); p.Out != "" && err == nil {
+		below, _ := filepath.Rel(filepath.Join(p.Store.Root(), p.Home), out)
+		exclude := &p.Common.Overrides.Repository.Exclude
+		*exclude = append(slices.Clip(*exclude), glob.QuoteMeta(filepath.ToSlash(below)))
+	}
 }
 
 // statedEnvironments returns the configured ones that are asked for, or else one with no name whose roots are the paths.

@@ -26,8 +26,10 @@ import (
 // revision is one environment in the working tree or in the base, rendered.
 type revision struct {
 	*argocd.Deployment
-	name     string
-	settings config.Config
+	name string
+	// isGuessed says that nobody has said that its roots belong together.
+	isGuessed bool
+	settings  config.Config
 	// top is the folder of its checkout.
 	top string
 	// base is the judged revision that this one is a change from, or nil.

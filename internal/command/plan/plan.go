@@ -2,6 +2,7 @@
 //
 // For each environment, deploy/argocd finds and renders the apps. judge.go edits them and runs the rules, and describe.go
 // turns that into outcomes. With a base, all this is done for the base first, and compare.go adds what the change does.
+// gate.go and unjudged.go then decide, from the changed files, which of the apps that were not judged fail the run.
 package plan
 
 import (
@@ -32,50 +33,89 @@ type Planner struct {
 	Out string
 	// Environments and Apps select what is reported and written. Apps are globs.
 	Environments, Apps []string
+	// OwnFiles are the config and the baseline.
+	OwnFiles []string
+
+	committed committed
 }
 
 // Run plans the roots at the paths, or with none those that are configured or found.
 func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error) {
 	result := report.Report{Plan: &report.Plan{Base: p.Base}, Secrets: &redact.Secrets{}}
-	p.Clusters, p.Plugin = p.Pipeline.Clusters, p.asPlugin
-	p.Common.Options.HelmSetup.OnlyJudges = true
-	isWanted, err := argocd.Globs("--app", p.Apps)
-	if len(p.Apps) == 0 {
-		isWanted = func(string) bool { return true }
-	}
+	p.Prepare()
+	isWanted, err := p.wantedApps()
 	if err = errors.Join(err, p.checkSettings()); err != nil {
 		return result, err
 	}
-	environments, skipped, err := p.search(ctx, nil, given)
+	ownFiles := fromTop(p.Store.Root(), p.OwnFiles)
+	p.excludeOut()
+	remove, err := p.readAsCommitted(ctx)
 	if err != nil {
 		return result, err
 	}
-	base, err := p.openBase(ctx, given)
+	defer remove()
+	changes, err := p.runEnvironments(ctx, given, isWanted, &result)
 	if err != nil {
 		return result, err
 	}
-	if environments, err = p.choose(base.pair(environments)); err != nil {
-		return result, err
+	if changes != nil {
+		changes.conclude(isWanted, &result)
+		result.Plan.Notices = changes.notices(result.Apps, ownFiles, len(given)+len(p.Environments) == 0)
 	}
-	result.Skipped = skipped
-	result.Plan.IsBaseAhead = base != nil && base.options.Store.IsAhead(ctx)
-	isQualified := strings.Contains(strings.Join(p.Apps, ""), "/")
-	for _, env := range environments {
-		// Reports name an app after its environment.
-		isWantedHere := func(name string) bool {
-			return isWanted(name) || (isQualified && isWanted(env.Name+"/"+name))
-		}
-		if err := p.runEnvironment(ctx, env, base, isWantedHere, &result); err != nil {
-			return result, err
-		}
-	}
+	result.Respell(p.committed.respell)
 	switch {
 	case len(result.Apps) > 0 || slices.ContainsFunc(result.Plan.Environments, func(e report.Environment) bool { return len(e.Gaps) > 0 }):
 		return result.Masked(), nil
 	case len(p.Apps) > 0:
 		return result, fmt.Errorf("--app: no Application matches %s", strings.Join(p.Apps, " or "))
 	}
-	return result, errors.New("found no Application or ApplicationSet; name the roots, or use preadmit check for plain charts and manifests")
+	return result, argocd.NothingFound(ctx, p.Store.Root())
+}
+
+// Prepare fills in the options with which apps are rendered to be judged.
+func (p *Planner) Prepare() {
+	p.Clusters, p.Plugin = p.Pipeline.Clusters, p.asPlugin
+	p.Common.Options.HelmSetup.OnlyJudges = true
+}
+
+// wantedApps returns the test for Apps. Reports name an app after its environment, so a glob may have both.
+func (p *Planner) wantedApps() (func(environment, name string) bool, error) {
+	matches, err := argocd.Globs("--app", p.Apps)
+	isQualified := strings.Contains(strings.Join(p.Apps, ""), "/")
+	return func(environment, name string) bool {
+		return len(p.Apps) == 0 || matches(name) || (isQualified && matches(environment+"/"+name))
+	}, err
+}
+
+// runEnvironments returns nil without a base.
+func (p *Planner) runEnvironments(
+	ctx context.Context, given []string, isWanted func(environment, name string) bool, into *report.Report,
+) (changes *gate, err error) {
+	base, err := p.openBase(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	if base != nil {
+		into.Plan.IsBaseAhead = base.options.Store.IsAhead(ctx)
+		if changes, err = newGate(ctx, p, base); err != nil {
+			return nil, err
+		}
+	}
+	p.NoRoots = base.deployed()
+	environments, skipped, err := p.search(ctx, nil, given)
+	if err != nil {
+		return nil, err
+	}
+	into.Skipped = skipped
+	if environments, err = p.choose(base.pair(environments)); err != nil {
+		return nil, err
+	}
+	for _, env := range environments {
+		if err := p.runEnvironment(ctx, env, changes, func(name string) bool { return isWanted(env.Name, name) }, into); err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
 }
 
 // asPlugin is [argocd.Options.Plugin]. An app's errors are reported when it is judged.
@@ -107,15 +147,15 @@ func (p *Planner) follow(ctx context.Context, options argocd.Options, env argocd
 	}
 	render.StopWorkers()
 	settings := options.Common.Defaults.Merge(env.Settings).Merge(options.Common.Overrides)
-	return judge(ctx, p.Pipeline, revision{found, env.Name, settings, options.Store.Root(), base}, false)
+	return judge(ctx, p.Pipeline, revision{found, env.Name, env.IsGuessed, settings, options.Store.Root(), base}, false)
 }
 
 func (p *Planner) runEnvironment(
-	ctx context.Context, env argocd.Environment, base *baseRevision, isWanted func(string) bool, into *report.Report,
+	ctx context.Context, env argocd.Environment, changes *gate, isWanted func(string) bool, into *report.Report,
 ) (err error) {
 	var before *judged
-	if base != nil {
-		if before, err = p.follow(ctx, base.options, base.environment(env), nil); err != nil {
+	if changes != nil {
+		if before, err = p.follow(ctx, changes.base.options, changes.base.environment(env), nil); err != nil {
 			return fmt.Errorf("in the base revision: %w", err)
 		}
 		before.addSecretsTo(into.Secrets)
@@ -131,15 +171,16 @@ func (p *Planner) runEnvironment(
 			return fmt.Errorf("--out: %w", err)
 		}
 	}
-	if base != nil {
+	if changes != nil {
 		c := newComparison(ctx, after)
 		if err := c.addChanges(ctx, outcomes, &coverage); err != nil {
 			return err
 		}
-		removed, err := c.removedApps(ctx, base.respell)
+		removed, err := c.removedApps(ctx, changes.base.respell)
 		if err != nil {
 			return err
 		}
+		changes.add(ctx, c, outcomes, &coverage)
 		outcomes = append(outcomes, removed...)
 	}
 	addWanted(into, outcomes, coverage, isWanted)

@@ -36,6 +36,8 @@ type Options struct {
 	Home string
 	// Plugin stands for preadmit in the repo-server. Argo CD reads the Applications of an app that uses it only after its edits.
 	Plugin func(context.Context, deploy.App) []*manifest.Stream
+	// NoRoots has the real paths that a search does not take for roots.
+	NoRoots map[string]bool
 	// Progress, if set, is told of each app that is begun.
 	Progress func(name string, done, total int)
 }
@@ -44,6 +46,10 @@ type Options struct {
 type Environment struct {
 	config.Environment
 	RootSources []input.Source
+	// Deployed has the real paths that the search found to be part of an app or of another root.
+	Deployed map[string]bool
+	// IsGuessed says that the search has put its roots together.
+	IsGuessed bool
 }
 
 // Deployment is all that an environment leads to.
@@ -129,4 +135,6 @@ type Set struct {
 	Gaps []finding.Gap
 	// IsEmpty says that it generates no Application.
 	IsEmpty bool
+	// MissesClusters says that one of its clusters generators matches none.
+	MissesClusters bool
 }

@@ -108,7 +108,7 @@ func (w *walk) expand(ctx context.Context, origin Origin) (Set, []*Definition) {
 			},
 		})
 	})
-	set := Set{Origin: origin, Name: o.Name(), IsEmpty: len(expansion.Applications) == 0}
+	set := Set{Origin: origin, Name: o.Name(), IsEmpty: len(expansion.Applications) == 0, MissesClusters: len(expansion.Unmatched) > 0}
 	if failed, isFailed := errors.AsType[*appset.Error](err); isFailed {
 		if !isOfEnvironment(err) {
 			err = blameInput(err)
@@ -135,5 +135,5 @@ func (w *walk) expand(ctx context.Context, origin Origin) (Set, []*Definition) {
 
 // GapAt says why a field of the set gave no Application.
 func (s Set) GapAt(ctx context.Context, field manifest.Path, reason string) finding.Gap {
-	return finding.Gap{Name: s.Name, IsSet: true, Position: s.Position(ctx, field), Reason: reason}
+	return finding.Gap{Name: s.Name, IsSet: true, Position: s.Position(ctx, field), Reason: reason, IsAccepted: true}
 }

@@ -146,6 +146,9 @@ func (c *content) read(ctx context.Context, s *Source) {
 	}
 	for _, file := range own.Sources {
 		c.sourceOf[file.Name] = s
+		if s.statesNoType && own.Settings.Placeholders == "" && hasVaultPlaceholders(file) {
+			own.Settings.Placeholders = config.On
+		}
 	}
 	c.Rendered.Sources = append(c.Rendered.Sources, own.Sources...)
 	c.Rendered.Settings = c.Rendered.Settings.Merge(own.Settings)

@@ -3,6 +3,7 @@ package argocd
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/input"
+	"github.com/preadmit/preadmit/internal/input/fetch"
 	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -83,4 +85,28 @@ func anyText(a input.Source, test func([]byte) bool) bool {
 		return err
 	})
 	return found
+}
+
+// MayHoldApps guesses whether an app that does not render would give Applications.
+func (a *App) MayHoldApps() bool {
+	isChartOfApps := func(source manifest.Field) bool { return source.Get("chart").Text() == "argocd-apps" }
+	return slices.ContainsFunc(a.Sources, func(s *Source) bool { return mayHoldApps(s.Source) }) ||
+		(!a.IsRoot() && slices.ContainsFunc(a.Application.Sources(), isChartOfApps))
+}
+
+// UsesFlux reports whether a checkout has any of Flux's objects.
+func UsesFlux(ctx context.Context, top string) bool {
+	files, _ := fetch.ListFiles(ctx, top) // What cannot be listed has none.
+	fluxAPI := regexp.MustCompile(`(?m)^apiVersion: *["']?(kustomize|helm)\.toolkit\.fluxcd\.io/`)
+	return slices.ContainsFunc(files, func(name string) bool {
+		return paths.HasManifestExtension(name) && anyText(input.Source{Path: filepath.Join(top, name)}, fluxAPI.Match)
+	})
+}
+
+// NothingFound is the error for a checkout with no Application.
+func NothingFound(ctx context.Context, top string) error {
+	if UsesFlux(ctx, top) {
+		return errors.New("found no Application: this is a Flux repository, and Flux is not followed; preadmit check judges its manifests")
+	}
+	return errors.New("found no Application or ApplicationSet; name the roots, or use preadmit check for plain charts and manifests")
 }

@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +13,10 @@ import (
 
 // pluginName is that of plugin.yaml, to which Argo CD appends a version if it has one.
 const pluginName = "preadmit"
+
+func isOwnPlugin(name string) bool {
+	return name == pluginName || strings.HasPrefix(name, pluginName+"-")
+}
 
 // ErrEmpty is the plugin's answer to a render with no object.
 var ErrEmpty error = &manifest.InputError{
@@ -36,13 +39,6 @@ func (a *App) NeedsObjects() bool {
 
 // becomePlugin gives the source the options and settings that the sidecar would work out.
 func (s *Source) becomePlugin(merged argosource.Source, build argosource.Build, dir string) error {
-	if name := merged.Plugin.Name; name != pluginName && !strings.HasPrefix(name, pluginName+"-") {
-		what := fmt.Sprintf("the plugin %q", name)
-		if name == "" {
-			what = "a plugin that Argo CD chooses"
-		}
-		return &manifest.InputError{Reason: "it needs " + what + ", and preadmit runs no plugin but itself; skipApps accepts that"}
-	}
 	variables, err := merged.PluginEnvironment(build)
 	if err != nil {
 		return err

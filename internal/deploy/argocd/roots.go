@@ -43,17 +43,32 @@ func Search(ctx context.Context, options Options, env config.Environment, search
 	if env.Name == "" && len(options.Common.Options.Helm.ValueFiles)+len(options.Common.Settings().Repository.Values) == 0 {
 		roots = withVariants(roots)
 	}
+	roots = slices.DeleteFunc(roots, func(r *root) bool { return options.NoRoots[r.real] && !r.isNamed })
+	isSearched := slices.ContainsFunc(roots, func(r *root) bool { return !r.isNamed })
 	var skipped []finding.Skip
-	if slices.ContainsFunc(roots, func(r *root) bool { return !r.isNamed }) || (env.Name == "" && len(roots) > 1) {
+	covered := map[string]bool{}
+	if isSearched || (env.Name == "" && len(roots) > 1) {
 		var err error
-		if roots, skipped, err = uncovered(ctx, options, env, roots); err != nil {
+		if roots, skipped, err = uncovered(ctx, options, env, roots, covered); err != nil {
 			return nil, nil, err
 		}
 	}
+	environments := []Environment{{Environment: env, RootSources: sourcesOf(roots)}}
 	if env.Name == "" {
-		return split(env, roots, options.Store.Root()), skipped, nil
+		environments = split(env, roots, options.Store.Root())
 	}
-	return []Environment{{Environment: env, RootSources: sourcesOf(roots)}}, skipped, nil
+	for _, r := range roots {
+		for _, part := range r.Parts {
+			covered[part.Real] = true
+		}
+	}
+	for _, r := range roots {
+		delete(covered, r.real)
+	}
+	for i := range environments {
+		environments[i].Deployed, environments[i].IsGuessed = covered, isSearched && env.Name == ""
+	}
+	return environments, skipped, nil
 }
 
 func sourcesOf(roots []*root) (inputs []input.Source) {
@@ -150,9 +165,11 @@ func isExcluded(real, home string, excluded func(string) bool) bool {
 	return false
 }
 
-// uncovered follows each candidate through the checkout, and drops those that another one deploys.
+// uncovered follows each candidate through the checkout, and drops those that another one deploys, which it notes in covered.
 // Charts come last, since most need the values that an Application gives them.
-func uncovered(ctx context.Context, options Options, env config.Environment, candidates []*root) ([]*root, []finding.Skip, error) {
+func uncovered(
+	ctx context.Context, options Options, env config.Environment, candidates []*root, covered map[string]bool,
+) ([]*root, []finding.Skip, error) {
 	rank := func(r *root) int {
 		if r.Kind == render.Chart {
 			return 1 << 20
@@ -161,7 +178,7 @@ func uncovered(ctx context.Context, options Options, env config.Environment, can
 	}
 	slices.SortStableFunc(candidates, func(a, b *root) int { return cmp.Compare(rank(a), rank(b)) })
 	options.Progress = nil
-	shared, covered := &memos{}, map[string]bool{}
+	shared := &memos{}
 	for _, r := range candidates {
 		if covered[r.real] && !r.isNamed {
 			continue

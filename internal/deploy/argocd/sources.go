@@ -37,6 +37,8 @@ type Source struct {
 	usesHelm, mayDeclare bool
 	// hasOwnAPIs says that the cluster's are not passed on.
 	hasOwnAPIs bool
+	// statesNoType says that Argo CD is free to choose a plugin for it.
+	statesNoType bool
 	// needsObjects says that an empty render is an error.
 	needsObjects bool
 	locator      *input.Locator
@@ -94,11 +96,16 @@ func (w *walk) resolve(ctx context.Context, s *Source, from stated, build argoso
 	}
 	build.Root, build.Revision = paths.Root(from.tree.Dir), from.tree.Revision
 	merged, options, err := render.Resolve(from.Source, s.Path, build)
+	usesPlugin := options.Kind == render.Plugin
+	if err == nil && usesPlugin && !isOwnPlugin(merged.Plugin.Name) {
+		options, err = w.resolveAsRecipe(ctx, s, merged, build)
+	}
 	s.Options = options
 	if err != nil {
 		return err
 	}
-	if options.Kind == render.Plugin {
+	s.statesNoType = merged.Helm == nil && merged.Kustomize == nil && merged.Directory == nil && !usesPlugin
+	if options.Kind == render.Plugin && isOwnPlugin(merged.Plugin.Name) {
 		err = s.becomePlugin(merged, build, dir)
 	} else if s.IsLocal && w.readsConfigOf(dir) {
 		err = s.AddConfigOf(s.Path)
@@ -108,7 +115,7 @@ func (w *walk) resolve(ctx context.Context, s *Source, from stated, build argoso
 		s.Kind, err = render.Detect(s.Path)
 	}
 	// Argo CD walks the folder, and a walk does not follow a symlink that it starts at.
-	if err == nil && s.Kind == render.Directory && options.Kind != render.Plugin && isSymlink(dir) {
+	if err == nil && s.Kind == render.Directory && !usesPlugin && isSymlink(dir) {
 		return &manifest.InputError{Reason: fmt.Sprintf("the path %q is a symlink, in which Argo CD finds no plain manifest", from.Path)}
 	}
 	if err == nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/deploy/argocd/appset"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/recipe"
 	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
@@ -49,6 +50,7 @@ type memos struct {
 	outputs       parallel.Memo[cache.Digest, *content]
 	expansions    parallel.Memo[expansionKey, appset.Expansion]
 	apis          parallel.Memo[*state.Cluster, []string]
+	plugins       parallel.Memo[string, []recipe.Definition]
 	listings      appset.Listings
 	renderedBytes atomic.Int64
 	trees         treeContents
@@ -83,6 +85,11 @@ const (
 // Follow finds and renders the apps of an environment. The error is of the call, never of one app.
 func Follow(ctx context.Context, options Options, env Environment) (*Deployment, error) {
 	return (&walk{Options: options, env: env, memos: &memos{}}).run(ctx)
+}
+
+// Probe is [Follow] for only what is in the checkout and may hold Applications.
+func Probe(ctx context.Context, options Options, env Environment) (*Deployment, error) {
+	return (&walk{Options: options, env: env, isProbe: true, memos: &memos{}}).run(ctx)
 }
 
 func (w *walk) run(ctx context.Context) (*Deployment, error) {

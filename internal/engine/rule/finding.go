@@ -28,6 +28,11 @@ func Info(format string, args ...any) Finding {
 	return Finding{severity: finding.Info, message: fmt.Sprintf(format, args...)}
 }
 
+// NotKnown says what was not checked, for want of something that the input does not show.
+func NotKnown(format string, args ...any) Finding {
+	return Info(format, args...).With(finding.IsCoverage)
+}
+
 // Warning describes a change of meaning, or a doubt that depends on something outside the input.
 func Warning(format string, args ...any) Finding {
 	return Finding{severity: finding.Warning, message: fmt.Sprintf(format, args...)}

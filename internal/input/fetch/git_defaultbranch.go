@@ -20,7 +20,7 @@ func (s *shared) meansWorkingTree(ctx context.Context, l *local, revision string
 	if isTag || isCommit(revision) || isAbbreviatedCommit(revision) || isRange(revision) {
 		return false
 	}
-	if l.root == s.home.root && s.isTarget(l, strings.TrimPrefix(revision, "refs/heads/")) {
+	if l.root == s.home.root && s.isTarget(ctx, l, strings.TrimPrefix(revision, "refs/heads/")) {
 		return true
 	}
 	branches, _ := s.defaultBranches.GetContext(ctx, cache.Key(l.root, l.remote.url), func() ([]string, error) {
@@ -29,15 +29,9 @@ func (s *shared) meansWorkingTree(ctx context.Context, l *local, revision string
 	return slices.Contains(branches, strings.TrimPrefix(revision, "refs/heads/"))
 }
 
-// isTarget reports whether the change that is judged is to be merged into a branch.
-func (s *shared) isTarget(l *local, branch string) bool {
-	if s.options.Base == "" || branch == "" {
-		return false
-	}
-	spellings := []string{branch, "refs/heads/" + branch, l.remote.name + "/" + branch, l.trackingPrefix() + branch}
-	return slices.Contains(spellings, s.options.Base) ||
-		(isJobCheckout("CI_PROJECT_DIR", l.root) && os.Getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME") == branch) ||
-		(isJobCheckout("GITHUB_WORKSPACE", l.root) && os.Getenv("GITHUB_BASE_REF") == branch)
+// DefaultBranch returns that of the checkout or, if nothing tells, the likeliest.
+func (s *Store) DefaultBranch(ctx context.Context) string {
+	return s.findDefaultBranch(ctx, &local{s.home, s.home.mainRemote()})[0]
 }
 
 func isJobCheckout(variable, root string) bool {

@@ -68,7 +68,7 @@ func ignoredByGit(ctx context.Context, dir string) map[string]bool {
 	}
 	output, _ := repository{dir: dir}.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	ignored := map[string]bool{}
-	for name := range strings.SplitSeq(output, "\x00") {
+	for _, name := range splitListing(output) {
 		ignored[strings.TrimSuffix(name, "/")] = true
 	}
 	return ignored

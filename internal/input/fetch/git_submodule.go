@@ -34,8 +34,10 @@ func (c *checkout) findAbsentSubmodules(ctx context.Context) (dirs []string) {
 // withSubfolders makes it fail too if the folder contains one.
 func (s *Store) CheckSubmodules(dir string, withSubfolders bool) error {
 	for _, absent := range s.home.absentSubmodules {
-		if paths.Within(absent, dir) || (withSubfolders && paths.Within(dir, absent)) {
-			name, _ := filepath.Rel(s.home.root, absent)
+		name, _ := filepath.Rel(s.home.root, absent)
+		absent = filepath.Join(s.Root(), name)
+		// The base has its submodules.
+		if entries, _ := os.ReadDir(absent); len(entries) == 0 && (paths.Within(absent, dir) || (withSubfolders && paths.Within(dir, absent))) {
 			return fmt.Errorf("the submodule %q is not checked out; run git submodule update --init --recursive", filepath.ToSlash(name))
 		}
 	}

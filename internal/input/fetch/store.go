@@ -58,7 +58,7 @@ type Options struct {
 // Store is safe for concurrent use.
 type Store struct {
 	*shared
-	// replacement stands in for the working tree in a view made by At.
+	// replacement stands in for the working tree in a view made by At or AsCommitted.
 	replacement *Tree
 }
 
@@ -100,11 +100,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	}
 	s := OpenWithoutCheckout(options)
 	s.home = home
-	for _, remote := range home.remotes {
-		for _, key := range remote.keys {
-			s.locals[key] = cmp.Or(s.locals[key], &local{home, remote})
-		}
-	}
+	s.addRemotes(home)
 	for _, repoURL := range options.Aliases {
 		s.locals[repositoryKey(repoURL)] = &local{home, home.mainRemote()}
 	}
@@ -115,7 +111,18 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		}
 		s.locals[repositoryKey(repoURL)] = given
 	}
+	if options.Base != "" {
+		s.adoptWorkingDirectory(ctx)
+	}
 	return s, nil
+}
+
+func (s *Store) addRemotes(c *checkout) {
+	for _, remote := range c.remotes {
+		for _, key := range remote.keys {
+			s.locals[key] = cmp.Or(s.locals[key], &local{c, remote})
+		}
+	}
 }
 
 // OpenWithoutCheckout returns a store in which every URL is downloaded. It ignores Dir, Repos and Aliases.

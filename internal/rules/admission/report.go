@@ -26,6 +26,9 @@ func report(pass *rule.Pass, plugin admission.Plugin) {
 		case f.OfBrokenPolicy:
 			pass.Report(at(f.Path), rule.Warning("%s", f.Message).
 				WayOut("Mend the policy or its binding. preadmit check on their files validates them."))
+		case f.Effect == admission.Warned && plugin == admission.PodSecurity:
+			pass.Report(at(f.Path), rule.Warning("its namespace only warns, so the Pods are admitted, but they %s", f.Message).
+				WayOut("Meet that level, or lower the namespace's label pod-security.kubernetes.io/warn."))
 		case f.Effect == admission.Warned:
 			pass.Report(at(f.Path), rule.Warning("%s", f.Message))
 		case f.Effect == admission.Refused && reviewOf(pass).isForcedPast:

@@ -37,7 +37,7 @@ var destination = &rule.Rule{
 	Summary: "In plan, an Application's destination must be a cluster that Argo CD knows.",
 	Reason: "Argo CD deploys nothing to an unknown cluster, to a name that two clusters have, or to its own if argocd-cm turns that off. " +
 		"An unknown one is an error where the repository or the config declares other clusters. " +
-		"Where none is declared, their Secrets are probably kept elsewhere, and it is one warning for each cluster.",
+		"Where none is declared, their Secrets are probably kept elsewhere, and each is named as coverage.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "util/argo/argo.go",
 	WayOut:   "Correct the destination, or list the cluster under the environment's clusters in .preadmit.yaml.",
@@ -78,11 +78,15 @@ func judgeDestination(pass *rule.Pass) {
 	}
 	hint := suggest.Hint(stated, candidates)
 	clusterOf := func(a argoapi.Application) string { return cmp.Or(a.Destination().Server, a.Destination().Name) }
-	if argoCD.KnowsItsClusters(to) {
+	const message = "no cluster is declared as %q, so the apps that go there work only if it is added elsewhere%s"
+	switch {
+	case argoCD.KnowsItsClusters(to):
 		pass.Report(at.Get(key), rule.Error("no cluster is declared as %q%s", stated, hint))
-	} else if isFirstWith(pass, "destination", clusterOf) {
-		const message = "no cluster is declared as %q, so the apps that go there work only if it is added elsewhere%s"
+	case !isFirstWith(pass, "destination", clusterOf):
+	case hint != "":
 		pass.Report(at.Get(key), rule.Warning(message, stated, hint))
+	default:
+		pass.Report(at.Get(key), rule.NotKnown(message, stated, ""))
 	}
 }
 
@@ -114,6 +118,7 @@ var duplicateApp = &rule.Rule{
 	Phase:    rule.Judge,
 	Kinds:    onlyApplications,
 	Roles:    onDefinitions,
+	Facts:    finding.IsClash,
 	Run: func(pass *rule.Pass) {
 		for _, other := range withSameKey(pass, "name", installationOf(pass).InstanceName) {
 			if other != pass.Object {

@@ -65,9 +65,9 @@ func reportAbsentProject(pass *rule.Pass, name string) {
 		pass.Report(at, rule.Warning(message, name, stray, argoCD.Namespace).WayOut(moveIt).BeforeSync())
 	case isFirstWith(pass, "project", argoapi.Application.Project):
 		hint := suggest.Hint(name, append(argoCD.ProjectNames(), argoapi.DefaultProject))
-		unchecked := rule.Warning("no AppProject %q is deployed from here, so what it permits was not checked%s", name, hint)
+		unchecked := rule.NotKnown("no AppProject %q is deployed from here, so what it permits was not checked", name)
 		if hint != "" {
-			unchecked = unchecked.BeforeSync()
+			unchecked = rule.Warning("no AppProject %q is deployed from here%s", name, hint).BeforeSync()
 		}
 		pass.Report(at, unchecked.WayOut("Correct the name, or add the project's file to the environment's roots."))
 	}

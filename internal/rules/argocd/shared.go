@@ -30,7 +30,7 @@ var sharedObject = &rule.Rule{
 		case len(others) == 0:
 		case slices.Contains(argosync.Of(pass.App).Options, "FailOnSharedResource=true"):
 			const message = "it is also deployed by %s, and FailOnSharedResource=true fails the sync"
-			pass.Report(manifest.Field{}, rule.Error(message, rule.InWords(others)).BeforeSync())
+			pass.Report(manifest.Field{}, rule.Error(message, rule.InWords(others)).BeforeSync().With(finding.IsClash))
 		default:
 			pass.Report(manifest.Field{}, rule.Warning("it is also deployed by %s", rule.InWords(others)).With(finding.Drifts))
 		}

@@ -108,7 +108,7 @@ func (b *build) screenPlugins(source manifest.Source, list pluginList) ([]byte, 
 		return nil, paths.Errorf(source.Name, "%s", redact.Parser(err))
 	}
 	var kept []*yaml.RNode
-	hasChart := false
+	isRewritten := false
 	for _, config := range configs {
 		switch {
 		case isPreadmit(config) && list.patched:
@@ -116,9 +116,14 @@ func (b *build) screenPlugins(source manifest.Source, list pluginList) ([]byte, 
 				"a kustomization patches this config of preadmit, which is not supported; list a file that has the final settings")
 		case isPreadmit(config) && !list.isGenerators:
 			err = b.takeTransformer(source.Name, config, list)
+		case isKsops(config) && list.isGenerators && b.Helm.OnlyJudges:
+			var generators []*yaml.RNode
+			generators, err = b.ksopsGenerators(list.dir, source.Name, config)
+			kept = append(kept, generators...)
+			isRewritten = true
 		case config.GetKind() == chartGeneratorKind && list.isGenerators && !list.patched:
 			kept = append(kept, config)
-			hasChart = true
+			isRewritten = true
 			if err = b.checkPlugin(source.Name, config, list); err == nil {
 				err = b.downloadGeneratorsChart(list.dir, source.Name, config)
 			}
@@ -130,7 +135,7 @@ func (b *build) screenPlugins(source manifest.Source, list pluginList) ([]byte, 
 			return nil, err
 		}
 	}
-	if len(kept) == len(configs) && !hasChart {
+	if len(kept) == len(configs) && !isRewritten {
 		return source.Data, nil
 	}
 	var text bytes.Buffer

@@ -3,6 +3,7 @@ package externalsecrets
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -48,7 +49,7 @@ func checkTemplates(pass *rule.Pass, spec manifest.Field) {
 		if err != nil && !checks.TemplateHasPlaceholder(at.Text()) {
 			pass.Report(at, rule.Warning("the template does not parse, so "+neverWritten))
 		}
-		if name, hint := unknownFunction(parsed.Functions); name != "" && !checks.TemplateHasPlaceholder(at.Text()) {
+		if name, hint := unknownFunction(at.Text(), parsed.Functions, keys); name != "" && !checks.TemplateHasPlaceholder(at.Text()) {
 			pass.Report(at, rule.Warning("the template calls %s that "+upstream+" lacks, so "+neverWritten+"%s", name, hint))
 		}
 		if i := slices.IndexFunc(parsed.Fields, func(field string) bool { return !slices.Contains(keys, field) }); hasAllKeys && i >= 0 {
@@ -73,8 +74,8 @@ var templateFunctions = sync.OnceValue(func() []string {
 var borrowedFunctions = strings.Fields("include tpl required lookup toToml env expandenv base64decode base64encode fromJSON toJSON")
 
 // unknownFunction describes the first of the called functions that does not exist, or returns "".
-// It names only one of the borrowedFunctions. Any other name may be part of a secret value that happens to contain braces.
-func unknownFunction(called []string) (name, hint string) {
+// It names only one of the borrowedFunctions, or what looks like a key. Any other name may be part of a secret value that happens to contain braces.
+func unknownFunction(text string, called, keys []string) (name, hint string) {
 	for _, function := range called {
 		if slices.Contains(templateFunctions(), function) {
 			continue
@@ -82,7 +83,14 @@ func unknownFunction(called []string) (name, hint string) {
 		if slices.Contains(borrowedFunctions, function) {
 			name = "a function, " + function + ","
 		}
-		return cmp.Or(name, "a function"), suggest.Hint(function, templateFunctions())
+		hint = suggest.Hint(function, templateFunctions())
+		if name == "" && (slices.Contains(keys, function) || (hint == "" && strings.Contains(text, "{{ "+function+" }}") && isPlainKey(function))) {
+			hint = "; a key needs a dot, as in {{ ." + function + " }}"
+		}
+		return cmp.Or(name, "a function"), hint
 	}
 	return "", ""
 }
+
+// isPlainKey is true of a word such as apikey, db_password or clientId.
+var isPlainKey = regexp.MustCompile(`^(?:[a-z]+(?:_[a-z]+|[A-Z][a-z]+)*|[A-Z]+(?:_[A-Z]+)*)$`).MatchString
