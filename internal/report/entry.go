@@ -153,7 +153,7 @@ func (m *merged) alsoIn() string {
 		parts = append(parts, "also in "+few(m.others))
 	}
 	if len(m.elsewhere) > 0 {
-		parts = append(parts, fmt.Sprintf("the same at %s: %s", Count(len(m.elsewhere), "more place"), few(m.elsewhere)))
+		parts = append(parts, fmt.Sprintf("the same at %s: %s", Count(len(m.elsewhere), "more place"), few(slices.Compact(slices.Clone(m.elsewhere)))))
 	}
 	return Plain(shorten(strings.Join(parts, "; ")))
 }

@@ -58,7 +58,7 @@ func (r Report) inBase() []*merged {
 	}
 	// "error" sorts before "warning".
 	slices.SortStableFunc(known, func(a, b entry) int { return cmp.Compare(a.Severity, b.Severity) })
-	return merge(slices.Values(known))
+	return byCause(merge(slices.Values(known)))
 }
 
 // mostListed bounds each list of what needs no action.
@@ -67,7 +67,12 @@ const mostListed = 20
 func (r Report) writeKnown(text *strings.Builder, style Style) {
 	if known := r.inBase(); len(known) > 0 {
 		text.WriteString(style.paint(bold, "the base has these too, so they do not fail the run:") + "\n")
-		writeFew(text, style, known, func(f *merged) string { return "    " + f.line(false) })
+		writeFew(text, style, known, func(f *merged) string {
+			if len(f.elsewhere) > 0 {
+				return "    " + f.line(false) + ", and at " + Count(len(f.elsewhere), "more place")
+			}
+			return "    " + f.line(false)
+		})
 	}
 	writeFew(text, style, r.Stale, func(s Stale) string {
 		return Plain(shorten(s.Position.String() + ": stale, since nothing gives it any more: " + s.Entry))

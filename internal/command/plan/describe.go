@@ -20,7 +20,10 @@ const (
 	setKind        = "applicationset"
 )
 
-const skippedByName = "skipApps names it"
+const (
+	skippedByName = "skipApps names it"
+	helmIsAssumed = "helmCharts needs --enable-helm in Argo CD's kustomize.buildOptions, which no app renders; it is taken to be there"
+)
 
 // describe returns an outcome for each app, in order, and then for each root and each set that failed.
 func (j *judged) describe(ctx context.Context) ([]report.Outcome, report.Environment) {
@@ -73,6 +76,9 @@ func (j *judged) describeApp(ctx context.Context, a *app) report.Outcome {
 		outcome.Origin = report.Origin{Path: first.Respell(first.Path), Kind: string(first.Kind)}
 	}
 	for _, s := range a.Sources {
+		if s.AssumesHelm && s.Settings().Repository.EnableHelm != config.On {
+			outcome.Notes = append(outcome.Notes, finding.Note{Kind: finding.Incomplete, File: s.Respell(s.Path), Message: helmIsAssumed})
+		}
 		for _, note := range s.Notes {
 			note.File = s.Respell(note.File)
 			outcome.Notes = append(outcome.Notes, note)

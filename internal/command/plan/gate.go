@@ -101,7 +101,7 @@ func (g *gate) excuse(ctx context.Context, c *comparison, outcomes []report.Outc
 		case len(outcome.Failures) == 0:
 			continue
 		case i < len(all) && g.isOldFailure(ctx, c, all[i]):
-			g.suspectChildrenOf(all[i], outcome)
+			g.suspectChildrenOf(ctx, all[i], outcome)
 		case i >= len(all) && g.isOldFailureOfSet(ctx, c, outcome.Application):
 		default:
 			continue

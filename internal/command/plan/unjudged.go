@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"path"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -81,14 +83,29 @@ func pathsOf(sources []manifest.Field) (all []any) {
 	return all
 }
 
-// suspectChildrenOf is for an app that does not render, and so hides the Applications that it may hold.
-func (g *gate) suspectChildrenOf(a *app, outcome *report.Outcome) {
-	if a.MayHoldApps() {
-		g.suspects = append(g.suspects, suspect{
-			environment: outcome.Environment, name: outcome.Application, footprint: argocd.Footprint{paths.HasManifestExtension},
-			what: fmt.Sprintf("an app of %s, which does not render: %s", nameOf(outcome), outcome.Failures[0].Message),
-		})
+// suspectChildrenOf is for an app that does not render, and so hides the Applications that it holds.
+func (g *gate) suspectChildrenOf(ctx context.Context, a *app, outcome *report.Outcome) {
+	s := suspect{environment: outcome.Environment, name: outcome.Application}
+	s.what = fmt.Sprintf("an app of %s, which does not render: %s", nameOf(outcome), outcome.Failures[0].Message)
+	hidden, mayHaveMore := a.HiddenApps(ctx)
+	for _, o := range hidden {
+		sources := argoapi.Application{Field: o.Get()}.Sources()
+		s.footprint = append(s.footprint, g.footprintOf(ctx, sources, g.inWorkingTree(ctx))...)
+		s.footprint = append(s.footprint, g.footprintOfSet(ctx, argocd.Set{Origin: argocd.Origin{Object: o}})...)
 	}
+	if mayHaveMore {
+		s.footprint = append(s.footprint, g.looksDeployed)
+	}
+	g.suspects = append(g.suspects, s)
+}
+
+// looksDeployed is true of a manifest, a kustomization and a file of values.
+func (g *gate) looksDeployed(file string) bool {
+	if !paths.HasManifestExtension(file) {
+		return false
+	}
+	source, _ := paths.ReadRegular(filepath.Join(g.now.Top, file), g.now.MaxSize) // A file that is gone goes by its name.
+	return bytes.Contains(source.Data, []byte("apiVersion")) || strings.Contains(file, "values") || strings.Contains(file, "kustomization")
 }
 
 // suspectMirrors is about apps that were read from another URL of what seems to be this repository.

@@ -53,6 +53,9 @@ func (w *walk) learn(found *Deployment) knowledge {
 		if argoCD.HasNewGlobbing() {
 			fmt.Fprintln(&digest, server, "has the new globbing")
 		}
+		if showsSettings(argoCD) {
+			fmt.Fprintln(&digest, server, "has its settings")
+		}
 		if len(k.apis[server])+len(argoCD.Clusters)+len(argoCD.BuildOptions)+int(argoCD.Version.Major) > 0 {
 			fmt.Fprintln(&digest, server, argoCD.Clusters, argoCD.BuildOptions, argoCD.Version, k.apis[server])
 		}
@@ -100,12 +103,24 @@ func (w *walk) settingsFor(cluster argoapi.Cluster) *input.Source {
 // allBuildOptions allows all that preadmit can, which is nothing outside the repository.
 const allBuildOptions = "--enable-helm --load-restrictor LoadRestrictionsNone"
 
+// assumedBuildOptions are for an Argo CD whose settings Git does not show. Whoever writes helmCharts has most likely turned them on.
+const assumedBuildOptions = "--enable-helm=true"
+
 // buildOptions prefers a rendered argocd-cm. A probe allows all, since it may not have met that.
 func (w *walk) buildOptions(home argoapi.Cluster) string {
 	if w.isProbe {
 		return allBuildOptions
 	}
-	return cmp.Or(w.learned.argoCD(home.Server).BuildOptions, w.settingsFor(home).Settings().Repository.BuildOptions)
+	argoCD := w.learned.argoCD(home.Server)
+	stated := cmp.Or(argoCD.BuildOptions, w.settingsFor(home).Settings().Repository.BuildOptions)
+	if stated == "" && !showsSettings(argoCD) {
+		return assumedBuildOptions
+	}
+	return stated
+}
+
+func showsSettings(argoCD *argoapi.Installation) bool {
+	return argoCD.Setting("kustomize.buildOptions").IsKnown
 }
 
 // capabilities returns what charts are told of a cluster, apart from the CRDs that apps install.

@@ -87,11 +87,24 @@ func anyText(a input.Source, test func([]byte) bool) bool {
 	return found
 }
 
-// MayHoldApps guesses whether an app that does not render would give Applications.
-func (a *App) MayHoldApps() bool {
+// HiddenApps returns the Applications and ApplicationSets in the files of an app that does not render.
+// mayHaveMore says that a chart may give others.
+func (a *App) HiddenApps(ctx context.Context) (definitions []*manifest.Object, mayHaveMore bool) {
 	isChartOfApps := func(source manifest.Field) bool { return source.Get("chart").Text() == "argocd-apps" }
-	return slices.ContainsFunc(a.Sources, func(s *Source) bool { return mayHoldApps(s.Source) }) ||
-		(!a.IsRoot() && slices.ContainsFunc(a.Application.Sources(), isChartOfApps))
+	mayHaveMore = !a.IsRoot() && slices.ContainsFunc(a.Application.Sources(), isChartOfApps)
+	for _, s := range a.Sources {
+		if !mayHoldApps(s.Source) {
+			continue
+		}
+		mayHaveMore = mayHaveMore || s.Kind == render.Chart || partsMention(s.Source, "helmCharts")
+		anyText(s.Source, func(text []byte) bool {
+			if stream, err := manifest.Load(ctx, manifest.Source{Data: text}); err == nil {
+				definitions = append(definitions, stream.Objects()...)
+			}
+			return false
+		})
+	}
+	return slices.DeleteFunc(definitions, func(o *manifest.Object) bool { return !definesApps(o) }), mayHaveMore
 }
 
 // UsesFlux reports whether a checkout has any of Flux's objects.

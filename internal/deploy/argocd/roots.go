@@ -112,7 +112,10 @@ func candidatesAt(ctx context.Context, options Options, path string, searchAll b
 	var roots []*root
 	home := filepath.Join(options.Store.Root(), options.Home)
 	for _, source := range withFilesApart(found.Sources) {
-		if r := newRoot(source, false); !isExcluded(r.real, home, excluded) && (mayHoldApps(source) || mayHoldSetup(source)) {
+		r := newRoot(source, false)
+		below, _ := filepath.Rel(path, source.Path)
+		isFixture := slices.Contains(strings.Split(filepath.ToSlash(below), "/"), "testdata")
+		if !isFixture && !isExcluded(r.real, home, excluded) && (mayHoldApps(source) || mayHoldSetup(source)) {
 			roots = append(roots, r)
 		}
 	}

@@ -31,6 +31,8 @@ type Source struct {
 	Label   string
 	// Doubt, if set, says why Argo CD may fail on it although it renders.
 	Doubt string
+	// AssumesHelm says that it needs --enable-helm, and that Git does not show whether Argo CD has that.
+	AssumesHelm bool
 
 	top string
 	// usesHelm says that its render may depend on the cluster's APIs, and mayDeclare that it may add to those, or hold Argo CD's objects.
@@ -121,6 +123,7 @@ func (w *walk) resolve(ctx context.Context, s *Source, from stated, build argoso
 	if err == nil {
 		w.inspect(ctx, s)
 	}
+	s.AssumesHelm = s.Kind == render.Kustomization && s.usesHelm && !usesPlugin && build.KustomizeBuildOptions == assumedBuildOptions
 	return err
 }
 
