@@ -20,7 +20,7 @@ var project = &rule.Rule{
 	ID:      "argocd/project",
 	Summary: "In plan, an Application's project must permit its sources and destination.",
 	Reason: "Argo CD neither renders nor syncs an app that its AppProject forbids, or whose project is not in Argo CD's own namespace. " +
-		"What a global project that the repository lacks may permit is a warning. A project that is not in the repository gets one warning, " +
+		"What a global project that the repository lacks may permit is a warning. A project that is not in the repository is coverage, " +
 		"and one that the change deletes is an error.",
 	Upstream: argoCDUpstream,
 	Link:     projectSource,
