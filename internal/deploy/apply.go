@@ -47,7 +47,8 @@ type Apply struct {
 	Marks []Mark
 	Fate  Fate
 	// IsExcluded says that the deployer is set to leave the object's kind alone.
-	IsExcluded bool
+	// MayBeExcluded says that it usually is, by a setting that is not known.
+	IsExcluded, MayBeExcluded bool
 	// Forces says that the deployer is told to delete the object if that gets it applied.
 	Forces bool
 	// Recreation is set if the deployer answers a refused update by deleting the object and creating it anew.

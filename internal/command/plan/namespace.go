@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
@@ -53,7 +55,8 @@ func (r revision) impliedBy(p *pipeline.Pipeline, a *argocd.App, task argosync.N
 	implied := deploy.App{
 		Role: deploy.Implied, Sources: []manifest.Source{source}, Settings: a.Rendered.Settings, Deployer: a.Deployer(r.ArgoCDs),
 	}
-	n := &impliedNamespace{task, &pipeline.Member{App: implied, Cluster: a.Cluster.Server, Base: base}, !task.IsManaged && !live.IsAbsent}
+	mayExist := !task.IsManaged && !live.IsAbsent && len(validation.IsDNS1123Label(task.Name)) == 0
+	n := &impliedNamespace{task, &pipeline.Member{App: implied, Cluster: a.Cluster.Server, Base: base}, mayExist}
 	// Its labels are not known then, so the apps must not see it.
 	if n.mayExist {
 		n.Cluster += " apart"

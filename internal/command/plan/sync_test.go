@@ -155,6 +155,9 @@ func TestTheTasks(t *testing.T) {
 		"one that follows the prune":        {of(web("")), of(secret("", "Opaque"), secret(hook("PostSync", "HookFailed"), "a/b")), report.Syncs, of("recreated a")},
 		"one that left nothing":             {of(web("")), of(secret(hook("PreSync", "HookSucceeded"), "Opaque"), secret("", "a/b")), report.Syncs, nil},
 		"no live object mends a label":      {of(web("Validate=false")), of("", secret(", labels: {a: b c}", "Opaque")), report.Fails, of("error server/validation a")},
+		"the last copy counts":              {of(web("")), of("", secret(", labels: {a: b c}", "Opaque")+secret("", "Opaque")), report.Syncs, of("warning server/validation a", "warning server/duplicate-object a")},
+		"a kind that may be excluded":       {of(web("")), of("", Object("Endpoints", "a, labels: {a: b c}", "")), report.MayFail, of("warning server/validation a", "warning admission/server-warnings a", "warning argocd/excluded-object a")},
+		"the plugin sees no option":         {of(strings.Replace(web("Validate=false"), "path:", "plugin: {name: preadmit}, path:", 1)), of("", Object("Service", "a", "spec: {}")), report.Fails, of("error server/validation a")},
 		"a replaced generateName":           {of(web("Replace=true")), of("", strings.Replace(Object("ConfigMap", "a-", ""), "name", "generateName", 1)), report.StaysOutOfSync, of("warning argocd/unsendable a-")},
 	})
 }

@@ -100,6 +100,8 @@ const (
 	MayBeIgnored      = "the Application's ignoreDifferences may keep the live value"
 	neverApplied      = "no sync applies a hook of this type"
 	excluded          = "Argo CD is set to leave this kind alone"
+	mayBeExcluded     = "resource.exclusions in argocd-cm usually has this kind"
+	overridden        = "a later copy of the object takes its place"
 	skipped           = "Argo CD sees no difference, and ApplyOutOfSyncOnly=true makes it skip the object"
 )
 

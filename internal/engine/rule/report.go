@@ -6,6 +6,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -50,6 +51,10 @@ func (p *Pass) soften(f Finding, path manifest.Path) Finding {
 		f.exception = excluded
 	case !apply.IsApplied:
 		f.exception = neverApplied
+	case apply.MayBeExcluded:
+		f.exception = mayBeExcluded
+	case p.isOverridden():
+		f.exception = overridden
 	case f.facts&finding.FailsSync != 0 && p.Rule.Phase == Judge && p.IsSkipped():
 		f.exception = skipped
 	case !f.isOfMerged && p.MayBePartial() && !p.Object.At(path).Exists:
@@ -62,7 +67,7 @@ func (p *Pass) soften(f Finding, path manifest.Path) Finding {
 	case p.holds(f.exception, apply):
 		f.severity = finding.Warning
 		f.message += " (passed on, since " + f.exception + ")"
-		if slices.Contains([]string{ClientSideTakesIt, excluded, neverApplied, skipped}, f.exception) {
+		if slices.Contains([]string{ClientSideTakesIt, excluded, neverApplied, overridden, skipped}, f.exception) {
 			f.facts &^= finding.FailsSync
 		}
 	default:
@@ -73,8 +78,17 @@ func (p *Pass) soften(f Finding, path manifest.Path) Finding {
 
 // stopsPlugin reports whether the plugin fails on an error too. It sees one app, and neither the Application nor the old object.
 func (p *Pass) stopsPlugin(f Finding, apply deploy.Apply) bool {
-	isOfObjectAlone := f.exception == "" && !f.isOfMerged && !p.subject.hasForeignSchema
-	return apply.IsGated && isOfObjectAlone && apply.IsApplied && !apply.StatesPartial
+	isOfObjectAlone := (f.exception == "" || f.exception == MayBePartial) && !f.isOfMerged && !p.subject.hasForeignSchema
+	return apply.IsGated && isOfObjectAlone && (apply.IsApplied || apply.IsExcluded) && !apply.StatesPartial
+}
+
+// isOverridden reports whether Argo CD drops the object for a later one of the same name.
+func (p *Pass) isOverridden() bool {
+	if p.Rule.Phase != Judge || p.App.Role != deploy.Managed || !p.Object.IsNamed() {
+		return false
+	}
+	copies := p.Objects.Copies(p.Object.Kind().GroupKind(), inventory.KeyOf(p.Object))
+	return slices.ContainsFunc(copies[slices.Index(copies, p.Object)+1:], p.InSameApp)
 }
 
 // holds gives an app the benefit of the doubt inside a sync. Elsewhere the app or the settings must state the circumstance.
@@ -82,7 +96,7 @@ func (p *Pass) holds(circumstance string, apply deploy.Apply) bool {
 	switch circumstance {
 	case ClientSideTakesIt:
 		return apply.Strategy != deploy.ServerSide && (apply.Strategy != deploy.UnknownStrategy || p.App.GatesSync)
-	case MayBePartial, neverApplied, excluded, skipped:
+	case MayBePartial, neverApplied, excluded, mayBeExcluded, overridden, skipped:
 		return p.App.GatesSync || p.App.IsPlanned()
 	}
 	return p.App.GatesSync

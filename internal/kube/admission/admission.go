@@ -86,6 +86,8 @@ type Finding struct {
 	apiserver.Certainty
 	// OfAbsence says that the refusal is about an object that the snapshot lacks.
 	OfAbsence bool
+	// Rival is the name of another object of the kind that causes the refusal, or "".
+	Rival string
 	// OfBrokenPolicy says that a warning is about the policy and not the object.
 	OfBrokenPolicy bool
 }

@@ -97,7 +97,8 @@ func (s priority) validate(_ context.Context, r *review) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
 		if other := s.byName[name]; other.GlobalDefault && name != class.Name {
-			r.refuse(Priority, manifest.Keys("globalDefault"), "PriorityClass %s is the default already, and there can be only one", name)
+			message := "PriorityClass " + name + " is the default already, and there can be only one"
+			r.add(Finding{Plugin: Priority, Path: manifest.Keys("globalDefault"), Rival: name, Message: message})
 			return
 		}
 	}

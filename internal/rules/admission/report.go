@@ -11,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/admission"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules/request"
 )
@@ -48,6 +49,8 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	}
 	switch isOfPolicy := f.Plugin == admission.ValidatingPolicy || f.Plugin == admission.MutatingPolicy; {
 	case f.Doubt != "":
+	case f.Rival != "" && leavesTheRepository(pass, f.Rival):
+		f.Doubt = "the change removes that one, and a sync that prunes does so first"
 	case !request.IsUpdate(pass) && pass.MayBePartial() && !isPlainlyWhole(pass):
 		f.Doubt = rule.MayBePartial
 	case request.IsUpdate(pass) && pass.Apply().KeptLive.IsOpen && isChanged(pass, f):
@@ -67,6 +70,13 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 		return refused
 	}
 	return refused.AsRefusal()
+}
+
+// leavesTheRepository is about a cluster-scoped object of the same kind.
+func leavesTheRepository(pass *rule.Pass, name string) bool {
+	kind := pass.Object.Kind().GroupKind()
+	old, _ := pass.Base.Find(state.Query{Kind: kind, Name: name}) // It never fails.
+	return old.Object != nil && pass.Objects.LookUpAnywhere(kind, name) == nil
 }
 
 // isPlainlyWhole is true of a built-in object with a spec, since only one that is valid by itself comes before admission.

@@ -24,7 +24,7 @@ var excludedObject = &rule.Rule{
 			pass.Report(manifest.Field{}, always.WayOut("Take the object out, or have something else create it."))
 		case pass.Apply().IsExcluded:
 			pass.Report(manifest.Field{}, rule.Warning("argocd-cm excludes this kind, so Argo CD never applies it"))
-		case installationOf(pass).MayExclude(kind):
+		case pass.Apply().MayBeExcluded:
 			const message = "Argo CD never applies this kind if resource.exclusions is as it comes with Argo CD 3; the repository has no argocd-cm"
 			pass.Report(manifest.Field{}, rule.Warning(message))
 		}

@@ -57,7 +57,7 @@ var unmanagedNamespace = &rule.Rule{
 	ID:      "argocd/unmanaged-namespace",
 	Summary: "In plan, an object must be in a namespace that its cluster's Secret lists, if that lists any.",
 	Reason: "The key namespaces confines Argo CD. It does not compare or sync an app that has an object anywhere else, or a " +
-		"cluster-scoped one unless clusterResources is true. A kind with no CRD is not judged.",
+		"cluster-scoped one unless clusterResources is true.",
 	Upstream: argoCDUpstream,
 	Link:     argoCDSource + "gitops-engine/pkg/cache/cluster.go",
 	WayOut:   "Add the namespace to namespaces in the cluster's Secret, or set clusterResources there for a cluster-scoped object.",
@@ -66,7 +66,7 @@ var unmanagedNamespace = &rule.Rule{
 	Run: func(pass *rule.Pass) {
 		deployer, namespace := argosync.Of(pass.App), pass.Object.LiveNamespace()
 		cluster, _ := deployer.Installation.Find(deployer.Application.Destination())
-		if len(cluster.Namespaces) == 0 || !pass.Kind().IsChecked() || pass.Apply().IsExcluded {
+		if len(cluster.Namespaces) == 0 || pass.Apply().IsExcluded || (!pass.Kind().IsChecked() && cluster.Manages("")) {
 			return
 		}
 		confined := fmt.Sprintf("the Secret of the cluster %q confines Argo CD to %s", cluster.Name, rule.InWords(cluster.Namespaces))

@@ -96,7 +96,9 @@ func (d *Deployer) Apply(app *deploy.App, o, live *manifest.Object) deploy.Apply
 		IsExcluded:           d.excludes(o) || (app.GatesSync && argoapi.AlwaysExcludes(o.Kind().GroupKind())),
 		ToleratesMissingKind: StatesOption(o, skipDryRun) || (d.HasOption(o, skipDryRun) && d.version().AtLeast(3, 1)),
 	}
-	apply.IsGated = d.usesPlugin && !o.Route().IsSentAsIs && app.Settings.OnError != config.Warn
+	kind := o.Kind().GroupKind()
+	apply.IsGated = d.usesPlugin && !o.Route().IsSentAsIs && app.Settings.OnError != config.Warn && !argoapi.AlwaysExcludes(kind)
+	apply.MayBeExcluded = app.Role == deploy.Managed && d.Installation != nil && d.Installation.MayExclude(kind)
 	d.addDiff(app, o, &apply)
 	isDeletedFirst := apply.IsHook && d.deletesHookFirst(app, o, live)
 	if isDeletedFirst {

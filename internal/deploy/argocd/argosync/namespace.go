@@ -3,8 +3,6 @@ package argosync
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -22,8 +20,7 @@ type NamespaceTask struct {
 // NamespaceTask returns false if the Application asks for none.
 func (d *Deployer) NamespaceTask() (task NamespaceTask, exists bool) {
 	name := d.Application.Destination().Namespace
-	// A placeholder or a pattern names no namespace, and argocd/missing-namespace reports the objects that would go there.
-	if !slices.Contains(d.Options, "CreateNamespace=true") || len(validation.IsDNS1123Label(name)) > 0 {
+	if !slices.Contains(d.Options, "CreateNamespace=true") || name == "" || manifest.MayBePlaceholder(name) {
 		return task, false
 	}
 	metadata := map[string]any{"name": name}
