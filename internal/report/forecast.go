@@ -106,7 +106,7 @@ func (o *Outcome) forecast() (SyncOutcome, string) {
 func (o *Outcome) firstCause(severity finding.Severity, fact finding.Facts) (known string) {
 	isCause := func(r finding.Record) bool { return r.Severity == severity && r.Has(fact) }
 	describe := func(r finding.Record) string {
-		return strings.Join(slices.DeleteFunc([]string{r.Object.String(), r.Field, r.Message}, func(part string) bool { return part == "" }), ": ")
+		return strings.TrimSuffix(r.Object.String()+": "+r.Field, ": ") + ": " + r.Message
 	}
 	for _, object := range o.Objects {
 		if i := slices.IndexFunc(object.Records, isCause); i >= 0 {

@@ -37,7 +37,8 @@ func (s *Scenario) Files(r *Revision, url string) map[string]string {
 		files["app/Chart.yaml"], files["app/values.yaml"] = "{apiVersion: v2, name: shop, version: 1.0.0}", "release: "+release
 		folder, release = "app/templates/", "{{ .Release.Name }}-{{ .Values.release }}"
 	}
-	files[folder+"release.yaml"] = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: " + ReleaseName + "}\ndata:\n  release: " + release + "\n"
+	files[folder+"release.yaml"] = fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata:\n  release: %s\n",
+		ReleaseName, release)
 	names := []string{"release.yaml"}
 	for _, name := range slices.Sorted(maps.Keys(r.Objects)) {
 		files[folder+name+".yaml"] = r.Objects[name].YAML()

@@ -71,8 +71,8 @@ var kinds = map[string]kind{
 		slips:     podSlips[3:],
 	},
 	"RoleBinding": {
-		manifest: "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %[1]s}, subjects: [{kind: Group, name: %[2]s}], " +
-			"roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}}",
+		manifest: "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %[1]s}, " +
+			"subjects: [{kind: Group, name: %[2]s}], roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}}",
 		mutable:   []string{"/subjects/0/name other"},
 		immutable: []string{"/roleRef/name edit"},
 		slips:     []string{"/subjects/0/group shop"},
@@ -133,7 +133,8 @@ var moves = []struct {
 		// kustomize takes no object without a name.
 		if d.Source != Kustomization {
 			file := d.add("ConfigMap", d.Change)
-			edit(file, d.parse(oneOf(d, []string{"/metadata {generateName: a-}", "/metadata {generateName: a-, annotations: {" + hookKey + ": PreSync}}"})), d.Change)
+			metadata := oneOf(d, []string{"{generateName: a-}", "{generateName: a-, annotations: {" + hookKey + ": PreSync}}"})
+			edit(file, d.parse("/metadata "+metadata), d.Change)
 		}
 	}},
 	{"custom", changeCRD},
@@ -187,7 +188,8 @@ func ignoreAnEdit(d draft) {
 	kind := d.Change.Objects[file].GroupVersionKind()
 	entry := map[string]any{"kind": kind.Kind, "name": file, "jsonPointers": []any{pointer}}
 	if d.chance(0.4) {
-		entry = map[string]any{"kind": kind.Kind, "name": file, "jqPathExpressions": []any{strings.NewReplacer("/0", "[0]", "/", ".").Replace(pointer)}}
+		delete(entry, "jsonPointers")
+		entry["jqPathExpressions"] = []any{strings.NewReplacer("/0", "[0]", "/", ".").Replace(pointer)}
 	}
 	if kind.Group != "" {
 		entry["group"] = kind.Group

@@ -56,7 +56,8 @@ func (c *comparison) recreationOf(same owned, at place) (report.Change, []remova
 		return report.Change{}, nil
 	}
 	value := same.comparableValue()
-	change := report.Change{Action: report.Recreated, Note: "it does not change, but the sync replaces it by force. " + deploy.CostOfRecreating(same.object)}
+	note := "it does not change, but the sync replaces it by force. " + deploy.CostOfRecreating(same.object)
+	change := report.Change{Action: report.Recreated, Note: note}
 	return c.withDiff(change, same.object, at, value, value), []removal{{value, createdAnew}}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-// syncCase is a change to the app web. The outcomes are those of Argo CD 3.4.3, or of its source where a case names another release.
+// syncCase is a change to the app web. The outcomes are model-labelled, from Argo CD's source and from recorded syncs of 3.4.3.
 type syncCase struct {
 	// root and app are the Application with what stands beside it, and its objects. Each has the base, and then any change.
 	root, app []string

@@ -36,9 +36,8 @@ var setupWords = sync.OnceValue(func() *regexp.Regexp {
 
 // mayHoldSetup is about projects, clusters and Argo CD's ConfigMaps. A chart that no app deploys is not taken to set them up.
 func mayHoldSetup(a input.Source) bool {
-	isProject := func(o *manifest.Object) bool { return o.Kind().GroupKind() == argoapi.ProjectKind }
-	isSettings := func(o *manifest.Object) bool {
-		return o.Name() == argoapi.SettingsName || o.Name() == argoapi.ParametersName
+	isSetup := func(o *manifest.Object) bool {
+		return o.Kind().GroupKind() == argoapi.ProjectKind || o.Name() == argoapi.SettingsName || o.Name() == argoapi.ParametersName
 	}
 	return a.Kind != render.Chart && anyText(a, func(text []byte) bool {
 		if bytes.Contains(text, []byte(argoapi.SecretTypeLabel)) {
@@ -46,14 +45,14 @@ func mayHoldSetup(a input.Source) bool {
 		}
 		// The pattern also finds a kustomization's generator, and a file that does not parse.
 		mentions := bytes.Contains(text, []byte("AppProject")) || bytes.Contains(text, []byte(argoapi.SettingsName))
-		return mentions && (setupWords().Match(text) || holds(text, isProject, isSettings))
+		return mentions && (setupWords().Match(text) || holds(text, isSetup))
 	})
 }
 
 // holds parses a text, so that any spelling of YAML or JSON counts.
-func holds(text []byte, tests ...func(*manifest.Object) bool) bool {
+func holds(text []byte, test func(*manifest.Object) bool) bool {
 	stream, err := manifest.Load(context.Background(), manifest.Source{Data: text})
-	return err == nil && slices.ContainsFunc(tests, func(test func(*manifest.Object) bool) bool { return slices.ContainsFunc(stream.Objects(), test) })
+	return err == nil && slices.ContainsFunc(stream.Objects(), test)
 }
 
 func partsMention(a input.Source, words ...string) bool {

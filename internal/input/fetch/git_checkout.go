@@ -166,7 +166,7 @@ func (s *shared) localTree(ctx context.Context, l *local, revision string) (Tree
 		return l.refs.commits[prefix+revision] != ""
 	})
 	if err != nil && isLocalSpelling && !isRange(revision) {
-		const message = "Argo CD does not resolve the revision %q; it takes a branch or tag of the remote by its name alone, or in full from refs/"
+		const message = "Argo CD does not resolve the revision %q; it takes a branch or tag by its name alone, or in full from refs/"
 		return Tree{}, cmp.Or(context.Cause(ctx), notFound(message, revision))
 	}
 	return tree, err

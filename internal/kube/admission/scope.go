@@ -97,7 +97,8 @@ func (s scope) versionIn(list []registrationv1.NamedRuleWithOperations, r *revie
 	}
 	for _, version := range versions {
 		attributes := r.attributesFor(operation, r.resource.GroupResource().WithVersion(version))
-		if rules.IsExemptAdmissionConfigurationResource(attributes) && (s.isOfWebhook || !strings.HasSuffix(r.Kind.Kind, "WebhookConfiguration")) {
+		isSeenByPolicy := !s.isOfWebhook && strings.HasSuffix(r.Kind.Kind, "WebhookConfiguration")
+		if rules.IsExemptAdmissionConfigurationResource(attributes) && !isSeenByPolicy {
 			return ""
 		}
 		for _, rule := range list {

@@ -76,7 +76,7 @@ func (e *Endpoint) readOld(given map[string]any, sentBy deploy.Strategy, sent ma
 
 func (e *Endpoint) storedFrom(bare map[string]any, isLive bool, namespace string, chosen map[string]any) (map[string]any, error) {
 	if !isLive {
-		return e.created(bare, deploy.UnknownStrategy, namespace, chosen)
+		return e.created(bare, chosen, deploy.UnknownStrategy, namespace)
 	}
 	object, err := e.storage.read(bare, deploy.UnknownStrategy)
 	if err != nil {
@@ -86,7 +86,7 @@ func (e *Endpoint) storedFrom(bare map[string]any, isLive bool, namespace string
 }
 
 // created returns what is stored of a new object by the time of the next apply.
-func (e *Endpoint) created(written map[string]any, strategy deploy.Strategy, namespace string, chosen map[string]any) (map[string]any, error) {
+func (e *Endpoint) created(written, chosen map[string]any, strategy deploy.Strategy, namespace string) (map[string]any, error) {
 	object, err := e.storage.read(written, strategy)
 	if err != nil {
 		return nil, errOldUnreadable

@@ -73,7 +73,7 @@ func (e *Endpoint) write(live map[string]any, sent Sent) (map[string]any, error)
 	merged.SetManagedFields(nil)
 	var stored map[string]any
 	if live == nil {
-		stored, err = e.created(merged.Object, sent.Strategy, sent.Namespace, sent.Chosen)
+		stored, err = e.created(merged.Object, sent.Chosen, sent.Strategy, sent.Namespace)
 	} else {
 		stored, err = e.updated(merged.Object, withoutOwners(live), sent)
 	}

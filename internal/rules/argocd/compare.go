@@ -105,8 +105,9 @@ func reportRefusedDryRun(pass *rule.Pass, apply deploy.Apply) {
 		return
 	}
 	refusal := dryRun.Refusals[0]
-	refused := request.OfRefusal(refusal, "the dry run of ServerSideDiff is refused, so no sync starts: "+refusal.Message)
-	pass.Report(pass.Object.At(refusal.Path), refused.BeforeSync().WayOut("Delete the object by hand, or set ServerSideDiff=false for the app."))
+	refused := request.OfRefusal(refusal, "the dry run of ServerSideDiff is refused, so no sync starts: "+refusal.Message).
+		WayOut("Delete the object by hand, or set ServerSideDiff=false for the app.")
+	pass.Report(pass.Object.At(refusal.Path), refused.BeforeSync())
 }
 
 var drift = &rule.Rule{

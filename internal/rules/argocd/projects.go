@@ -34,7 +34,8 @@ var project = &rule.Rule{
 func judgeProject(pass *rule.Pass) {
 	a := applicationOf(pass.Object)
 	if at := a.Get("spec", "project"); !at.IsSet() {
-		pass.Report(at, rule.Error("the cluster refuses an Application with no project").WayOut("Name its project, such as default.").BeforeSync())
+		pass.Report(at, rule.Error("the cluster refuses an Application with no project").
+			WayOut("Name its project, such as default.").BeforeSync())
 		return
 	}
 	p, found := installationOf(pass).Project(a.Project())
@@ -59,7 +60,8 @@ func reportAbsentProject(pass *rule.Pass, name string) {
 	switch stray := argoCD.StrayProject(name); {
 	case name == argoapi.DefaultProject:
 	case isProjectDeleted(pass, name):
-		pass.Report(at, rule.Error("the change takes the AppProject %q out of the namespace %q", name, argoCD.Namespace).WayOut(moveIt).BeforeSync())
+		pass.Report(at, rule.Error("the change takes the AppProject %q out of the namespace %q", name, argoCD.Namespace).
+			WayOut(moveIt).BeforeSync())
 	case stray != "":
 		const message = "the AppProject %q is in the namespace %q, and Argo CD looks only in its own, which seems to be %q"
 		pass.Report(at, rule.Warning(message, name, stray, argoCD.Namespace).WayOut(moveIt).BeforeSync())

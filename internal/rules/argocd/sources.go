@@ -123,15 +123,16 @@ func judgeWhatEntryMatches(pass *rule.Pass, entry manifest.Field) {
 	isCoreKind := apiserver.IsBuiltin(schema.GroupVersionKind{Version: "v1", Kind: kind.Text()})
 	switch {
 	case group.Text() == "" && !isGlob(kind) && !isCoreKind:
-		pass.Report(entry, rule.Warning("with no group the entry is for the core group, which has no kind %q, so it ignores nothing", kind.Text()).
-			WayOut("State the kind's API group."))
+		const message = "with no group the entry is for the core group, which has no kind %q, so it ignores nothing"
+		pass.Report(entry, rule.Warning(message, kind.Text()).WayOut("State the kind's API group."))
 	case strings.Contains(group.Text(), "/"), isCoreKind && (group.Text() == "v1" || group.Text() == "core"):
 		pass.Report(group, rule.Warning("%q is no API group, so the entry ignores nothing", group.Text()).
 			WayOut(`State the group without a version; the core group is "".`))
 	}
 	for _, exact := range []manifest.Field{entry.Get("name"), entry.Get("namespace")} {
 		if isGlob(exact) && !manifest.MayBePlaceholder(exact.Text()) {
-			pass.Report(exact, rule.Warning("only group and kind are globs, so the entry ignores nothing").WayOut("State it in full, or leave it out."))
+			pass.Report(exact, rule.Warning("only group and kind are globs, so the entry ignores nothing").
+				WayOut("State it in full, or leave it out."))
 		}
 	}
 }

@@ -45,5 +45,6 @@ func reportRecreation(pass *rule.Pass) {
 	if doubt := apply.Recreation.Doubt; doubt != "" {
 		forced = rule.Warning("%s; %s, unless %s", describe(refusals[i]), apply.Recreation.Cause, doubt).With(finding.FailsSync)
 	}
-	pass.Report(pass.Object.At(refusals[i].Path), forced.WayOut("Nothing is needed if that is meant. %s", deploy.CostOfRecreating(pass.Object)))
+	forced = forced.WayOut("Nothing is needed if that is meant. %s", deploy.CostOfRecreating(pass.Object))
+	pass.Report(pass.Object.At(refusals[i].Path), forced)
 }

@@ -57,7 +57,9 @@ type rehearsal struct {
 }
 
 func (r rehearsal) send(live, object map[string]any, strategy deploy.Strategy) (map[string]any, error) {
-	return r.Write(live, apiserver.Sent{Object: object, Namespace: r.namespace, Strategy: strategy, FieldManager: fieldManager, Chosen: r.target})
+	return r.Write(live, apiserver.Sent{
+		Object: object, Namespace: r.namespace, Strategy: strategy, FieldManager: fieldManager, Chosen: r.target,
+	})
 }
 
 // over takes nil for an object that is new.
@@ -111,7 +113,8 @@ const failsToCompare = "Argo CD cannot compare it as a server-side apply would m
 func (r rehearsal) repeatedItem(object map[string]any) *deploy.Obstacle {
 	for _, repeat := range r.Repeats(object) {
 		if r.apply.FailsOn(repeat.Path) {
-			return &deploy.Obstacle{Path: repeat.Path, Message: "an earlier item has the same key, so " + failsToCompare, WayOut: "State the item once."}
+			const message = "an earlier item has the same key, so " + failsToCompare
+			return &deploy.Obstacle{Path: repeat.Path, Message: message, WayOut: "State the item once."}
 		}
 	}
 	return nil
