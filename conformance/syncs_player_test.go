@@ -44,6 +44,8 @@ func (p syncPlayer) deploy(r *change.Revision) happening {
 		if status := parent.Sync(t); status.OperationState.Phase != "Succeeded" {
 			t.Fatalf("%s: the parent does not sync: %+v", s, status)
 		}
+	case s.Owner == change.Set && !r.IsRemoved:
+		p.awaitGenerated(application)
 	case s.Owner == change.Hand && r.IsRemoved:
 		check(t, p.argoCD.Cluster.StartDeleting(t.Context(), application))
 	}
@@ -53,6 +55,19 @@ func (p syncPlayer) deploy(r *change.Revision) happening {
 	}
 	app.AwaitSpec(t, application.At("spec"))
 	return p.sync(r)
+}
+
+// awaitGenerated asks the ApplicationSet again, since one that does not see the new project yet waits for minutes.
+func (p syncPlayer) awaitGenerated(application object.Object) {
+	set := application.With(object.Set("kind", "ApplicationSet"))
+	refresh := object.Edit{Path: manifest.Keys("metadata", "annotations", "argocd.argoproj.io/application-set-refresh"), Value: "true"}
+	process.Await(p.t, "the set's Application", func() error {
+		_, err := p.argoCD.Cluster.Get(p.t.Context(), application)
+		if err != nil {
+			_ = p.argoCD.Cluster.Update(p.t.Context(), set, refresh) // The next look tries again.
+		}
+		return err
+	})
 }
 
 // Argo CD's caches follow the cluster after a moment, and nothing tells when. So a bad state must last through these pauses.

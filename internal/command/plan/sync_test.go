@@ -120,6 +120,7 @@ func TestTheDiff(t *testing.T) {
 		"it fails a server-side apply":     {of(web(""), web(serverSide)), of(typo), report.Fails, of("error server/unknown-fields a")},
 		"and the diff before a replace":    {of(web(""), web(serverSide+", Replace=true")), of(typo), report.Fails, of("error server/unknown-fields a")},
 		"a wrong letter case is not seen":  {of(web("")), of(Object("ConfigMap", "a", "Data: {}")), report.Syncs, nil},
+		"nor is a typo beside a default":   {of(web("")), of(binding("view") + "subjects: [{kind: Group, name: a, group: b}]\n"), report.Syncs, nil},
 		"a repeat that only the live has":  {of(web(""), web(serverSide)), of(deployment("", twoModes), deployment("", "")), report.Fails, of("error argocd/comparison a")},
 		"a field with its own app's CRD":   {of(web(serverSide)), newField, report.Fails, of("error argocd/comparison a")},
 		"the same, client-side":            {of(web("")), newField, report.Syncs, nil},

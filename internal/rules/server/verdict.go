@@ -72,10 +72,20 @@ func ofUnknownField(pass *rule.Pass, at manifest.Path, hint string) rule.Finding
 	case apply.FailsOn(at):
 		return rule.Error("unknown field, on which Argo CD's diff fails%s", hint).OfKey().BeforeSync()
 	// Any other strategy drops the field, and stores the rest.
-	case apply.Diff != deploy.NoDiff && !apply.Ignored.MayCover(at):
+	case apply.Diff != deploy.NoDiff && !apply.Ignored.MayCover(at) && survivesDefaults(pass, at):
 		return unknown.With(finding.Drifts)
 	}
 	return unknown
+}
+
+// survivesDefaults is false in a list that the diff replaces by the Go type's own, to fill a default in.
+func survivesDefaults(pass *rule.Pass, unknown manifest.Path) bool {
+	if pass.Kind().Endpoint == nil {
+		return true
+	}
+	defaulted, err := pass.Kind().Endpoint.WithDefaults(pass.Object.Value())
+	_, survives := unknown.In(defaulted)
+	return survives || err != nil
 }
 
 // dropUnknown removes a field. Where that edit is not made, a server-side apply fails on it.
