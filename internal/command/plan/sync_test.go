@@ -11,7 +11,7 @@ import (
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-// syncCase is a change to the app web. The outcomes are those of Argo CD 3.4.3, or of its source where a case names another release.
+// syncCase is a change to the app web. The outcomes are model-labelled, from Argo CD's source and from recorded syncs of 3.4.3.
 type syncCase struct {
 	// root and app are the Application with what stands beside it, and its objects. Each has the base, and then any change.
 	root, app []string
@@ -120,6 +120,7 @@ func TestTheDiff(t *testing.T) {
 		"it fails a server-side apply":     {of(web(""), web(serverSide)), of(typo), report.Fails, of("error server/unknown-fields a")},
 		"and the diff before a replace":    {of(web(""), web(serverSide+", Replace=true")), of(typo), report.Fails, of("error server/unknown-fields a")},
 		"a wrong letter case is not seen":  {of(web("")), of(Object("ConfigMap", "a", "Data: {}")), report.Syncs, nil},
+		"nor is a typo beside a default":   {of(web("")), of(binding("view") + "subjects: [{kind: Group, name: a, group: b}]\n"), report.Syncs, nil},
 		"a repeat that only the live has":  {of(web(""), web(serverSide)), of(deployment("", twoModes), deployment("", "")), report.Fails, of("error argocd/comparison a")},
 		"a field with its own app's CRD":   {of(web(serverSide)), newField, report.Fails, of("error argocd/comparison a")},
 		"the same, client-side":            {of(web("")), newField, report.Syncs, nil},
@@ -155,6 +156,9 @@ func TestTheTasks(t *testing.T) {
 		"one that follows the prune":        {of(web("")), of(secret("", "Opaque"), secret(hook("PostSync", "HookFailed"), "a/b")), report.Syncs, of("recreated a")},
 		"one that left nothing":             {of(web("")), of(secret(hook("PreSync", "HookSucceeded"), "Opaque"), secret("", "a/b")), report.Syncs, nil},
 		"no live object mends a label":      {of(web("Validate=false")), of("", secret(", labels: {a: b c}", "Opaque")), report.Fails, of("error server/validation a")},
+		"the last copy counts":              {of(web("")), of("", secret(", labels: {a: b c}", "Opaque")+secret("", "Opaque")), report.Syncs, of("warning server/validation a", "warning server/duplicate-object a")},
+		"a kind that may be excluded":       {of(web("")), of("", Object("Endpoints", "a, labels: {a: b c}", "")), report.MayFail, of("warning server/validation a", "warning admission/server-warnings a", "warning argocd/excluded-object a")},
+		"the plugin sees no option":         {of(strings.Replace(web("Validate=false"), "path:", "plugin: {name: preadmit}, path:", 1)), of("", Object("Service", "a", "spec: {}")), report.Fails, of("error server/validation a")},
 		"a replaced generateName":           {of(web("Replace=true")), of("", strings.Replace(Object("ConfigMap", "a-", ""), "name", "generateName", 1)), report.StaysOutOfSync, of("warning argocd/unsendable a-")},
 	})
 }
