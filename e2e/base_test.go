@@ -45,7 +45,7 @@ func TestBaseShowsWhatAChangeDoes(t *testing.T) {
 	status := c.git("status", "--porcelain")
 	c.hasChanges("web(): changed shrinks", "web(): recreated anew", "web(): changed login", "web(): created new", "web(): pruned goes", "web(): left stays")
 	c.run("plan --base main").shows(t, 1, "error: PersistentVolumeClaim web/shrinks", "web/goes: the next sync that is told to prune", "web/anew: it is deleted and created anew", "(secret, changed)", "1 error, 2 warnings")
-	for _, format := range []string{"text", "json", "markdown", "sarif", "junit", "github"} {
+	for _, format := range []string{"text", "json", "markdown", "html", "sarif", "junit", "github"} {
 		c.run("plan --base main --output "+format).lacks(t, "hunter2")
 	}
 	if c.git("status", "--porcelain") != status {

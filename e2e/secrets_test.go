@@ -7,7 +7,7 @@ import (
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-var reportFormats = []string{"text", "markdown", "json", "sarif", "junit", "github"}
+var reportFormats = []string{"text", "markdown", "html", "json", "sarif", "junit", "github"}
 
 // quotesALabel has a label that the server refuses, and quotes.
 func quotesALabel(value string) string {

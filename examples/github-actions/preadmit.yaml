@@ -1,5 +1,4 @@
-# Copy this to .github/workflows/. It builds preadmit from source, so set two repository variables:
-# PREADMIT_REPOSITORY, as owner/name, and PREADMIT_COMMIT, the full ID of the commit to build.
+# Checks charts, kustomizations and manifests one by one, and annotates their lines. Its place is .github/workflows/.
 name: preadmit
 
 on:
@@ -22,31 +21,10 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-
-      - id: cache
-        uses: actions/cache@v4
+      # Replace "main" with a commit of preadmit, so that you choose when it changes.
+      - uses: preadmit/preadmit@main
         with:
-          path: ~/go/bin/preadmit
-          key: preadmit-${{ runner.os }}-${{ runner.arch }}-${{ vars.PREADMIT_COMMIT }}
-      - if: steps.cache.outputs.cache-hit != 'true'
-        uses: actions/checkout@v5
-        with:
-          repository: ${{ vars.PREADMIT_REPOSITORY }}
-          ref: ${{ vars.PREADMIT_COMMIT }}
-          # check does not enter hidden folders.
-          path: .preadmit-source
-          persist-credentials: false
-      - if: steps.cache.outputs.cache-hit != 'true'
-        uses: actions/setup-go@v6
-        with:
-          go-version-file: .preadmit-source/go.mod
-          cache: false
-      - if: steps.cache.outputs.cache-hit != 'true'
-        run: go install -C .preadmit-source .
-      - run: echo "$HOME/go/bin" >> "$GITHUB_PATH"
-
-      # Only charts need Helm.
-      - uses: azure/setup-helm@v4
+          install-only: true
 
       - id: check
         name: Annotate the pull request

@@ -17,8 +17,8 @@ func HTML(w io.Writer, r Report, fails bool) error {
 	r.writeFooter(&footer, false)
 	p := page.Page{Headline: r.headline(fails), Fails: fails, Remarks: r.remarks(Plain), Coverage: footer.String(), Version: r.Version}
 	for _, g := range r.forecastGroups() {
-		forecast := Forecast{Outcome: g.outcome, Reason: g.reason}
-		p.Forecasts = append(p.Forecasts, page.Fact{Text: Plain(forecast.String()), Class: string(g.outcome), Apps: allPlain(g.apps)})
+		forecast := page.Fact{Text: g.outcome.words(), Class: string(g.outcome), Reason: shortPlain(g.reason), Apps: allPlain(g.apps)}
+		p.Forecasts = append(p.Forecasts, forecast)
 	}
 	for _, t := range v.summary {
 		p.Summary = append(p.Summary, t.forPage())
@@ -45,7 +45,7 @@ func HTML(w io.Writer, r Report, fails bool) error {
 func (r Report) appForPage(o *Outcome, diffs []*diffed) page.App {
 	app := page.App{Name: Plain(o.Name()), Environment: Plain(o.Environment), Source: Plain(o.Path), Change: o.changeSummary()}
 	if f := r.forecastOf(o); f != nil {
-		app.Forecast = &page.Fact{Text: Plain(f.String()), Class: string(f.Outcome)}
+		app.Forecast = &page.Fact{Text: f.Outcome.words(), Class: string(f.Outcome), Reason: shortPlain(f.Reason)}
 	}
 	for _, f := range o.entries() {
 		if !f.isCure && (f.Severity != finding.Info || !r.HidesInfo) {

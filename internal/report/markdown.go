@@ -26,8 +26,7 @@ func Markdown(w io.Writer, r Report, fails bool) error {
 	v := r.review()
 	head.verdict(r, fails)
 	for _, t := range v.summary {
-		fmt.Fprintf(&head, "### %s\n\n", t.title)
-		head.facts(t.facts, mostListed, MaxComment/12)
+		head.topic(t)
 	}
 	shown, more := r.gravest(finding.Error, finding.Warning)
 	head.findings(shown, more, head.Len()+MaxComment/4)
@@ -77,12 +76,27 @@ func (c *comment) verdict(r Report, fails bool) {
 	c.forecasts(r.forecastGroups())
 }
 
-// facts lists at most so many, within room.
-func (c *comment) facts(facts []*fact, most, room int) {
+// topic folds the end of a long list, so that the next topic stays in sight.
+func (c *comment) topic(t topic) {
+	const open = 10
+	fmt.Fprintf(c, "### %s\n\n", t.title)
+	if len(t.facts) <= open+2 {
+		c.facts(t.facts, MaxComment/12)
+		return
+	}
+	start := c.Len()
+	c.facts(t.facts[:open], MaxComment/12)
+	fmt.Fprintf(c, "<details><summary>%d more</summary>\n\n", len(t.facts)-open)
+	c.facts(t.facts[open:], MaxComment/12-(c.Len()-start))
+	c.WriteString("</details>\n\n")
+}
+
+// facts lists as many as there is room for, and counts the rest.
+func (c *comment) facts(facts []*fact, room int) {
 	room += c.Len()
 	for i, f := range facts {
 		line := "- " + code(f.text) + " in " + listOf(f.apps, mostNamed, code) + "\n"
-		if i == most || c.Len()+len(line) > room {
+		if c.Len()+len(line) > room {
 			fmt.Fprintf(c, "- and %d more\n", len(facts)-i)
 			break
 		}
@@ -94,7 +108,7 @@ func (c *comment) facts(facts []*fact, most, room int) {
 func (c *comment) folded(t topic) {
 	if len(t.facts) > 0 {
 		fmt.Fprintf(c, "<details><summary>%s: %s</summary>\n\n", t.title, Count(len(t.facts), "change"))
-		c.facts(t.facts, MaxPrinted, MaxComment/12)
+		c.facts(t.facts, MaxComment/12)
 		c.WriteString("</details>\n\n")
 	}
 }
@@ -124,9 +138,10 @@ func (c *comment) findings(shown []*merged, more, room int) {
 
 // forecasts has a line for each way in which syncs end, as far as a reader would follow.
 func (c *comment) forecasts(groups []forecastGroup) {
+	const most = 6
 	room := c.Len() + MaxComment/12
 	for i, g := range groups {
-		if i == mostListed || c.Len() > room {
+		if i == most || c.Len() > room {
 			left := 0
 			for _, rest := range groups[i:] {
 				left += len(rest.apps)
@@ -149,74 +164,6 @@ func (c *comment) entry(f *merged) {
 	if others := f.alsoIn(); others != "" {
 		fmt.Fprintf(c, "  - %s\n", code(others))
 	}
-}
-
-// sections names every one that it can, and spends the rest of the room on diffs.
-func (c *comment) sections(all []*section, room int) {
-	const closing, forCounts = "</details>\n\n", 40
-	var openings []string
-	room -= c.Len() + 2*forCounts
-	for _, s := range all {
-		opening := "<details><summary>" + listOf(namesOf(s.apps), 3, htmlCode) + ": " + s.heading() + "</summary>\n\n"
-		cost := len(opening) + len(closing) + forCounts
-		if cost > room {
-			break
-		}
-		openings, room = append(openings, opening), room-cost
-	}
-	// The short ones take what they need, and the long ones share what is left.
-	bodies, order := make([]string, len(openings)), make([]int, len(openings))
-	for i := range openings {
-		bodies[i], order[i] = all[i].markdown(room), i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return len(bodies[a]) - len(bodies[b]) })
-	for done, i := range order {
-		share := room / (len(order) - done)
-		if len(bodies[i]) > share {
-			bodies[i] = all[i].markdown(share)
-		}
-		room -= min(len(bodies[i]), share)
-	}
-	for i, opening := range openings {
-		c.WriteString(opening + bodies[i] + closing)
-	}
-	if left := len(all) - len(openings); left > 0 {
-		fmt.Fprintf(c, "%s did not fit.\n\n", Count(left, "more section"))
-	}
-}
-
-// markdown exceeds room only by the count of what did not fit. It shortens every diff before it leaves out one.
-func (s *section) markdown(room int) string {
-	names := ""
-	for most := len(s.apps); most > 3 && names == ""; most /= 2 {
-		if list := "In " + listOf(namesOf(s.apps), most, code) + ".\n\n"; len(list) <= min(room/2, MaxComment/16) {
-			names = list
-		}
-	}
-	var text string
-	for most := 320; most >= 10; most /= 2 {
-		var left int
-		if text, left = blocksWithin(s.blocks, most, room-len(names)); left == 0 {
-			break
-		}
-		text += Count(left, "diff") + " did not fit.\n\n"
-	}
-	return names + text
-}
-
-func blocksWithin(blocks []*block, mostLines, room int) (markdown string, left int) {
-	var text strings.Builder
-	for i, b := range blocks {
-		part := code(b.title(mostNamed)) + "\n\n"
-		if diff := strings.Join(b.shortDiff(mostLines), "\n"); diff != "" {
-			part += fence(diff) + "``diff\n" + diff + "\n" + fence(diff) + "``\n\n"
-		}
-		if text.Len()+len(part) > room {
-			return text.String(), len(blocks) - i
-		}
-		text.WriteString(part)
-	}
-	return text.String(), 0
 }
 
 func (c *comment) known(r Report) {

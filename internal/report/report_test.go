@@ -59,6 +59,7 @@ var formats = map[string]func(io.Writer, Report) error{
 	"fixed":  func(w io.Writer, r Report) error { return Fixed(w, r, false, "fixed") },
 	"diff":   func(w io.Writer, r Report) error { return Diff(w, r, false) },
 	"junit":  func(w io.Writer, r Report) error { return JUnit(w, r, isError) },
+	"html":   func(w io.Writer, r Report) error { return HTML(w, r, false) },
 	"json":   JSON,
 	"github": GitHub,
 	"sarif": func(w io.Writer, r Report) error {

@@ -137,8 +137,8 @@ func hunkOf(rows []row, objectName string, isWhole bool) Hunk {
 // identityOf has each changed line with its field. Where a field does not tell the place, the lines around it do.
 func identityOf(rows []row, objectName string, isWhole bool) string {
 	label := func(item *node) string {
-		isMain := item.parent.key == "containers" && (item.parent.items == 1 || item.name == objectName)
-		if isMain {
+		// Many charts name the main container after its workload.
+		if item.parent.key == "containers" && item.name == objectName {
 			return "\x00"
 		}
 		return item.name

@@ -32,7 +32,17 @@ func (f Fold) String() string {
 	return strings.TrimSpace(string(f.Kind)+" "+f.Key) + ": " + old + " → " + current
 }
 
+// ForAnyChart puts a star for the name in a label such as "web-1.2.3", if only the version changes.
+func (f Fold) ForAnyChart() Fold {
+	old, current := chartVersion.FindStringSubmatch(f.Old), chartVersion.FindStringSubmatch(f.New)
+	if f.Kind == VersionLabel && strings.HasSuffix(f.Key, "chart") && old != nil && current != nil && old[1] == current[1] {
+		f.Old, f.New = "*-"+old[2], "*-"+current[2]
+	}
+	return f
+}
+
 var (
+	chartVersion  = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+.*)$`)
 	versionLabels = []string{"helm.sh/chart", "chart", "app.kubernetes.io/version", "version"}
 	checksumKey   = regexp.MustCompile(`(?i)checksum|hash|sha256`)
 	checksumValue = regexp.MustCompile(`^[0-9a-f]{32,128}$`)

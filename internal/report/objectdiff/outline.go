@@ -14,9 +14,8 @@ type node struct {
 	key string
 	// value is what follows on the same line, without quotes.
 	value string
-	// name is the value of an item's key "name", and items counts those of a list.
-	name  string
-	items int
+	// name is the value of an item's key "name".
+	name string
 }
 
 // line is a line of an object, with the deepest node that it opens or continues.
@@ -52,7 +51,6 @@ func (n *node) next(rest string, indent int) *node {
 		for n.indent > indent || (n.indent == indent && n.key == "") {
 			n = n.parent
 		}
-		n.items++
 		rest = rest[2:]
 		n = &node{parent: n, indent: indent}
 		indent += 2

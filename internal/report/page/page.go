@@ -37,8 +37,9 @@ type Topic struct {
 type Fact struct {
 	Text string `json:"text"`
 	// Class is the outcome of a sync, or "".
-	Class string   `json:"class"`
-	Apps  []string `json:"-"`
+	Class  string   `json:"class"`
+	Reason string   `json:"reason,omitempty"`
+	Apps   []string `json:"-"`
 }
 
 // Data is what the script draws.

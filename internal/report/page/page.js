@@ -137,11 +137,13 @@ function drawSection(section, i) {
   });
 }
 
+const drawForecast = (f) => element('p', '', element('span', f.class, f.text), f.reason && `: ${f.reason}`);
+
 function drawApp(app) {
   const view = element('div', '',
     element('h2', '', app.name),
     element('p', 'faint', [app.source, app.change].filter(Boolean).join(': ')),
-    app.forecast && element('p', app.forecast.class, app.forecast.text));
+    app.forecast && drawForecast(app.forecast));
   const findings = view.appendChild(element('div'));
   appendInParts(findings, app.findings ?? [], 100, drawFinding);
   // What the search has found comes first.
