@@ -27,6 +27,7 @@ type jsonReport struct {
 	Stale           []jsonStale       `json:"stale,omitempty"`
 	Base            string            `json:"base,omitempty"`
 	Environments    []jsonEnvironment `json:"environments,omitempty"`
+	Notices         []string          `json:"notices,omitempty"`
 }
 
 type jsonApp struct {
@@ -151,6 +152,7 @@ func JSON(w io.Writer, r Report) error {
 	for _, outcome := range r.Apps {
 		document.Apps = append(document.Apps, r.appAsJSON(outcome))
 	}
+	document.Notices = r.notices()
 	for _, skip := range r.Skipped {
 		document.Skipped = append(document.Skipped, jsonSkip{filepath.ToSlash(skip.Path), skip.Reason})
 	}

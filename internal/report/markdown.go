@@ -59,11 +59,11 @@ func (r Report) remarks(quote func(string) string) (sentences []string) {
 	if r.Plan != nil && r.Plan.Base != "" {
 		sentences = append(sentences, fmt.Sprintf("Against %s, %s.", quote(r.Plan.Base), r.changeSummary()))
 	}
-	if r.Plan != nil && r.Plan.IsBaseAhead {
-		sentences = append(sentences, "Note: "+baseIsAhead+".")
+	for _, notice := range r.notices() {
+		sentences = append(sentences, "Note: "+quote(notice))
 	}
-	if r.HasGaps() {
-		sentences = append(sentences, "Some apps or ApplicationSets were not judged; see the coverage below.")
+	if left := r.leftOut(); left != "" {
+		sentences = append(sentences, left)
 	}
 	return sentences
 }

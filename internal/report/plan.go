@@ -150,6 +150,21 @@ func (r Report) coverageLines(env Environment) (heading string, omissions []stri
 	return Plain(shorten(strings.TrimPrefix(env.Name+" from "+cmp.Or(roots, "no root"), " ")) + ": " + c.String()), omissions
 }
 
+// leftOut is the coverage in one sentence, or "" if it is complete.
+func (r Report) leftOut() string {
+	var parts []string
+	if gaps := len(r.gaps()); gaps > 0 {
+		parts = append(parts, Count(gaps, "app")+" not judged in full")
+	}
+	if unchecked := r.Summary().NotChecked; unchecked > 0 {
+		parts = append(parts, Count(unchecked, "object")+" with no schema")
+	}
+	if parts == nil {
+		return ""
+	}
+	return "Coverage: " + strings.Join(parts, ", ") + "; see below."
+}
+
 // byReason joins the gaps that have the same reason.
 func byReason(gaps []finding.Gap) (joined []finding.Gap) {
 	names := map[string][]string{}

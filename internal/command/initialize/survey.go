@@ -95,10 +95,18 @@ func (f *Found) search(ctx context.Context, options argocd.Options) ([]argocd.En
 	for i := 0; err == nil && i < len(environments); i++ {
 		var probed *argocd.Deployment
 		if probed, err = argocd.Probe(ctx, options, environments[i]); err == nil {
-			f.Mirrors = sortedOnce(append(f.Mirrors, probed.Mirrors(options.Store)...))
+			f.addMirrors(probed.Mirrors(options.Store))
 		}
 	}
 	return environments, err
+}
+
+// addMirrors leaves out their logins, which do not tell one repository from another.
+func (f *Found) addMirrors(repoURLs []string) {
+	login := regexp.MustCompile(`://[^/]*@`)
+	for _, repoURL := range repoURLs {
+		f.Mirrors = sortedOnce(append(f.Mirrors, login.ReplaceAllString(repoURL, "://")))
+	}
 }
 
 func sortedOnce(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
@@ -211,8 +219,7 @@ func (e *Environment) addSet(set argocd.Set) {
 	if !set.MissesClusters {
 		return
 	}
-	generators := set.Object.Get("spec", "generators")
-	for _, clusters := range generators.Select("[].clusters", "[].matrix.generators[].clusters", "[].merge.generators[].clusters") {
+	for _, clusters := range set.Generators("clusters") {
 		labels := clusters.Get("selector", "matchLabels").TextMap()
 		if !slices.ContainsFunc(e.Selectors, func(other map[string]string) bool { return maps.Equal(other, labels) }) {
 			e.Selectors = append(e.Selectors, labels)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
@@ -75,7 +74,7 @@ func (g *gate) footprintOfApp(ctx context.Context, a *app) argocd.Footprint {
 func (g *gate) footprintOfSet(ctx context.Context, set argocd.Set) argocd.Footprint {
 	generators := set.Object.Get("spec", "generators")
 	// The apps of a pull request follow its branch, and those of a provider other repositories.
-	follows := func(kind string) bool { return strings.Contains(manifest.Inline(generators.Value), kind) }
+	follows := func(kind string) bool { return len(set.Generators(kind)) > 0 }
 	isOwn := func(source manifest.Field) bool {
 		isElsewhere := (follows("pullRequest") && argocd.IsTemplate(source.Get("targetRevision").Text())) ||
 			(follows("scmProvider") && argocd.IsTemplate(source.Get("repoURL").Text()))

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +22,10 @@ func (p *Planner) write(ctx context.Context, env argocd.Environment, r revision,
 	if err != nil {
 		return err
 	}
+	wasRendered := map[string]bool{}
+	for _, a := range r.Apps {
+		wasRendered[a.Name] = len(a.Failures(ctx)) == 0
+	}
 	options := p.Options
 	options.Common.Options.HelmSetup.OnlyJudges = false
 	if r.Deployment, err = argocd.Follow(ctx, options, env); err != nil {
@@ -35,6 +40,10 @@ func (p *Planner) write(ctx context.Context, env argocd.Environment, r revision,
 	}
 	outcomes, _ := j.describe(ctx)
 	for i, a := range j.apps {
+		// The report does not tell of this failure, and the folder must not lack an app in silence.
+		if failures := a.Failures(ctx); len(failures) > 0 && wasRendered[a.Name] && isWanted(a.Name) {
+			return fmt.Errorf("%s can be judged but not written, so name it in --skip-app: %s", a.Name, failures[0].Message)
+		}
 		if a.IsSkipped || !isWanted(a.Name) || len(outcomes[i].Failures) > 0 || outcomes[i].IsRefused() {
 			continue
 		}

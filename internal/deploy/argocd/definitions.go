@@ -133,6 +133,11 @@ func (w *walk) expand(ctx context.Context, origin Origin) (Set, []*Definition) {
 	return set, definitions
 }
 
+// Generators returns those of one kind, also within a matrix or a merge.
+func (s Set) Generators(kind string) []manifest.Field {
+	return s.Object.Get("spec").Select("generators[]."+kind, "generators[].matrix.generators[]."+kind, "generators[].merge.generators[]."+kind)
+}
+
 // GapAt says why a field of the set gave no Application.
 func (s Set) GapAt(ctx context.Context, field manifest.Path, reason string) finding.Gap {
 	return finding.Gap{Name: s.Name, IsSet: true, Position: s.Position(ctx, field), Reason: reason, IsAccepted: true}

@@ -39,8 +39,7 @@ func (d *Deployment) Mirrors(store *fetch.Store) []string {
 		}
 	}
 	for _, set := range d.Sets {
-		generators := set.Object.Get("spec", "generators")
-		for _, git := range generators.Select("[].git", "[].matrix.generators[].git", "[].merge.generators[].git") {
+		for _, git := range set.Generators("git") {
 			for _, pattern := range GeneratedPaths(git) {
 				count(git.Get("repoURL").Text(), pattern)
 			}

@@ -13,11 +13,11 @@ func shell(script string) Definition { return Definition{generate: []string{"sh"
 func TestAScriptThatOnlyRenders(t *testing.T) {
 	variables := argosource.Variables{"ARGOCD_APP_NAME": "web", "ARGOCD_ENV_ARGS": "-f a.yaml --set size=2"}
 	for script, want := range map[string]Recipe{
-		"kustomize build":                      {Kind: render.Kustomization},
+		"kustomize build": {Kind: render.Kustomization},
 		"set -e; kustomize build --enable-helm . 2>/dev/null": {Kind: render.Kustomization, BuildOptions: "--enable-helm"},
-		"kubectl kustomize . | envsubst":       {Kind: render.Kustomization, Placeholders: true},
-		"argocd-vault-plugin generate ./":      {Kind: render.Directory, Recurses: true, Placeholders: true},
-		"helm template . --include-crds":       {Kind: render.Chart, Helm: argosource.HelmSource{ReleaseName: "release-name", Namespace: "default"}},
+		"kubectl kustomize . | envsubst":                      {Kind: render.Kustomization, Placeholders: true},
+		"argocd-vault-plugin generate ./":                     {Kind: render.Directory, Recurses: true, Placeholders: true},
+		"helm template . --include-crds":                      {Kind: render.Chart, Helm: argosource.HelmSource{ReleaseName: "release-name", Namespace: "default"}},
 		`helm dep build && helm template "$ARGOCD_APP_NAME" . -n shop $ARGOCD_ENV_ARGS`: {Kind: render.Chart, Helm: argosource.HelmSource{
 			ReleaseName: "web", Namespace: "shop", SkipCRDs: true, ValueFiles: []string{"a.yaml"},
 			Parameters: []argosource.HelmParameter{{Name: "size", Value: "2"}},

@@ -44,6 +44,7 @@ type build struct {
 	// downloadedFor is a kustomization that names a URL.
 	downloadedFor  string
 	recordsOrigins bool
+	hasKsops       bool
 
 	// refusal is the first error of a check here. It is kept because kustomize takes many errors for a missing file.
 	refusal error

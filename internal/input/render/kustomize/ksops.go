@@ -21,6 +21,9 @@ import (
 // by kustomize's own SecretGenerator for each of its Secrets, with a stand-in for each value.
 
 const (
+	// ksopsStandIn stands among the called stand-ins, so that the build is never applied.
+	ksopsStandIn = "ksops"
+
 	behaviorAnnotation = "kustomize.config.k8s.io/behavior"
 	hashAnnotation     = "kustomize.config.k8s.io/needs-hash"
 )
@@ -51,6 +54,7 @@ type encryptedSecret struct {
 
 // ksopsGenerators returns the configs that take the place of one that runs in dir. name is its file.
 func (b *build) ksopsGenerators(dir, name string, node *yaml.RNode) (generators []*yaml.RNode, err error) {
+	b.hasKsops = true
 	var config ksopsConfig
 	if err := node.YNode().Decode(&config); err != nil {
 		return nil, paths.Errorf(name, "%s", redact.Parser(err))
@@ -162,7 +166,8 @@ func (s encryptedSecret) generator() (*yaml.RNode, error) {
 	maps.Copy(values, s.StringData)
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		// It changes with the value, and is JSON, as a registry's login must be.
-		config.Literals = append(config.Literals, fmt.Sprintf(`%s={"encrypted":"%x"}`, key, sha256.Sum256([]byte(values[key]))))
+		digest := sha256.Sum256([]byte(values[key]))
+		config.Literals = append(config.Literals, fmt.Sprintf(`%s={"encrypted":"%x"}`, key, digest[:12]))
 	}
 	text, err := yaml.Marshal(config)
 	if err != nil {

@@ -134,7 +134,8 @@ func (r request) buildAndTrace() (Output, error) {
 		r.trail.Day()
 	}
 	if !slices.Contains(output.Called, ranProgram) {
-		output.Unstable = standin.Trace(r.ctx, output.Manifests, output.Called, again)
+		drawn := slices.DeleteFunc(slices.Clone(output.Called), func(name string) bool { return name == ksopsStandIn })
+		output.Unstable = standin.Trace(r.ctx, output.Manifests, drawn, again)
 		return output, nil
 	}
 	r.trail.Spoil()
@@ -191,6 +192,9 @@ func (b *build) run(settings *krusty.Options) (output Output, err error) {
 		return output, err
 	}
 	output.Called = b.calledByCharts()
+	if b.hasKsops {
+		output.Called = append(output.Called, ksopsStandIn)
+	}
 	output.Manifests, err = objects.AsYaml()
 	return output, err
 }
