@@ -23,7 +23,8 @@ comment() {
   # A workflow's or an app's token has no user. Anyone can type the marker, so the author must fit too.
   me=$(api user 2>/dev/null | jq -r .login) || me=
   until [ -n "$own" ] || [ "$list" = '[]' ]; do
-    list=$(api "$issues/$NUMBER/comments?per_page=100&page=$((page++))" | jq -ce .) || return
+    list=$(api "$issues/$NUMBER/comments?per_page=100&page=$page" | jq -ce .) || return
+    page=$((page + 1))
     own=$(jq --arg me "$me" --arg marker "$marker" 'first(.[]
       | select(if $me == "" then .user.type == "Bot" else .user.login == $me end)
       | select(.body | startswith($marker)).id)' <<<"$list") || return

@@ -22,6 +22,7 @@ import (
 type forge struct {
 	url      string
 	comments []forgeComment
+	lists    int
 }
 
 type forgeComment struct {
@@ -68,6 +69,11 @@ func (f *forge) add(by forgeAccount, body string) {
 }
 
 func (f *forge) list(w http.ResponseWriter, r *http.Request) {
+	// A script that asks without end fails, and does not hang the test.
+	if f.lists++; f.lists > 50 {
+		w.WriteHeader(http.StatusTooManyRequests)
+		return
+	}
 	page, _ := strconv.Atoi(r.FormValue("page"))
 	_ = json.NewEncoder(w).Encode(f.comments[min((page-1)*100, len(f.comments)):min(page*100, len(f.comments))])
 }

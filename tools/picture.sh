@@ -19,11 +19,11 @@ edit '/uploads/d' apps/shop/base/kustomization.yaml
 cat >>apps/shop/prod/kustomization.yaml <<'YAML'
 patches:
   - target: {kind: Backup}
-    patch: "[{op: replace, path: /spec/keepDays, value: 0}]"
+    patch: "- {op: replace, path: /spec/keepDays, value: 0}"
 YAML
 preadmit plan --offline --base main --output html >"$work/report.html" || test $? -eq 1
 
 flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync)
 if [ "$(id -u)" = 0 ]; then flags+=(--no-sandbox); fi
-chromium "${flags[@]}" --user-data-dir="$work/profile" --hide-scrollbars --disable-lcd-text --window-size=1200,900 \
+chromium "${flags[@]}" --user-data-dir="$work/profile" --hide-scrollbars --disable-lcd-text --window-size=1200,980 \
   --screenshot="$top/docs/report.png" "file://$work/report.html"

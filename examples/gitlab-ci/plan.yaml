@@ -35,15 +35,17 @@ preadmit:
       plan --output html > "$work/report.html" 2> /dev/null || true
       [ -s "$work/report.md" ] || echo '## preadmit could not run' > "$work/report.md"
     - |
+      set -o pipefail
       marker='<!-- preadmit: plan -->'
       notes=projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes
-      api() { curl --silent --show-error --fail --header @<(echo "PRIVATE-TOKEN: $PREADMIT_TOKEN") "$CI_API_V4_URL/$1" "${@:2}"; }
+      api() { curl -sS --fail --max-time 60 --header @<(echo "PRIVATE-TOKEN: $PREADMIT_TOKEN") "$CI_API_V4_URL/$1" "${@:2}"; }
       comment() {
         command -v jq > /dev/null || { apt-get update -qq && apt-get install -qq jq; } || return
         me=$(api user | jq -e .id) || return
         page=1 own='' list=''
         until [ -n "$own" ] || [ "$list" = '[]' ]; do
-          list=$(api "$notes?per_page=100&page=$((page++))" | jq -ce .) || return
+          list=$(api "$notes?per_page=100&page=$page" | jq -ce .) || return
+          page=$((page + 1))
           own=$(jq --argjson me "$me" --arg marker "$marker" \
             'first(.[] | select(.author.id == $me and (.body | startswith($marker))).id)' <<< "$list") || return
         done

@@ -74,9 +74,6 @@ a, b: the same in 2 apps
              name: proxy
 
 c: 1 pruned, 1 changed
-  pruned PersistentVolumeClaim data
-    @@ -1,1 +0,0 @@
-    -a: 1
   changed Deployment c
     @@ -7,7 +7,7 @@ spec.template.spec.containers[web].image
        template:
@@ -87,6 +84,9 @@ c: 1 pruned, 1 changed
              name: web
            - memory: 1Gi
              name: proxy
+  pruned PersistentVolumeClaim data
+    @@ -1,1 +0,0 @@
+    -a: 1
 
 version labels, checksums and generated names:
   label helm.sh/chart: *-1.0.0 → *-1.1.0 in a, b, c, d

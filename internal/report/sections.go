@@ -72,7 +72,7 @@ func (d *diffed) hunksOrTitle() []objectdiff.Hunk {
 	return []objectdiff.Hunk{{Identity: d.Ref.String()}}
 }
 
-// sectionsOf puts first what the summary does not tell, which is the edits, and of those the most widely shared.
+// sectionsOf puts edits first, and of those the most widely shared.
 // An app that comes or goes has its own section, also with no block.
 func sectionsOf(apps []*Outcome, blocks []*block) (sections []*section) {
 	byApps := map[string]*section{}
@@ -102,10 +102,9 @@ func sectionsOf(apps []*Outcome, blocks []*block) (sections []*section) {
 }
 
 func (s *section) rank() int {
-	order := []Action{Changed, Recreated, Pruned, Created, Left}
-	rank := len(order)
+	rank := len(actions)
 	for _, b := range s.blocks {
-		rank = min(rank, slices.Index(order, b.objects[0].Action))
+		rank = min(rank, b.objects[0].Action.rank())
 	}
 	return rank
 }
