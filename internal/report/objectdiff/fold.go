@@ -60,6 +60,10 @@ func fold(rows []row, renames map[string]string) (folds []Fold) {
 		if r.sign != '-' || !r.isScalar() {
 			continue
 		}
+		// This spares a search through a long list, whose items all have the same fields.
+		if renames[r.value] == "" && r.parent.key != "labels" && r.parent.key != "annotations" {
+			continue
+		}
 		field := r.field()
 		i := slices.IndexFunc(added[field], func(now *line) bool { return foldKindOf(r.line, now, renames) != "" })
 		if i < 0 {

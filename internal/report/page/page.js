@@ -146,9 +146,10 @@ function drawApp(app) {
     app.forecast && drawForecast(app.forecast));
   const findings = view.appendChild(element('div'));
   appendInParts(findings, app.findings ?? [], 100, drawFinding);
-  // What the search has found comes first.
+  // What the search has found comes first, and an object in which all is folded comes last.
   const isFound = (diff) => Number(textOfDiff(diff).toLowerCase().includes(query()));
-  appendDiffs(view.appendChild(element('div')), (app.diffs ?? []).toSorted((a, b) => isFound(b) - isFound(a)));
+  const diffs = (app.diffs ?? []).toSorted((a, b) => isFound(b) - isFound(a) || Number(!a.hunks) - Number(!b.hunks));
+  appendDiffs(view.appendChild(element('div')), diffs);
   if (app.known) {
     view.append(box(`Known before (${app.known.length})`, false, (into) => {
       appendInParts(into.appendChild(element('p')), app.known, 100, drawFinding);
