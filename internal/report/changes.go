@@ -37,7 +37,9 @@ const (
 var actions = []Action{Pruned, Recreated, Changed, Created, Left}
 
 // rank orders diffs. Edits come first, since the summary has already named what is deleted.
-func (a Action) rank() int { return slices.Index([]Action{Changed, Recreated, Pruned, Created, Left}, a) }
+func (a Action) rank() int {
+	return slices.Index([]Action{Changed, Recreated, Pruned, Created, Left}, a)
+}
 
 // Change is the difference that a revision makes to one object.
 type Change struct {

@@ -85,15 +85,15 @@ func summarize(all []*diffed) []topic {
 	for _, d := range all {
 		switch {
 		case d.Action == Pruned:
-			deleted.add(d.Ref.String(), d.app)
+			deleted.add(d.String(), d.app)
 		case d.Action == Recreated && !d.IsHook:
-			deleted.add(d.Ref.String()+" (and created anew)", d.app)
+			deleted.add(d.String()+" (and created anew)", d.app)
 		}
 		for _, image := range d.Images {
 			images.add(image.String(), d.app)
 		}
 		if d.restarts() {
-			restarts.add(d.Ref.String(), d.app)
+			restarts.add(d.String(), d.app)
 		}
 	}
 	// What holds data must not be cut from a long list.

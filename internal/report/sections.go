@@ -69,7 +69,7 @@ func (d *diffed) hunksOrTitle() []objectdiff.Hunk {
 	if len(d.Hunks) > 0 || (len(d.Folds) > 0 && (d.Action == Changed || d.IsHook) && d.Note == "") {
 		return d.Hunks
 	}
-	return []objectdiff.Hunk{{Identity: d.Ref.String()}}
+	return []objectdiff.Hunk{{Identity: d.String()}}
 }
 
 // sectionsOf puts edits first, and of those the most widely shared.
@@ -122,7 +122,7 @@ func (b *block) title(most int) string {
 	isNamed := map[finding.Ref]bool{}
 	for _, d := range b.objects {
 		if !isNamed[d.Ref] {
-			isNamed[d.Ref], names = true, append(names, shorten(d.Ref.String()))
+			isNamed[d.Ref], names = true, append(names, shorten(d.String()))
 		}
 	}
 	first := b.objects[0]
