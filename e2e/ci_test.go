@@ -223,7 +223,7 @@ func TestTheActionsCacheKeyFollowsItsSource(t *testing.T) {
 
 func TestTheGitLabJobKeepsOneComment(t *testing.T) {
 	var pipeline struct{ Preadmit struct{ Script []string } }
-	if err := yaml.Unmarshal([]byte(jobs.GitLab("main")), &pipeline); err != nil {
+	if err := yaml.Unmarshal([]byte(jobs.GitLab()), &pipeline); err != nil {
 		t.Fatal(err)
 	}
 	c, f := newPullRequest(t), newForge(t)

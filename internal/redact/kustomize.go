@@ -57,6 +57,7 @@ var kustomizeVocabulary = newVocabulary("; run kustomize build to see it", []phr
 		`no repo specified for pull, no chart found at ` + quotedPath),
 	safe(`Failed to read kustomization file under [^\n]*:\n|(?:apiVersion|kind) (?:for \w+ )?should be [\w./ ]+|` +
 		`json: unknown field "[\w.-]+"`),
+	safe(`resource with name [\w.-]+ does not match a config with the following GVK [^\n]*`),
 	safe(`may not add resource with an already registered id: ` + resourceID),
 	safe(`no resource matches strategic merge patch "` + resourceID + `": |unable to find patch target "[\w.:-]*" in .resources.: `),
 	safe(`(?:no|multiple) matches for (?:Id|selector|CurId|OrgId) ` + resourceID + `|` +

@@ -48,7 +48,7 @@ func (r Report) appForPage(o *Outcome, diffs []*diffed) page.App {
 		app.Forecast = &page.Fact{Text: f.Outcome.words(), Class: string(f.Outcome), Reason: shortPlain(f.Reason)}
 	}
 	for _, f := range o.entries() {
-		if !f.isCure && (f.Severity != finding.Info || !r.HidesInfo) {
+		if !f.isCure && !f.Has(finding.IsCoverage) && (f.Severity != finding.Info || !r.HidesInfo) {
 			app.Findings = append(app.Findings, f.forPage(""))
 		}
 	}

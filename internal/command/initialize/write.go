@@ -29,13 +29,13 @@ func Write(top string, found Found, ci, defaultBranch string) (lines []string, e
 	type file struct{ name, text, advice string }
 	files := []file{{name: config.DefaultFile, text: found.Config()}}
 	own, _ := root.ReadFile(gitLabFile)
-	switch job := jobs.GitLab(defaultBranch); {
+	switch job := jobs.GitLab(); {
 	case ci == GitHub:
 		files = append(files, file{name: ".github/workflows/preadmit.yaml", text: jobs.GitHub(defaultBranch)})
 	case ci == GitLab && (own == nil || string(own) == job):
 		files = append(files, file{name: gitLabFile, text: job})
 	case ci == GitLab:
-		files = append(files, file{".gitlab/preadmit.yml", job, "; list it under include in " + gitLabFile})
+		files = append(files, file{".gitlab/preadmit.yaml", job, "; list it under include in " + gitLabFile})
 	}
 	for _, f := range files {
 		shown := paths.Display(filepath.Join(top, f.name))

@@ -25,4 +25,4 @@ func GitHub(defaultBranch string) string {
 
 // GitLab returns a job of GitLab CI that comments on each merge request.
 // It is the same for any default branch, since GitLab's merge requests share a cache among themselves.
-func GitLab(_ string) string { return gitLab }
+func GitLab() string { return gitLab }

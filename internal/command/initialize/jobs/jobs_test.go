@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheExamplesAreTheJobs(t *testing.T) {
-	for path, want := range map[string]string{"github-actions/plan.yaml": GitHub("main"), "gitlab-ci/plan.yaml": GitLab("main")} {
+	for path, want := range map[string]string{"github-actions/plan.yaml": GitHub("main"), "gitlab-ci/plan.yaml": GitLab()} {
 		if got, err := os.ReadFile(testenv.Root("examples", path)); err != nil || string(got) != want {
 			t.Errorf("examples/%s is no copy of the job in this folder: %v", path, err)
 		}
