@@ -137,6 +137,6 @@ func TestABaseThatDoesNotRenderIsNamed(t *testing.T) {
 		"root.yaml": parent("mended", "gone") + application("far", "web", "shop.git", "other.git"), "web/a.yaml": object("ConfigMap", "a", ""),
 	})
 	c.change(testenv.Tree{"root.yaml": parent("mended", "apps") + application("far", "web"), "apps/a.yaml": application("web", "web")})
-	c.run("plan root.yaml --offline --base main --app mended --app web --fail-on warning").shows(t, 0, `not judged: web: as a change, since the base does not render: the source's path "gone"`)
-	c.run("plan root.yaml --offline --base main --fail-on warning").shows(t, 1, "not judged: far: as a change")
+	c.run("plan root.yaml --offline --base main --app mended --app web").shows(t, 0, `not judged: mended, web: as a change, since the base does not render: the source's path "gone"`)
+	c.run("plan root.yaml --offline --base main --fail-on warning").shows(t, 1, "not judged: far: as a change", "(this fails --fail-on warning)")
 }

@@ -38,7 +38,7 @@ func TestASlipGetsASuggestion(t *testing.T) {
 	for args, want := range map[string]string{
 		"chekc":                            `did you mean "check"?`,
 		"help dif":                         `did you mean "diff"?`,
-		"lint":                             "the commands are check, plan, diff",
+		"validate":                         "the commands are init, check, plan",
 		"go.mod":                           "is a path, not a command",
 		"check . --ouptut json":            "did you mean --output?",
 		"check . --kube 1.34":              "did you mean --kube-version?",

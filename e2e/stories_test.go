@@ -44,9 +44,9 @@ func newStory(t *testing.T, files []txtar.File) story {
 		"XDG_CACHE_HOME=" + filepath.Join(work, "cache"),
 		"CRDS=" + testenv.Root("conformance", "testdata", "crds"),
 		"GIT_CONFIG_GLOBAL=" + os.DevNull,
+		"GIT_AUTHOR_NAME=example", "GIT_COMMITTER_NAME=example", "EMAIL=dev@example.com",
 	}}
 	s.must("git init -qb main && git remote add origin https://git.example.com/ops.git")
-	s.must("git config user.name example && git config user.email dev@example.com")
 	for _, file := range files {
 		if !strings.HasPrefix(file.Name, "@") {
 			s.write(file.Name, file.Data)

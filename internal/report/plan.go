@@ -48,7 +48,11 @@ func describeGap(g finding.Gap) string {
 	if g.IsSet {
 		name = "the ApplicationSet " + name + " at " + g.Position.String()
 	}
-	return Plain(shorten(name) + ": " + oneLine(shorten(g.Reason)))
+	line := shorten(name) + ": " + oneLine(shorten(g.Reason))
+	if !g.IsAccepted {
+		line += " (this fails --fail-on warning)"
+	}
+	return Plain(line)
 }
 
 // HasGaps reports whether something was left out that fails a strict run.
@@ -176,7 +180,7 @@ func byReason(gaps []finding.Gap) (joined []finding.Gap) {
 	}
 	for i, gap := range joined {
 		if all := names[gap.Reason]; len(all) > 1 {
-			joined[i] = finding.Gap{Name: few(all), Reason: gap.Reason}
+			joined[i] = finding.Gap{Name: few(all), Reason: gap.Reason, IsAccepted: gap.IsAccepted}
 		}
 	}
 	return joined

@@ -20,7 +20,9 @@ import (
 
 func isOperatorRule(r *rule.Rule) bool {
 	group, _, _ := strings.Cut(r.ID, "/")
-	return !slices.Contains([]string{"preadmit", "repair", "server", "update"}, group)
+	// These two are about what one apply strategy admits and the other does not.
+	isOfStrategy := r.ID == "argocd/comparison" || r.ID == "argocd/drift"
+	return !isOfStrategy && !slices.Contains([]string{"preadmit", "repair", "server", "update"}, group)
 }
 
 // examplesOf returns a rule's example and its near miss.

@@ -174,7 +174,8 @@ func statedBuildOptions(ctx context.Context, top string) string {
 }
 
 func (f *Found) add(ctx context.Context, from argocd.Environment, deployment *argocd.Deployment, top string) {
-	if len(deployment.Apps)+len(deployment.Sets) == 0 {
+	hasBrokenRoot := slices.ContainsFunc(deployment.Roots, func(root *argocd.App) bool { return root.Failures(ctx) != nil })
+	if len(deployment.Apps)+len(deployment.Sets) == 0 && !hasBrokenRoot {
 		return
 	}
 	env := Environment{Name: from.Name, Apps: len(deployment.Apps), Unrendered: map[string]string{}}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/input/cache"
 )
 
 // checkout is a working tree of the user's, or a plain folder that stands for one.
@@ -21,7 +23,7 @@ type checkout struct {
 	// remotes has origin first.
 	remotes []remote
 	refs    references
-	// absentSubmodules has the folders of those that are not checked out.
+	// absentSubmodules has the paths, from the top, of those that are not checked out.
 	absentSubmodules []string
 }
 
@@ -172,11 +174,15 @@ func (s *shared) localTree(ctx context.Context, l *local, revision string) (Tree
 	return tree, err
 }
 
-// localCommit exports a commit from the checkout, or from its remote if the checkout lacks some of it.
-func (s *shared) localCommit(ctx context.Context, l *local, commit string, depth int) (Tree, error) {
+// localCommit exports a commit from the checkout, or from its remote if the checkout lacks some of it. It may skip submodules.
+func (s *shared) localCommit(ctx context.Context, l *local, commit string, depth int, skipped ...string) (Tree, error) {
 	from := l.remote.origin
-	dir, err := s.cache.Ensure(ctx, from.cacheEntry(commit), func(dir string) error {
-		return s.export(ctx, storedCommit{l.repository, from, commit, depth}, dir)
+	entry := from.cacheEntry(commit)
+	if skipped != nil {
+		entry.Key += "-" + cache.Key(skipped...)[:16]
+	}
+	dir, err := s.cache.Ensure(ctx, entry, func(dir string) error {
+		return s.export(ctx, storedCommit{l.repository, from, commit, depth, skipped}, dir)
 	})
 	if is[*missingObjectError](err) && from.url != "" {
 		return s.remoteCommit(ctx, from, commit, "", depth)

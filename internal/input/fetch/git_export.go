@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,8 @@ type storedCommit struct {
 	hash string
 	// depth counts the submodules above it.
 	depth int
+	// skipped has the paths of submodules that are left out.
+	skipped []string
 }
 
 // missingObjectError is for a shallow or partial clone that lacks a part of a commit.
@@ -52,6 +55,7 @@ func (s *shared) export(ctx context.Context, c storedCommit, dir string) error {
 		header, path, _ := strings.Cut(line, "\t")
 		switch fields := strings.Fields(header); {
 		case len(fields) != 3:
+		case fields[0] == submoduleMode && slices.Contains(c.skipped, path):
 		case fields[0] == submoduleMode:
 			submodules = append(submodules, treeEntry{fields[0], fields[2], path})
 		default:

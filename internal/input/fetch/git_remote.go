@@ -87,7 +87,7 @@ func (s *shared) remoteCommit(ctx context.Context, from origin, commit, name str
 		if err := s.fetchCommit(ctx, scratch, from, commit, name); err != nil {
 			return err
 		}
-		return s.export(ctx, storedCommit{scratch, from, commit, depth}, dir)
+		return s.export(ctx, storedCommit{scratch, from, commit, depth, nil}, dir)
 	})
 	return Tree{Dir: dir, Revision: commit}, err
 }
@@ -145,7 +145,7 @@ func (s *shared) fetchAbbreviated(ctx context.Context, from origin, abbreviation
 		return "", notFound("%s does not exist", from.describe(abbreviation))
 	}
 	_, err = s.cache.Ensure(ctx, from.cacheEntry(commit), func(dir string) error {
-		return s.export(ctx, storedCommit{scratch, from, commit, 0}, dir)
+		return s.export(ctx, storedCommit{scratch, from, commit, 0, nil}, dir)
 	})
 	return commit, err
 }

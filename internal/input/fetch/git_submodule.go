@@ -24,7 +24,7 @@ func (c *checkout) findAbsentSubmodules(ctx context.Context) (dirs []string) {
 	for _, entry := range c.config(ctx, `^submodule\..*\.path$`, "--no-includes", "--file", file) {
 		dir := filepath.Join(c.root, filepath.FromSlash(entry.value))
 		if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
-			dirs = append(dirs, dir)
+			dirs = append(dirs, entry.value)
 		}
 	}
 	return dirs
@@ -33,12 +33,10 @@ func (c *checkout) findAbsentSubmodules(ctx context.Context) (dirs []string) {
 // CheckSubmodules fails if a folder of the working tree lies in a submodule that is not checked out.
 // withSubfolders makes it fail too if the folder contains one.
 func (s *Store) CheckSubmodules(dir string, withSubfolders bool) error {
-	for _, absent := range s.home.absentSubmodules {
-		name, _ := filepath.Rel(s.home.root, absent)
-		absent = filepath.Join(s.Root(), name)
-		// The base has its submodules.
-		if entries, _ := os.ReadDir(absent); len(entries) == 0 && (paths.Within(absent, dir) || (withSubfolders && paths.Within(dir, absent))) {
-			return fmt.Errorf("the submodule %q is not checked out; run git submodule update --init --recursive", filepath.ToSlash(name))
+	for _, name := range s.home.absentSubmodules {
+		absent := filepath.Join(s.Root(), name)
+		if paths.Within(absent, dir) || (withSubfolders && paths.Within(dir, absent)) {
+			return fmt.Errorf("the submodule %q is not checked out; run git submodule update --init --recursive", name)
 		}
 	}
 	return nil

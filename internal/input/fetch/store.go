@@ -235,7 +235,8 @@ func (s *Store) At(ctx context.Context, revision string) (*Store, error) {
 		missing := fmt.Sprintf("the revision %q is not in the checkout; a shallow clone has to fetch it first", revision)
 		return nil, cmp.Or(context.Cause(ctx), error(&NotFoundError{missing}))
 	}
-	tree, err := s.localCommit(ctx, home, commit, 0)
+	// What the working tree goes without is not downloaded for the base either.
+	tree, err := s.localCommit(ctx, home, commit, 0, s.home.absentSubmodules...)
 	if err != nil {
 		return nil, err
 	}
