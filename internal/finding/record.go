@@ -72,6 +72,8 @@ const (
 	IsCoverage
 	// IsClash says that the finding holds only if two apps are in one Argo CD.
 	IsClash
+	// IsOfProject says that the finding follows from the app's AppProject.
+	IsOfProject
 )
 
 // Has reports whether the record has a fact.

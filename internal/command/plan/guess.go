@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/report"
 )
@@ -14,13 +15,27 @@ func (j *judged) softenClashes(outcomes []report.Outcome) {
 	for i, a := range j.apps {
 		for _, o := range outcomes[i].Objects {
 			for k, record := range o.Records {
-				if j.isGuessed && record.Has(finding.IsClash) && record.Severity == finding.Error && j.meetsOtherRoot(a) {
+				if j.isGuessed && record.Severity == finding.Error && j.followsFromOtherRoot(a, record) {
 					o.Records[k].Severity = finding.Warning
 					o.Records[k].Message += " (if both roots are applied to one Argo CD, which is a guess)"
 				}
 			}
 		}
 	}
+}
+
+func (j *judged) followsFromOtherRoot(a *app, record finding.Record) bool {
+	return (record.Has(finding.IsClash) && j.meetsOtherRoot(a)) || (record.Has(finding.IsOfProject) && j.hasProjectOfOtherRoot(a))
+}
+
+// hasProjectOfOtherRoot is false for a root that only sets Argo CD up, which can belong nowhere else.
+func (j *judged) hasProjectOfOtherRoot(a *app) bool {
+	at := place{a.Home.Server, argoapi.ProjectKind, j.ArgoCDs[a.Home.Server].Namespace, a.Application.Project()}
+	return slices.ContainsFunc(j.copies[at], func(project owned) bool {
+		root := rootOf(project.app.App)
+		isOfThatRoot := func(other *app) bool { return rootOf(other.App) == root && other != project.app }
+		return root != rootOf(a.App) && slices.ContainsFunc(j.apps, isOfThatRoot)
+	})
 }
 
 // meetsOtherRoot reports whether an app shares its name or an object with one that another root leads to.

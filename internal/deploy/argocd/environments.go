@@ -59,16 +59,19 @@ func environmentNames(pair [2]*root, c clash, top string) []string {
 	areAppsOfApps := c.isOfRoots && len(pair[0].leadsTo.Apps) > 1 && len(pair[1].leadsTo.Apps) > 1
 	areInEnvironmentFolder := at > 0 && slices.Contains(environmentFolders, a[at-1])
 	areStages := namesStage(a[at]) && namesStage(b[at])
-	areEnvironments := c.names > 1 || (c.names == 1 && (areAppsOfApps || areInEnvironmentFolder)) || areStages
+	areEnvironments := c.names > 1 || (c.names == 1 && (areAppsOfApps || areInEnvironmentFolder)) || areStages || c.places >= manyPlaces
 	if a[at] == b[at] || !areEnvironments {
 		return nil
 	}
 	return []string{a[at], b[at]}
 }
 
+// manyPlaces is more namespaces than the roots of one Argo CD tend to share, such as kube-system and monitoring.
+const manyPlaces = 5
+
 // clash is between two roots that deploy to one namespace, or give one name to different apps.
 type clash struct {
-	names int
+	names, places int
 	// isOfRoots says that such a name is of Applications that the roots hold themselves.
 	isOfRoots bool
 }
@@ -88,19 +91,24 @@ func clashes(roots []*root) map[[2]*root]clash {
 		}
 	}
 	found, byName, byPlace := map[[2]*root]clash{}, map[string]claim{}, map[[2]string]*root{}
+	// counted has the last root that was found to share each place. A root's claims come in a row.
+	counted := map[[2]string]*root{}
 	for _, c := range claims {
 		a := c.app
 		first := cmp.Or(byName[a.Name], c)
 		byName[a.Name] = first
 		if pair := [2]*root{first.root, c.root}; first.root != c.root && first.app.spec != a.spec {
-			found[pair] = clash{found[pair].names + 1, found[pair].isOfRoots || a.depth+first.app.depth == 2}
+			known := found[pair]
+			found[pair] = clash{known.names + 1, known.places, known.isOfRoots || a.depth+first.app.depth == 2}
 		}
 		namespace := a.Application.Destination().Namespace
 		place := [2]string{a.Cluster.Server, namespace}
 		byPlace[place] = cmp.Or(byPlace[place], c.root)
 		pair := [2]*root{byPlace[place], c.root}
-		if _, isKnown := found[pair]; !isKnown && pair[0] != pair[1] && namespace != a.Application.Namespace() {
-			found[pair] = clash{}
+		if pair[0] != pair[1] && namespace != a.Application.Namespace() && counted[place] != c.root {
+			known := found[pair]
+			known.places++
+			found[pair], counted[place] = known, c.root
 		}
 	}
 	return found

@@ -132,7 +132,7 @@ func forbids(p argoapi.Project, what string) rule.Finding {
 	if p.MayInherit {
 		return rule.Warning("the project %q does not permit %s, unless a global project does", p.Name, what).BeforeSync()
 	}
-	return rule.Error("the project %q does not permit %s", p.Name, what).BeforeSync()
+	return rule.Error("the project %q does not permit %s", p.Name, what).BeforeSync().With(finding.IsOfProject)
 }
 
 var forbiddenObject = &rule.Rule{
