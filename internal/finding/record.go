@@ -53,7 +53,7 @@ type Record struct {
 }
 
 // Facts are what later stages need to know of a record, so that none reads its message or its rule's ID.
-type Facts uint8
+type Facts uint16
 
 const (
 	// FollowsFromRandom marks a finding that a random value in a chart can cause by itself.

@@ -53,6 +53,9 @@ func (i *Installation) StrayProject(name string) string { return i.strayProjects
 func (i *Installation) Project(name string) (Project, bool) {
 	root, found := i.projects[name]
 	p := Project{Name: name, specs: []manifest.Field{root.Get("spec")}, repositories: i.scopedRepositories[name]}
+	if name == DefaultProject {
+		p.specs = append(p.specs, keptOfBuiltin(root.Get("spec")))
+	}
 	for _, global := range i.globalProjects {
 		selector, err := metav1.LabelSelectorAsSelector(&global.LabelSelector)
 		if err != nil || global.ProjectName == name || !selector.Matches(labels.Set(root.Get("metadata", "labels").TextMap())) {
@@ -62,6 +65,17 @@ func (i *Installation) Project(name string) (Project, bool) {
 		p.specs, p.MayInherit = append(p.specs, inherited.Get("spec")), p.MayInherit || !isSeen
 	}
 	return p, found
+}
+
+// keptOfBuiltin returns what an apply leaves of the default project that Argo CD makes at its start: the lists that spec does not state.
+func keptOfBuiltin(spec manifest.Field) manifest.Field {
+	kept := map[string]any{
+		"sourceRepos":              []any{"*"},
+		"destinations":             []any{map[string]any{"server": "*", "namespace": "*"}},
+		"clusterResourceWhitelist": []any{map[string]any{"group": "*", "kind": "*"}},
+	}
+	maps.DeleteFunc(kept, func(key string, _ any) bool { return spec.Get(key).Exists })
+	return manifest.Field{Value: kept, Exists: true}
 }
 
 // globalProject is an entry of globalProjects in argocd-cm.
