@@ -31,7 +31,9 @@ type Found struct {
 	Plugins []Plugin
 	// BuildOptions are the flags for kustomize that a file states, and that no app renders.
 	BuildOptions string
-	UsesFlux     bool
+	// Previews are the ApplicationSets that make an app for each pull request.
+	Previews []string
+	UsesFlux bool
 }
 
 // Environment is one Argo CD. Its name is "" if it is the only one.
@@ -199,6 +201,9 @@ func (f *Found) add(ctx context.Context, from argocd.Environment, deployment *ar
 	env.Clusters = sortedOnce(env.Clusters)
 	for _, set := range deployment.Sets {
 		env.addSet(set)
+		if len(set.Gaps) > 0 && len(set.Generators("pullRequest")) > 0 {
+			f.Previews = sortedOnce(append(f.Previews, set.Name))
+		}
 	}
 	f.Environments = append(f.Environments, env)
 	argoCD := deployment.ArgoCDs[argoapi.LocalServer]

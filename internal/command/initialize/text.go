@@ -87,6 +87,10 @@ func (f Found) Config() string {
 	if f.BuildOptions != "" {
 		add("", "# The repository gives Argo CD these flags, in a file that no app renders.", "kustomizeBuildOptions: "+scalar(f.BuildOptions))
 	}
+	if len(f.Previews) > 0 {
+		add("", "# These make an app for each open pull request, which Git does not show, so changes to their files pass unjudged.",
+			"# To judge them, give an environment sample parameters under generators.pullRequest.", "skipApps: "+list(f.Previews))
+	}
 	if lines := f.pluginLines(); lines != nil {
 		add(append([]string{"", "# What each plugin does: as is auto, helm, kustomize or directory.", "plugins:"}, lines...)...)
 	}
