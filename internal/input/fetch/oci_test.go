@@ -194,7 +194,7 @@ func TestALoginIsNotSentUnencrypted(t *testing.T) {
 	for url, isAllowed := range map[string]bool{"https://example.com": true, "http://localhost": true, "http://example.com": false} {
 		request := httptest.NewRequest(http.MethodGet, url, nil)
 		request.SetBasicAuth("me", password)
-		if _, err := transport.RoundTrip(request); errors.Is(err, sent) != isAllowed {
+		if _, err := transport.RoundTrip(request); errors.Is(err, sent) != isAllowed { //nolint:bodyclose // The stand-in gives no response.
 			t.Errorf("%s: got %v", url, err)
 		}
 	}
