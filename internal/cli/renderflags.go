@@ -61,7 +61,8 @@ func defineRenderFlags(flags *pflag.FlagSet) *renderFlags {
 		argosource.AddJsonnetVariable(&jsonnet.ExtVars, true))
 	flags.Func("jsonnet-tla", "Jsonnet: a top-level string argument, as `NAME=VALUE`; repeatable",
 		argosource.AddJsonnetVariable(&jsonnet.TLAs, false))
-	flags.Func("jsonnet-tla-code", "Jsonnet: a top-level argument, as `NAME=CODE`; repeatable", argosource.AddJsonnetVariable(&jsonnet.TLAs, true))
+	flags.Func("jsonnet-tla-code", "Jsonnet: a top-level argument, as `NAME=CODE`; repeatable",
+		argosource.AddJsonnetVariable(&jsonnet.TLAs, true))
 	flags.StringArrayVar(&jsonnet.Libs, "jsonnet-lib", nil, "Jsonnet: a `FOLDER` to import from; repeatable")
 	flags.Func("app-name", "Argo CD: the app's `NAME`, for .argocd-source-NAME.yaml and as the release's name", func(name string) error {
 		return r.options.Variables.Set(argosource.AppNameVariable + "=" + name)

@@ -69,7 +69,8 @@ func defineSnapshot(flags *pflag.FlagSet) func(context.Context, invocation) erro
 		for _, missing := range taken.NotSaved {
 			fmt.Fprintln(call.Err, report.Plain("warning: not saved: "+missing))
 		}
-		saved := fmt.Sprintf("Saved Kubernetes %s, %d CRDs and %d other objects in %s", taken.KubeVersion, len(taken.CRDs), taken.ObjectCount, dir)
+		saved := fmt.Sprintf("Saved Kubernetes %s, %d CRDs and %d other objects in %s",
+			taken.KubeVersion, len(taken.CRDs), taken.ObjectCount, dir)
 		_, err = fmt.Fprintln(call.Out, report.Plain(saved))
 		return err
 	}

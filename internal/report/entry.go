@@ -153,7 +153,8 @@ func (m *merged) alsoIn() string {
 		parts = append(parts, "also in "+few(m.others))
 	}
 	if len(m.elsewhere) > 0 {
-		parts = append(parts, fmt.Sprintf("the same at %s: %s", Count(len(m.elsewhere), "more place"), few(slices.Compact(slices.Clone(m.elsewhere)))))
+		lines := slices.Compact(slices.Clone(m.elsewhere))
+		parts = append(parts, fmt.Sprintf("the same at %s: %s", Count(len(m.elsewhere), "more place"), few(lines)))
 	}
 	return Plain(shorten(strings.Join(parts, "; ")))
 }

@@ -13,20 +13,25 @@ import (
 type committed struct{ top, copied string }
 
 // readAsCommitted makes the planner read that copy, which remove deletes.
-func (p *Planner) readAsCommitted(ctx context.Context) (remove func(), err error) {
-	view, remove, err := p.Store.AsCommitted(ctx)
+// Roots and their values are applied by hand, so those that the user names may be ignored files.
+func (p *Planner) readAsCommitted(ctx context.Context, given []string) (remove func(), err error) {
+	common := &p.Common
+	named := slices.Concat(given, common.Options.Helm.ValueFiles, common.Defaults.Repository.Values)
+	for _, env := range common.Defaults.Repository.Environments {
+		named = slices.Concat(named, env.Roots, env.Settings.Repository.Values)
+	}
+	view, remove, err := p.Store.AsCommitted(ctx, fromTop(p.Store.Root(), named))
 	if err != nil {
 		return nil, err
 	}
 	p.committed = committed{p.Store.Root(), view.Root()}
 	p.Store = view
-	common := &p.Common
 	common.Options.Helm.ValueFiles = p.committed.counterparts(common.Options.Helm.ValueFiles)
 	common.Defaults.Repository.Values = p.committed.counterparts(common.Defaults.Repository.Values)
 	return remove, nil
 }
 
-// counterparts keeps a path that the copy lacks, since the user has named it.
+// counterparts keeps a path that the copy lacks, such as that of a value file from its chart.
 func (c committed) counterparts(given []string) []string {
 	found := slices.Clone(given)
 	for i, path := range given {
@@ -35,7 +40,7 @@ func (c committed) counterparts(given []string) []string {
 			continue
 		}
 		below, _ := filepath.Rel(c.top, real)
-		if copied := filepath.Join(c.copied, below); exists(copied) {
+		if copied := filepath.Join(c.copied, below); exists(copied) || (filepath.Dir(path) != "." && exists(filepath.Dir(copied))) {
 			found[i] = paths.Display(copied)
 		}
 	}

@@ -48,12 +48,12 @@ func (g *gate) add(ctx context.Context, c *comparison, outcomes []report.Outcome
 }
 
 // footprintOf covers both revisions, so that a deleted file counts.
-func (g *gate) footprintOf(ctx context.Context, sources []manifest.Field, isOwn func(manifest.Field) bool, generated ...string) argocd.Footprint {
+func (g *gate) footprintOf(ctx context.Context, sources []manifest.Field, isOwn argocd.SourceTest, generated ...string) argocd.Footprint {
 	return slices.Concat(g.now.OfSources(ctx, sources, isOwn, generated...), g.then.OfSources(ctx, sources, isOwn, generated...))
 }
 
 // inWorkingTree returns the test for a source that the change reaches once it is merged. A template may turn out to be one.
-func (g *gate) inWorkingTree(ctx context.Context) func(manifest.Field) bool {
+func (g *gate) inWorkingTree(ctx context.Context) argocd.SourceTest {
 	return func(source manifest.Field) bool {
 		repoURL, revision := source.Get("repoURL").Text(), source.Get("targetRevision").Text()
 		return argocd.IsTemplate(repoURL) || g.store.IsWorkingTree(ctx, repoURL, revision) ||
@@ -80,7 +80,8 @@ func (g *gate) footprintOfSet(ctx context.Context, set argocd.Set) argocd.Footpr
 			(follows("scmProvider") && argocd.IsTemplate(source.Get("repoURL").Text()))
 		return !isElsewhere && g.inWorkingTree(ctx)(source)
 	}
-	return append(g.footprintOf(ctx, templateOf(set).Sources(), isOwn, argocd.GeneratedPaths(generators)...), argocd.OfGenerators(generators)...)
+	ofApps := g.footprintOf(ctx, templateOf(set).Sources(), isOwn, argocd.GeneratedPaths(generators)...)
+	return append(ofApps, argocd.OfGenerators(generators)...)
 }
 
 func templateOf(set argocd.Set) argoapi.Application {
@@ -107,7 +108,11 @@ func (g *gate) excuse(ctx context.Context, c *comparison, outcomes []report.Outc
 		}
 		reason := "it does not render, nor did it in the base: " + outcome.Failures[0].Message
 		coverage.Gaps = append(coverage.Gaps, finding.Gap{Name: nameOf(outcome), Reason: reason, IsAccepted: true})
-		outcome.Failures, outcome.IsSkipped = nil, true
+		// The change may yet break its Application, as by taking its project away.
+		isNew := func(o report.Object) bool {
+			return slices.ContainsFunc(o.Records, func(r finding.Record) bool { return r.Severity != finding.Info })
+		}
+		outcome.Failures, outcome.IsSkipped = nil, !slices.ContainsFunc(outcome.Objects, isNew)
 	}
 }
 

@@ -53,7 +53,7 @@ func exemptedIn(apps []report.Outcome) (names []string) {
 	}
 	for _, a := range apps {
 		for _, change := range a.Changes {
-			name, now := change.Ref.String(), ownOf(change.After)
+			name, now := change.String(), ownOf(change.After)
 			if len(now) > 0 && !maps.Equal(ownOf(change.Before), now) && !slices.Contains(names, name) {
 				names = append(names, name)
 			}

@@ -49,7 +49,7 @@ func (p *Planner) Run(ctx context.Context, given []string) (report.Report, error
 	}
 	ownFiles := fromTop(p.Store.Root(), p.OwnFiles)
 	p.excludeOut()
-	remove, err := p.readAsCommitted(ctx)
+	remove, err := p.readAsCommitted(ctx, given)
 	if err != nil {
 		return result, err
 	}

@@ -63,9 +63,12 @@ func below(dir string) func(string) bool {
 	return func(file string) bool { return paths.Within(dir, file) || paths.Within(file, dir) }
 }
 
+// SourceTest chooses among the sources of an Application.
+type SourceTest func(source manifest.Field) bool
+
 // OfSources returns the footprint of an Application's sources, as far as they pass isOwn. For those of a template,
 // generated has the paths that its generators name, which stand in for a path that is all variables.
-func (f *Footprints) OfSources(ctx context.Context, sources []manifest.Field, isOwn func(manifest.Field) bool, generated ...string) Footprint {
+func (f *Footprints) OfSources(ctx context.Context, sources []manifest.Field, isOwn SourceTest, generated ...string) Footprint {
 	var all Footprint
 	for _, source := range sources {
 		dir := source.Get("path").Text()
@@ -211,6 +214,7 @@ func (f *Footprints) ofChart(ctx context.Context, dir string) Footprint {
 	_ = filepath.WalkDir(filepath.Join(f.Top, dir), func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
+			return err
 		case entry.Type() == fs.ModeSymlink:
 			all = append(all, below(f.fromTop(name)))
 		case entry.Name() == paths.ChartFile || entry.Name() == "requirements.yaml":

@@ -39,7 +39,9 @@ func (w *walk) resolveAsRecipe(ctx context.Context, s *Source, source argosource
 }
 
 // recipeOf prefers the config to the plugin's definition. Several definitions of one name must agree.
-func (w *walk) recipeOf(ctx context.Context, stated map[string]config.Plugin, name string, variables argosource.Variables) (recipe.Recipe, error) {
+func (w *walk) recipeOf(
+	ctx context.Context, stated map[string]config.Plugin, name string, variables argosource.Variables,
+) (recipe.Recipe, error) {
 	refuse := func(reason string) (recipe.Recipe, error) {
 		what := fmt.Sprintf("the plugin %q", name)
 		if name == "" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -33,6 +34,11 @@ func splitListing(output string) []string {
 // IsWorkingTree reports whether a source is read from the working tree of the checkout.
 func (s *Store) IsWorkingTree(ctx context.Context, repoURL, revision string) bool {
 	return s.IsCheckout(repoURL) && (revision == "" || s.meansWorkingTree(ctx, s.locals[repositoryKey(repoURL)], revision))
+}
+
+// IsNamedLike reports whether a URL ends in the same name as one of the checkout's, as that of a fork does.
+func (s *Store) IsNamedLike(repoURL string) bool {
+	return slices.ContainsFunc(s.home.remotes, func(r remote) bool { return path.Base(r.keys[0]) == path.Base(repositoryKey(repoURL)) })
 }
 
 // isTarget reports whether the change that is judged is to be merged into a branch.
@@ -97,8 +103,9 @@ func (s *Store) adoptWorkingDirectory(ctx context.Context) {
 // mentionsAny looks for a repository's path on its host, which all spellings of its URL have.
 func (c *checkout) mentionsAny(ctx context.Context, remotes []remote) bool {
 	return slices.ContainsFunc(remotes, func(r remote) bool {
-		_, path, _ := strings.Cut(r.keys[0], "/")
-		lines, _ := c.run(ctx, "grep", "--no-color", "-h", "-i", "-F", "-e", path) // It fails if it finds none.
-		return slices.ContainsFunc(strings.Fields(lines), func(word string) bool { return repositoryKey(strings.Trim(word, `"',{}`)) == r.keys[0] })
+		_, name, _ := strings.Cut(r.keys[0], "/")
+		lines, _ := c.run(ctx, "grep", "--no-color", "-h", "-i", "-F", "-e", name) // It fails if it finds none.
+		isIt := func(word string) bool { return repositoryKey(strings.Trim(word, `"',{}`)) == r.keys[0] }
+		return slices.ContainsFunc(strings.Fields(lines), isIt)
 	})
 }

@@ -16,7 +16,8 @@ import (
 
 // AsCommitted returns a view in which the working tree is as Git would commit it: without ignored files, and with Git's line ends.
 // Where that could matter to a render, the view is of a copy, which remove deletes. Otherwise it is the store itself.
-func (s *Store) AsCommitted(ctx context.Context) (view *Store, remove func(), err error) {
+// The copy also has the named paths, which start at the top, even if Git ignores them.
+func (s *Store) AsCommitted(ctx context.Context, named []string) (view *Store, remove func(), err error) {
 	if !s.home.isGit {
 		return s, func() {}, nil
 	}
@@ -34,7 +35,7 @@ func (s *Store) AsCommitted(ctx context.Context) (view *Store, remove func(), er
 	}
 	dir, err := realDir(staged)
 	if err == nil {
-		err = writeTree(dir, "the working tree", math.MaxInt64-1, func(w *treeWriter) error { return s.home.copyTo(ctx, w, converted) })
+		err = writeTree(dir, "the working tree", math.MaxInt64-1, func(w *treeWriter) error { return s.home.copyTo(ctx, w, named, converted) })
 	}
 	if err != nil {
 		remove()
@@ -88,12 +89,29 @@ func (c *checkout) convertedFiles(ctx context.Context) map[string]bool {
 	return converted
 }
 
-func (c *checkout) copyTo(ctx context.Context, w *treeWriter, converted map[string]bool) error {
+func (c *checkout) copyTo(ctx context.Context, w *treeWriter, named []string, converted map[string]bool) error {
 	names, err := ListFiles(ctx, c.root)
+	for _, wanted := range named {
+		if filepath.IsLocal(wanted) && !slices.ContainsFunc(names, func(name string) bool { return paths.Within(wanted, name) }) {
+			names = append(names, filesAt(ctx, c.root, wanted)...)
+		}
+	}
 	for i := 0; err == nil && i < len(names); i++ {
 		err = copyFile(w, names[i], filepath.Join(c.root, names[i]), converted[names[i]])
 	}
 	return err
+}
+
+// filesAt returns a file, or those of a folder.
+func filesAt(ctx context.Context, top, name string) []string {
+	if paths.IsFile(filepath.Join(top, name)) {
+		return []string{name}
+	}
+	files, _ := ListFiles(ctx, filepath.Join(top, name)) // Whoever has named it reports that it is missing.
+	for i, file := range files {
+		files[i] = path.Join(name, file)
+	}
+	return files
 }
 
 func copyFile(w *treeWriter, name, from string, isConverted bool) error {

@@ -44,7 +44,8 @@ func Find(ctx context.Context, top string) (found []Definition) {
 }
 
 func inText(text []byte) (found []Definition) {
-	if !bytes.Contains(text, []byte("generate")) || !(bytes.Contains(text, []byte(kind)) || bytes.Contains(text, []byte("cmp:"))) {
+	mentionsPlugin := bytes.Contains(text, []byte(kind)) || bytes.Contains(text, []byte("cmp:"))
+	if !mentionsPlugin || !bytes.Contains(text, []byte("generate")) {
 		return nil
 	}
 	for document := range bytes.SplitSeq(text, []byte("\n---")) {

@@ -74,7 +74,8 @@ var templateFunctions = sync.OnceValue(func() []string {
 var borrowedFunctions = strings.Fields("include tpl required lookup toToml env expandenv base64decode base64encode fromJSON toJSON")
 
 // unknownFunction describes the first of the called functions that does not exist, or returns "".
-// It names only one of the borrowedFunctions, or what looks like a key. Any other name may be part of a secret value that happens to contain braces.
+// It names only one of the borrowedFunctions, or what looks like a key.
+// Any other name may be part of a secret value that happens to contain braces.
 func unknownFunction(text string, called, keys []string) (name, hint string) {
 	for _, function := range called {
 		if slices.Contains(templateFunctions(), function) {
@@ -84,7 +85,8 @@ func unknownFunction(text string, called, keys []string) (name, hint string) {
 			name = "a function, " + function + ","
 		}
 		hint = suggest.Hint(function, templateFunctions())
-		if name == "" && (slices.Contains(keys, function) || (hint == "" && strings.Contains(text, "{{ "+function+" }}") && isPlainKey(function))) {
+		standsAlone := strings.Contains(text, "{{ "+function+" }}") || strings.Contains(text, "{{ "+function+" |")
+		if name == "" && (slices.Contains(keys, function) || (hint == "" && standsAlone && isPlainKey(function))) {
 			hint = "; a key needs a dot, as in {{ ." + function + " }}"
 		}
 		return cmp.Or(name, "a function"), hint

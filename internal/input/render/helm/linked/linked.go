@@ -1,4 +1,5 @@
-// Package linked does what "helm template" does, with Helm's libraries. It reads no file and asks no cluster: a [Job] has all that it needs.
+// Package linked does what "helm template" does, with Helm's libraries.
+// It reads no file and asks no cluster: a [Job] has all that it needs.
 //
 // The engine is Helm 4's, since Helm 3's takes no other functions. To behave as Helm 3, it merges values and splits
 // documents with Helm 3's code (version.go), and makes .Chart a struct (chartstruct.go).

@@ -35,7 +35,7 @@ func Trace(ctx context.Context, first []byte, called []string, render func(fixed
 		for ref, fields := range unstable {
 			for j, field := range fields {
 				if !bytes.Equal(valueIn(before, ref, field.Path), valueIn(after, ref, field.Path)) {
-					fields[j].Functions = append(field.Functions, called[i])
+					fields[j].Functions = append(fields[j].Functions, called[i])
 				}
 			}
 		}

@@ -28,9 +28,8 @@ type dict struct{ entries map[string]value }
 type textKind uint8
 
 const (
-	notText textKind = iota
-	// exactText is a constant, and partOfText is known to be somewhere in the text.
-	exactText
+	// exactText is a constant, and partOfText is known to be somewhere in the text. The zero kind is no text.
+	exactText textKind = iota + 1
 	partOfText
 	// pathStep is one of the keys that a text such as "auth.password" was split into.
 	pathStep
