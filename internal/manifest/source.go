@@ -79,7 +79,12 @@ func Read(name string, r io.Reader, limit int64) (Source, error) {
 	// Blocks that are joined once need less memory than one buffer that keeps doubling.
 	var blocks [][]byte
 	total := int64(0)
-	for next := max(size+1, 64<<10); ; next = min(next*2, 4<<20) {
+	// A file of a known size takes one block, with a byte to spare for its end.
+	first := size + 1
+	if size <= 0 {
+		first = 64 << 10
+	}
+	for next := first; ; next = min(next*2, 4<<20) {
 		block := make([]byte, next)
 		n, err := fill(r, block)
 		blocks = append(blocks, block[:n])
