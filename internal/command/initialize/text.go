@@ -36,7 +36,7 @@ func (f Found) Lines() (lines []string) {
 		add("    clusters: %s", few(env.Clusters))
 		names := slices.Sorted(maps.Keys(env.Unrendered))
 		for _, name := range names[:min(len(names), mostListed)] {
-			add("    cannot be judged yet: %s: %.200s", name, env.Unrendered[name])
+			add("    cannot be judged yet: %s: %s", name, redact.Shorten(env.Unrendered[name], 200))
 		}
 		if len(names) > mostListed {
 			add("    and %d more; preadmit plan lists them", len(names)-mostListed)

@@ -11,6 +11,7 @@ import (
 	"dario.cat/mergo"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // maxCombinations bounds a matrix before its selector, which may drop most of it.
@@ -130,7 +131,7 @@ func identify(sets []parameters, mergeKeys []string) ([]string, error) {
 		}
 		identities[i] = string(encoded)
 		if seen[identities[i]] {
-			return nil, fmt.Errorf("two sets of parameters have the same mergeKeys: %s", withoutCredentials(identities[i]))
+			return nil, fmt.Errorf("two sets of parameters have the same mergeKeys: %s", redact.URLs(identities[i]))
 		}
 		seen[identities[i]] = true
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
+	"github.com/preadmit/preadmit/internal/redact"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -85,6 +86,8 @@ func TestGeneratorErrors(t *testing.T) {
 		{`{matrix: {generators: [` + one + `, {list: {elements: [{a: z}]}}]}}`, "x", "matrix", `"a", with different values`},
 		{`{matrix: {generators: [{matrix: {generators: [{merge: {}}, {}]}}, {}]}}`, "x", "matrix.generators[0].matrix.generators[0].merge", "one level"},
 		{`{merge: {mergeKeys: [values.a], generators: [{clusters: {}}, ` + one + `]}}`, "go:x", "merge.generators[0]", `same mergeKeys: {"values.a":null}`},
+		{`{merge: {mergeKeys: [a], generators: [{list: {elements: [{a: "https://token@host"}, {a: "https://token@host"}]}}, ` + one + `]}}`,
+			"x", "merge.generators[0]", "https://" + redact.Mask + "@host"},
 		{`{merge: {mergeKeys: [name], generators: [{clusters: {values: {a: b}}}, {list: {elements: [{name: north, values: {a: c}}]}}]}}`, "go:x", "merge.generators[1]", "controller panic"},
 	} {
 		_, err := Expand(t.Context(), named(t, c.generators, c.template), env)

@@ -2,7 +2,6 @@ package appset
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/valyala/fasttemplate"
 
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/redact"
 )
 
 // templates fills strings as Go templates if the ApplicationSet sets goTemplate, and otherwise by plain {{name}} substitution.
@@ -168,20 +168,11 @@ func (o *output) Write(data []byte) (int, error) {
 // templateError rewords text/template's message, whose name and line are of one string and not of a file.
 type templateError struct{ err error }
 
-var (
-	templatePosition = regexp.MustCompile(`^template: ` + rootTemplate + `:(\d+)(?::\d+)?: (?:executing "[^"]*" )?`)
-	urlCredentials   = regexp.MustCompile(`://[^/\s"]*@`)
-)
+var templatePosition = regexp.MustCompile(`^template: ` + rootTemplate + `:(\d+)(?::\d+)?: (?:executing "[^"]*" )?`)
 
 func (e *templateError) Unwrap() error { return e.err }
 
 func (e *templateError) Error() string {
 	message := templatePosition.ReplaceAllString(e.err.Error(), "line $1 of the template: ")
-	message = withoutCredentials(strings.ReplaceAll(message, " | "+meterValue, ""))
-	if len(message) > 1000 {
-		return fmt.Sprintf("%.1000s...", message)
-	}
-	return message
+	return redact.Shorten(strings.ReplaceAll(message, " | "+meterValue, ""), 1000)
 }
-
-func withoutCredentials(text string) string { return urlCredentials.ReplaceAllString(text, "://") }
