@@ -209,7 +209,7 @@ func TestWhatComesBeforeASync(t *testing.T) {
 
 func TestRootsAreFoundInAnySpelling(t *testing.T) {
 	for _, kind := range []string{`"kind":"AppProject"`, `'kind' : 'AppProject'`, "kind: !!str AppProject", "kind: # Ours.\n  AppProject"} {
-		strict := "{apiVersion: argoproj.io/v1alpha1, metadata: {name: default}, spec: {destinations: [{server: '*', namespace: '*'}]}, " + kind + "}"
+		strict := "{apiVersion: argoproj.io/v1alpha1, metadata: {name: default}, spec: {sourceRepos: [https://example.com/other]}, " + kind + "}"
 		files := testenv.Tree{
 			"root.yaml":    strings.Replace(web(""), "kind: Application", "kind: >-\n  Application", 1),
 			"project.yaml": strict, "web/a.yaml": secret("", "Opaque"),
