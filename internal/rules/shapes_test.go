@@ -12,6 +12,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules"
 	. "github.com/preadmit/preadmit/internal/rules/ruletest"
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 var wrongShapes = []any{
@@ -22,6 +23,7 @@ var wrongShapes = []any{
 
 // Normalize fails the test on a panic, and on a second pass that changes anything.
 func TestOperatorRulesSurviveWrongShapes(t *testing.T) {
+	testenv.Slow(t)
 	settings := config.Config{Enable: []string{"*"}, Disable: []string{"repair/*", "server/*"}}
 	for i, r := range rules.All {
 		if !isOperatorRule(r) || r.ID == "argocd/large-objects" {
