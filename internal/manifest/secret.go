@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/base64"
 	"regexp"
 	"slices"
 	"sync"
@@ -22,6 +23,18 @@ func (o *Object) HoldsSecrets() bool {
 }
 
 var secretKind = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ -]*kind: *["']?Secret\b`) })
+
+// StoredData returns a Secret's data as the server stores it, with its stringData encoded into it.
+func StoredData(secret Field) map[string]any {
+	data := map[string]any{}
+	for key, text := range secret.Get("data").TextMap() {
+		data[key] = text
+	}
+	for key, text := range secret.Get("stringData").TextMap() {
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	return data
+}
 
 // maskable describes a value of the object to the package that masks it.
 func (o *Object) maskable(value map[string]any) redact.Object {

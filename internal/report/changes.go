@@ -181,7 +181,7 @@ func (s *section) heading() string {
 
 func shortPlain(text string) string { return Plain(shorten(text)) }
 
-// mostNamed bounds the apps of one fact.
+// mostNamed bounds the apps or places of one line.
 const mostNamed = 5
 
 func (t topic) write(text *strings.Builder, style Style) {

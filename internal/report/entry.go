@@ -150,18 +150,17 @@ func byCause(all []*merged) (kept []*merged) {
 func (m *merged) alsoIn() string {
 	var parts []string
 	if len(m.others) > 0 {
-		parts = append(parts, "also in "+few(m.others))
+		parts = append(parts, "also in "+Few(m.others, mostNamed))
 	}
 	if len(m.elsewhere) > 0 {
 		lines := slices.Compact(slices.Clone(m.elsewhere))
-		parts = append(parts, fmt.Sprintf("the same at %s: %s", Count(len(m.elsewhere), "more place"), few(lines)))
+		parts = append(parts, fmt.Sprintf("the same at %s: %s", Count(len(m.elsewhere), "more place"), Few(lines, mostNamed)))
 	}
 	return Plain(shorten(strings.Join(parts, "; ")))
 }
 
-// few lists the first names, and counts the rest.
-func few(names []string) string {
-	const most = 5
+// Few lists up to most names. Of more, it lists the first and counts the rest.
+func Few(names []string, most int) string {
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
 	}

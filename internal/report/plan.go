@@ -145,7 +145,7 @@ func (r Report) coverageLines(env Environment) (heading string, omissions []stri
 		roots = fmt.Sprintf("%s and %d more", strings.Join(env.Roots[:2], ", "), len(env.Roots)-2)
 	}
 	if len(c.NotRendered) > 0 {
-		omissions = append(omissions, Plain(shorten("not rendered, for the errors above: "+few(c.NotRendered))))
+		omissions = append(omissions, Plain(shorten("not rendered, for the errors above: "+Few(c.NotRendered, mostNamed))))
 	}
 	for _, gap := range byReason(env.Gaps) {
 		omissions = append(omissions, "not judged: "+describeGap(gap))
@@ -180,7 +180,7 @@ func byReason(gaps []finding.Gap) (joined []finding.Gap) {
 	}
 	for i, gap := range joined {
 		if all := names[gap.Reason]; len(all) > 1 {
-			joined[i] = finding.Gap{Name: few(all), Reason: gap.Reason, IsAccepted: gap.IsAccepted}
+			joined[i] = finding.Gap{Name: Few(all, mostNamed), Reason: gap.Reason, IsAccepted: gap.IsAccepted}
 		}
 	}
 	return joined

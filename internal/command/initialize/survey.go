@@ -181,15 +181,10 @@ func (f *Found) add(ctx context.Context, from argocd.Environment, deployment *ar
 		return
 	}
 	env := Environment{Name: from.Name, Apps: len(deployment.Apps), Unrendered: map[string]string{}}
-	fromTop := func(path string) string {
-		real, _ := paths.Real(path) // It has just been read.
-		below, _ := filepath.Rel(top, real)
-		return filepath.ToSlash(below)
-	}
 	for _, root := range from.RootSources {
-		env.Roots = append(env.Roots, fromTop(root.Path))
+		env.Roots = append(env.Roots, paths.FromTop(top, root.Path))
 		if root.ValueFile != "" {
-			env.Values = append(env.Values, fromTop(root.ValueFile))
+			env.Values = append(env.Values, paths.FromTop(top, root.ValueFile))
 		}
 	}
 	for _, a := range slices.Concat(deployment.Roots, deployment.Apps) {

@@ -18,13 +18,6 @@ import (
 // mostListed keeps a list short.
 const mostListed = 6
 
-func few(texts []string) string {
-	if len(texts) > mostListed {
-		return fmt.Sprintf("%s and %d more", strings.Join(texts[:mostListed-1], ", "), len(texts)-mostListed+1)
-	}
-	return strings.Join(texts, ", ")
-}
-
 // Lines tells a person what was found.
 func (f Found) Lines() (lines []string) {
 	add := func(format string, args ...any) {
@@ -32,8 +25,8 @@ func (f Found) Lines() (lines []string) {
 	}
 	for _, env := range f.Environments {
 		add("%s: %s", cmp.Or(env.Name, "one environment"), report.Count(env.Apps, "app"))
-		add("    roots: %s", few(env.Roots))
-		add("    clusters: %s", few(env.Clusters))
+		add("    roots: %s", report.Few(env.Roots, mostListed))
+		add("    clusters: %s", report.Few(env.Clusters, mostListed))
 		names := slices.Sorted(maps.Keys(env.Unrendered))
 		for _, name := range names[:min(len(names), mostListed)] {
 			add("    cannot be judged yet: %s: %s", name, redact.Shorten(env.Unrendered[name], 200))
@@ -48,7 +41,7 @@ func (f Found) Lines() (lines []string) {
 		add("Argo CD: %s", f.Version)
 	}
 	if len(f.Mirrors) > 0 {
-		add("other URLs of this repository: %s", few(f.Mirrors))
+		add("other URLs of this repository: %s", report.Few(f.Mirrors, mostListed))
 	}
 	for _, plugin := range f.Plugins {
 		add("plugin %s: %s", cmp.Or(plugin.Name, "that Argo CD chooses"), plugin.state())

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -65,9 +64,7 @@ func exemptedIn(apps []report.Outcome) (names []string) {
 // fromTop spells files from the top of the checkout, as Git does.
 func fromTop(top string, files []string) (respelled []string) {
 	for _, file := range files {
-		real, _ := paths.Real(file) // One that leads nowhere is not among the changed.
-		below, _ := filepath.Rel(top, real)
-		respelled = append(respelled, filepath.ToSlash(below))
+		respelled = append(respelled, paths.FromTop(top, file))
 	}
 	return respelled
 }

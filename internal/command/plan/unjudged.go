@@ -64,7 +64,7 @@ func (g *gate) suspectSets(ctx context.Context, c *comparison) {
 		reason := "it selects no declared cluster; list one under the environment's clusters in .preadmit.yaml"
 		if len(set.Gaps) > 0 {
 			reason = set.Gaps[0].Reason
-			s.isCertain = !strings.Contains(manifest.Inline(pathsOf(templateOf(set).Sources())), "{{")
+			s.isCertain = !argocd.IsTemplate(manifest.Inline(pathsOf(templateOf(set).Sources())))
 		}
 		if len(set.Gaps) > 0 && set.IsEmpty && c.isRedefined(set) {
 			s.redefinedAt = new(set.Position(ctx, nil))

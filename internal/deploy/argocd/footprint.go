@@ -157,21 +157,15 @@ func (f *Footprints) ofDirectory(dir string, block manifest.Field) Footprint {
 
 // OfRoot returns the footprint of a root in this revision.
 func (f *Footprints) OfRoot(ctx context.Context, root input.Source) Footprint {
-	dir := f.fromTop(root.Path)
+	dir := paths.FromTop(f.Top, root.Path)
 	all := Footprint{matching(dir)}
 	for _, file := range root.RenderOptions().Helm.ValueFiles {
-		all = append(all, matching(f.fromTop(file)), matching(path.Join(dir, filepath.ToSlash(file))))
+		all = append(all, matching(paths.FromTop(f.Top, file)), matching(path.Join(dir, filepath.ToSlash(file))))
 	}
 	if root.Kind == render.File {
 		return all
 	}
 	return append(all, f.ofFolder(ctx, dir)...)
-}
-
-func (f *Footprints) fromTop(name string) string {
-	real, _ := paths.Real(name) // One that leads nowhere matches nothing.
-	relative, _ := filepath.Rel(f.Top, real)
-	return filepath.ToSlash(relative)
 }
 
 // ofFolder returns nil for what is neither a chart nor a kustomization.
@@ -197,9 +191,9 @@ func (f *Footprints) ofKustomization(ctx context.Context, full string) Footprint
 	all := Footprint{func(file string) bool { return files[file] }}
 	for _, part := range scan.Kustomization(ctx, full, paths.Root(f.Top), f.MaxSize).Parts {
 		link, _ := filepath.Rel(f.Top, part.Path)
-		files[f.fromTop(part.Real)], files[filepath.ToSlash(link)] = true, true
+		files[paths.FromTop(f.Top, part.Real)], files[filepath.ToSlash(link)] = true, true
 		if part.Role == input.ChartHome {
-			all = append(all, below(f.fromTop(part.Real)))
+			all = append(all, below(paths.FromTop(f.Top, part.Real)))
 		}
 	}
 	return all
@@ -216,11 +210,11 @@ func (f *Footprints) ofChart(ctx context.Context, dir string) Footprint {
 		case err != nil:
 			return err
 		case entry.Type() == fs.ModeSymlink:
-			all = append(all, below(f.fromTop(name)))
+			all = append(all, below(paths.FromTop(f.Top, name)))
 		case entry.Name() == paths.ChartFile || entry.Name() == "requirements.yaml":
 			file, _ := paths.ReadRegular(name, f.MaxSize)
 			for _, match := range localPath().FindAllSubmatch(file.Data, -1) {
-				all = append(all, f.ofFolder(ctx, f.fromTop(filepath.Join(filepath.Dir(name), string(match[1]))))...)
+				all = append(all, f.ofFolder(ctx, paths.FromTop(f.Top, filepath.Join(filepath.Dir(name), string(match[1]))))...)
 			}
 		}
 		return nil

@@ -66,6 +66,13 @@ func Within(dir, path string) bool {
 	return err == nil && filepath.IsLocal(below)
 }
 
+// FromTop spells a path as Git does: from the real top of a checkout, and with slashes. It returns "" for a path that leads nowhere.
+func FromTop(top, path string) string {
+	real, _ := Real(path)
+	below, _ := filepath.Rel(top, real)
+	return filepath.ToSlash(below)
+}
+
 // Display spells a real path from the working directory, where that is shorter.
 func Display(real string) string {
 	here, err := workingDirectory()

@@ -55,7 +55,7 @@ func judgeDestination(pass *rule.Pass) {
 		pass.Report(at, rule.Error("it needs one of server and name").WayOut("State either the cluster's address or its name."))
 		return
 	}
-	if servers := argoCD.Namesakes(to.Name); to.Name != "" && len(servers) > 1 {
+	if servers := argoCD.ServersNamed(to.Name); to.Name != "" && len(servers) > 1 {
 		twice := rule.Error("%d clusters are named %q", len(servers), to.Name)
 		pass.Report(at.Get("name"), twice.WayOut("Rename one in its Secret, or name the destination by its server."))
 		return

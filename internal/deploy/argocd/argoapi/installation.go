@@ -171,8 +171,8 @@ func (i *Installation) Find(d Destination) (cluster Cluster, known bool) {
 	return Cluster{Name: d.Name, Server: cmp.Or(d.Server, StandInServer(d.Name))}, false
 }
 
-// Namesakes returns the addresses of the cluster Secrets that have a name.
-func (i *Installation) Namesakes(name string) (servers []string) {
+// ServersNamed returns the addresses of the cluster Secrets that have a name.
+func (i *Installation) ServersNamed(name string) (servers []string) {
 	for _, c := range i.Clusters {
 		if server := strings.TrimRight(c.Server, "/"); c.IsRendered && c.Name == name && !slices.Contains(servers, server) {
 			servers = append(servers, server)

@@ -1,7 +1,6 @@
 package argosync
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"maps"
 
@@ -129,7 +128,10 @@ func (d differ) cleaned(object map[string]any) map[string]any {
 	delete(object, "status")
 	switch root := (manifest.Field{Value: object, Exists: true}); d.Resource.GroupResource().String() {
 	case "secrets":
-		moveStringData(object)
+		if data := manifest.StoredData(root); len(data) > 0 {
+			object["data"] = data
+		}
+		delete(object, "stringData")
 	case "roles.rbac.authorization.k8s.io", "clusterroles.rbac.authorization.k8s.io":
 		if rules := root.Get("rules"); (rules.Exists && rules.Len() == 0) || (d.ignoresAggregatedRoles && root.Get("aggregationRule").IsSet()) {
 			object["rules"] = nil
@@ -138,20 +140,6 @@ func (d differ) cleaned(object map[string]any) map[string]any {
 	object = d.apply.Ignored.Without(object)
 	unstructured.RemoveNestedField(object, "metadata", "creationTimestamp")
 	return object
-}
-
-func moveStringData(secret map[string]any) {
-	root, data := manifest.Field{Value: secret}, map[string]any{}
-	for key, text := range root.Get("data").TextMap() {
-		data[key] = text
-	}
-	for key, text := range root.Get("stringData").TextMap() {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
-	}
-	delete(secret, "stringData")
-	if len(data) > 0 {
-		secret["data"] = data
-	}
 }
 
 // withoutRecords takes out, in place, what the server and kubectl note about earlier requests.

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -121,11 +120,7 @@ func (l Lookup) all(kind schema.GroupKind) (linked.LiveKind, error) {
 // storedSecret has no stringData, which an earlier render may have.
 func storedSecret(o *manifest.Object) map[string]any {
 	secret := runtime.DeepCopyJSON(o.Value())
-	data := o.Get("data").TextMap()
-	for key, text := range o.Get("stringData").TextMap() {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
-	}
 	delete(secret, "stringData")
-	secret["data"] = data
+	secret["data"] = manifest.StoredData(o.Get())
 	return secret
 }
