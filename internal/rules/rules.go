@@ -3,6 +3,7 @@ package rules
 
 import (
 	"maps"
+	"slices"
 
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -11,14 +12,7 @@ import (
 	"github.com/preadmit/preadmit/internal/rules/admission"
 	"github.com/preadmit/preadmit/internal/rules/argocd"
 	"github.com/preadmit/preadmit/internal/rules/helm"
-	"github.com/preadmit/preadmit/internal/rules/operators/certmanager"
-	"github.com/preadmit/preadmit/internal/rules/operators/externalsecrets"
-	"github.com/preadmit/preadmit/internal/rules/operators/gatewayapi"
-	"github.com/preadmit/preadmit/internal/rules/operators/grafanaagent"
-	"github.com/preadmit/preadmit/internal/rules/operators/keda"
-	"github.com/preadmit/preadmit/internal/rules/operators/otel"
-	"github.com/preadmit/preadmit/internal/rules/operators/prometheus"
-	"github.com/preadmit/preadmit/internal/rules/operators/tor"
+	"github.com/preadmit/preadmit/internal/rules/operators"
 	"github.com/preadmit/preadmit/internal/rules/preadmit"
 	"github.com/preadmit/preadmit/internal/rules/references"
 	"github.com/preadmit/preadmit/internal/rules/repair"
@@ -29,27 +23,22 @@ import (
 )
 
 // Groups are in the order in which their rules run within a phase.
-var Groups = []*rule.Group{
-	preadmit.Group,
-	yaml.Group,
-	helm.Group,
-	repair.Group,
-	serverrules.Group,
-	update.Group,
-	admission.Group,
-	workload.Group,
-	references.Group,
-	prometheus.Group,
-	otel.Group,
-	grafanaagent.Group,
-	tor.Group,
-	gatewayapi.Group,
-	certmanager.Group,
-	externalsecrets.Group,
-	keda.Group,
+var Groups = slices.Concat(
+	[]*rule.Group{
+		preadmit.Group,
+		yaml.Group,
+		helm.Group,
+		repair.Group,
+		serverrules.Group,
+		update.Group,
+		admission.Group,
+		workload.Group,
+		references.Group,
+	},
+	operators.Groups,
 	// argocd/large-objects measures an object after every other edit.
-	argocd.Group,
-}
+	[]*rule.Group{argocd.Group},
+)
 
 // All lists the rules in the order in which they run.
 var All = rule.NewSet(Groups)
