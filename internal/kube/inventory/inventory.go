@@ -1,7 +1,8 @@
 // Package inventory indexes the objects of an app or a cluster, so that a rule can find related objects without scanning them all.
 //
 // Start with [Inventory], which looks objects up by kind, name, label or similar name. [ReferencesOf] lists the objects that one
-// object names, and [Memo] lets a rule build an index of its own. There is no global state.
+// object names, [ProductsOf] those that controllers make of it, and [Memo] lets a rule build an index of its own.
+// There is no global state.
 //
 // An object's namespace is "" if it names none and the app's destination is not known. It may then end up in any namespace, so
 // queries with May in their name include it, and the others do not.

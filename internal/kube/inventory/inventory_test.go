@@ -182,13 +182,15 @@ func TestSimilarlyNamed(t *testing.T) {
 		object(Certificate, "shop/cert", "spec: {secretName: shop-certs}"), object(ClusterIssuer, "letsencrypt"),
 	))
 	for wanted, want := range map[Target]string{
-		target(Secret, "shop", "web-tokens"):        "shop/web-token",
+		target(Secret, "shop", "web-tokens"):        "web-token",
 		target(Secret, "shop", "userb"):             "",
-		target(Secret, "shop", "settings"):          "shop/settings-5k2b9m7c4f",
-		target(Secret, "shop", "shop-cert"):         "shop/cert",
+		target(Secret, "shop", "settings"):          "settings-5k2b9m7c4f",
+		target(Secret, "shop", "shop-cert"):         "shop-certs",
 		target(ClusterIssuer, "shop", "letsencypt"): "letsencrypt",
 	} {
-		wantObjects(t, wanted.Name, slices.Compact(x.SimilarlyNamed(wanted)), want)
+		if got := strings.Join(slices.Compact(x.SimilarlyNamed(wanted)), " "); got != want {
+			t.Errorf("%s gave %q, want %q", wanted.Name, got, want)
+		}
 	}
 }
 
@@ -214,7 +216,29 @@ func TestReferencesOf(t *testing.T) {
 	}
 }
 
-func TestKeysMadeBy(t *testing.T) {
+func TestProductsOf(t *testing.T) {
+	for text, want := range map[string]string{
+		object(ExternalSecret, "shop/db"):                                                                        "Secret shop/db",
+		object(ExternalSecret, "shop/db", "spec: {target: {name: login}}"):                                       "Secret shop/login",
+		object(ExternalSecret, "shop/db", "spec: {target: {creationPolicy: None}}"):                              "",
+		object(ExternalSecret, "shop/db", "spec: {target: {manifest: {kind: ConfigMap}}}"):                       "ConfigMap shop/db",
+		object(Certificate, "shop/web", "spec: {secretName: [5]}"):                                               "",
+		object(Ingress, "shop/web", "spec: {tls: [{secretName: a}]}"):                                            "",
+		object(Ingress, "shop/web, annotations: {cert-manager.io/issuer: ca}", "spec: {tls: [{secretName: a}]}"): "Secret shop/a",
+		object(ConfigMap, "shop/ca, annotations: {replicator.v1.mittwald.de/replicate-to: blog}"):                "ConfigMap */ca",
+		object(ScaledObject, "shop/web"):                                                                         "HorizontalPodAutoscaler shop/keda-hpa-web",
+	} {
+		var got []string
+		for _, p := range ProductsOf(load(t, text)[0]) {
+			got = append(got, p.Kind.Kind+" "+p.Namespace+"/"+p.Name)
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%sgave %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestKeysOfProduct(t *testing.T) {
 	for spec, want := range map[string][]string{
 		"data: [{secretKey: a}]":                                                         {"a"},
 		"data: [{secretKey: a}], target: {template: {data: {b: x}}}":                     {"b"},
@@ -222,7 +246,7 @@ func TestKeysMadeBy(t *testing.T) {
 		"data: [{secretKey: a}], dataFrom: [{}]":                                         nil,
 		"data: [{secretKey: a}], target: {creationPolicy: Merge}":                        nil,
 	} {
-		keys, isComplete := KeysMadeBy(load(t, object(ExternalSecret, "s", "spec: {"+spec+"}"))[0])
+		keys, isComplete := ProductsOf(load(t, object(ExternalSecret, "s", "spec: {"+spec+"}"))[0])[0].Keys()
 		if isComplete != (want != nil) || (isComplete && !slices.Equal(keys, want)) {
 			t.Errorf("%s gave %q, complete: %v", spec, keys, isComplete)
 		}

@@ -10,24 +10,27 @@ const GatewayGroup = "gateway.networking.k8s.io"
 
 // The kinds that several groups of rules look up.
 var (
-	ConfigMap      = schema.GroupKind{Kind: "ConfigMap"}
-	Namespace      = schema.GroupKind{Kind: "Namespace"}
-	Secret         = schema.GroupKind{Kind: "Secret"}
-	Service        = schema.GroupKind{Kind: "Service"}
-	ServiceAccount = schema.GroupKind{Kind: "ServiceAccount"}
-	Claim          = schema.GroupKind{Kind: "PersistentVolumeClaim"}
-	LimitRange     = schema.GroupKind{Kind: "LimitRange"}
-	Deployment     = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	StatefulSet    = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
-	Autoscaler     = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
-	Ingress        = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
-	APIService     = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
-	Gateway        = schema.GroupKind{Group: GatewayGroup, Kind: "Gateway"}
-	HTTPRoute      = schema.GroupKind{Group: GatewayGroup, Kind: "HTTPRoute"}
-	GRPCRoute      = schema.GroupKind{Group: GatewayGroup, Kind: "GRPCRoute"}
-	ScaledObject   = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
-	Certificate    = schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}
-	ExternalSecret = schema.GroupKind{Group: "external-secrets.io", Kind: "ExternalSecret"}
+	ConfigMap       = schema.GroupKind{Kind: "ConfigMap"}
+	Namespace       = schema.GroupKind{Kind: "Namespace"}
+	Secret          = schema.GroupKind{Kind: "Secret"}
+	Service         = schema.GroupKind{Kind: "Service"}
+	ServiceAccount  = schema.GroupKind{Kind: "ServiceAccount"}
+	Claim           = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	LimitRange      = schema.GroupKind{Kind: "LimitRange"}
+	Deployment      = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	StatefulSet     = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	Autoscaler      = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
+	Ingress         = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
+	APIService      = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
+	Gateway         = schema.GroupKind{Group: GatewayGroup, Kind: "Gateway"}
+	HTTPRoute       = schema.GroupKind{Group: GatewayGroup, Kind: "HTTPRoute"}
+	GRPCRoute       = schema.GroupKind{Group: GatewayGroup, Kind: "GRPCRoute"}
+	ScaledObject    = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
+	Certificate     = schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}
+	ExternalSecret  = schema.GroupKind{Group: "external-secrets.io", Kind: "ExternalSecret"}
+	SealedSecret    = schema.GroupKind{Group: "bitnami.com", Kind: "SealedSecret"}
+	PostgresCluster = schema.GroupKind{Group: "postgresql.cnpg.io", Kind: "Cluster"}
+	Kafka           = schema.GroupKind{Group: "kafka.strimzi.io", Kind: "Kafka"}
 )
 
 // Pairs of a namespaced kind and its cluster-scoped counterpart.

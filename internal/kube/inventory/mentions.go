@@ -44,11 +44,7 @@ func (m mentions) addObject(o *manifest.Object) {
 	case IsWorkload(o):
 		m.addPod(o)
 	case !slices.Contains(ReferrerKinds, kind):
-		made := ""
-		if slices.Contains(SecretMakerKinds, kind) {
-			made = SecretMadeBy(o).Name
-		}
-		m.addBelow(o.Get(), made, false)
+		m.addBelow(o.Get(), SecretMadeBy(o).Name, false)
 	}
 	for key, value := range o.Get("metadata", "annotations").TextMap() {
 		m.addSetting(key, value)

@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -91,63 +90,3 @@ func IsFilledInLater(o *manifest.Object) bool {
 
 // sealedPatch makes a SealedSecret add its keys to an existing Secret.
 const sealedPatch = "sealedsecrets.bitnami.com/patch"
-
-var sealedSecret = schema.GroupKind{Group: "bitnami.com", Kind: "SealedSecret"}
-
-// SecretMakerKinds are the kinds for which a controller writes a Secret.
-var SecretMakerKinds = []schema.GroupKind{
-	ExternalSecret, sealedSecret, Certificate,
-	{Group: "ricoberger.de", Kind: "VaultSecret"},
-	{Group: "onepassword.com", Kind: "OnePasswordItem"},
-	{Group: "secrets.hashicorp.com", Kind: "VaultStaticSecret"},
-	{Group: "secrets.hashicorp.com", Kind: "VaultDynamicSecret"},
-}
-
-// SecretMadeBy returns the Secret that an object of one of the [SecretMakerKinds] makes.
-func SecretMadeBy(maker *manifest.Object) Key {
-	spec := maker.Get("spec")
-	name := cmp.Or(spec.Get("target", "name").Text(), spec.Get("secretName").Text(), spec.Get("destination", "name").Text(), maker.Name())
-	return Key{maker.LiveNamespace(), name}
-}
-
-// SecretMakers returns the objects that write each Secret, in the order of their kinds and of the input.
-func (x Inventory) SecretMakers() map[Key][]*manifest.Object {
-	return Memo(x, "makers of Secrets", func() map[Key][]*manifest.Object {
-		makers := map[Key][]*manifest.Object{}
-		for _, kind := range SecretMakerKinds {
-			for _, maker := range x.OfKind(kind) {
-				// With target.manifest, an ExternalSecret writes some other kind.
-				if !maker.Get("spec", "target", "manifest").IsSet() {
-					key := SecretMadeBy(maker)
-					makers[key] = append(makers[key], maker)
-				}
-			}
-		}
-		return makers
-	})
-}
-
-// KeysMadeBy returns the keys of the Secret that an object makes. isComplete is false if the Secret may get other keys too.
-func KeysMadeBy(maker *manifest.Object) (keys []string, isComplete bool) {
-	spec := maker.Get("spec")
-	switch maker.Kind().GroupKind() {
-	case sealedSecret:
-		patches := maker.Annotation(sealedPatch) != "" || spec.Get("template", "metadata", "annotations", sealedPatch).IsSet()
-		return keysIn(spec.Get("encryptedData"), spec.Get("template", "data")), !patches && spec.Get("encryptedData").Len() > 0
-	case ExternalSecret:
-		template := spec.Get("target", "template")
-		ownsSecret := slices.Contains([]string{"", "Owner", "Orphan"}, spec.Get("target", "creationPolicy").Text())
-		if !ownsSecret || template.Get("templateFrom").Len() > 0 {
-			return nil, false
-		}
-		keys = keysIn(template.Get("data"))
-		if len(keys) > 0 && template.Get("mergePolicy").Text() != "Merge" {
-			return keys, true
-		}
-		for _, key := range spec.Select("data[].secretKey") {
-			keys = append(keys, key.Text())
-		}
-		return keys, len(keys) > 0 && spec.Get("dataFrom").Len() == 0
-	}
-	return nil, false
-}

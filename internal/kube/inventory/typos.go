@@ -8,54 +8,46 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/preadmit/preadmit/internal/finding"
-	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// SimilarlyNamed returns the objects in the target's namespace whose names differ from the target's by a typo, a separator or
-// kustomize's hash. For a Secret, they include the objects that make a Secret of such a name.
-func (x Inventory) SimilarlyNamed(t Target) []*manifest.Object {
+// SimilarlyNamed returns the names in the target's namespace that differ from the target's by a typo, a separator or kustomize's hash.
+// They include those of the objects that controllers make.
+func (x Inventory) SimilarlyNamed(t Target) []string {
 	index := Memo(x, t.Kind, func() spellingIndex { return x.indexSpellings(t.Kind) })
-	var found []*manifest.Object
+	var found []string
 	wanted := spellings(t.Name)
 	for _, spelling := range wanted {
 		for _, candidate := range index[Key{t.Namespace, spelling}] {
 			if differByOneEdit(wanted[0], candidate.letters) && !areSiblings(t.Name, candidate.name) {
-				found = append(found, candidate.object)
+				found = append(found, candidate.name)
 			}
 		}
 	}
 	return found
 }
 
-// spellingIndex lists each object under its namespace and every one of the [spellings] of its name.
+// spellingIndex lists each name under its namespace and every one of its [spellings].
 type spellingIndex map[Key][]spelledName
 
-type spelledName struct {
-	object *manifest.Object
-	// letters is the first spelling of the name.
-	name, letters string
-}
+// spelledName has the first spelling of a name as its letters.
+type spelledName struct{ name, letters string }
 
 func (x Inventory) indexSpellings(kind schema.GroupKind) spellingIndex {
 	index := spellingIndex{}
 	for _, o := range x.OfKind(kind) {
-		index.add(o, TargetOf(o).Key)
+		index.add(TargetOf(o).Key)
 	}
-	if kind == Secret {
-		for _, makerKind := range SecretMakerKinds {
-			for _, maker := range x.OfKind(makerKind) {
-				index.add(maker, SecretMadeBy(maker))
-			}
-		}
+	for _, product := range x.Products(kind) {
+		index.add(product.Key)
 	}
 	return index
 }
 
-func (index spellingIndex) add(o *manifest.Object, key Key) {
+func (index spellingIndex) add(key Key) {
 	for _, all := range [][]string{spellings(key.Name), withoutHash(key.Name)} {
 		for _, spelling := range all {
 			at := Key{key.Namespace, spelling}
-			index[at] = append(index[at], spelledName{o, key.Name, all[0]})
+			index[at] = append(index[at], spelledName{key.Name, all[0]})
 		}
 	}
 }

@@ -30,16 +30,9 @@ func Live(pass *rule.Pass, kind schema.GroupKind) inventory.Inventory {
 var nothing = inventory.New(nil)
 
 // MayExist reports whether the input or the cluster has an object, or something that makes it.
-// For a Secret, the rule must read the [inventory.SecretMakerKinds].
+// The rule must read the [inventory.KindsThatMake] it.
 func MayExist(pass *rule.Pass, target inventory.Target) bool {
-	if pass.Objects.MayHave(target) || Live(pass, target.Kind).MayHave(target) {
-		return true
-	}
-	if target.Kind != inventory.Secret {
-		return false
-	}
-	makers := pass.Objects.SecretMakers()
-	return len(makers[target.Key])+len(makers[inventory.Key{Name: target.Name}]) > 0
+	return pass.Objects.MayHave(target) || Live(pass, target.Kind).MayHave(target) || len(pass.Objects.PossibleMakersOf(target)) > 0
 }
 
 // InNamespace returns the objects of a kind, of the input and then of the cluster, that may be in a namespace.
@@ -86,7 +79,7 @@ func (p KindPair) CheckReference(pass *rule.Pass, name manifest.Field, kind, con
 			target.Kind.Kind, target.Name, other, consequence).WayOut("Ask for the kind %s.", other))
 	} else if similar := pass.Objects.SimilarlyNamed(target); len(similar) > 0 {
 		Report(pass, name, rule.Warning("the input has no %s %q, but has %q; unless it exists elsewhere, %s",
-			target.Kind.Kind, target.Name, similar[0].Name(), consequence))
+			target.Kind.Kind, target.Name, similar[0], consequence))
 	}
 }
 

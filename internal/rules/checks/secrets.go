@@ -32,7 +32,7 @@ func MissingKeyFinding(source *manifest.Object, format string, args ...any) rule
 }
 
 // KeyKinds are what [WarnOfMissingKey] reads.
-var KeyKinds = append([]schema.GroupKind{inventory.Secret, inventory.ConfigMap}, inventory.SecretMakerKinds...)
+var KeyKinds = append([]schema.GroupKind{inventory.Secret, inventory.ConfigMap}, inventory.MakerKinds...)
 
 // WarnOfMissingKey warns of a key that a Secret or ConfigMap lacks, if the input shows all its keys.
 // Unlike [ReportMissingKeys], it also knows the keys that an ExternalSecret or SealedSecret writes.
@@ -64,14 +64,12 @@ func allKeysOf(pass *rule.Pass, target inventory.Target) keyList {
 		}
 		all = keyList{o, append(all.keys, inventory.KeysOf(o)...)}
 	}
-	if target.Kind == inventory.Secret {
-		for _, maker := range pass.Objects.SecretMakers()[target.Key] {
-			keys, isComplete := inventory.KeysMadeBy(maker)
-			if !isComplete {
-				return keyList{}
-			}
-			all = keyList{maker, append(all.keys, keys...)}
+	for _, product := range pass.Objects.MakersOf(target) {
+		keys, isComplete := product.Keys()
+		if !isComplete {
+			return keyList{}
 		}
+		all = keyList{product.Maker, append(all.keys, keys...)}
 	}
 	if slices.ContainsFunc(all.keys, manifest.MayBePlaceholder) {
 		return keyList{}

@@ -55,11 +55,11 @@ var nearName = &rule.Rule{
 	WayOut:   "Correct the name. kustomize adds its hash to a reference only if the generator has the same namespace as the workload.",
 	Phase:    rule.Judge,
 	Kinds:    inventory.ReferrerKinds,
-	Reads:    nameKinds,
+	Reads:    slices.Concat(nameKinds, inventory.MakerKinds),
 	Run:      whenComplete(checkNames),
 }
 
-var nameKinds = slices.Concat(inventory.ReferrerKinds, inventory.ReferredKinds, inventory.SecretMakerKinds, roleKinds)
+var nameKinds = slices.Concat(inventory.ReferrerKinds, inventory.ReferredKinds, roleKinds)
 
 // Within each of these lists, one kind is often written by mistake for another.
 var (
@@ -101,12 +101,8 @@ func lookalikesOf(objects inventory.Inventory, target inventory.Target) []invent
 			}
 		}
 	}
-	for _, near := range objects.SimilarlyNamed(target) {
-		if near.Kind().GroupKind() == target.Kind {
-			found = append(found, inventory.TargetOf(near))
-		} else {
-			found = append(found, inventory.Target{Kind: target.Kind, Key: inventory.SecretMadeBy(near)})
-		}
+	for _, name := range objects.SimilarlyNamed(target) {
+		found = append(found, inventory.TargetAt(target.Kind, inventory.Key{Namespace: target.Namespace, Name: name}))
 	}
 	return found
 }

@@ -1,0 +1,195 @@
+package inventory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/internal/manifest"
+)
+
+// Product is an object that a controller writes at run time, because another object asks for it.
+// Its namespace is [EveryNamespace] if the maker's manifest does not tell where it goes.
+type Product struct {
+	Target
+	Maker *manifest.Object
+	// At is the maker's field from which the name comes.
+	At      manifest.Field
+	Writing Writing
+
+	keys keyReader
+}
+
+// Writing says what a controller does if someone else has written its product.
+type Writing uint8
+
+const (
+	// MayWrite says only that the object will exist. The controller may take one that it finds, or what it does is not known.
+	MayWrite Writing = iota
+	// Overwrites puts back the controller's own content.
+	Overwrites
+	// Merges writes some keys, and leaves the others.
+	Merges
+	// GivesUp leaves the other object as it is, and reports a failure.
+	GivesUp
+)
+
+// Keys returns the keys that a Secret is given. isComplete is false if it may get others too.
+func (p Product) Keys() (keys []string, isComplete bool) {
+	if p.keys == nil {
+		return nil, false
+	}
+	keys, isComplete = p.keys(p.Maker.Get("spec"))
+	return keys, isComplete && p.Writing != Merges
+}
+
+type keyReader func(spec manifest.Field) (keys []string, isComplete bool)
+
+// recipe is one row of [recipes]: a kind of maker, and one thing that it makes.
+type recipe struct {
+	maker, product schema.GroupKind
+	// at is a pattern for the fields that state the product's name.
+	at string
+	// name is the name if no field states one, with % for the maker's own. With neither, nothing is made.
+	name         string
+	isEverywhere bool
+	writing      Writing
+	keys         keyReader
+	// adjust, if set, corrects the product by the maker's settings. It returns false if nothing is made.
+	adjust func(*Product) bool
+}
+
+// MakerKinds are the kinds in which [ProductsOf] finds anything.
+var MakerKinds = makersOf(func(recipe) bool { return true })
+
+// SecretMakerKinds are the kinds for which a controller writes a Secret.
+var SecretMakerKinds = KindsThatMake(Secret)
+
+// KindsThatMake returns what a rule must read in order to ask [Inventory.MakersOf] about a kind.
+func KindsThatMake(product schema.GroupKind) []schema.GroupKind {
+	return makersOf(func(r recipe) bool { return r.product == product })
+}
+
+func makersOf(isWanted func(recipe) bool) (kinds []schema.GroupKind) {
+	for _, r := range recipes {
+		if isWanted(r) && !slices.Contains(kinds, r.maker) {
+			kinds = append(kinds, r.maker)
+		}
+	}
+	return kinds
+}
+
+// ProductsOf returns what controllers make of an object.
+func ProductsOf(maker *manifest.Object) (products []Product) {
+	kind := maker.Kind().GroupKind()
+	for i := range recipes {
+		if recipes[i].maker == kind {
+			products = append(products, recipes[i].productsOf(maker)...)
+		}
+	}
+	return products
+}
+
+func (r *recipe) productsOf(maker *manifest.Object) (products []Product) {
+	add := func(at manifest.Field, name string) {
+		product := Product{Target{r.product, Key{maker.LiveNamespace(), name}}, maker, at, r.writing, r.keys}
+		if r.isEverywhere {
+			product.Namespace = EveryNamespace
+		}
+		if name != "" && (r.adjust == nil || r.adjust(&product)) {
+			products = append(products, product)
+		}
+	}
+	var stated []manifest.Field
+	if r.at != "" {
+		stated = slices.DeleteFunc(maker.Get().Select(r.at), manifest.Field.IsBlankText)
+	}
+	for _, at := range stated {
+		add(at, at.Text())
+	}
+	if len(stated) == 0 {
+		add(manifest.Field{Path: manifest.Keys("metadata", "name"), Value: maker.Name(), Exists: true}, strings.Replace(r.name, "%", maker.Name(), 1))
+	}
+	return products
+}
+
+// Products returns the objects of one kind that controllers make, in the order of the makers' kinds and of the input.
+func (x Inventory) Products(kind schema.GroupKind) []Product {
+	return Memo(x, kind, func() (products []Product) {
+		for i := range recipes {
+			if r := &recipes[i]; r.product == kind {
+				for _, maker := range x.OfKind(r.maker) {
+					products = append(products, r.productsOf(maker)...)
+				}
+			}
+		}
+		return products
+	})
+}
+
+// MakersOf returns the products that have exactly the target's namespace and name.
+func (x Inventory) MakersOf(t Target) []Product {
+	products := x.Products(t.Kind)
+	return Memo(x, t.Kind, func() map[Key][]Product {
+		byKey := map[Key][]Product{}
+		for _, product := range products {
+			byKey[product.Key] = append(byKey[product.Key], product)
+		}
+		return byKey
+	})[t.Key]
+}
+
+// PossibleMakersOf adds to [Inventory.MakersOf] the products whose namespace may turn out to be the target's.
+func (x Inventory) PossibleMakersOf(t Target) []Product {
+	in := func(namespace string) []Product { return x.MakersOf(Target{t.Kind, Key{namespace, t.Name}}) }
+	if t.Namespace == "" {
+		return slices.Concat(in(""), in(EveryNamespace))
+	}
+	return slices.Concat(in(t.Namespace), in(""), in(EveryNamespace))
+}
+
+// SecretMakers returns the objects that write each Secret.
+func (x Inventory) SecretMakers() map[Key][]*manifest.Object {
+	products := x.Products(Secret)
+	return Memo(x, "makers of Secrets", func() map[Key][]*manifest.Object {
+		makers := map[Key][]*manifest.Object{}
+		for _, product := range products {
+			makers[product.Key] = append(makers[product.Key], product.Maker)
+		}
+		return makers
+	})
+}
+
+// SecretMadeBy returns the first Secret that an object makes, or the zero Key.
+func SecretMadeBy(maker *manifest.Object) Key {
+	for _, product := range ProductsOf(maker) {
+		if product.Kind == Secret {
+			return product.Key
+		}
+	}
+	return Key{}
+}
+
+// field returns the maker's field at a path such as spec.target.name.
+func (p *Product) field(path string) manifest.Field { return p.Maker.Get(strings.Split(path, ".")...) }
+
+// when makes a product depend on a field that is set and not false. unless is its opposite, for any of several fields.
+func when(path string) func(*Product) bool {
+	return func(p *Product) bool { return p.field(path).IsSet() && p.field(path).Value != false }
+}
+
+func unless(paths ...string) func(*Product) bool {
+	return func(p *Product) bool {
+		return !slices.ContainsFunc(paths, func(path string) bool { return !p.field(path).IsBlankText() })
+	}
+}
+
+// inNamespaceAt moves a product to the namespace that a field beside its name states.
+func inNamespaceAt(key string) func(*Product) bool {
+	return func(p *Product) bool {
+		p.Namespace = cmp.Or(p.Maker.At(p.At.Path[:len(p.At.Path)-1]).Get(key).Text(), p.Namespace)
+		return true
+	}
+}
