@@ -172,7 +172,7 @@ func (p *boundPolicy) reportBroken(r *review, clause string) {
 func (p *boundPolicy) skip(r *review, clause string) {
 	r.add(Finding{Plugin: p.plugin, Policy: p.name, Effect: NotEvaluated, Message: p.String() + ", which " + clause})
 	if p.plugin == MutatingPolicy {
-		r.AddDoubt(p.String() + " may change it first")
+		r.mayBeChangedBy(p.String(), p.scope)
 	}
 }
 

@@ -39,6 +39,8 @@ type review struct {
 	findings []Finding
 	// Certainty is passed to every refusal from here on. A step that may have changed the object unseen adds a doubt.
 	apiserver.Certainty
+	// mayComplete names a step that was not evaluated, and that is there to change objects of this very kind.
+	mayComplete string
 	// lastChange is blamed if the object is invalid only after mutation.
 	lastChange change
 	// mayHaveSecret says that a Secret's values may have been copied into any field of the object.
@@ -165,6 +167,14 @@ func (r *review) add(f Finding) {
 	}
 	if !slices.ContainsFunc(r.findings, func(other Finding) bool { return other.Message == f.Message && slices.Equal(other.Path, f.Path) }) {
 		r.findings = append(r.findings, f)
+	}
+}
+
+// mayBeChangedBy records a mutating step that matches and is not evaluated.
+func (r *review) mayBeChangedBy(name string, s scope) {
+	r.AddDoubt(name + " may change it first")
+	if s.names(r.resource.GroupResource()) {
+		r.mayComplete = cmp.Or(r.mayComplete, name)
 	}
 }
 

@@ -63,6 +63,13 @@ func (s scope) mayMatch(resource schema.GroupResource) bool {
 	})
 }
 
+// names is false for a scope that takes in the resource only by a wildcard.
+func (s scope) names(resource schema.GroupResource) bool {
+	return slices.ContainsFunc(s.rules, func(rule registrationv1.NamedRuleWithOperations) bool {
+		return slices.Contains(rule.Resources, resource.Resource)
+	})
+}
+
 func (s scope) match(r *review, operation admission.Operation) (m match, matches bool) {
 	m.version = r.Kind.Version
 	if len(s.rules) > 0 {

@@ -258,14 +258,14 @@ func TestAnUpdateKeepsTheLiveValueOfAPlaceholder(t *testing.T) {
 }
 
 func TestTheMutatorOfAnUpdateAlsoCreatesAWrittenOldObject(t *testing.T) {
-	if chain := live(requiring("pods", "true")).chain(t, plugins); chain.UpdateMutator(t.Context(), create(t, chain, pod("", ""))) != nil {
+	if chain := live(requiring("pods", "true")).chain(t, plugins); chain.Mutator(t.Context(), create(t, chain, pod("", ""))) != nil {
 		t.Error("a validating policy gives a mutator")
 	}
 	chain := live(adding("add", "pods", "/spec/hostname", "'h'"), webhookFor(mutatingWebhooksKind, "pods", "")).chain(t, plugins)
 	request := create(t, chain, pod("", ""))
 	var m apiserver.Mutation
 	apiserver.Emulate(36, func() {
-		m = chain.UpdateMutator(t.Context(), request)(deploy.ServerSide, request.Object, request.Object, true)
+		m = chain.Mutator(t.Context(), request)(deploy.ServerSide, request.Object, request.Object, true)
 	})
 	for name, value := range map[string]map[string]any{"new": m.Object, "old": m.Old} {
 		spec := manifest.Field{Value: value}.Get("spec")

@@ -83,7 +83,7 @@ func (s webhooks) mayApply(r *review) bool {
 func (s webhooks) mutate(ctx context.Context, r *review) {
 	for _, w := range s.mutating {
 		if w.mayBeCalled(ctx, r) {
-			r.AddDoubt("the mutating webhook " + w.name + " may change it first")
+			r.mayBeChangedBy("the mutating webhook "+w.name, w.scope)
 			r.add(Finding{Plugin: Webhook, Effect: NotEvaluated, Message: "the mutating webhook " + w.name})
 		}
 	}

@@ -76,7 +76,7 @@ type Request struct {
 	MayBeForeign bool
 	// KeptLive are the fields for which the stored value is sent.
 	KeptLive deploy.Fields
-	// Mutate, if set, is asked about an update that would be refused as it is merged.
+	// Mutate, if set, is asked about an update that would be refused as it is merged, and by [Kind.OnceMutated].
 	Mutate Mutator
 }
 

@@ -6,11 +6,11 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy"
 )
 
-// Mutator runs mutating admission on an update, under the version that is being emulated.
+// Mutator runs mutating admission under the version that is being emulated. old is nil for a create.
 // isWritten says that old is a manifest, which never went through admission. It changes neither object.
 type Mutator func(strategy deploy.Strategy, merged, old map[string]any, isWritten bool) Mutation
 
-// Mutation is what mutating admission makes of an update before it is validated.
+// Mutation is what mutating admission makes of a request before it is validated.
 type Mutation struct {
 	// Object and Old are as the policies leave them, and nil if none changes either.
 	Object, Old map[string]any
@@ -18,8 +18,34 @@ type Mutation struct {
 	By string
 	// MayHaveSecret says that a Secret's values may have been copied into any field.
 	MayHaveSecret bool
+	// MayComplete names a webhook or policy for this very kind that is not evaluated, or is "".
+	MayComplete string
 	// Certainty is doubtful if something that is not evaluated may change the object too.
 	Certainty
+}
+
+// OnceMutated returns what is left of the refusals of a create after mutating admission, which the server runs before it validates.
+func (k *Kind) OnceMutated(request Request, refusals []Refusal) []Refusal {
+	var m Mutation
+	Emulate(newestMinor, func() { m = request.Mutate(request.Strategy, request.Object, nil, false) })
+	left := refusals
+	if m.Object != nil {
+		left = k.Judge(Request{Object: m.Object, Namespace: request.Namespace}).Refusals
+	}
+	var kept []Refusal
+	for _, r := range refusals {
+		_, isStated := r.Path.In(request.Object)
+		switch {
+		case r.errorType == "" || r.Unless&ClientSide != 0: // It is refused before admission.
+		case !refusesAt(left, r):
+			continue
+		case !isStated && m.MayComplete != "":
+			r.Doubtful = true
+			r.Message += " (not certain, since " + m.MayComplete + " may fill it in)"
+		}
+		kept = append(kept, r)
+	}
+	return kept
 }
 
 // onceMutated returns what is left of an update's refusals after mutating admission.

@@ -105,6 +105,23 @@ func TestMutationFeedsTheVerdictOnly(t *testing.T) {
 	})
 }
 
+func TestMutationComesBeforeValidation(t *testing.T) {
+	portless := flow("v1", "Service", "shop/web", "spec: {selector: {a: b}}")
+	addPort := func(port string) string {
+		return mutation("services", "", "[JSONPatch{op: 'add', path: '/spec/ports', value: [{'port': "+port+"}]}]")
+	}
+	RunCases(t, only, []Case{
+		{Name: "nothing fills it in", Input: portless, Want: want("error ... spec.ports: Required value")},
+		{Name: "a policy fills it in", Settings: holding(t, addPort("80")), Input: portless},
+		{Name: "and the later steps run", Settings: holding(t, addPort("80"), policy("services", requiring("false"), "")), Input: portless, Want: want("error ... failed expression")},
+		{Name: "with a wrong value", Settings: holding(t, addPort("0")), Input: portless, Want: want("error ... once MutatingAdmissionPolicy stamp has changed it", "error ... stamp has changed it")},
+		{Name: "it fills in something else", Settings: holding(t, mutation("services", "", "[JSONPatch{op: 'add', path: '/metadata/labels', value: {'a': 'b'}}]")), Input: portless, Want: want("error ... Required value")},
+		{Name: "a webhook for the kind may", Settings: holding(t, webhook("Mutating", "services", "")), Input: portless, Want: want("warning ... hook.example may fill it in", "info")},
+		{Name: "not one for every kind", Settings: holding(t, webhook("Mutating", "'*'", "")), Input: portless, Want: want("error ... Required value")},
+		{Name: "nor does it mend a stated value", Settings: holding(t, webhook("Mutating", "services", "")), Input: flow("v1", "Service", "shop/web", "spec: {type: Other, ports: [{port: 80}]}"), Want: want("error ... spec.type")},
+	})
+}
+
 func TestPoliciesQuoteNoSecret(t *testing.T) {
 	secret := flow("v1", "Secret", "shop/values", "stringData: {a: hunter2 x}")
 	const asParameter = "paramKind: {apiVersion: v1, kind: Secret}"

@@ -33,7 +33,7 @@ func reviewOf(pass *rule.Pass) review {
 		if request.IsUpdate(pass) {
 			return reviewUpdate(pass, chain)
 		}
-		if slices.ContainsFunc(pass.Verdict().Refusals, isRefusedByEveryApply) {
+		if slices.ContainsFunc(request.CreateRefusals(pass), isRefusedByEveryApply) {
 			return review{}
 		}
 		return review{findings: admitAsNew(pass, chain)}

@@ -67,9 +67,23 @@ func Admission(pass *rule.Pass) admission.Request {
 	return request
 }
 
+// CreateRefusals returns why the server refuses the object as a new one, once the cluster's mutating policies have changed it.
+func CreateRefusals(pass *rule.Pass) []apiserver.Refusal {
+	refusals := pass.Verdict().Refusals
+	if len(refusals) == 0 {
+		return nil
+	}
+	mutate := mutator(pass)
+	if mutate == nil {
+		return refusals
+	}
+	sent := apiserver.Request{Object: pass.Object.Value(), Namespace: pass.Settings.Namespace, Strategy: pass.Apply().Strategy, Mutate: mutate}
+	return pass.Kind().OnceMutated(sent, refusals)
+}
+
 func mutator(pass *rule.Pass) apiserver.Mutator {
 	if chain := Chain(pass); chain != nil {
-		return chain.UpdateMutator(pass.Context, Admission(pass))
+		return chain.Mutator(pass.Context, Admission(pass))
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func IsForcedAnew(pass *rule.Pass) bool {
 // IsUntouched reports whether the object is valid, and is sent just as the base revision sent it.
 // The change cannot then be blamed for its update.
 func IsUntouched(pass *rule.Pass) bool {
-	if !isAsInBase(pass.Scope, pass.Object) || len(pass.Verdict().Refusals) > 0 {
+	if !isAsInBase(pass.Scope, pass.Object) || len(CreateRefusals(pass)) > 0 {
 		return false
 	}
 	// An apply of the same manifest changes nothing. A replace undoes what the cluster filled in, whenever its app syncs.

@@ -124,7 +124,7 @@ func TestArgoCDIsBlockedOnlyByWhatNoSyncGetsPast(t *testing.T) {
 		"a hook, which is always new":       {Input: PotteryCRD + Document("demo.example/v1", "Pot", "j", "  annotations: {helm.sh/hook: pre-install}", "spec: {clay: blue}"), blocks: true},
 		"a partial apply":                   {Input: annotated(partial, "{template: {spec: {containers: [{name: a, volumeMounts: [{name: v, mountPath: /v}]}]}}}")},
 		"a value that needs a missing one":  {Input: Document("v1", "Service", "s", "  annotations: {"+partial+"}", "spec: {externalTrafficPolicy: Local}")},
-		"a partial apply that is not named": {Input: annotated("", "{replicas: 3}"), blocks: true},
+		"a field that a webhook may supply": {Input: annotated("", "{replicas: 3}")},
 		"a wrong value in a partial apply":  {Input: annotated(partial, "{replicas: -3}"), blocks: true},
 		"a test hook":                       {Input: hook("helm.sh/hook: 'test, post-rollback'")},
 		"a skipped hook":                    {Input: hook("argocd.argoproj.io/hook: Skip, helm.sh/hook: pre-install")},

@@ -78,6 +78,8 @@ func exceptionTo(refusal apiserver.Refusal, pass *rule.Pass) string {
 		return "an object that is live with this value may keep it"
 	case refusal.Unless&apiserver.GateOn != 0:
 		return gateMayBeOn
+	case refusal.Unless&apiserver.Completed != 0 && !pass.Object.At(refusal.Path).Exists:
+		return "a mutating webhook or policy may fill it in"
 	}
 	return ""
 }

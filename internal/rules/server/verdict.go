@@ -124,16 +124,16 @@ var serverValidation = &rule.Rule{
 	Summary: "The API server must admit the object.",
 	Reason: "This is the server's own create validation: for built-in kinds its Go code, for custom resources the CRD's schema and CEL " +
 		"rules, and for both what only a server-side apply refuses. An object that cluster holds is merged and validated as an update. " +
-		"Admission webhooks, policies and quotas are not known here.",
+		"The mutating policies that preadmit knows run first.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiserver/pkg/registry/rest/create.go",
-	WayOut:   "Correct the value. If a mutating webhook completes the object, exempt it with preadmit.dev/disable: server/validation.",
+	WayOut:   "Correct the value. If a mutating webhook or policy completes the object, give a snapshot that has it as cluster.",
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {
 		if !request.IsUntouched(pass) && request.IsUpdate(pass) {
 			reportUpdateRefusals(pass)
 		} else {
-			for _, refusal := range pass.Verdict().Refusals {
+			for _, refusal := range request.CreateRefusals(pass) {
 				reportRefusal(pass, refusal)
 			}
 		}

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 
@@ -8,9 +9,9 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 )
 
-// UpdateMutator returns what the mutating policies and webhooks do to an update, or nil if there are none.
+// Mutator returns what the mutating policies and webhooks do to a request, or nil if there are none.
 // The request needs no Object or Old, since those are given to the result.
-func (c *Chain) UpdateMutator(ctx context.Context, request Request) apiserver.Mutator {
+func (c *Chain) Mutator(ctx context.Context, request Request) apiserver.Mutator {
 	if len(c.mutators) == 0 {
 		return nil
 	}
@@ -19,17 +20,17 @@ func (c *Chain) UpdateMutator(ctx context.Context, request Request) apiserver.Mu
 		request.Strategy = strategy
 		request.Object, request.Old, request.OldIsWritten = merged, old, isWritten
 		assumed := c.likeliest(request)
-		m := c.mutateUpdate(ctx, assumed, request)
+		m := c.mutateDynamically(ctx, assumed, request)
 		assumed.isReversed = true
-		if c.dependsOnOrder && m.Object != nil && !reflect.DeepEqual(m.Object, c.mutateUpdate(ctx, assumed, request).Object) {
+		if c.dependsOnOrder && m.Object != nil && !reflect.DeepEqual(m.Object, c.mutateDynamically(ctx, assumed, request).Object) {
 			m.AddDoubt("the server takes mutating policies in no fixed order")
 		}
 		return m
 	}
 }
 
-// mutateUpdate runs the dynamic steps. If the old object is only a manifest, it first gets what they did when it was created.
-func (c *Chain) mutateUpdate(ctx context.Context, assumed scenario, request Request) (m apiserver.Mutation) {
+// mutateDynamically runs the dynamic steps. If the old object is only a manifest, it first gets what they did when it was created.
+func (c *Chain) mutateDynamically(ctx context.Context, assumed scenario, request Request) (m apiserver.Mutation) {
 	mutated := func(one Request) map[string]any {
 		r := c.start(assumed, one)
 		if r == nil {
@@ -38,6 +39,7 @@ func (c *Chain) mutateUpdate(ctx context.Context, assumed scenario, request Requ
 		r.skipsBuiltins = true
 		r.mutateWith(ctx, c.steps)
 		m.AddDoubt(r.Doubt)
+		m.MayComplete = cmp.Or(m.MayComplete, r.mayComplete)
 		object, err := r.encode(r.object, r.Kind.Version)
 		if r.lastChange.by == "" || err != nil {
 			return one.Object
