@@ -147,6 +147,9 @@ func (r *Run) gather(objects []*manifest.Object) (waiting []*rule.Subject) {
 	return waiting
 }
 
+// SetUnseen tells the rules what else goes to the cluster. Call it before [Judge].
+func (r *Run) SetUnseen(unseen []rule.Unseen) { r.scope.Unseen = unseen }
+
 // Memory returns that of the app's scope.
 func (r *Run) Memory() *rule.Memory { return r.scope.Memory }
 

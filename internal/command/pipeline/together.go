@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
@@ -38,8 +39,10 @@ func (p *Pipeline) Together(ctx context.Context, members []*Member, setting cach
 		return inputs, err
 	}
 	byCluster := map[string][]*Result{}
+	unseen := unseenByCluster(members)
 	for _, m := range members {
 		if m.Result != nil {
+			m.Result.run.SetUnseen(unseen[m.Cluster])
 			byCluster[m.Cluster] = append(byCluster[m.Cluster], m.Result)
 		}
 	}
@@ -53,6 +56,22 @@ func (p *Pipeline) Together(ctx context.Context, members []*Member, setting cach
 		p.save(inputs, members)
 	}
 	return inputs, nil
+}
+
+func unseenByCluster(members []*Member) map[string][]rule.Unseen {
+	unseen := map[string][]rule.Unseen{}
+	for _, m := range members {
+		if m.Result == nil || m.Errors != nil {
+			unseen[m.Cluster] = append(unseen[m.Cluster], rule.Unseen{App: m.App.Name, Namespace: m.App.Settings.Namespace})
+			continue
+		}
+		for _, o := range m.Result.Objects {
+			if o.IsEncrypted() {
+				unseen[m.Cluster] = append(unseen[m.Cluster], rule.Unseen{App: m.App.Name, Namespace: o.LiveNamespace(), Name: o.Name()})
+			}
+		}
+	}
+	return unseen
 }
 
 func (p *Pipeline) editMember(ctx context.Context, m *Member) {

@@ -29,10 +29,19 @@ type Scope struct {
 	AllRules Set
 	// Scopes has the scope of each object, when several apps are judged together.
 	Scopes map[*manifest.Object]*Scope
+	// Unseen is what plan knows to go to the cluster too, and cannot show to the rules.
+	Unseen []Unseen
 	// Memory may be nil. See [Remember].
 	Memory *Memory
 	// Abort ends the run with an error that is not the object's.
 	Abort func(error)
+}
+
+// Unseen is an app that was not read in full, or one encrypted object.
+type Unseen struct {
+	App, Namespace string
+	// Name is that of the encrypted object, or "".
+	Name string
 }
 
 // ScopeOf returns the scope of an object that is judged together with the app's own. It is nil for a live object of another app.

@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"strings"
+
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -46,9 +48,10 @@ var (
 	ClusterTriggerAuthentication = schema.GroupKind{Group: ScaledObject.Group, Kind: "ClusterTriggerAuthentication"}
 )
 
-// isClusterScoped covers only the kinds that rules follow references to.
+// isClusterScoped covers only the kinds that rules follow references to. Their names give them away.
 func isClusterScoped(kind schema.GroupKind) bool {
-	return kind == ClusterRole || kind == ClusterIssuer || kind == ClusterSecretStore || kind == ClusterTriggerAuthentication
+	isClusterWide := strings.HasPrefix(kind.Kind, "Cluster") && kind.Kind != "Cluster"
+	return isClusterWide || strings.HasSuffix(kind.Kind, "Class") || kind == Namespace
 }
 
 // RouteKinds are Gateway API's routes.

@@ -28,6 +28,9 @@ func TargetAt(kind schema.GroupKind, key Key) Target {
 	return Target{kind, key}
 }
 
+// IsClusterScoped reports whether the target's kind has no namespace.
+func (t Target) IsClusterScoped() bool { return isClusterScoped(t.Kind) }
+
 // FindAll returns the objects at a target, in the order of the input.
 func (x Inventory) FindAll(t Target) []*manifest.Object {
 	if isClusterScoped(t.Kind) {

@@ -64,11 +64,19 @@ func (d *Deployer) TrackingMethod() (method string, setting argoapi.Setting) {
 	return cmp.Or(setting.Value, "label"), setting
 }
 
+// TrackingLabel returns the label by which alone Argo CD knows an app's objects, or "" if it goes by its annotation.
+func (d *Deployer) TrackingLabel() string {
+	if method, _ := d.TrackingMethod(); method != "label" || d.Installation == nil {
+		return ""
+	}
+	return cmp.Or(d.Installation.Setting("application.instanceLabelKey").Value, trackingLabel)
+}
+
 // isTrackedByOwnMark reports whether a manifest states the mark of its app, as a chart's usual labels do where Argo CD tracks by label.
 func (d *Deployer) isTrackedByOwnMark(o *manifest.Object) bool {
 	name := d.Application.Name()
-	if method, _ := d.TrackingMethod(); method != "label" || d.Installation == nil {
-		return strings.HasPrefix(o.Annotation(trackingAnnotation), name+":")
+	if label := d.TrackingLabel(); label != "" {
+		return o.Get("metadata", "labels", label).Text() == name
 	}
-	return o.Get("metadata", "labels", cmp.Or(d.Installation.Setting("application.instanceLabelKey").Value, trackingLabel)).Text() == name
+	return strings.HasPrefix(o.Annotation(trackingAnnotation), name+":")
 }
