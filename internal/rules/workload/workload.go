@@ -1,4 +1,4 @@
-// Package workload holds the rules about valid workloads whose controller cannot make their Pods.
+// Package workload holds the rules about valid workloads, claims and Services that the kubelet or a controller then refuses.
 package workload
 
 import (
@@ -16,7 +16,9 @@ import (
 var examples embed.FS
 
 // Group is the package's rules.
-var Group = &rule.Group{Name: "workload", Examples: examples, Rules: []*rule.Rule{statefulSetName}}
+var Group = &rule.Group{Name: "workload", Examples: examples, Rules: []*rule.Rule{
+	statefulSetName, imageName, rootUser, envReference, rollingClaim, unusedClaim, claimAccess, nodePort,
+}}
 
 var statefulSetName = &rule.Rule{
 	ID:      "workload/statefulset-name",

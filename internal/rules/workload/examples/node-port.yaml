@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  type: NodePort
+  ports: [{port: 80, nodePort: 33050}]
+# want: warning spec.ports[0].nodePort
