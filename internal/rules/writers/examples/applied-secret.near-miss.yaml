@@ -1,0 +1,11 @@
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: web}
+spec:
+  secretStoreRef: {name: vault}
+  dataFrom: [{extract: {key: shop/web}}]
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: defaults}
+stringData: {password: example}
