@@ -25,8 +25,9 @@ type App struct {
 	SavesSources bool
 	// Unstable has the fields that differ with each render.
 	Unstable manifest.Unstable
-	// UnreadValues are what an app of the role Values is about.
+	// UnreadValues and Slips are what an app of the role Values is about.
 	UnreadValues []UnreadValue
+	Slips        []Slip
 	// Removal says, as a clause, how the objects of the role Removed are deleted.
 	Removal string
 }
@@ -45,7 +46,7 @@ const (
 	Definitions
 	// Removed objects are those of the base revision that the change deletes.
 	Removed
-	// Values is one object that stands for the values that a chart is given.
+	// Values is one object that stands for the values that a chart is given, or for a file that a render reads.
 	Values
 	// Implied objects are applied by an Application's sync without being in its render, as the Namespace of CreateNamespace=true is.
 	Implied

@@ -25,7 +25,7 @@ func (s *Source) Read(ctx context.Context) (deploy.App, []error) {
 		app.Sources[i].IsSentAsIs = s.MayBypassPreadmit && !isNormalized
 		app.Sources[i].IsUnseen = s.MayBypassPreadmit && (s.Kind == render.Chart || s.Kind == render.Kustomization)
 	}
-	s.Notes, s.Values = rendered.Notes, rendered.Values
+	s.Notes, s.Values, s.Slips = rendered.Notes, rendered.Values, rendered.Slips
 	return app, errs
 }
 

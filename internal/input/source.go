@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/preadmit/preadmit/internal/config"
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/render"
 	"github.com/preadmit/preadmit/internal/input/render/helm"
@@ -41,9 +42,10 @@ type Source struct {
 	// only if the source lists the transformer, or its settings say that it is normalized.
 	MayBypassPreadmit bool
 
-	// Notes and Values are set by [Source.Read].
+	// Notes, Values and Slips are set by [Source.Read].
 	Notes  []finding.Note
 	Values []helm.GivenValues
+	Slips  []deploy.Slip
 }
 
 // Name returns the source's path, with its value file.

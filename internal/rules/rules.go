@@ -11,14 +11,18 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/rules/admission"
 	"github.com/preadmit/preadmit/internal/rules/argocd"
+	"github.com/preadmit/preadmit/internal/rules/configmap"
 	"github.com/preadmit/preadmit/internal/rules/helm"
+	"github.com/preadmit/preadmit/internal/rules/kustomize"
 	"github.com/preadmit/preadmit/internal/rules/operators"
 	"github.com/preadmit/preadmit/internal/rules/preadmit"
+	"github.com/preadmit/preadmit/internal/rules/rbac"
 	"github.com/preadmit/preadmit/internal/rules/references"
 	"github.com/preadmit/preadmit/internal/rules/repair"
 	serverrules "github.com/preadmit/preadmit/internal/rules/server"
 	"github.com/preadmit/preadmit/internal/rules/update"
 	"github.com/preadmit/preadmit/internal/rules/workload"
+	"github.com/preadmit/preadmit/internal/rules/writers"
 	"github.com/preadmit/preadmit/internal/rules/yaml"
 )
 
@@ -28,12 +32,16 @@ var Groups = slices.Concat(
 		preadmit.Group,
 		yaml.Group,
 		helm.Group,
+		kustomize.Group,
 		repair.Group,
 		serverrules.Group,
 		update.Group,
 		admission.Group,
 		workload.Group,
+		configmap.Group,
+		rbac.Group,
 		references.Group,
+		writers.Group,
 	},
 	operators.Groups,
 	// argocd/large-objects measures an object after every other edit.

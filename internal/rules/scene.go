@@ -8,18 +8,20 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/input/render/kustomize"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // The scenes of a [rule.Example].
 const (
-	sceneDefinitions  = "definitions"
-	sceneDeployed     = "deployed"
-	sceneRemoved      = "removed"
-	sceneOtherApp     = "beside another app"
-	sceneSecondRender = "rendered twice"
-	sceneValues       = "values"
+	sceneDefinitions   = "definitions"
+	sceneDeployed      = "deployed"
+	sceneRemoved       = "removed"
+	sceneOtherApp      = "beside another app"
+	sceneSecondRender  = "rendered twice"
+	sceneValues        = "values"
+	sceneKustomization = "kustomization"
 )
 
 // OldTitle says what an example's second file is.
@@ -31,6 +33,8 @@ func OldTitle(e rule.Example) string {
 		return "The second render"
 	case sceneValues:
 		return "The chart's template"
+	case sceneKustomization:
+		return "What it builds to"
 	case sceneDeployed:
 		return "Its Application and project"
 	}
@@ -49,6 +53,10 @@ func ExampleApps(ctx context.Context, e rule.Example) (apps []deploy.App, base *
 	case e.Scene == sceneValues:
 		app.Role = deploy.Values
 		app.UnreadValues, err = unreadIn(e)
+		return []deploy.App{app}, base, err
+	case e.Scene == sceneKustomization:
+		app.Role = deploy.Values
+		app.Slips, err = kustomize.SlipsOf(own, e.Old)
 		return []deploy.App{app}, base, err
 	case e.Scene == "" && e.Old == nil:
 		return []deploy.App{app}, base, nil

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"path/filepath"
+
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
@@ -12,6 +14,13 @@ import (
 func ValuesApp(release string, unread []deploy.UnreadValue, settings config.Config) deploy.App {
 	object := map[string]any{"apiVersion": config.APIVersion, "kind": "HelmValues", "metadata": map[string]any{"name": release}}
 	return deploy.App{Role: deploy.Values, UnreadValues: unread, Settings: settings, Sources: []manifest.Source{{Data: manifest.YAML(object)}}}
+}
+
+// SlipsApp returns the app of the role Values for some slips of one file. Its object is named after the file.
+func SlipsApp(slips []deploy.Slip, settings config.Config) deploy.App {
+	metadata := map[string]any{"name": filepath.Base(slips[0].Position.File)}
+	object := map[string]any{"apiVersion": config.APIVersion, "kind": "File", "metadata": metadata}
+	return deploy.App{Role: deploy.Values, Slips: slips, Settings: settings, Sources: []manifest.Source{{Data: manifest.YAML(object)}}}
 }
 
 // unreadIn takes the example's field values for what a chart is given, and its second file for the chart's only template.

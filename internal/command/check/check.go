@@ -96,8 +96,12 @@ func (c *Checker) Each(ctx context.Context, sources []input.Source, use func(int
 		if err != nil {
 			errs = append(errs, err)
 		}
+		slips, err := JudgeSlips(ctx, c.Pipeline, &sources[i], "")
+		if err != nil {
+			errs = append(errs, err)
+		}
 		outcomes[i] = describe(ctx, &sources[i], result, errs, c.Purpose)
-		outcomes[i].Objects = append(values, outcomes[i].Objects...)
+		outcomes[i].Objects = slices.Concat(slips, values, outcomes[i].Objects)
 	})
 	return outcomes, err
 }

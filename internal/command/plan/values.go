@@ -57,7 +57,7 @@ func (uses keyUses) isMistake(a *app, given helm.GivenValues, unread deploy.Unre
 	return uses[at].read == 0 && !isHandedToAll
 }
 
-// judgeValues warns of the values that no chart reads.
+// judgeValues warns of the values that no chart reads, and of the slips in the files that a render reads.
 func (j *judged) judgeValues(ctx context.Context) error {
 	all, uses := slices.Concat(j.roots, j.apps), keyUses{}
 	for _, a := range all {
@@ -73,7 +73,11 @@ func (j *judged) judgeValues(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			a.values = append(a.values, described...)
+			slips, err := check.JudgeSlips(ctx, j.pipeline, &s.Source, j.top)
+			if err != nil {
+				return err
+			}
+			a.values = slices.Concat(a.values, slips, described)
 		}
 	}
 	return nil

@@ -19,6 +19,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/render/directory"
 	"github.com/preadmit/preadmit/internal/input/render/helm"
@@ -81,6 +82,7 @@ type Result struct {
 	// The rest is known only of a render that is just judged.
 	Unstable manifest.Unstable
 	Values   []helm.GivenValues
+	Slips    []deploy.Slip
 
 	// hasStandIns says that a chart has drawn a value or read the clock, so that the text must not be applied.
 	hasStandIns bool
@@ -142,14 +144,14 @@ func dispatch(ctx context.Context, path string, detected Kind, options Options) 
 		output, err := options.chart(path).Render(ctx)
 		return Result{
 			Sources: named(output.Manifests), Notes: output.Notes,
-			Unstable: output.Unstable, Values: output.Values, hasStandIns: len(output.Called) > 0,
+			Unstable: output.Unstable, Values: output.Values, Slips: output.Slips, hasStandIns: len(output.Called) > 0,
 		}, err
 	case kind == Kustomization && detected == Kustomization:
 		return interruptible(ctx, path, func() (Result, error) {
 			output, err := kustomize.Build(ctx, path, options.Kustomize, env)
 			return Result{
 				Sources: named(output.Manifests), Transformers: output.Transformers, Notes: output.Notes,
-				Unstable: output.Unstable, hasStandIns: len(output.Called) > 0,
+				Unstable: output.Unstable, Slips: output.Slips, hasStandIns: len(output.Called) > 0,
 			}, err
 		})
 	case kind == Directory && detected != File:

@@ -13,7 +13,7 @@ import (
 var examples embed.FS
 
 // Group is the rules of this package.
-var Group = &rule.Group{Name: "helm", Rules: []*rule.Rule{unreadValue}, Examples: examples}
+var Group = &rule.Group{Name: "helm", Rules: []*rule.Rule{unreadValue, droppedValues}, Examples: examples}
 
 var unreadValue = &rule.Rule{
 	ID:      "helm/unread-value",

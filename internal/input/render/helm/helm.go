@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/render/helm/linked"
 	"github.com/preadmit/preadmit/internal/input/render/helm/usage"
@@ -88,6 +89,7 @@ type Output struct {
 	Called   []string
 	Unstable manifest.Unstable
 	Values   []GivenValues
+	Slips    []deploy.Slip
 }
 
 // GivenValues is one file or parameter of values, with what the chart reads of it.
@@ -125,6 +127,9 @@ func (c Chart) Render(ctx context.Context) (Output, error) {
 	output.Notes = slices.Clone(output.Notes)
 	for i := range output.Notes {
 		output.Notes[i].File = c.Dir
+	}
+	if r.Examines {
+		output.Slips = c.slips(ctx, r)
 	}
 	return output, nil
 }

@@ -35,6 +35,7 @@ type build struct {
 	// proxyDir is the folder of the Helm proxy, if there is one.
 	proxyDir string
 	notes    []finding.Note
+	slips    slipFinder
 
 	// trees are the Git repositories that came from Downloads, and mounts the files and charts.
 	trees  []paths.Root
@@ -155,6 +156,7 @@ func (b *build) read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.noteFile(path, source)
 	switch {
 	case isKustomization:
 		return b.adjust(dir, source)

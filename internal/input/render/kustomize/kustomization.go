@@ -27,6 +27,9 @@ func (b *build) adjust(dir string, source manifest.Source) ([]byte, error) {
 	}
 	b.noteDeprecations(source.Name, kustomization)
 	kustomization.FixKustomization()
+	if b.isOwn(dir) {
+		b.slips.addKustomization(dir, source, kustomization)
+	}
 	before, err := json.Marshal(kustomization)
 	if err != nil {
 		return nil, err

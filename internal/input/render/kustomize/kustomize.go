@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/input/render/helm"
@@ -62,6 +63,8 @@ type Output struct {
 	// Transformers has a base's before its overlay's.
 	Transformers []Transformer
 	Notes        []finding.Note
+	// Slips are known only of a render that is just judged.
+	Slips []deploy.Slip
 	// Called and Unstable are as for a chart, and cover all of its helmCharts.
 	Called   []string
 	Unstable manifest.Unstable
@@ -71,6 +74,9 @@ type Output struct {
 func (o *Output) respell(change func(path string) string) {
 	for i := range o.Notes {
 		o.Notes[i].File = change(o.Notes[i].File)
+	}
+	for i := range o.Slips {
+		o.Slips[i].Position.File = change(o.Slips[i].Position.File)
 	}
 	for i, t := range o.Transformers {
 		o.Transformers[i].Dir, o.Transformers[i].Config.Name = change(t.Dir), change(t.Config.Name)
@@ -159,7 +165,7 @@ func (r request) buildOnce(mayHaveOwnSchema bool) (Output, error) {
 	}
 	b := &build{
 		FileSystem: filesys.MakeFsOnDisk(), request: r, mayHaveOwnSchema: mayHaveOwnSchema,
-		plugins: map[string]pluginList{}, secretEnvs: map[string]bool{},
+		plugins: map[string]pluginList{}, secretEnvs: map[string]bool{}, slips: slipFinder{valueFiles: map[string]bool{}},
 	}
 	output, err := b.run(settings)
 	switch {
@@ -196,6 +202,7 @@ func (b *build) run(settings *krusty.Options) (output Output, err error) {
 		output.Called = append(output.Called, ksopsStandIn)
 	}
 	output.Manifests, err = objects.AsYaml()
+	output.Slips = b.slips.all(objects.Resources(), output.Manifests)
 	return output, err
 }
 

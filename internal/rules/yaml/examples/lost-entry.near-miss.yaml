@@ -1,0 +1,7 @@
+# scene: kustomization
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+metadata: {name: web}
+resources:
+- web.yaml
+- worker.yaml

@@ -1,0 +1,9 @@
+# scene: kustomization
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+metadata: {name: web}
+resources:
+- web.yaml
+resources:
+- worker.yaml
+# want: warning resources
