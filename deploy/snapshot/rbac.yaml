@@ -32,3 +32,20 @@ rules:
   - validatingadmissionpolicybindings
   - validatingwebhookconfigurations
   verbs: [list]
+- apiGroups: [kyverno.io]
+  resources: [clusterpolicies, policies, policyexceptions]
+  verbs: [list]
+- apiGroups: [policies.kyverno.io]
+  resources:
+  - imagevalidatingpolicies
+  - mutatingpolicies
+  - namespacedimagevalidatingpolicies
+  - namespacedmutatingpolicies
+  - namespacedvalidatingpolicies
+  - policyexceptions
+  - validatingpolicies
+  verbs: [list]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [kyverno]
+  verbs: [list]

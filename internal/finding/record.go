@@ -74,6 +74,8 @@ const (
 	IsClash
 	// IsOfProject says that the finding follows from the app's AppProject.
 	IsOfProject
+	// IsPassing says that the record comes of a mishap of this run, and must not be kept for the next.
+	IsPassing
 )
 
 // Has reports whether the record has a fact.

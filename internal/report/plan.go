@@ -163,6 +163,13 @@ func (r Report) leftOut() string {
 	if unchecked := r.Summary().NotChecked; unchecked > 0 {
 		parts = append(parts, Count(unchecked, "object")+" with no schema")
 	}
+	unanswered := 0
+	for _, outcome := range r.Apps {
+		unanswered += count(outcome.Objects, Object.isNotEvaluated)
+	}
+	if unanswered > 0 {
+		parts = append(parts, Count(unanswered, "object")+" that a webhook or policy may yet refuse")
+	}
 	if parts == nil {
 		return ""
 	}
@@ -208,6 +215,7 @@ func (r Report) unknownsIn(env Environment) (lines []string) {
 
 func (r Report) writeCoverage(text *strings.Builder, style Style) {
 	if r.Plan == nil {
+		writeFew(text, style, r.unknownsIn(Environment{}), func(line string) string { return line })
 		return
 	}
 	for _, env := range r.Plan.Environments {

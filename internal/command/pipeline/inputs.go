@@ -15,6 +15,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/kube/kyverno"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -26,7 +27,7 @@ func (p *Pipeline) inputsOf(members []*Member, setting cache.Digest) (inputs cac
 	if p.Results == nil {
 		return cache.DigestOf(rand.Text()), false
 	}
-	inputs = setting.With("records")
+	inputs = setting.With("records", kyverno.FindProgram().Stamp)
 	for _, m := range members {
 		app, texts := m.App, textsOf(&m.App)
 		app.Deployer, app.Sources = nil, slices.Clone(app.Sources)

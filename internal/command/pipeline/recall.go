@@ -32,6 +32,9 @@ func (p *Pipeline) save(inputs cache.Digest, members []*Member) {
 		if slices.ContainsFunc(m.Errors, func(err error) bool { return !manifest.FailureOf(err).OfInput }) {
 			return
 		}
+		if m.Result != nil && slices.ContainsFunc(m.Result.Records(), func(r finding.Record) bool { return r.Has(finding.IsPassing) }) {
+			return
+		}
 		if m.Result != nil {
 			saved[i] = m.Result.save()
 			saved[i].CanRestore = saved[i].CanRestore && m.Errors == nil

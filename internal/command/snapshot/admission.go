@@ -15,13 +15,17 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/preadmit/preadmit/internal/kube/admission"
+	"github.com/preadmit/preadmit/internal/kube/kyverno"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 const objectPageSize = 200
 
-var secretKind = kschema.GroupKind{Kind: "Secret"}
+var (
+	secretKind    = kschema.GroupKind{Kind: "Secret"}
+	configMapKind = kschema.GroupKind{Kind: "ConfigMap"}
+)
 
 // admissionReader reads every admission object, and the parameters that the bindings of policies select.
 type admissionReader struct {
@@ -57,8 +61,26 @@ func (a *admissionReader) read(ctx context.Context) error {
 			}
 		}
 	}
+	if err := a.readKyvernoConfig(ctx); err != nil {
+		return fmt.Errorf("the ConfigMap %s: %w", kyverno.ConfigName, err)
+	}
 	a.encode()
 	return nil
+}
+
+// readKyvernoConfig saves the one ConfigMap that says which objects Kyverno leaves alone.
+func (a *admissionReader) readKyvernoConfig(ctx context.Context) error {
+	configMaps := slices.IndexFunc(a.served, func(r resource) bool { return r.Kind.GroupKind() == configMapKind })
+	hasObjects := func(kind kschema.GroupKind) bool { return len(a.objects[kind]) > 0 }
+	if configMaps < 0 || !slices.ContainsFunc(kyverno.Kinds, hasObjects) {
+		return nil
+	}
+	err := a.list(ctx, a.served[configMaps], state.ParameterQuery{Name: kyverno.ConfigName})
+	if apierrors.IsForbidden(err) {
+		a.NotSaved = append(a.NotSaved, "Kyverno's ConfigMap, which the account may not list")
+		return nil
+	}
+	return err
 }
 
 func (a *admissionReader) list(ctx context.Context, of resource, query state.ParameterQuery) error {

@@ -117,6 +117,30 @@ func TestAdmissionObjectsAreSavedWithoutSecretsOrNoise(t *testing.T) {
 	}
 }
 
+func TestKyvernoIsSavedWithItsConfigMap(t *testing.T) {
+	answers := map[string]string{
+		"/apis":                                   `{"groups": [{"name": "kyverno.io", "versions": [{"version": "v1"}]}]}`,
+		"/apis/kyverno.io/v1":                     `{"resources": [{"name": "clusterpolicies", "kind": "ClusterPolicy"}]}`,
+		"/apis/kyverno.io/v1/clusterpolicies":     listOf(`{"metadata": {"name": "pinned"}, "status": {"ready": "VOLATILE"}}`),
+		"/api/v1/configmapsmetadata.name=kyverno": listOf(`{"metadata": {"name": "kyverno", "namespace": "policy"}}`),
+	}
+	got, err := fetchFrom(t, func(w http.ResponseWriter, r *http.Request) bool {
+		text, isAnswered := answers[r.URL.Path+r.URL.Query().Get("fieldSelector")]
+		if isAnswered {
+			fmt.Fprint(w, text)
+		}
+		return isAnswered
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	policies := string(got.AdmissionObjects["clusterpolicy.kyverno.io"])
+	isComplete := slices.Contains(got.CompleteKinds, kschema.GroupKind{Group: "kyverno.io", Kind: "ClusterPolicy"})
+	if !isComplete || !strings.Contains(policies, "pinned") || strings.Contains(policies, "VOLATILE") || got.AdmissionObjects["configmap"] == nil {
+		t.Errorf("it saves %v: %s", got.CompleteKinds, got.AdmissionObjects)
+	}
+}
+
 func TestAFailureOtherThanForbiddenSavesNothing(t *testing.T) {
 	for _, path := range []string{"/api/v1/namespaces", registration, "/api/v1/namespaces/a/configmaps"} {
 		got, err := fetchFrom(t, func(w http.ResponseWriter, r *http.Request) bool {

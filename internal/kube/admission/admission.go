@@ -90,6 +90,8 @@ type Finding struct {
 	Rival string
 	// OfBrokenPolicy says that a warning is about the policy and not the object.
 	OfBrokenPolicy bool
+	// IsPassing says that another run may evaluate what this one did not.
+	IsPassing bool
 }
 
 func (f Finding) isCertainRefusal() bool { return f.Effect == Refused && !f.Doubtful }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/kyverno"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -20,6 +21,10 @@ type Config struct {
 	Cluster *state.Cluster
 	// Applied returns the objects of a kind that are being applied. Each replaces the live object of the same name.
 	Applied func(schema.GroupKind) []*manifest.Object
+	// AppliedKinds are those of which Applied may return any.
+	AppliedKinds []schema.GroupKind
+	// Kyverno finds the program for ClusterPolicies and Policies. It is nil where none may run. See [Chain.Prepare].
+	Kyverno func() kyverno.Program
 	// PodSecurity is the level that is enforced in a namespace with no label, or "".
 	PodSecurity string
 }
@@ -35,6 +40,11 @@ type Chain struct {
 	quotas              namespaced[*corev1.ResourceQuota]
 	defaultStorageClass string
 	parameters          parallel.Memo[registrationv1.ParamKind, *parameters]
+	namespaceValues     parallel.Memo[*corev1.Namespace, map[string]any]
+	// classic is nil if there are no policies of Kyverno.
+	classic *classicPolicies
+	// replacedWebhooks names the configurations whose answers a step works out itself.
+	replacedWebhooks map[string]bool
 
 	// isInUse says that some step has been given something to enforce.
 	isInUse bool
@@ -63,7 +73,9 @@ type mutator interface {
 func New(config Config) (*Chain, error) { return newChain(config, plugins) }
 
 func newChain(config Config, plugins []plugin) (*Chain, error) {
-	c := &Chain{config: config, mutatingKinds: []schema.GroupKind{limitRangeKind}, unreadMutators: map[string]string{}}
+	c := &Chain{
+		config: config, mutatingKinds: []schema.GroupKind{limitRangeKind}, unreadMutators: map[string]string{}, replacedWebhooks: map[string]bool{},
+	}
 	c.namespaces = loadNamespaces(c)
 	for _, p := range plugins {
 		if p.mutates {

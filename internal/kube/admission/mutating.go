@@ -145,6 +145,15 @@ func (p mutatingPolicy) apply(ctx context.Context, r *review, call invocation) {
 }
 
 func (p mutatingPolicy) patch(ctx context.Context, r *review, patcher patch.Patcher, call invocation) error {
+	if err := r.patch(p.compiler.CreateContext(ctx), patcher, call.parameter); err != nil {
+		return err
+	}
+	r.changedBy(MutatingPolicy, p.String(), p.seesSecret(r))
+	return nil
+}
+
+// patch changes the object as a mutating policy says. The parameter may be nil.
+func (r *review) patch(ctx context.Context, patcher patch.Patcher, parameter runtime.Object) error {
 	view, err := r.view(r.Kind.Version)
 	if err != nil {
 		return err
@@ -152,13 +161,13 @@ func (p mutatingPolicy) patch(ctx context.Context, r *review, patcher patch.Patc
 	request := patch.Request{
 		MatchedResource: r.resource, VersionedAttributes: view, Namespace: r.namespaceObject(),
 		ObjectInterfaces:  admission.NewObjectInterfacesFromScheme(legacyscheme.Scheme),
-		OptionalVariables: plugincel.OptionalVariableBindings{VersionedParams: call.parameter, Authorizer: noAuthorizer},
+		OptionalVariables: plugincel.OptionalVariableBindings{VersionedParams: parameter, Authorizer: noAuthorizer},
 		TypeConverter:     managedfields.NewDeducedTypeConverter(),
 	}
 	if r.Type.Endpoint != nil {
 		request.TypeConverter = r.Type.Endpoint.MergeTypes()
 	}
-	patched, err := patcher.Patch(p.compiler.CreateContext(ctx), request, celconfig.RuntimeCELCostBudget)
+	patched, err := patcher.Patch(ctx, request, celconfig.RuntimeCELCostBudget)
 	if err != nil {
 		return err
 	}
@@ -168,7 +177,11 @@ func (p mutatingPolicy) patch(ctx context.Context, r *review, patcher patch.Patc
 	if err := cmp.Or(err, plain.UnmarshalJSON(text)); err != nil {
 		return err
 	}
-	object, err := r.decode(plain.Object)
+	return r.replaceObject(plain.Object)
+}
+
+func (r *review) replaceObject(value map[string]any) error {
+	object, err := r.decode(value)
 	if err != nil {
 		return err
 	}
@@ -177,7 +190,11 @@ func (p mutatingPolicy) patch(ctx context.Context, r *review, patcher patch.Patc
 	}
 	r.object = object
 	r.views = nil
-	r.lastChange = change{plugin: MutatingPolicy, description: "once " + p.String() + " has changed it", by: p.String()}
-	r.mayHaveSecret = r.mayHaveSecret || p.seesSecret(r)
 	return nil
+}
+
+// changedBy records a policy that has changed the object.
+func (r *review) changedBy(plugin Plugin, policy string, seesSecret bool) {
+	r.lastChange = change{plugin: plugin, description: "once " + policy + " has changed it", by: policy}
+	r.mayHaveSecret = r.mayHaveSecret || seesSecret
 }

@@ -181,10 +181,12 @@ func (p *boundPolicy) seesSecret(r *review) bool {
 	return redact.IsSecret(r.Kind.GroupKind(), nil) || (p.parameters != nil && redact.IsSecret(p.parameters.name.GroupKind(), nil))
 }
 
+const secretFailure = "an expression fails, in words that may quote a Secret"
+
 // describeFailure returns the error of an expression, unless that may quote a Secret.
 func (p *boundPolicy) describeFailure(r *review, failure string) string {
 	if p.seesSecret(r) {
-		return "an expression fails, in words that may quote a Secret"
+		return secretFailure
 	}
 	return failure
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core"
 
 	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/kube/kyverno"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -75,6 +76,15 @@ func (all reads) mentions(word string) bool {
 	return slices.ContainsFunc(all.expressions, func(expression string) bool { return strings.Contains(expression, word) })
 }
 
+// fields returns the name of each field that is selected from anything.
+func (all reads) fields() (names []string) {
+	literal, _ := readPatterns()
+	for _, expression := range all.expressions {
+		names = append(names, kyverno.FieldsIn(literal.ReplaceAllString(expression, "''"))...)
+	}
+	return names
+}
+
 // unknownIn says what the expression needs that is not known of a request, or "".
 func (all reads) unknownIn(r *review) string {
 	isAllOfRequest := slices.ContainsFunc(all.chains, func(chain []string) bool { return len(chain) == 1 && chain[0] == "request" })
@@ -107,8 +117,8 @@ func (all reads) doubtIn(r *review) string {
 	readsUnset := func(key string) bool { return all.has("object", "spec", key) && !r.stated("spec", key).IsSet() }
 	mark := slices.IndexFunc(r.Marks, func(m deploy.Mark) bool { return m.ValueDoubt != "" && all.mentions(m.Key) })
 	switch {
-	case r.Type.Endpoint == nil && isBeyondMetadata:
-		return "the defaults of its CRD are not known"
+	case isBeyondMetadata && r.mayGainByDefault(all.fields()):
+		return unknownDefaults
 	case isService && r.old == nil && slices.ContainsFunc([]string{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"}, readsUnset):
 		return "the server fills in the Service's addresses first"
 	case isService && all.readsUnallocatedPort(service):

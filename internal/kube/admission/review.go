@@ -39,6 +39,8 @@ type review struct {
 	findings []Finding
 	// Certainty is passed to every refusal from here on. A step that may have changed the object unseen adds a doubt.
 	apiserver.Certainty
+	// question is what the kyverno program has said of the request, or nil.
+	question *question
 	// mayComplete names a step that was not evaluated, and that is there to change objects of this very kind.
 	mayComplete string
 	// lastChange is blamed if the object is invalid only after mutation.

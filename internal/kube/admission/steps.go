@@ -22,6 +22,8 @@ var plugins = []plugin{
 	{load: loadRuntimeClasses},
 	{load: loadDefaultIngressClass},
 	mutatingPolicyPlugin,
+	kyvernoPlugin,
+	gatekeeperPlugin,
 	mutatingWebhookPlugin,
 	validatingPolicyPlugin,
 	validatingWebhookPlugin,

@@ -32,6 +32,9 @@ type webhook struct {
 func loadMutatingWebhooks(c *Chain) step {
 	var s webhooks
 	for _, e := range load[registrationv1.MutatingWebhookConfiguration](c, mutatingWebhooksKind) {
+		if c.replacedWebhooks[e.name] {
+			continue
+		}
 		for _, w := range e.value.Webhooks {
 			loaded := newWebhook(c, registrationv1.ValidatingWebhook{
 				Name: w.Name, Rules: w.Rules, MatchPolicy: w.MatchPolicy, MatchConditions: w.MatchConditions,
@@ -47,6 +50,9 @@ func loadMutatingWebhooks(c *Chain) step {
 func loadValidatingWebhooks(c *Chain) step {
 	var s webhooks
 	for _, e := range load[registrationv1.ValidatingWebhookConfiguration](c, validatingWebhooksKind) {
+		if c.replacedWebhooks[e.name] {
+			continue
+		}
 		for _, w := range e.value.Webhooks {
 			s.validating = append(s.validating, newWebhook(c, w))
 		}

@@ -40,6 +40,8 @@ type Command struct {
 	// MaxMemory bounds the program's heap, in bytes. Only Linux can enforce it.
 	MaxMemory int64
 
+	// NoNetwork keeps the program from opening any socket. Only Linux can enforce it.
+	NoNetwork bool
 	// Foreground keeps the program in this process's group, so that it shares the terminal and its signals.
 	// When the context ends it gets SIGTERM, and the error tells how it exited.
 	Foreground bool
@@ -138,7 +140,11 @@ func (c Command) prepare(ctx context.Context) *process {
 }
 
 func (p *process) start() error {
-	if err := p.cmd.Start(); err != nil {
+	start := (*exec.Cmd).Start
+	if p.NoNetwork {
+		start = startOffline
+	}
+	if err := start(p.cmd); err != nil {
 		if p.ctx.Err() != nil {
 			return context.Cause(p.ctx)
 		}

@@ -49,7 +49,6 @@ func snapshot(t *testing.T, fields string, objects ...string) config.Config {
 	return config.Config{Cluster: []string{testenv.Tree{"preadmit-snapshot.yaml": header, "held.yaml": strings.Join(objects, "")}.Write(t)}}
 }
 
-// managing returns an app whose Namespace Argo CD labels with a level.
 func want(records ...string) []string { return records }
 
 func TestSeverityFollowsWhatIsKnown(t *testing.T) {

@@ -18,13 +18,17 @@ var Group = &rule.Group{
 	Name:     "admission",
 	Examples: examples,
 	Rules: []*rule.Rule{
-		priorityClass, runtimeClass, mutatingPolicy, serverWarnings, limitRange, podSecurity, validatingPolicy, quota, notEvaluated,
+		priorityClass, runtimeClass, mutatingPolicy, serverWarnings, limitRange, podSecurity, validatingPolicy,
+		kyvernoPolicy, kyvernoAudit, quota, notEvaluated,
 	},
 }
 
 // ofChain completes a rule that reads the chain. It names no kinds, so that no object is kept in memory for its sake.
 func ofChain(r rule.Rule) *rule.Rule {
-	r.Upstream, r.Link, r.Phase = rule.KubernetesUpstream, rule.KubernetesSource+r.Link, rule.Judge
+	if r.Upstream == "" {
+		r.Upstream, r.Link = rule.KubernetesUpstream, rule.KubernetesSource+r.Link
+	}
+	r.Phase = rule.Judge
 	r.Reads = slices.Concat(admission.Kinds, r.Reads)
 	return &r
 }
@@ -87,6 +91,32 @@ var validatingPolicy = ofChain(rule.Rule{
 	Run:    reporting(admission.ValidatingPolicy),
 })
 
+const (
+	kyvernoUpstream = "Kyverno 1.19"
+	kyvernoSource   = "https://github.com/kyverno/kyverno/blob/v1.19.0/"
+)
+
+var kyvernoPolicy = ofChain(rule.Rule{
+	ID:      "admission/kyverno",
+	Summary: "An object and its Pods must pass each policy of Kyverno that enforces.",
+	Reason: "Kyverno's mutating policies run first. A policy on Pods also refuses their workloads, through autogen. " +
+		"A ClusterPolicy or Policy is evaluated only with the kyverno program on PATH.",
+	Upstream: kyvernoUpstream,
+	Link:     kyvernoSource + "pkg/webhooks/resource/vpol/handler.go",
+	WayOut:   "Change the object as the policy asks, or add a PolicyException for it and its Pods.",
+	Run:      reporting(admission.Kyverno),
+})
+
+var kyvernoAudit = ofChain(rule.Rule{
+	ID:       "admission/kyverno-audit",
+	Summary:  "Warn of an object that breaks a policy of Kyverno that only audits or warns.",
+	Reason:   "The object is admitted, and shows in Kyverno's reports. It is refused once the policy enforces.",
+	Upstream: kyvernoUpstream,
+	Link:     kyvernoSource + "pkg/webhooks/resource/vpol/handler.go",
+	WayOut:   "Change the object as the policy asks, or add a PolicyException for it. To leave audits to Kyverno, disable this rule.",
+	Run:      reporting(admission.KyvernoAudit),
+})
+
 var quota = ofChain(rule.Rule{
 	ID:      "admission/quota",
 	Summary: "An object and its Pods must fit the ResourceQuotas of their namespace.",
@@ -104,8 +134,9 @@ var quota = ofChain(rule.Rule{
 var notEvaluated = ofChain(rule.Rule{
 	ID:      "admission/not-evaluated",
 	Summary: "Name the webhooks and policies that may refuse an object, and whose answer is not known.",
-	Reason:  "A webhook is never called. A policy may need the requester or the authorizer, or a Namespace or parameter that is not at hand.",
-	Link:    "pkg/kubeapiserver/options/plugins.go",
+	Reason: "A webhook is never called, and a Gatekeeper constraint is not run. A policy may need the requester, a registry or a live call, " +
+		"or a Namespace or parameter that is not at hand.",
+	Link: "pkg/kubeapiserver/options/plugins.go",
 	WayOut: "A snapshot given as cluster has the Namespaces and parameters. For the rest, ask the cluster with kubectl apply " +
 		"--dry-run=server.",
 	Facts: finding.NotEvaluated,

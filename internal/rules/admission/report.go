@@ -3,7 +3,6 @@ package admission
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
@@ -50,7 +49,7 @@ func ofRefusal(pass *rule.Pass, f admission.Finding) rule.Finding {
 	if f.Target == admission.Itself || pass.Schedule(pass.Object).IsHook {
 		facts = finding.FailsSync
 	}
-	switch isOfPolicy := f.Plugin == admission.ValidatingPolicy || f.Plugin == admission.MutatingPolicy; {
+	switch isOfPolicy := f.Policy != ""; {
 	case f.Doubt != "":
 	case f.Rival != "" && leavesTheRepository(pass, f.Rival):
 		f.Doubt = "the change removes that one, and a sync that prunes does so first"
@@ -123,15 +122,17 @@ func isChanged(pass *rule.Pass, f admission.Finding) bool {
 	return !reflect.DeepEqual(before, after)
 }
 
-// reportNotEvaluated gives one record for an object, so that they can be counted.
 func reportNotEvaluated(pass *rule.Pass) {
-	var unanswered []string
+	var said []string
 	for _, f := range reviewOf(pass).findings {
-		if f.Effect == admission.NotEvaluated && !slices.Contains(unanswered, f.Message) {
-			unanswered = append(unanswered, f.Message)
+		if f.Effect != admission.NotEvaluated || slices.Contains(said, f.Message) {
+			continue
 		}
-	}
-	if len(unanswered) > 0 {
-		pass.Report(manifest.Field{}, rule.Info("not evaluated: %s", strings.Join(unanswered, "; ")))
+		said = append(said, f.Message)
+		unanswered := rule.NotKnown("not evaluated: %s", f.Message)
+		if f.IsPassing {
+			unanswered = unanswered.With(finding.IsPassing)
+		}
+		pass.Report(manifest.Field{}, unanswered)
 	}
 }

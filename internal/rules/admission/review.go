@@ -36,14 +36,8 @@ func reviewOf(pass *rule.Pass) review {
 		if slices.ContainsFunc(request.CreateRefusals(pass), isRefusedByEveryApply) {
 			return review{}
 		}
-		return review{findings: admitAsNew(pass, chain)}
+		return review{findings: chain.Admit(pass.Context, request.AsNew(pass))}
 	})
-}
-
-func admitAsNew(pass *rule.Pass, chain *admission.Chain) []admission.Finding {
-	sent := request.Admission(pass)
-	sent.Object = pass.Object.Value()
-	return chain.Admit(pass.Context, sent)
 }
 
 func reviewUpdate(pass *rule.Pass, chain *admission.Chain) review {
@@ -51,17 +45,14 @@ func reviewUpdate(pass *rule.Pass, chain *admission.Chain) review {
 	if update.IsRefused() || update.Stored == nil {
 		return review{}
 	}
-	sent := request.Admission(pass)
-	sent.Object, sent.Old = update.Stored, update.Old
-	sent.OldIsWritten = !pass.Old().Object.Get("metadata", "uid").IsSet()
-	r := review{findings: chain.Admit(pass.Context, sent)}
+	r := review{findings: chain.Admit(pass.Context, request.AsUpdate(pass, update))}
 	// A policy calls what it denies invalid, which is the answer that kubectl's --force acts on.
 	isDenial := func(f admission.Finding) bool {
 		return f.Effect == admission.Refused && f.Plugin == admission.ValidatingPolicy && f.Target == admission.Itself
 	}
 	isRefusal := func(f admission.Finding) bool { return f.Effect == admission.Refused }
 	if apply := pass.Apply(); apply.Forces && apply.Recreation != nil && slices.ContainsFunc(r.findings, isDenial) && !pass.IsSkipped() {
-		r.isForcedPast = !slices.ContainsFunc(admitAsNew(pass, chain), isRefusal)
+		r.isForcedPast = !slices.ContainsFunc(chain.Admit(pass.Context, request.AsNew(pass)), isRefusal)
 	}
 	return r
 }

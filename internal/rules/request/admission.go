@@ -1,6 +1,9 @@
 package request
 
 import (
+	"maps"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -8,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/admission"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/kyverno"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -21,18 +25,33 @@ type chainKey struct {
 // Chain returns the cluster's admission, or nil if it has nothing to check.
 func Chain(pass *rule.Pass) *admission.Chain {
 	return inventory.Memo(pass.Objects, chainKey{pass.Cluster.Live, pass.Settings.PodSecurity}, func() *admission.Chain {
-		chain, err := admission.New(admission.Config{
-			Cluster: pass.Cluster, PodSecurity: pass.Settings.PodSecurity,
+		config := admission.Config{
+			Cluster: pass.Cluster, PodSecurity: pass.Settings.PodSecurity, AppliedKinds: kindsIn(pass.Objects),
 			Applied: func(kind schema.GroupKind) []*manifest.Object { return applied(pass, kind) },
-		})
+		}
+		if !pass.App.GatesSync {
+			config.Kyverno = kyverno.FindProgram
+		}
+		chain, err := admission.New(config)
 		if err != nil {
 			pass.Abort(err)
 		}
 		if err != nil || chain.IsEmpty() {
 			return nil
 		}
+		if chain.NeedsPreparing() {
+			chain.Prepare(pass.Context, foresee(pass, chain))
+		}
 		return chain
 	})
+}
+
+func kindsIn(objects inventory.Inventory) []schema.GroupKind {
+	kinds := map[schema.GroupKind]bool{}
+	for o := range objects.All() {
+		kinds[o.Kind().GroupKind()] = true
+	}
+	return slices.Collect(maps.Keys(kinds))
 }
 
 // applied returns the objects of a kind that the apps bring. Any kind may be asked for, as a policy's parameter.
@@ -64,6 +83,21 @@ func Admission(pass *rule.Pass) admission.Request {
 	apply, old := pass.Apply(), pass.Old().Object
 	request.Strategy, request.Marks = apply.Strategy, apply.Marks
 	request.OldHasLastApplied = old != nil && old.Annotation(corev1.LastAppliedConfigAnnotation) != ""
+	return request
+}
+
+// AsNew is the request that creates the pass's own object.
+func AsNew(pass *rule.Pass) admission.Request {
+	request := Admission(pass)
+	request.Object = pass.Object.Value()
+	return request
+}
+
+// AsUpdate is the request that admission gets once the object is merged with the old one.
+func AsUpdate(pass *rule.Pass, update *apiserver.Verdict) admission.Request {
+	request := Admission(pass)
+	request.Object, request.Old = update.Stored, update.Old
+	request.OldIsWritten = !pass.Old().Object.Get("metadata", "uid").IsSet()
 	return request
 }
 

@@ -41,11 +41,15 @@ func judgeUpdate(pass *rule.Pass) *apiserver.Verdict {
 
 // UpdateBy returns what the server makes of the object over the old one, which must exist, if it is sent in some other way.
 func UpdateBy(pass *rule.Pass, apply deploy.Apply) *apiserver.Verdict {
+	return updateWith(pass, apply, mutator(pass))
+}
+
+func updateWith(pass *rule.Pass, apply deploy.Apply, mutate apiserver.Mutator) *apiserver.Verdict {
 	old := pass.Old()
 	sent := apiserver.Request{
 		Object: pass.Object.Value(), Namespace: pass.Settings.Namespace,
 		Old: old.Object.Value(), Strategy: apply.Strategy, FieldManager: apply.FieldManager,
-		MayBeForeign: apply.IsPartial && !old.IsFromBase, KeptLive: apply.KeptLive, Mutate: mutator(pass),
+		MayBeForeign: apply.IsPartial && !old.IsFromBase, KeptLive: apply.KeptLive, Mutate: mutate,
 	}
 	if old.App != nil && old.App.Role == deploy.Managed {
 		sent.OldStrategy = old.App.Deployer.Apply(old.App, old.Object, nil).Strategy
