@@ -33,7 +33,7 @@ func main() {
 	flag.StringVar(&b.manifests, "manifests", "tools/benchmark/testdata/app.yaml", "a file or folder with ServiceMonitors and Services")
 	flag.StringVar(&b.schemas, "schemas", "conformance/testdata/crds", "a folder of CRDs")
 	flag.StringVar(&b.chartFolder, "charts", "examples/argocd/charts", "a folder of charts that render with their own values")
-	flag.StringVar(&b.only, "only", "", "the parts to measure, comma-separated: filter, charts, apps, policies")
+	flag.StringVar(&b.only, "only", "", "the parts to measure, comma-separated: filter, charts, apps, policies, kyverno")
 	flag.StringVar(&b.binary, "binary", "", "a program to measure in place of a fresh static build")
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each trial; the median counts")
 	flag.StringVar(&b.dir, "keep", "", "a folder in which to leave the programs and workloads")
@@ -84,6 +84,7 @@ func (b *bench) run() error {
 		{"charts", func() error { return b.charts(b.chartFolder) }},
 		{"apps", func() error { return b.manyApps(samples) }},
 		{"policies", b.policies},
+		{"kyverno", b.kyverno},
 	} {
 		if b.only != "" && !slices.Contains(strings.Split(b.only, ","), part.name) {
 			continue

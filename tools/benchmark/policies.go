@@ -11,8 +11,6 @@ import (
 	"strings"
 )
 
-const policyCount, policyApps = 60, 84
-
 // containerChecks are what policy libraries ask of each container. The workload's objects pass them all, and
 // %d makes each policy's expression its own.
 var containerChecks = []string{
@@ -24,11 +22,8 @@ var containerChecks = []string{
 	`!has(c.securityContext.capabilities.add) || !('CAP_%d' in c.securityContext.capabilities.add)`,
 }
 
-// policyText passes an object with no Pod, since Kyverno also evaluates it for kinds that it does not match.
-const policyText = `---
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: policy-%[1]d}
+// policySpec passes an object with no Pod, since Kyverno also evaluates it for kinds that it does not match.
+const policySpec = `metadata: {name: policy-%[1]d}
 spec:
   matchConstraints:
     resourceRules:
@@ -40,12 +35,17 @@ spec:
   validations:
   - expression: "variables.containers.all(c, %[2]s)"
     messageExpression: "object.kind + ' ' + object.metadata.name + ' breaks policy %[1]d'"
----
+`
+
+const (
+	builtinPolicy = "---\napiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingAdmissionPolicy\n" + policySpec + `---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: policy-%[1]d}
 spec: {policyName: policy-%[1]d, validationActions: [Deny]}
 `
+	kyvernoPolicy = "---\napiVersion: policies.kyverno.io/v1\nkind: ValidatingPolicy\n" + policySpec
+)
 
 const appText = `---
 apiVersion: apps/v1
@@ -75,9 +75,12 @@ metadata: {name: app-%[1]d, namespace: shop}
 data: {level: info}
 `
 
-// policies measures ValidatingAdmissionPolicies against the Kyverno CLI.
-// preadmit does more, since it also judges the Pod of each workload.
-func (b *bench) policies() error {
+func (b *bench) policies() error { return b.againstKyverno("ValidatingAdmissionPolicies", builtinPolicy, 60, 84) }
+
+func (b *bench) kyverno() error { return b.againstKyverno("ValidatingPolicies", kyvernoPolicy, 16, 30) }
+
+// againstKyverno measures one kind of policy. preadmit does more than the CLI, since it also judges the Pod of each workload.
+func (b *bench) againstKyverno(kind, policyText string, policyCount, policyApps int) error {
 	if _, err := exec.LookPath("kyverno"); err != nil {
 		log.Print("policies are not measured, since kyverno is not on PATH")
 		return nil //nolint:nilerr // This part is optional.
@@ -90,7 +93,7 @@ func (b *bench) policies() error {
 		fmt.Fprintf(&objects, appText, i)
 	}
 	policyFile := filepath.Join(b.dir, "policies.yaml")
-	name := fmt.Sprintf("%d objects, %d policies", 3*policyApps, policyCount)
+	name := fmt.Sprintf("%d objects, %d %s", 3*policyApps, policyCount, kind)
 	w := &workload{name: name, path: filepath.Join(b.dir, "objects.yaml"), size: int64(objects.Len())}
 	if err := errors.Join(writeFile(policyFile, policies.String()), writeFile(w.path, objects.String())); err != nil {
 		return err

@@ -78,9 +78,8 @@ func (all reads) mentions(word string) bool {
 
 // fields returns the name of each field that is selected from anything.
 func (all reads) fields() (names []string) {
-	literal, _ := readPatterns()
 	for _, expression := range all.expressions {
-		names = append(names, kyverno.FieldsIn(literal.ReplaceAllString(expression, "''"))...)
+		names = append(names, kyverno.FieldsIn(expression)...)
 	}
 	return names
 }

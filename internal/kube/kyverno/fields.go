@@ -10,14 +10,18 @@ import (
 )
 
 // selections matches each chain of selections, such as object.spec.?tls or element.hosts[0].name, with a bracket if it ends in a call.
+// It also matches a text in quotes, to pass over it.
 var selections = sync.OnceValues(func() (chain, step *regexp.Regexp) {
-	return regexp.MustCompile(`(\w*)((?:(?:\[[^\]]*\])*\.\??[a-zA-Z]\w*)+)(\(?)`), regexp.MustCompile(`\.\??([a-zA-Z]\w*)`)
+	return regexp.MustCompile(`'[^']*'|"[^"]*"|(\w*)((?:(?:\[[^\]]*\])*\.\??[a-zA-Z]\w*)+)(\(?)`), regexp.MustCompile(`\.\??([a-zA-Z]\w*)`)
 })
 
 // FieldsIn returns the names that a CEL or JMESPath expression may select from an object, besides those of its metadata.
 func FieldsIn(expression string) (names []string) {
 	chain, step := selections()
 	for _, found := range chain.FindAllStringSubmatch(expression, -1) {
+		if found[2] == "" {
+			continue
+		}
 		var keys []string
 		for _, key := range step.FindAllStringSubmatch(found[2], -1) {
 			keys = append(keys, key[1])
