@@ -56,6 +56,12 @@ func (f Finding) Except(circumstance string) Finding {
 	return f
 }
 
+// AsWarning takes the certainty from an error.
+func (f Finding) AsWarning() Finding {
+	f.severity, f.exception = finding.Warning, ""
+	return f
+}
+
 // AsRefusal marks an error for which the API server does not store the object.
 func (f Finding) AsRefusal() Finding {
 	f.isRefusal = true

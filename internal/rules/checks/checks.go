@@ -1,5 +1,7 @@
 // Package checks has the checks and helpers that several groups of rules share. It declares no rule and has no global state.
 //
+//   - [Conditions] is a table of what an operator asks of one object, and [LinkRule] takes a table of what the object names.
+//   - [AbsenceOf] weighs the evidence that a reference leads nowhere.
 //   - [Report], [Violations] and [Webhook] record findings.
 //   - [MayExist], [KindPair] and [EarlierWithSame] look for other objects, in the input and in the cluster.
 //   - [ReportMissingKeys] and [WarnOfMissingKey] check references to the keys of Secrets and ConfigMaps.
@@ -15,6 +17,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -24,6 +28,24 @@ const (
 	InstanceLabel  = "app.kubernetes.io/instance"
 	ManagedByLabel = "app.kubernetes.io/managed-by"
 )
+
+// KindsOf returns some kinds of one API group.
+func KindsOf(group string, names ...string) []schema.GroupKind {
+	kinds := make([]schema.GroupKind, len(names))
+	for i, name := range names {
+		kinds[i] = schema.GroupKind{Group: group, Kind: name}
+	}
+	return kinds
+}
+
+// HostsOverlap reports whether two host names, each of which may start with a *, can mean one host.
+func HostsOverlap(a, b string) bool {
+	covers := func(pattern, name string) bool {
+		suffix, isWildcard := strings.CutPrefix(pattern, "*")
+		return isWildcard && strings.HasSuffix(name, suffix)
+	}
+	return strings.EqualFold(a, b) || covers(a, b) || covers(b, a)
+}
 
 // IsV1alpha1 reports whether an object has that version, in which several operators use other fields.
 func IsV1alpha1(o *manifest.Object) bool { return o.Kind().Version == "v1alpha1" }

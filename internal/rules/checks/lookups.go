@@ -32,7 +32,7 @@ var nothing = inventory.New(nil)
 // MayExist reports whether the input or the cluster has an object, or something that makes it.
 // The rule must read the [inventory.KindsThatMake] it.
 func MayExist(pass *rule.Pass, target inventory.Target) bool {
-	return pass.Objects.MayHave(target) || Live(pass, target.Kind).MayHave(target) || len(pass.Objects.PossibleMakersOf(target)) > 0
+	return isProvided(pass.Objects, target) || Live(pass, target.Kind).MayHave(target)
 }
 
 // InNamespace returns the objects of a kind, of the input and then of the cluster, that may be in a namespace.
@@ -64,22 +64,12 @@ func (p KindPair) target(pass *rule.Pass, name, kind string) (target inventory.T
 	return inventory.TargetAt(p.Namespaced, key), kind == "" || kind == p.Namespaced.Kind
 }
 
-// CheckReference warns of a reference to an absent object, if the input has that name as the other kind, or has a similar name.
+// CheckReference warns of a reference that leads nowhere; see [AbsenceOf]. The rule must read the [LookupKinds].
 func (p KindPair) CheckReference(pass *rule.Pass, name manifest.Field, kind, consequence string) {
-	target, isOfPair := p.target(pass, name.Text(), kind)
-	if !isOfPair || target.Name == "" || MayExist(pass, target) {
-		return
-	}
-	other := p.ClusterScoped.Kind
-	if kind == other {
-		other = p.Namespaced.Kind
-	}
-	if p.Find(pass, target.Name, other) != nil {
-		Report(pass, name, rule.Warning("this asks for the %s %q, but the one of the input is of the kind %s, so %s",
-			target.Kind.Kind, target.Name, other, consequence).WayOut("Ask for the kind %s.", other))
-	} else if similar := pass.Objects.SimilarlyNamed(target); len(similar) > 0 {
-		Report(pass, name, rule.Warning("the input has no %s %q, but has %q; unless it exists elsewhere, %s",
-			target.Kind.Kind, target.Name, similar[0], consequence))
+	if target, isOfPair := p.target(pass, name.Text(), kind); isOfPair {
+		if absence := AbsenceOf(pass, inventory.Reference{Target: target, At: name}, p.Kinds()...); absence.Evidence != NoEvidence {
+			absence.Report(pass, consequence)
+		}
 	}
 }
 

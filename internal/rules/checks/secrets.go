@@ -59,7 +59,7 @@ type keyList struct {
 func allKeysOf(pass *rule.Pass, target inventory.Target) keyList {
 	var all keyList
 	for _, o := range pass.Objects.Copies(target.Kind, target.Key) {
-		if schedule := pass.Schedule(o); !schedule.IsApplied || schedule.IsPartial || inventory.IsFilledInLater(o) {
+		if schedule := pass.Schedule(o); !schedule.IsApplied || schedule.IsPartial || (inventory.IsFilledInLater(o) && !isEmptied(pass, o)) {
 			return keyList{}
 		}
 		all = keyList{o, append(all.keys, inventory.KeysOf(o)...)}
@@ -78,4 +78,12 @@ func allKeysOf(pass *rule.Pass, target inventory.Target) keyList {
 	all.keys = slices.DeleteFunc(all.keys, func(key string) bool { return len(validation.IsConfigMapKey(key)) > 0 })
 	slices.Sort(all.keys)
 	return all
+}
+
+// isEmptied reports whether the change takes all keys from an object that stated its own.
+func isEmptied(pass *rule.Pass, o *manifest.Object) bool {
+	old := pass.Base.Previous(o)
+	return old != nil && !inventory.IsFilledInLater(old) && len(inventory.KeysOf(o)) == 0 &&
+		o.Get("metadata", "annotations").Len() <= old.Get("metadata", "annotations").Len() &&
+		o.Get("metadata", "labels").Len() <= old.Get("metadata", "labels").Len()
 }

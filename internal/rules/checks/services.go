@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -63,4 +65,29 @@ func DescribePorts(service *manifest.Object) string {
 func IsInvalidPortNumber(f manifest.Field) bool {
 	number, isInt := f.Int()
 	return !f.IsSet() || (isInt && (number < 1 || number > 65535))
+}
+
+// CheckPort warns of a reference to a port that the Service of the input lacks.
+func CheckPort(pass *rule.Pass, reference inventory.Reference) {
+	wanted := reference.Port
+	if number, _ := wanted.Int(); number == 0 && wanted.Text() == "" {
+		return
+	}
+	service := pass.Objects.Find(reference.Target)
+	if service == nil || pass.Schedule(service).IsPartial || service.Get("spec", "type").Text() == "ExternalName" {
+		return
+	}
+	ports := service.Get("spec", "ports")
+	has := func(key string) bool {
+		return slices.ContainsFunc(ports.Items(), func(port manifest.Field) bool { return port.Map()[key] == wanted.Value })
+	}
+	if isName := wanted.Text() != ""; (isName && has("name")) || (!isName && has("port")) {
+		return
+	}
+	hint := ""
+	if has("targetPort") {
+		hint = "; that is its targetPort"
+	}
+	finding := rule.Warning("%s has no port %#v%s; it has %s", service.Ref(), wanted.Value, hint, DescribePorts(service))
+	Report(pass, wanted, finding, TextsBelow(ports)...)
 }

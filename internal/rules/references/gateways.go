@@ -3,7 +3,6 @@ package references
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -13,9 +12,11 @@ import (
 	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
+var listenerSet = schema.GroupKind{Group: inventory.GatewayGroup, Kind: "ListenerSet"}
+
 var routeParent = &rule.Rule{
 	ID:      "references/route-parent",
-	Summary: "Warns of a route that no listener of its Gateway accepts.",
+	Summary: "Warns of a route that no listener of its Gateway or ListenerSet accepts.",
 	Reason: "A route attaches to a listener that has its sectionName and port, allows its namespace and kind, and shares a hostname with " +
 		"it. By default a listener allows only its own namespace. Otherwise the route is not Accepted and gets no traffic. The rule is silent " +
 		"when the Gateway is not in the input.",
@@ -24,10 +25,10 @@ var routeParent = &rule.Rule{
 	WayOut:   "Correct the parentRef or the hostnames, or widen the listener's allowedRoutes.",
 	Phase:    rule.Judge,
 	Kinds:    inventory.RouteKinds,
-	Reads:    []schema.GroupKind{inventory.Gateway, inventory.Namespace},
+	Reads:    []schema.GroupKind{inventory.Gateway, listenerSet, inventory.Namespace},
 	Run: whenComplete(func(pass *rule.Pass) {
 		for _, reference := range inventory.ReferencesOf(pass.Object) {
-			if reference.Kind != inventory.Gateway || !reference.At.Path.Under("spec", "parentRefs") {
+			if (reference.Kind != inventory.Gateway && reference.Kind != listenerSet) || !reference.At.Path.Under("spec", "parentRefs") {
 				continue
 			}
 			if gateway := pass.Objects.Find(reference.Target); gateway != nil && !pass.Schedule(gateway).IsPartial {
@@ -92,12 +93,8 @@ func allowsNamespace(pass *rule.Pass, listener manifest.Field, gateway *manifest
 }
 
 func sharesHostname(listener manifest.Field, routed []string) bool {
-	covers := func(pattern, name string) bool {
-		suffix, isWildcard := strings.CutPrefix(pattern, "*")
-		return pattern == name || (isWildcard && strings.HasSuffix(name, suffix))
-	}
 	own := listener.Get("hostname").Text()
-	overlaps := func(name string) bool { return covers(own, name) || covers(name, own) }
+	overlaps := func(name string) bool { return checks.HostsOverlap(own, name) }
 	return own == "" || len(routed) == 0 || slices.ContainsFunc(routed, overlaps)
 }
 

@@ -1,5 +1,5 @@
 // Package references holds the rules about objects that refer to each other and do not fit together, although each is admitted.
-// An object that is merely absent may exist elsewhere, so these rules report only what the input itself contradicts.
+// An object that is merely absent may exist elsewhere, so these rules report only what the input or the base revision speaks against.
 package references
 
 import (
@@ -17,7 +17,10 @@ var Group = &rule.Group{
 	Examples: examples,
 	Rules: []*rule.Rule{
 		missingKey,
+		removed,
 		nearName,
+		unmade,
+		otherLinks,
 		serviceSelector,
 		targetPort,
 		probePort,

@@ -166,32 +166,9 @@ func checkBackendPorts(pass *rule.Pass) {
 	}
 	seen := map[backend]bool{}
 	for _, reference := range inventory.ReferencesOf(pass.Object) {
-		number, _ := reference.Port.Int()
-		hasPort := number != 0 || reference.Port.Text() != ""
-		one := backend{reference.Key, fmt.Sprintf("%#v", reference.Port.Value)}
-		if reference.Kind != inventory.Service || !hasPort || seen[one] {
-			continue
-		}
-		seen[one] = true
-		service := pass.Objects.Find(reference.Target)
-		if service != nil && !pass.Schedule(service).IsPartial && service.Get("spec", "type").Text() != "ExternalName" {
-			checkBackendPort(pass, reference.Port, service)
+		if one := (backend{reference.Key, fmt.Sprintf("%#v", reference.Port.Value)}); reference.Kind == inventory.Service && !seen[one] {
+			seen[one] = true
+			checks.CheckPort(pass, reference)
 		}
 	}
-}
-
-func checkBackendPort(pass *rule.Pass, wanted manifest.Field, service *manifest.Object) {
-	ports := service.Get("spec", "ports")
-	has := func(key string) bool {
-		return slices.ContainsFunc(ports.Items(), func(port manifest.Field) bool { return port.Map()[key] == wanted.Value })
-	}
-	if isName := wanted.Text() != ""; (isName && has("name")) || (!isName && has("port")) {
-		return
-	}
-	hint := ""
-	if has("targetPort") {
-		hint = "; that is its targetPort"
-	}
-	finding := rule.Warning("%s has no port %#v%s; it has %s", service.Ref(), wanted.Value, hint, checks.DescribePorts(service))
-	checks.Report(pass, wanted, finding, checks.TextsBelow(ports)...)
 }

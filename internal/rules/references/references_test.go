@@ -117,7 +117,7 @@ func TestNearNameOfWorkloads(t *testing.T) {
 	}
 	set := governed("shop/db", "db-pods")
 	RunCases(t, "references/near-name", Findings(func(others string) string { return set + others },
-		scaler("Deployment"), `no Deployment "db", but has a StatefulSet of that name`,
+		scaler("Deployment"), `no Deployment "db", but has one of the kind StatefulSet`,
 		scaler("Deployment")+scaler("StatefulSet"), "",
 		service("shop/db-pods", ""), "",
 		service("shop/db-pod", ""), `spec.serviceName ... but has "db-pod"`,
@@ -140,7 +140,7 @@ func TestNearNameOfBindings(t *testing.T) {
 		binding("kind: ClusterRole, name: veiwer", "kind: User, name: deploier"), `but has "viewer"`,
 		deployment("shop/job", "", "", "serviceAccountName: runer")+runner+Document("example.com/v1", "Site", "shop/s", "spec: {service: runner}"), `but has "runner"`,
 		deployment("shop/job", "", "", "serviceAccountName: runer")+runner+Document("example.com/v1", "Site", "shop/s", "spec: {serviceAccountRef: {name: runner}}"), "",
-		binding("kind: Role, name: viewer", ""), "but has a ClusterRole of that name",
+		binding("kind: Role, name: viewer", ""), "but has one of the kind ClusterRole",
 		binding("kind: ClusterRole, name: admin", "kind: ServiceAccount, name: deploier, namespace: bar"), "",
 	))
 }

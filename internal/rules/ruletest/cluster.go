@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -46,5 +47,14 @@ func JudgeTogether(t *testing.T, only string, apps []string, want ...string) {
 	}
 	if !slices.EqualFunc(got.Records, want, RecordMatches) {
 		t.Errorf("records:\n%swant:\n  %s", got, strings.Join(want, "\n  "))
+	}
+}
+
+// Change judges an app of plan over what its base revision had, and compares the records with patterns. Give each object its namespace.
+func Change(t *testing.T, only, before, after string, want ...string) {
+	t.Helper()
+	example := rule.Example{Text: []byte(after), Old: []byte(before), Settings: config.Config{Only: config.SplitList(only)}}
+	if got := NormalizeExample(t, example); !slices.EqualFunc(got.Records, want, RecordMatches) {
+		t.Errorf("%s\nrecords:\n%swant:\n  %s", after, got, strings.Join(want, "\n  "))
 	}
 }

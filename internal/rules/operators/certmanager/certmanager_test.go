@@ -75,7 +75,7 @@ func TestIssuer(t *testing.T) {
 		"ca: {secretName: ''}", "error ... ca has no secretName",
 		"acme: {server: a, privateKeySecretRef: {}, caBundle: eA==, skipTLSVerify: true}", "no privateKeySecretRef.name AND caBundle and skipTLSVerify AND no PEM",
 		"vault: {server: a, path: b, auth: {}, clientCertSecretRef: {name: a}}", "no clientKeySecretRef AND auth is empty",
-		"vault: {server: a, path: b/../c, auth: {kubernetes: {role: a}}}", `has a ".." AND both or neither`,
+		"vault: {server: a, path: b/../c, auth: {kubernetes: {role: a}}}", `has a ".." AND none of secretRef.name, serviceAccountRef`,
 		"vault: {server: a, path: b..c, caBundle: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t, auth: {kubernetes: {role: a, secretRef: {name: ''}, serviceAccountRef: {name: a}}}}", "",
 		"vault: {server: a, path: b, auth: {appRole: {roleId: a}, aws: {role: a, serviceAccountRef: {name: a}}}}", "no secretRef.name AND no iamRoleArn",
 		"ca: {secretName: a, ocspServers: [a, '']}", "ocspServers[1]",
@@ -91,7 +91,7 @@ func TestIssuer(t *testing.T) {
 		"http01: {ingress: {serviceType: LoadBalancer}}", "neither ClusterIP nor NodePort",
 		"http01: {ingress: {ingressClassName: a/b}}, waitInsteadOfSelfCheck: -1s", "name for an IngressClass AND negative",
 		"dns01: {azureDNS: {subscriptionID: a, resourceGroupName: b, managedIdentity: {clientID: c, resourceID: d}}}", "error ... clientID and resourceID",
-		"dns01: {azureDNS: {subscriptionID: a, resourceGroupName: b, managedIdentity: {tenantID: c}}}", "a tenantID and no clientID",
+		"dns01: {azureDNS: {subscriptionID: a, resourceGroupName: b, managedIdentity: {tenantID: c}}}", "no clientID while tenantID is set",
 		"dns01: {rfc2136: {nameserver: '::1', tsigAlgorithm: hmac-sha256, tsigSecretSecretRef: {name: a, key: b}}}", "not a host AND none of HMACMD5 AND no tsigKeyName",
 		"dns01: {rfc2136: {nameserver: '[::1]', tsigAlgorithm: HmacSHA256, tsigKeyName: a, tsigSecretSecretRef: {name: a, key: b}}}", "",
 		"dns01: {route53: {}}", "",
@@ -109,10 +109,10 @@ func TestIssuerRef(t *testing.T) {
 	RunCases(t, "cert-manager/issuer-ref", Findings(func(requester string) string { return issuers + requester },
 		asking("name: private"), "",
 		asking("name: public, kind: ClusterIssuer"), "",
-		asking("name: public"), "warning ... is of the kind ClusterIssuer",
+		asking("name: public"), "warning ... has one of the kind ClusterIssuer",
 		asking("name: public")+object("Issuer", "public", ""), "",
 		asking("name: public, group: example.com"), "",
-		asking("name: private, kind: ClusterIssuer"), "is of the kind Issuer",
+		asking("name: private, kind: ClusterIssuer"), "has one of the kind Issuer",
 		asking("name: pubilc, kind: ClusterIssuer"), `but has "public"`,
 		asking("name: other"), "",
 		ingress("cert-manager.io/issuer: public", ""), "annotations[cert-manager.io/issuer]",
@@ -148,4 +148,14 @@ func TestIngress(t *testing.T) {
 		{Name: "halves", Input: ingress(asks, "{hosts: [a]}, {secretName: s}"), Want: []string{"no secretName", "no hosts"}},
 		{Name: "two annotations", Input: ingress(asks+", cert-manager.io/issuer-kind: ClusterIssuer", "{hosts: [a], secretName: s}"), Want: []string{"cannot stand beside"}},
 	})
+}
+
+func TestAnnotatedGateway(t *testing.T) {
+	RunTable(t, "cert-manager/ingress", func(part string) string {
+		return Document("gateway.networking.k8s.io/v1", "Gateway", "g", "  annotations: {cert-manager.io/issuer: a, cert-manager.io/duration: "+part+"}",
+			"spec: {listeners: [{tls: {certificateRefs: [{name: a}]}}, {protocol: HTTP}]}")
+	},
+		"2160h", "listeners[0] ... no hostname",
+		"90d", "not a duration AND no hostname",
+	)
 }

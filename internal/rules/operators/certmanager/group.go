@@ -19,7 +19,7 @@ var examples embed.FS
 var Group = &rule.Group{
 	Name:     "cert-manager",
 	Examples: examples,
-	Rules:    []*rule.Rule{certificateSpec, issuerSpec, issuerRef, acmeNames, sharedSecret, ingressTLS},
+	Rules:    []*rule.Rule{certificateSpec, issuerSpec, issuerRef, acmeNames, sharedSecret, ingressTLS, issuerSecrets},
 }
 
 const (

@@ -2,12 +2,10 @@ package certmanager
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"slices"
 	"strings"
-	"time"
-
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -26,96 +24,60 @@ var issuerSpec = &rule.Rule{
 	WayOut:   "Correct the field. Write selfSigned: {} for a self-signed issuer, and give each solver a list item of its own.",
 	Phase:    rule.Judge,
 	Kinds:    issuers.Kinds(),
-	Run: byWebhook(func(webhook checks.Webhook, spec manifest.Field) {
-		webhook.OneOf(spec, "acme", "ca", "selfSigned", "vault", "venafi")
-		webhook.Requires(spec.Get("ca"), "secretName")
-		for _, url := range spec.Select("ca.ocspServers[]", "ca.issuingCertificateURLs[]") {
-			if url.IsBlankText() {
-				webhook.Refuses(url, "the URL is empty")
-			}
-		}
-		checkACME(webhook, spec.Get("acme"))
-		checkVault(webhook, spec.Get("vault"))
-		checkVenafi(webhook, spec.Get("venafi"))
-	}),
+	Run:      byWebhook(func(webhook checks.Webhook, _ manifest.Field) { issuerConditions.Run(webhook.Pass) }),
 }
 
-func checkACME(webhook checks.Webhook, acme manifest.Field) {
-	webhook.Requires(acme, "server", "privateKeySecretRef.name")
-	webhook.Requires(acme.Get("externalAccountBinding"), "keyID", "keySecretRef.name", "keySecretRef.key")
-	if acme.Get("skipTLSVerify").IsTrue() && !acme.Get("caBundle").IsBlankText() {
-		webhook.Refuses(acme.Get("skipTLSVerify"), "caBundle and skipTLSVerify are set together")
-	}
-	checkBundle(webhook, acme.Get("caBundle"))
-	for _, solver := range acme.Select("solvers[]") {
-		webhook.OneOf(solver, "http01", "dns01")
-		webhook.OneOf(solver.Get("http01"), "ingress", "gatewayHTTPRoute")
-		ingress := solver.Get("http01", "ingress")
-		if stated := checks.SetKeys(ingress, "class", "ingressClassName", "name"); len(stated) > 1 {
-			webhook.MayRefuse(ingress.Get(stated[1]), "%s are set together", rule.InWords(stated))
-		}
-		if class := ingress.Get("ingressClassName"); class.Text() != "" && len(validation.IsDNS1123Subdomain(class.Text())) > 0 {
-			webhook.Refuses(class, "%q is not a valid name for an IngressClass", class.Text())
-		}
-		if wait, err := time.ParseDuration(solver.Get("waitInsteadOfSelfCheck").Text()); err == nil && wait < 0 {
-			webhook.MayRefuse(solver.Get("waitInsteadOfSelfCheck"), "the wait is negative")
-		}
-		for _, kind := range solver.Select("http01.ingress.serviceType", "http01.gatewayHTTPRoute.serviceType") {
-			if text := kind.Text(); text != "" && text != "ClusterIP" && text != "NodePort" {
-				webhook.Refuses(kind, "%q is neither ClusterIP nor NodePort", text)
-			}
-		}
-		checkDNS(webhook, solver.Get("dns01"))
-	}
+var (
+	mayBeRefused     = checks.MayBeRefused("cert-manager")
+	issuerConditions = checks.Conditions{Outcome: checks.Refused("cert-manager"), Rows: slices.Concat(issuerRows, solverRows, vaultRows)}
+)
+
+var issuerRows = []checks.Condition{
+	{OneOf: "acme ca selfSigned vault venafi"},
+	{At: "ca", Needs: "secretName"},
+	{At: "ca.ocspServers[] ca.issuingCertificateURLs[]", Check: isNotEmpty},
+	{At: "acme", Needs: "server privateKeySecretRef.name", AtMostOne: "caBundle skipTLSVerify"},
+	{At: "acme.externalAccountBinding", Needs: "keyID keySecretRef.name keySecretRef.key"},
+	{At: "acme.caBundle vault.caBundle", Valid: holdsCertificate},
+	{At: "venafi", Needs: "zone", OneOf: "tpp cloud ngts"},
+	{At: "venafi.tpp", Needs: "url", AtMostOne: "caBundle caBundleSecretRef"},
+	{At: "venafi.ngts", Needs: "tsgID credentialsRef.name"},
 }
 
-func checkVenafi(webhook checks.Webhook, venafi manifest.Field) {
-	webhook.Requires(venafi, "zone")
-	webhook.OneOf(venafi, "tpp", "cloud", "ngts")
-	webhook.Requires(venafi.Get("tpp"), "url")
-	webhook.AtMostOneOf(venafi.Get("tpp"), "caBundle", "caBundleSecretRef")
-	webhook.Requires(venafi.Get("ngts"), "tsgID", "credentialsRef.name")
+var vaultRows = []checks.Condition{
+	{At: "vault", Needs: "server path", AtMostOne: "caBundle caBundleSecretRef"},
+	{
+		At:    "vault.path vault.auth.appRole.path vault.auth.clientCertificate.mountPath vault.auth.kubernetes.mountPath vault.auth.aws.mountPath",
+		Valid: staysBelow, Outcome: mayBeRefused,
+	},
+	{At: "vault", If: "clientCertSecretRef", Needs: "clientKeySecretRef"},
+	{At: "vault", If: "clientKeySecretRef", Needs: "clientCertSecretRef"},
+	{At: "vault.auth", Check: isNotEmpty, Outcome: mayBeRefused},
+	{At: "vault.auth.appRole", Needs: "roleId secretRef.name"},
+	{At: "vault.auth.kubernetes vault.auth.aws", Needs: "role"},
+	{At: "vault.auth.kubernetes.serviceAccountRef", Needs: "name"},
+	{At: "vault.auth.kubernetes", OneOf: "secretRef.name serviceAccountRef", Outcome: mayBeRefused},
+	{At: "vault.auth.aws", If: "serviceAccountRef", Needs: "serviceAccountRef.name iamRoleArn"},
 }
 
-// checkBundle does not parse the certificates, since releases of Go differ in which ones they accept.
-func checkBundle(webhook checks.Webhook, at manifest.Field) {
-	bundle, err := base64.StdEncoding.DecodeString(at.Text())
-	hasCertificate := bytes.Contains(bundle, []byte("-----BEGIN CERTIFICATE-----"))
-	if err == nil && len(bundle) > 0 && !hasCertificate && !manifest.MayBePlaceholder(string(bundle)) {
-		webhook.Refuses(at, "caBundle holds no PEM certificate")
+func isNotEmpty(at manifest.Field, found *checks.Violations) {
+	if at.Value == "" || (at.Map() != nil && at.Len() == 0) {
+		found.Add(at, "%s is empty", cmp.Or(at.Key(), "the entry"))
 	}
 }
 
-func checkVault(webhook checks.Webhook, vault manifest.Field) {
-	webhook.Requires(vault, "server", "path")
-	webhook.AtMostOneOf(vault, "caBundle", "caBundleSecretRef")
-	checkBundle(webhook, vault.Get("caBundle"))
-	auth := vault.Get("auth")
-	mounts := auth.Select("appRole.path", "clientCertificate.mountPath", "kubernetes.mountPath", "aws.mountPath")
-	for _, path := range append(vault.Select("path"), mounts...) {
-		if slices.Contains(strings.Split(path.Text(), "/"), "..") {
-			webhook.MayRefuse(path, `the path has a ".." in it`)
-		}
+// holdsCertificate does not parse the certificates, since releases of Go differ in which ones they accept.
+func holdsCertificate(text string) string {
+	bundle, err := base64.StdEncoding.DecodeString(text)
+	if err != nil || bytes.Contains(bundle, []byte("-----BEGIN CERTIFICATE-----")) || manifest.MayBePlaceholder(string(bundle)) {
+		return ""
 	}
-	if len(checks.SetKeys(vault, "clientCertSecretRef", "clientKeySecretRef")) > 0 {
-		webhook.Requires(vault, "clientCertSecretRef", "clientKeySecretRef")
-	}
-	if auth.Map() != nil && auth.Len() == 0 {
-		webhook.MayRefuse(auth, "auth is empty")
-	}
-	webhook.Requires(auth.Get("appRole"), "roleId", "secretRef.name")
+	return "caBundle holds no PEM certificate"
+}
 
-	kubernetes := auth.Get("kubernetes")
-	webhook.Requires(kubernetes, "role")
-	webhook.Requires(kubernetes.Get("serviceAccountRef"), "name")
-	hasSecret := !kubernetes.Get("secretRef", "name").IsBlankText()
-	if kubernetes.Map() != nil && hasSecret == kubernetes.Get("serviceAccountRef").IsSet() {
-		webhook.MayRefuse(kubernetes, "kubernetes has both or neither of secretRef and serviceAccountRef")
+func staysBelow(path string) string {
+	if slices.Contains(strings.Split(path, "/"), "..") {
+		return `the path has a ".." in it`
 	}
-
-	aws := auth.Get("aws")
-	webhook.Requires(aws, "role")
-	if aws.Get("serviceAccountRef").IsSet() {
-		webhook.Requires(aws, "serviceAccountRef.name", "iamRoleArn")
-	}
+	return ""
 }

@@ -45,15 +45,15 @@ func issuerOf(o *manifest.Object) (name manifest.Field, kind string) {
 
 var issuerRef = &rule.Rule{
 	ID:      "cert-manager/issuer-ref",
-	Summary: "Warns of an issuer that the input has only as the other kind, or under a similar name.",
+	Summary: "Warns of an issuer that the change takes away, or that the input has only as the other kind or under a similar name.",
 	Reason: "An issuerRef with no kind, and the annotation cert-manager.io/issuer, mean an Issuer of the same namespace and never a " +
-		"ClusterIssuer. The request then waits forever. An issuer that is merely absent is not reported.",
+		"ClusterIssuer. The request then waits forever. An Issuer that is merely absent is reported only by plan, where nothing makes it.",
 	Upstream: upstream,
 	Link:     source + "pkg/issuer/helper.go",
 	WayOut:   "Correct the issuer's name or kind.",
 	Phase:    rule.Judge,
 	Kinds:    requesterKinds,
-	Reads:    issuers.Kinds(),
+	Reads:    append(issuers.Kinds(), checks.LookupKinds...),
 	Run: func(pass *rule.Pass) {
 		name, kind := issuerOf(pass.Object)
 		issuers.CheckReference(pass, name, kind, neverIssued)
@@ -83,16 +83,21 @@ var sharedSecret = &rule.Rule{
 
 var ingressTLS = &rule.Rule{
 	ID:      "cert-manager/ingress",
-	Summary: "Warns of an Ingress that asks for a certificate in a way that cert-manager skips.",
-	Reason: "With only an Event, cert-manager skips a tls entry that has no hosts or no secretName. It skips all entries if two entries " +
+	Summary: "Warns of an Ingress or Gateway that asks for a certificate in a way that cert-manager skips.",
+	Reason: "With only an Event, cert-manager skips a tls entry that has no hosts or no secretName, and a listener with no hostname. " +
+		"It skips all entries if a duration is given in days, if two entries " +
 		"have one secretName, or if cert-manager.io/cluster-issuer is set with another annotation that chooses the issuer.",
 	Upstream: upstream,
 	Link:     source + "pkg/controller/certificate-shim/sync.go",
 	WayOut:   "Give each tls entry hosts and a secretName of its own, and name the issuer in one way.",
 	Phase:    rule.Judge,
-	Kinds:    []schema.GroupKind{inventory.Ingress},
+	Kinds:    []schema.GroupKind{inventory.Ingress, inventory.Gateway},
 	Run:      checkIngress,
 }
+
+var listenerConditions = checks.Conditions{Outcome: checks.Warns(neverIssued + " for it"), Rows: []checks.Condition{
+	{At: "listeners[]", If: "tls.certificateRefs !hostname", Says: "the listener has no hostname", WayOut: "Give the listener a hostname."},
+}}
 
 func checkIngress(pass *rule.Pass) {
 	o := pass.Object
@@ -100,6 +105,15 @@ func checkIngress(pass *rule.Pass) {
 		return
 	}
 	annotations := pass.Get("metadata", "annotations")
+	for _, key := range []string{apiGroup + "/duration", apiGroup + "/renew-before"} {
+		if at := annotations.Get(key); at.Text() != "" && checks.IsDuration(at.Text()) != "" {
+			checks.Report(pass, at, rule.Warning("%s, so "+neverIssued, checks.IsDuration(at.Text())).WayOut("Give the time in hours."))
+		}
+	}
+	if o.Kind().GroupKind() == inventory.Gateway {
+		listenerConditions.Run(pass)
+		return
+	}
 	entries := pass.Get("spec", "tls").Items()
 	for _, key := range []string{issuerAnnotation, kindAnnotation, groupAnnotation} {
 		if at := annotations.Get(key); at.IsSet() && annotations.Get(clusterIssuerAnnotation).IsSet() && len(entries) > 0 {
@@ -167,3 +181,15 @@ func covers(selector manifest.Field, host string) bool {
 	return (len(names) == 0 || slices.Contains(names, host)) &&
 		(len(zones) == 0 || slices.ContainsFunc(zones, func(zone string) bool { return strings.HasSuffix(dotted(host), dotted(zone)) }))
 }
+
+var issuerSecrets = checks.LinkRule(rule.Rule{
+	ID:       "cert-manager/references",
+	Summary:  "Warns of a Secret or key that an Issuer reads and that will not be there.",
+	Reason:   "The Issuer does not become Ready, or its challenges fail. A ClusterIssuer is skipped, since its namespace is a setting.",
+	Upstream: upstream,
+	Link:     source + "pkg/issuer/acme/dns/dns.go",
+	Kinds:    []schema.GroupKind{inventory.Issuer},
+},
+	checks.Link{At: "spec.ca.secretName", To: inventory.Secret, Then: neverIssued},
+	checks.Link{At: checks.Each("spec", dnsSecrets), To: inventory.Secret, Then: neverIssued},
+)

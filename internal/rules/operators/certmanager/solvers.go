@@ -1,74 +1,74 @@
 package certmanager
 
 import (
+	"fmt"
 	"net"
-	"slices"
 	"strings"
+	"time"
 
-	"github.com/preadmit/preadmit/internal/manifest"
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
-func checkDNS(webhook checks.Webhook, dns manifest.Field) {
-	providers := []string{"akamai", "azureDNS", "cloudDNS", "cloudflare", "route53", "digitalocean", "rfc2136", "webhook"}
+const (
+	http01 = "acme.solvers[].http01"
+	dns01  = "acme.solvers[].dns01"
+)
+
+var solverRows = []checks.Condition{
+	{At: "acme.solvers[]", OneOf: "http01 dns01"},
+	{At: http01, OneOf: "ingress gatewayHTTPRoute"},
+	{At: http01 + ".ingress", AtMostOne: "class ingressClassName name", Outcome: mayBeRefused},
+	{At: http01 + ".ingress.ingressClassName", Check: isNotEmpty, Valid: isClassName},
+	{At: "acme.solvers[].waitInsteadOfSelfCheck", Valid: isNotNegative, Outcome: mayBeRefused},
+	{At: http01 + ".ingress " + http01 + ".gatewayHTTPRoute", If: "serviceType serviceType!=ClusterIP|NodePort",
+		Says: "the serviceType is neither ClusterIP nor NodePort"},
 	// The webhook accepts acmeDNS together with most other providers.
-	if !dns.Get("acmeDNS").IsSet() {
-		webhook.OneOf(dns, providers...)
-	}
-	for _, selector := range dns.Select(
-		"acmeDNS.accountSecretRef", "akamai.accessTokenSecretRef", "akamai.clientSecretSecretRef", "akamai.clientTokenSecretRef",
-		"azureDNS.clientSecretSecretRef", "cloudDNS.serviceAccountSecretRef", "cloudflare.apiKeySecretRef", "cloudflare.apiTokenSecretRef",
-		"digitalocean.tokenSecretRef", "route53.accessKeyIDSecretRef",
-	) {
-		webhook.Requires(selector, "name", "key")
-	}
-	webhook.Requires(dns.Get("acmeDNS"), "host")
-	webhook.Requires(dns.Get("akamai"), "serviceConsumerDomain")
-	webhook.Requires(dns.Get("cloudDNS"), "project")
-	webhook.Requires(dns.Get("webhook"), "solverName")
-
-	cloudflare := dns.Get("cloudflare")
-	webhook.OneOf(cloudflare, "apiKeySecretRef", "apiTokenSecretRef")
-	if cloudflare.Get("apiKeySecretRef").IsSet() {
-		webhook.Requires(cloudflare, "email")
-	}
-	webhook.AtMostOneOf(dns.Get("route53"), "accessKeyID", "accessKeyIDSecretRef")
-	checkAzure(webhook, dns.Get("azureDNS"))
-	checkRFC2136(webhook, dns.Get("rfc2136"))
+	{At: dns01, If: "!acmeDNS", OneOf: "akamai azureDNS cloudDNS cloudflare route53 digitalocean rfc2136 webhook"},
+	{At: dnsSecrets, Needs: "name key"},
+	{At: dns01 + ".acmeDNS", Needs: "host"},
+	{At: dns01 + ".akamai", Needs: "serviceConsumerDomain"},
+	{At: dns01 + ".cloudDNS", Needs: "project"},
+	{At: dns01 + ".webhook", Needs: "solverName"},
+	{At: dns01 + ".cloudflare", OneOf: "apiKeySecretRef apiTokenSecretRef"},
+	{At: dns01 + ".cloudflare", If: "apiKeySecretRef", Needs: "email"},
+	{At: dns01 + ".route53", AtMostOne: "accessKeyID accessKeyIDSecretRef"},
+	{At: dns01 + ".azureDNS", Needs: "subscriptionID resourceGroupName", AtMostOne: "clientID managedIdentity"},
+	{At: dns01 + ".azureDNS", If: "clientID", Needs: "tenantID clientSecretSecretRef"},
+	{At: dns01 + ".azureDNS", If: "!clientID", Forbids: "tenantID clientSecretSecretRef"},
+	{At: dns01 + ".azureDNS.managedIdentity", AtMostOne: "clientID resourceID"},
+	{At: dns01 + ".azureDNS.managedIdentity", If: "tenantID", Needs: "clientID", Outcome: mayBeRefused},
+	{At: dns01 + ".rfc2136", Needs: "nameserver"},
+	{At: dns01 + ".rfc2136.nameserver", Valid: isNameserver},
+	{At: dns01 + ".rfc2136.tsigAlgorithm", Valid: checks.IsAmong("HMACMD5 HMACSHA1 HMACSHA256 HMACSHA512")},
+	{At: dns01 + ".rfc2136", If: "tsigSecretSecretRef.name tsigSecretSecretRef.key", Needs: "tsigKeyName"},
+	{At: dns01 + ".rfc2136", If: "tsigKeyName", Needs: "tsigSecretSecretRef.name tsigSecretSecretRef.key"},
 }
 
-func checkAzure(webhook checks.Webhook, azure manifest.Field) {
-	webhook.Requires(azure, "subscriptionID", "resourceGroupName")
-	if len(checks.SetKeys(azure, "clientID", "tenantID", "clientSecretSecretRef")) > 0 {
-		webhook.Requires(azure, "clientID", "tenantID", "clientSecretSecretRef")
-		webhook.AtMostOneOf(azure, "clientID", "managedIdentity")
+var dnsSecrets = checks.Each(dns01, "acmeDNS.accountSecretRef akamai.accessTokenSecretRef akamai.clientSecretSecretRef "+
+	"akamai.clientTokenSecretRef azureDNS.clientSecretSecretRef cloudDNS.serviceAccountSecretRef cloudflare.apiKeySecretRef "+
+	"cloudflare.apiTokenSecretRef digitalocean.tokenSecretRef route53.accessKeyIDSecretRef")
+
+func isClassName(text string) string {
+	if len(validation.IsDNS1123Subdomain(text)) > 0 {
+		return fmt.Sprintf("%q is not a valid name for an IngressClass", text)
 	}
-	identity := azure.Get("managedIdentity")
-	webhook.AtMostOneOf(identity, "clientID", "resourceID")
-	if tenant := identity.Get("tenantID"); !tenant.IsBlankText() && identity.Get("clientID").IsBlankText() {
-		webhook.MayRefuse(tenant, "managedIdentity has a tenantID and no clientID")
-	}
+	return ""
 }
 
-func checkRFC2136(webhook checks.Webhook, rfc2136 manifest.Field) {
-	webhook.Requires(rfc2136, "nameserver")
-	if server := rfc2136.Get("nameserver"); server.Text() != "" && !isNameserver(server.Text()) {
-		webhook.Refuses(server, "%q is not a host with an optional port", server.Text())
+func isNotNegative(text string) string {
+	if wait, _ := time.ParseDuration(text); wait < 0 {
+		return "the wait is negative"
 	}
-	algorithms := []string{"HMACMD5", "HMACSHA1", "HMACSHA256", "HMACSHA512"}
-	if at := rfc2136.Get("tsigAlgorithm"); at.Text() != "" && !slices.Contains(algorithms, strings.ToUpper(at.Text())) {
-		webhook.Refuses(at, "%q is none of %s", at.Text(), strings.Join(algorithms, ", "))
-	}
-	if len(checks.SetKeys(rfc2136.Get("tsigSecretSecretRef"), "name", "key")) == 2 {
-		webhook.Requires(rfc2136, "tsigKeyName")
-	}
-	if !rfc2136.Get("tsigKeyName").IsBlankText() {
-		webhook.Requires(rfc2136, "tsigSecretSecretRef.name", "tsigSecretSecretRef.key")
-	}
+	return ""
 }
 
-// isNameserver is false for an IPv6 address without brackets, and for a port alone.
-func isNameserver(text string) bool {
+// isNameserver takes neither an IPv6 address without brackets, nor a port alone.
+func isNameserver(text string) string {
 	host, _, err := net.SplitHostPort(strings.TrimSpace(text))
-	return host != "" || (err != nil && strings.Contains(err.Error(), "missing port"))
+	if host != "" || (err != nil && strings.Contains(err.Error(), "missing port")) {
+		return ""
+	}
+	return fmt.Sprintf("%q is not a host with an optional port", text)
 }

@@ -62,7 +62,7 @@ func TestStoreRef(t *testing.T) {
 		return object("ClusterSecretStore", "vault", "conditions: ["+conditions+"]")
 	}
 	RunCases(t, "external-secrets/store-ref", Findings(func(spec string) string { return store("") + secret(spec) },
-		data+"secretStoreRef: {name: vault}", "warning ... is of the kind ClusterSecretStore",
+		data+"secretStoreRef: {name: vault}", "warning ... has one of the kind ClusterSecretStore",
 		data+"secretStoreRef: {name: other}", "",
 		data, "no store is named",
 		"dataFrom: [{sourceRef: {generatorRef: {}}}]", "",

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -14,14 +16,14 @@ var storeRef = &rule.Rule{
 	ID:      "external-secrets/store-ref",
 	Summary: "Warns of an ExternalSecret that names no store, the wrong kind of store, or one that excludes its namespace.",
 	Reason: "A secretStoreRef with no kind means a SecretStore of the same namespace, and never a ClusterSecretStore. A " +
-		"ClusterSecretStore with conditions serves only the namespaces that meet one. A store that is merely absent is not reported, unless " +
-		"the input has a similar name.",
+		"ClusterSecretStore with conditions serves only the namespaces that meet one. An absent store is reported if the change takes it away, " +
+		"if the input has a similar name, or if plan finds that nothing makes a SecretStore.",
 	Upstream: upstream,
 	Link:     source + "pkg/controllers/secretstore/client_manager.go",
 	WayOut:   "Correct the store's name or kind, or add the namespace to its conditions.",
 	Phase:    rule.Judge,
 	Kinds:    externalSecrets,
-	Reads:    append(stores.Kinds(), inventory.Namespace),
+	Reads:    slices.Concat(stores.Kinds(), checks.LookupKinds, []schema.GroupKind{inventory.Namespace}),
 	Run:      withSpec(checkStoreRefs),
 }
 

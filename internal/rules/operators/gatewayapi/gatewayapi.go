@@ -1,7 +1,8 @@
-// Package gatewayapi holds the defaults that Gateway API's CRDs add inside atomic lists, for use when the CRD is not given.
+// Package gatewayapi checks listeners, and holds the defaults that Gateway API's CRDs add inside atomic lists.
 package gatewayapi
 
 import (
+	"embed"
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
@@ -9,26 +10,29 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/schema"
 )
 
-// Group has defaults and no rules.
-var Group = &rule.Group{Name: "gateway-api", Defaults: defaults}
+//go:embed examples
+var examples embed.FS
+
+// Group is the package's rules and defaults. The rules about routes are among those of references.
+var Group = &rule.Group{Name: "gateway-api", Examples: examples, Defaults: defaults, Rules: []*rule.Rule{listeners}}
 
 func defaults() []schema.TableRow {
 	row := func(kind string, defaults []schema.TableDefault, versions ...string) schema.TableRow {
 		return schema.TableRow{Groups: []string{inventory.GatewayGroup}, Versions: versions, Kind: kind, Defaults: defaults}
 	}
 	return []schema.TableRow{
-		row("Gateway", gatewayDefaults(), "v1", "v1beta1"),
+		row("Gateway", append(listenerDefaults(), schema.TableDefault{Path: "addresses[].type", Value: "IPAddress"}), "v1", "v1beta1"),
+		row("ListenerSet", listenerDefaults(), "v1"),
 		row("HTTPRoute", httpRouteDefaults(), "v1", "v1beta1"),
 		row("GRPCRoute", grpcRouteDefaults(), "v1"),
 		row("TLSRoute", routeDefaults(), "v1", "v1alpha2", "v1alpha3"),
-		row("TCPRoute", routeDefaults(), "v1alpha2"),
-		row("UDPRoute", routeDefaults(), "v1alpha2"),
+		row("TCPRoute", routeDefaults(), "v1", "v1alpha2"),
+		row("UDPRoute", routeDefaults(), "v1", "v1alpha2"),
 	}
 }
 
-func gatewayDefaults() []schema.TableDefault {
+func listenerDefaults() []schema.TableDefault {
 	return []schema.TableDefault{
-		{Path: "addresses[].type", Value: "IPAddress"},
 		{Path: "listeners[].allowedRoutes.kinds[].group", Value: inventory.GatewayGroup},
 		{Path: "listeners[].tls.certificateRefs[].group", Value: ""},
 		{Path: "listeners[].tls.certificateRefs[].kind", Value: "Secret"},

@@ -89,3 +89,14 @@ func TestAuthentication(t *testing.T) {
 		SecretWith("shop/broker", "stringData: {host: a}"), `has no key "url"`,
 	))
 }
+
+func TestFormula(t *testing.T) {
+	RunTable(t, "keda/scaled-object", func(part string) string {
+		return scaled("triggers: [{name: queue_a}, {name: load, type: cpu}], advanced: {scalingModifiers: {target: '1', formula: '" + part + "'}}")
+	},
+		"queue_a > 1e3 ? max(queue_a, 2) : count([queue_a], {# > 1})", "",
+		"let half = queue_a / 2; half", "",
+		"queue_a + load", `uses "load"`,
+		"queue-a", `uses "queue"`,
+	)
+}

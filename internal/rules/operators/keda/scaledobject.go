@@ -2,8 +2,11 @@ package keda
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -19,7 +22,8 @@ var scaledObjectSpec = &rule.Rule{
 	Summary: "A ScaledObject must be one that KEDA's webhook admits.",
 	Reason: "The webhook and the controller both refuse replica counts that are out of order. The webhook, which fails open, also refuses " +
 		"a name too long for a label, a negative count in fallback, scaling to zero or a fallback with only cpu and memory triggers, and " +
-		"scalingModifiers without a formula and a positive target; those are warnings. The formula is not compiled.",
+		"scalingModifiers without a formula and a positive target, or with the metricType Utilization; a formula that names no trigger; a " +
+		"fallback to a formula that is not there; and two autoscalers of one name. Those are warnings.",
 	Upstream: upstream,
 	Link:     source + "apis/keda/v1alpha1/scaledobject_webhook.go",
 	WayOut:   "Correct the field. The order is idleReplicaCount < minReplicaCount <= maxReplicaCount.",
@@ -32,8 +36,38 @@ var scaledObjectSpec = &rule.Rule{
 			checkFallback(webhook, spec.Get("fallback"))
 			checkNames(webhook)
 			checkMetrics(webhook, spec)
+			modifierConditions.Run(pass)
 		}
 	},
+}
+
+var modifierConditions = checks.Conditions{Outcome: checks.MayBeRefused("KEDA"), Rows: []checks.Condition{
+	{If: "fallback.behavior=scalingModifiers !advanced.scalingModifiers", Says: "the fallback's behavior is scalingModifiers with no formula"},
+	{At: "advanced.scalingModifiers", If: "metricType=Utilization", Says: "the metricType of scalingModifiers is Utilization",
+		WayOut: "Use AverageValue or Value."},
+	{Check: checkFormula, WayOut: "Name each trigger that the formula uses, with letters, digits and _ only."},
+}}
+
+// variables finds the words of a formula, with the character before and after each.
+var variables = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[.#$]?\b[A-Za-z_]\w*\s*[(:]?`) })
+
+// checkFormula skips a formula that has text, comments or variables of its own.
+func checkFormula(spec manifest.Field, found *checks.Violations) {
+	formula := spec.Get("advanced", "scalingModifiers", "formula")
+	known := strings.Fields("and or not in true false nil if else matches contains startsWith endsWith")
+	for _, trigger := range slices.DeleteFunc(spec.Get("triggers").Items(), isResource) {
+		known = append(known, trigger.Get("name").Text())
+	}
+	hasOwnWords := func(mark string) bool { return strings.Contains(formula.Text(), mark) }
+	if slices.ContainsFunc([]string{`"`, "'", "`", "let ", "//", "/*"}, hasOwnWords) || slices.ContainsFunc(known, manifest.MayBePlaceholder) {
+		return
+	}
+	for _, match := range variables().FindAllString(formula.Text(), -1) {
+		if word := strings.TrimSpace(match); !strings.ContainsAny(word, ".#$(:") && !slices.Contains(known, word) {
+			found.Add(formula, "the formula uses %q, and no trigger other than cpu and memory has that name", word)
+			return
+		}
+	}
 }
 
 func webhookOf(pass *rule.Pass) checks.Webhook { return checks.Webhook{Pass: pass, Operator: "KEDA"} }
@@ -71,6 +105,13 @@ func autoscalerName(o *manifest.Object) string {
 }
 
 func checkNames(webhook checks.Webhook) {
+	other := checks.EarlierWithSame(webhook.Pass, "ScaledObjects by autoscaler", func(o *manifest.Object) (inventory.Key, bool) {
+		return inventory.Key{Namespace: o.LiveNamespace(), Name: autoscalerName(o)}, !manifest.MayBePlaceholder(autoscalerName(o))
+	})
+	if other != nil {
+		webhook.MayRefuse(webhook.Get("spec", "advanced", "horizontalPodAutoscalerConfig", "name"),
+			"the autoscaler of %s has the name %q too", other.Ref(), autoscalerName(other))
+	}
 	for _, name := range []string{webhook.Object.Name(), autoscalerName(webhook.Object)} {
 		if len(name) > validation.LabelValueMaxLength && !manifest.MayBePlaceholder(name) {
 			webhook.MayRefuse(webhook.Get("metadata", "name"), "the name %q has %d characters, more than a label may have", name, len(name))

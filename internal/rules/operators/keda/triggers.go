@@ -6,9 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
@@ -21,7 +19,8 @@ var triggers = &rule.Rule{
 	Summary: "A trigger must be one that KEDA can build a scaler from.",
 	Reason: "KEDA refuses an empty list, a repeated name, and useCachedMetrics on cpu, memory or cron. Others are admitted and scale " +
 		"nothing: a misspelled type, a cron trigger with a missing or invalid field, and a cpu or memory trigger without a metricType and a " +
-		"value to match. Version 2.18 removed metadata.type from those two. The metadata of other types is not checked.",
+		"value to match. Version 2.18 removed metadata.type from those two. A prometheus trigger needs a query and an address. " +
+		"The metadata of other types is not checked.",
 	Upstream: upstream,
 	Link:     source + "pkg/scaling/scalers_builder.go",
 	WayOut:   "Correct the trigger.",
@@ -42,6 +41,11 @@ var scalerTypes = strings.Fields(`
 	redis-sentinel redis-sentinel-streams redis-streams selenium-grid solace-direct-messaging solace-event-queue solarwinds solr splunk
 	splunk-observability sumologic temporal`)
 
+var metadataConditions = checks.Conditions{Below: "spec.triggers[]", Outcome: checks.Warns("KEDA cannot build this scaler"), Rows: []checks.Condition{
+	{If: "type=prometheus", Needs: "metadata.query"},
+	{If: "type=prometheus !authenticationRef", Needs: "metadata.serverAddress"},
+}}
+
 func checkTriggers(pass *rule.Pass) {
 	webhook := webhookOf(pass)
 	list := pass.Get("spec", "triggers")
@@ -51,6 +55,7 @@ func checkTriggers(pass *rule.Pass) {
 	for _, repeat := range checks.Duplicates(pass.Get("spec").Select("triggers[].name")) {
 		webhook.Refuses(repeat, "two triggers are named %q", repeat.Text())
 	}
+	metadataConditions.Run(pass)
 	for _, trigger := range list.Items() {
 		kind := trigger.Get("type")
 		if cached := trigger.Get("useCachedMetrics"); cached.IsTrue() && (isResource(trigger) || kind.Text() == "cron") {
@@ -107,14 +112,9 @@ func checkCronTrigger(pass *rule.Pass, metadata manifest.Field) {
 		pass.Report(replicas, rule.Warning("recent releases of KEDA take 0 for a missing desiredReplicas, and cannot build this scaler").
 			WayOut("Give the hours in which the workload runs, and set minReplicaCount to 0."))
 	}
-	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
 	for _, at := range metadata.Select("start", "end") {
-		// A schedule with a time zone is skipped, since the verdict would depend on the local zone database.
-		if at.Text() == "" || strings.Contains(at.Text(), "TZ=") {
-			continue
-		}
-		if _, err := parser.Parse(at.Text()); err != nil {
-			checks.Report(pass, at, rule.Warning("the schedule does not parse (%.120s)"+noScaler, err))
+		if problem := checks.IsCron(checks.CronFields)(at.Text()); at.Text() != "" && problem != "" {
+			checks.Report(pass, at, rule.Warning("%s"+noScaler, problem))
 		}
 	}
 	if end := metadata.Get("end"); end.Text() != "" && end.Text() == metadata.Get("start").Text() {
@@ -122,32 +122,18 @@ func checkCronTrigger(pass *rule.Pass, metadata manifest.Field) {
 	}
 }
 
-var authentications = checks.KindPair{Namespaced: inventory.TriggerAuthentication, ClusterScoped: inventory.ClusterTriggerAuthentication}
-
-var authentication = &rule.Rule{
-	ID:      "keda/authentication",
-	Summary: "Warns of credentials that a trigger will not get.",
-	Reason: "KEDA only logs an authenticationRef that leads nowhere, and silently reads a missing key of a Secret or ConfigMap as empty. " +
-		"A reference is reported if the input has it as the other kind, or has a similar name.",
+var authentication = checks.LinkRule(rule.Rule{
+	ID:       "keda/authentication",
+	Summary:  "Warns of credentials that a trigger will not get.",
+	Reason:   "KEDA only logs an authenticationRef that leads nowhere, and silently reads a missing key of a Secret or ConfigMap as empty.",
 	Upstream: upstream,
 	Link:     source + "pkg/scaling/resolver/scale_resolvers.go",
-	WayOut:   "Correct the name, the kind or the key.",
-	Phase:    rule.Judge,
-	Kinds:    append(slices.Clip(triggerKinds), authentications.Namespaced),
-	Reads:    slices.Concat(authentications.Kinds(), checks.KeyKinds),
-	Run: func(pass *rule.Pass) {
-		spec := pass.Get("spec")
-		for _, reference := range spec.Select("triggers[].authenticationRef") {
-			authentications.CheckReference(pass, reference.Get("name"), reference.Get("kind").Text(), "the trigger has no credentials")
-		}
-		checkKeys(pass, inventory.Secret, "secretTargetRef[]")
-		checkKeys(pass, inventory.ConfigMap, "configMapTargetRef[]")
+	Kinds:    append(slices.Clip(triggerKinds), inventory.TriggerAuthentication),
+},
+	checks.Link{
+		At: "spec.triggers[].authenticationRef", To: inventory.TriggerAuthentication, Or: inventory.ClusterTriggerAuthentication,
+		Then: "the trigger has no credentials",
 	},
-}
-
-func checkKeys(pass *rule.Pass, kind schema.GroupKind, pattern string) {
-	for _, reference := range pass.Get("spec").Select(pattern) {
-		target := inventory.TargetAt(kind, inventory.Key{Namespace: pass.Object.LiveNamespace(), Name: reference.Get("name").Text()})
-		checks.WarnOfMissingKey(pass, target, reference.Get("key"), "KEDA reads the parameter as empty")
-	}
-}
+	checks.Link{At: "spec.secretTargetRef[]", To: inventory.Secret, Then: "KEDA reads the parameter as empty"},
+	checks.Link{At: "spec.configMapTargetRef[]", To: inventory.ConfigMap, Then: "KEDA reads the parameter as empty"},
+)

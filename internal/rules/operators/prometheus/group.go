@@ -30,11 +30,14 @@ var Group = &rule.Group{
 		relabelConfigs,
 		scrapeTimeout,
 		monitorCredentials,
+		monitorConnection,
 		monitorTargets,
 		monitorSecretKeys,
 		monitorPort,
 		skippedByPrometheus,
 		unselectedMonitor,
+		alertmanagerConfig,
+		links,
 	},
 }
 

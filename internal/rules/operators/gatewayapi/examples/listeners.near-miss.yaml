@@ -1,0 +1,8 @@
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: edge}
+spec:
+  gatewayClassName: edge
+  listeners:
+  - {name: web, port: 80, protocol: HTTP}
+  - {name: raw, port: 5432, protocol: TCP}

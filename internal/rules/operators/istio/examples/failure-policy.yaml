@@ -1,0 +1,11 @@
+# scene: deployed
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: istiod-default-validator, labels: {istio.io/rev: default}}
+webhooks:
+- name: validation.istio.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig: {service: {name: istiod, namespace: istio-system}}
+# want: warning webhooks[0].failurePolicy

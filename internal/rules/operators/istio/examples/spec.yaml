@@ -1,0 +1,8 @@
+apiVersion: networking.istio.io/v1
+kind: Gateway
+metadata: {name: edge}
+spec:
+  servers:
+  - {hosts: [a.example], port: {name: http, number: 80, protocol: HTTP}}
+  - {hosts: [b.example], port: {name: http, number: 8080, protocol: HTTP}}
+# want: error spec.servers[1].port.name

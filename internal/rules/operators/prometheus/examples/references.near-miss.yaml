@@ -1,0 +1,13 @@
+apiVersion: v1
+kind: Secret
+metadata: {name: web-token}
+stringData: {token: example}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  endpoints:
+  - port: metrics
+    authorization: {credentials: {name: web-token, key: token}}

@@ -1,0 +1,7 @@
+apiVersion: bitnami.com/v1alpha1
+kind: SealedSecret
+metadata: {name: login}
+spec:
+  encryptedData: {token: QUFBQQ==}
+  template:
+    metadata: {name: login}

@@ -1,0 +1,12 @@
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec: {ports: [{name: http, port: 80, targetPort: 8080}]}
+---
+apiVersion: traefik.io/v1alpha1
+kind: IngressRoute
+metadata: {name: web}
+spec:
+  routes:
+  - match: Host(`shop.example`)
+    services: [{name: web, port: 80}]
