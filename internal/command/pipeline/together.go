@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -18,6 +19,8 @@ type Member struct {
 	// Cluster tells its destination from those of the others. Base is what the base revision applies there, or nil.
 	Cluster string
 	Base    *state.Revision
+	// Unseen is set if App lacks some or all of its objects.
+	Unseen *rule.Unseen
 
 	// Result and Errors are what [Pipeline.EditReadable] gives, once the app is judged.
 	Result *Result
@@ -61,8 +64,11 @@ func (p *Pipeline) Together(ctx context.Context, members []*Member, setting cach
 func unseenByCluster(members []*Member) map[string][]rule.Unseen {
 	unseen := map[string][]rule.Unseen{}
 	for _, m := range members {
-		if m.Result == nil || m.Errors != nil {
-			unseen[m.Cluster] = append(unseen[m.Cluster], rule.Unseen{App: m.App.Name, Namespace: m.App.Settings.Namespace})
+		if m.Unseen != nil || m.Errors != nil {
+			app := cmp.Or(m.Unseen, &rule.Unseen{App: m.App.Name, Namespace: m.App.Settings.Namespace})
+			unseen[m.Cluster] = append(unseen[m.Cluster], *app)
+		}
+		if m.Result == nil {
 			continue
 		}
 		for _, o := range m.Result.Objects {

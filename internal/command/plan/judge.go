@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/dump"
@@ -15,6 +16,7 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
+	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/kube/state"
@@ -95,6 +97,9 @@ func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool)
 	members := make([]*pipeline.Member, len(found))
 	for i, a := range found {
 		members[i] = &pipeline.Member{App: r.toDeploy(a, editsAll), Cluster: a.Cluster.Server, Base: r.baseOf(a.Cluster.Server)}
+		if a.IsIncomplete() && !a.IsRoot() {
+			members[i].Unseen = &rule.Unseen{App: a.Name, Namespace: a.Application.Destination().Namespace}
+		}
 	}
 	implied := r.impliedNamespaces(p)
 	digest, err := p.Together(ctx, slices.Concat(implied.members(), members), r.setting())
@@ -125,7 +130,7 @@ func (r revision) setting() cache.Digest {
 	setting := cache.DigestOf(dump.ForHash(r.ArgoCDs))
 	for _, a := range r.Apps {
 		application, _ := json.Marshal(a.Application.Value) // It was read from YAML.
-		setting = setting.With(a.Home.Server, string(application))
+		setting = setting.With(a.Home.Server, string(application), strconv.FormatBool(a.IsIncomplete()))
 	}
 	if r.base != nil {
 		setting = setting.With(string(r.base.digest[:]))

@@ -75,6 +75,9 @@ type App struct {
 	depth int
 }
 
+// IsIncomplete reports whether the app was skipped, or one of its sources did not render.
+func (a *App) IsIncomplete() bool { return a.IsSkipped || len(a.failures) > 0 }
+
 // IsRoot reports whether the app is applied by hand.
 func (a *App) IsRoot() bool { return a.Definition == nil }
 
