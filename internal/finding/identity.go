@@ -2,6 +2,7 @@ package finding
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -19,6 +20,12 @@ var movingParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // Identity leaves out lines and list positions, which move when something else changes.
 // The message counts, so that an old finding at a field hides no new one.
 func (r Record) Identity() Identity {
-	text := movingParts().ReplaceAllString(r.Field+" "+r.Message, "")
+	words := strings.Fields(r.Field + " " + r.Message)
+	for i, word := range words {
+		if strings.ContainsAny(word, "[:") { // The pattern is slow, and matches no other word.
+			words[i] = movingParts().ReplaceAllString(word, "")
+		}
+	}
+	text := strings.Join(words, " ")
 	return Identity{r.Rule, r.Object.Kind, r.Object.Namespace, r.Object.LastingName(), text, r.Severity, r.Has(FailsSync)}
 }

@@ -17,9 +17,12 @@ type Field struct {
 
 // Get descends through nested maps.
 func (f Field) Get(keys ...string) Field {
-	below := Keys(keys...)
-	value, found := below.In(f.Value)
-	return Field{Path: slices.Concat(f.Path, below), Value: value, Exists: f.Exists && found}
+	path := slices.Grow(slices.Clip(f.Path), len(keys))
+	for _, key := range keys {
+		path = append(path, Step{Key: key})
+	}
+	value, found := path[len(f.Path):].In(f.Value)
+	return Field{Path: slices.Clip(path), Value: value, Exists: f.Exists && found}
 }
 
 // IsSet reports whether the field is there and not null.

@@ -131,7 +131,12 @@ func (d *document) contents() []*fragment {
 
 // Mentions reports whether the stream's text holds the word anywhere.
 func (s *Stream) Mentions(word string) bool {
-	return slices.ContainsFunc(s.documents, func(d *document) bool { return bytes.Contains(d.text, []byte(word)) })
+	return s.HasDocument(func(text []byte) bool { return bytes.Contains(text, []byte(word)) })
+}
+
+// HasDocument reports whether the text of some document passes the test.
+func (s *Stream) HasDocument(test func(text []byte) bool) bool {
+	return slices.ContainsFunc(s.documents, func(d *document) bool { return test(d.text) })
 }
 
 // Objects returns the parsed objects in order, with Lists unwrapped.

@@ -97,7 +97,12 @@ func (j *judged) describeApp(ctx context.Context, a *app) report.Outcome {
 	outcome.Notes = append(outcome.Notes, a.result.Notes()...)
 	for _, o := range a.result.Objects {
 		s := a.SourceOf(o)
-		described := report.ObjectOf(o, func(i int) finding.Position { return a.Place(ctx, s, s.Locator().Record(ctx, o, i)) })
+		described := report.ObjectOf(o, func(i int) finding.Position {
+			if j.isBase {
+				return finding.Position{}
+			}
+			return a.Place(ctx, s, s.Locator().Record(ctx, o, i))
+		})
 		described.MoveTo(a.result.NamespaceOf(o))
 		outcome.Objects = append(outcome.Objects, described.AsProposal())
 	}

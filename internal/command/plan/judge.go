@@ -34,6 +34,8 @@ type revision struct {
 	settings  config.Config
 	// top is the folder of its checkout.
 	top string
+	// isBase says that its findings are only compared, and so need no place in a file.
+	isBase bool
 	// base is the judged revision that this one is a change from, or nil.
 	base *judged
 }

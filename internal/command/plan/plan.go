@@ -147,7 +147,11 @@ func (p *Planner) follow(ctx context.Context, options argocd.Options, env argocd
 	}
 	render.StopWorkers()
 	settings := options.Common.Defaults.Merge(env.Settings).Merge(options.Common.Overrides)
-	return judge(ctx, p.Pipeline, revision{found, env.Name, env.IsGuessed, settings, options.Store.Root(), base}, false)
+	rendered := revision{
+		Deployment: found, name: env.Name, isGuessed: env.IsGuessed, settings: settings,
+		top: options.Store.Root(), isBase: options.Store != p.Store, base: base,
+	}
+	return judge(ctx, p.Pipeline, rendered, false)
 }
 
 func (p *Planner) runEnvironment(

@@ -1,7 +1,9 @@
 package argocd
 
 import (
+	"bytes"
 	"context"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -21,17 +23,28 @@ type declarations struct {
 	hasUnreadable bool
 }
 
-// declaringWords has a word that any such object spells out. An Application is found even with a typo in its kind or apiVersion.
-var declaringWords = []string{
-	"Application", "AppProject", "ArgoCD", argoapi.APIVersion, "argocd-cm", "repo-server", argoapi.SecretTypeLabel, schema.CRDKind.Kind,
+// mayDeclare is true of any text with such an object. An Application is found even with a typo in its kind or apiVersion.
+func mayDeclare(text []byte) bool {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+	}
+	hasKind, hasVersion := has("Application"), has(argoapi.APIVersion)
+	return (hasKind && hasVersion) || ((hasKind || hasVersion) && has("destination", "generators")) ||
+		has("AppProject", "argocd-cm", "repo-server", argoapi.SecretTypeLabel, schema.CRDKind.Kind) ||
+		(has("ArgoCD") && operatorsKind().Match(text))
 }
+
+var operatorsKind = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`kind\W+ArgoCD`) })
 
 // declarationsOf parses all of a root, since one that does not parse may be no root. plan reports what does not parse.
 func (w *walk) declarationsOf(ctx context.Context, app deploy.App) (d declarations) {
 	usesPlugin := false
 	for _, source := range app.Sources {
+		if text, err := source.Text(); err == nil && app.Role != deploy.Root && !mayDeclare(text) {
+			continue
+		}
 		stream, err := manifest.Open(source)
-		if err == nil && app.Role != deploy.Root && !slices.ContainsFunc(declaringWords, stream.Mentions) {
+		if err == nil && app.Role != deploy.Root && !stream.HasDocument(mayDeclare) {
 			continue
 		}
 		if err == nil {

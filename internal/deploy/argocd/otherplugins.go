@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -96,6 +97,7 @@ var vaultPlaceholder = sync.OnceValue(func() *regexp.Regexp {
 
 // hasVaultPlaceholders knows the two forms of argocd-vault-plugin, which Argo CD chooses by itself for an app that states no type.
 func hasVaultPlaceholders(file manifest.Source) bool {
-	stream, err := manifest.Open(file)
-	return err == nil && (stream.Mentions("avp.kubernetes.io/path") || (stream.Mentions("<path:") && vaultPlaceholder().Match(file.Data)))
+	text, err := file.Text()
+	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	return err == nil && (has("avp.kubernetes.io/path") || (has("<path:") && vaultPlaceholder().Match(text)))
 }

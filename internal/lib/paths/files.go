@@ -56,11 +56,13 @@ func IsWorkingDirectory(path string) bool {
 
 // ReadRegular reads a file of at most limit bytes. It refuses a pipe or a device, which might never end.
 func ReadRegular(path string, limit int64) (manifest.Source, error) {
-	if _, err := Real(path); err != nil {
-		return manifest.Source{}, err
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	switch info, err := os.Stat(path); {
+	case err == nil && !info.Mode().IsRegular():
 		return manifest.Source{}, Errorf(path, "this is not a regular file")
+	case err != nil:
+		if _, err := Real(path); err != nil { // It has the better words for a loop.
+			return manifest.Source{}, err
+		}
 	}
 	return manifest.ReadFile(path, limit)
 }

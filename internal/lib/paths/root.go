@@ -3,8 +3,11 @@ package paths
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // Root is a folder that paths may not leave. The zero Root allows every path.
@@ -17,9 +20,12 @@ func (r Root) Resolve(path string) (string, error) {
 	if err != nil || r == "" {
 		return resolved, err
 	}
-	root, err := Real(string(r))
-	if err != nil {
-		return "", err
+	// A root that starts a path with no symlinks has none itself.
+	root := string(r)
+	if !strings.HasPrefix(resolved, root+string(filepath.Separator)) {
+		if root, err = Real(root); err != nil {
+			return "", err
+		}
 	}
 	if !Within(root, resolved) {
 		return "", Outside(path)
@@ -28,6 +34,18 @@ func (r Root) Resolve(path string) (string, error) {
 		return "", Errorf(path, "this path leads to Git's own config, which may hold the checkout's credentials")
 	}
 	return resolved, nil
+}
+
+// Read is [ReadRegular] for a file inside the root.
+func (r Root) Read(path string, limit int64) (manifest.Source, error) {
+	// Most files that are looked for are not there, and resolving takes a call for each folder.
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return manifest.Source{}, err
+	}
+	if _, err := r.Resolve(path); err != nil {
+		return manifest.Source{}, err
+	}
+	return ReadRegular(path, limit)
 }
 
 func holdsGitConfig(path string) bool {

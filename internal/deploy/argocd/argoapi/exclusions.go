@@ -40,8 +40,8 @@ func (i *Installation) MayExclude(kind schema.GroupKind) bool {
 	return isShipped && !i.settings.Exists && i.Version.AtLeast(3, 0)
 }
 
-// Excludes reports whether Argo CD leaves a kind alone in a destination's cluster.
-func (i *Installation) Excludes(kind schema.GroupKind, to Destination) bool {
+// Excludes reports whether Argo CD leaves a kind alone in an Application's cluster.
+func (i *Installation) Excludes(kind schema.GroupKind, of Application) bool {
 	if AlwaysExcludes(kind) {
 		return true
 	}
@@ -52,7 +52,7 @@ func (i *Installation) Excludes(kind schema.GroupKind, to Destination) bool {
 		if len(f.Clusters) == 0 {
 			return true
 		}
-		cluster, _ := i.Find(to)
+		cluster, _ := i.Find(of.Destination())
 		return anyGlobMatches(f.Clusters, cluster.Server)
 	}
 	matches := func(f kindFilter) bool {

@@ -36,7 +36,7 @@ func (d *Deployer) Schedule(o *manifest.Object) deploy.Schedule {
 }
 
 func (d *Deployer) excludes(o *manifest.Object) bool {
-	return d.Installation != nil && d.Application.Exists && d.Installation.Excludes(o.Kind().GroupKind(), d.Application.Destination())
+	return d.Installation != nil && d.Application.Exists && d.Installation.Excludes(o.Kind().GroupKind(), d.Application)
 }
 
 // firstPhase returns "" for a hook that no sync applies.

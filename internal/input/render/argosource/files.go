@@ -27,10 +27,7 @@ func (f Folder) MergeFiles(s Source) (merged Source, last string, err error) {
 	merged = s.withoutEmptyBlocks()
 	for _, name := range names {
 		path := filepath.Join(f.Dir, name)
-		if _, err := f.Root.Resolve(path); err != nil {
-			return s, "", err
-		}
-		file, err := paths.ReadRegular(path, f.MaxSize)
+		file, err := f.Root.Read(path, f.MaxSize)
 		if errors.Is(err, fs.ErrNotExist) || paths.IsDir(path) {
 			continue
 		}

@@ -19,12 +19,15 @@ import (
 
 // hasTooFewSubcharts saves a run of Helm where charts/ has fewer entries than the chart has dependencies.
 func (c Chart) hasTooFewSubcharts() bool {
-	listed, err := c.readDependencies(listFiles...)
-	names := map[string]bool{}
-	for _, d := range listed.Dependencies {
-		names[d.Name] = true
-	}
-	return err == nil && len(subchartsOf(c.Dir)) < len(names)
+	hasTooFew, _ := renderer.Once(c.Cache, cache.DigestOf("subcharts", c.Dir, string(c.Root)), func() (bool, error) {
+		listed, err := c.readDependencies(listFiles...)
+		names := map[string]bool{}
+		for _, d := range listed.Dependencies {
+			names[d.Name] = true
+		}
+		return err == nil && len(subchartsOf(c.Dir)) < len(names), nil
+	})
+	return hasTooFew
 }
 
 // subchartsOf lists a chart's charts/ folder. It does not open a pipe of that name.

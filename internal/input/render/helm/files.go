@@ -47,10 +47,7 @@ func readFolder(ctx context.Context, dir string, root paths.Root) (files, error)
 
 func ignoredBy(dir string, root paths.Root) (*ignore.Rules, error) {
 	file := filepath.Join(dir, ignore.HelmIgnore)
-	if _, err := root.Resolve(file); err != nil {
-		return nil, err
-	}
-	source, err := paths.ReadRegular(file, manifest.DefaultMaxSize)
+	source, err := root.Read(file, manifest.DefaultMaxSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -60,11 +60,7 @@ type dependencyFile struct {
 func (c Chart) readDependencies(names ...string) (dependencyFile, error) {
 	var file dependencyFile
 	for _, name := range names {
-		path := filepath.Join(c.Dir, name)
-		if _, err := c.Root.Resolve(path); err != nil {
-			return file, err
-		}
-		source, err := paths.ReadRegular(path, c.MaxSize)
+		source, err := c.Root.Read(filepath.Join(c.Dir, name), c.MaxSize)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
