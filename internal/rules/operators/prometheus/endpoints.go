@@ -55,7 +55,7 @@ var monitorCredentials = &rule.Rule{
 	Reason: "The operator skips the entire monitor if an endpoint has two of authorization, basicAuth, bearerTokenSecret and oauth2, a " +
 		"basicAuth with no username or password, an authorization of type Basic or with no credentials, half of a certificate and key pair, or " +
 		"two sources for one TLS file. A Probe or ScrapeConfig may have several, and an authorization with no credentials. A bearerTokenSecret " +
-		"with no name conflicts only in newer operators, so that is a warning.",
+		"with no name conflicts, or stops a Probe, only in newer operators, so that is a warning.",
 	Upstream: upstream,
 	Link:     source + "pkg/prometheus/resource_selector.go",
 	WayOut:   "Keep one kind of credentials, and give a client certificate together with its key.",
@@ -68,6 +68,10 @@ var monitorCredentials = &rule.Rule{
 			isStrict := kind == KindServiceMonitor || kind == KindPodMonitor
 			if isStrict {
 				checkOneAuthentication(pass, endpoint)
+			}
+			if token := endpoint.Get("bearerTokenSecret"); kind == KindProbe && token.Map() != nil && token.Get("name").IsBlankText() {
+				pass.Report(token, rule.Warning("recent operators look up even a blank bearerTokenSecret, and skip the whole Probe").
+					WayOut("Remove bearerTokenSecret."))
 			}
 			if isStrict || endpoint.Get("authorization", "credentials").IsSet() {
 				checkAuthorization(pass, endpoint.Get("authorization"))
