@@ -94,3 +94,17 @@ func EarlierWithSame[K comparable](pass *rule.Pass, topic string, claimOf func(*
 	}
 	return first
 }
+
+// tracker is a deployer that may know an app's objects by a label.
+type tracker interface {
+	TrackingLabel() string
+	Excludes(kind schema.GroupKind) bool
+}
+
+// PruningLabel returns the label that makes the deployer prune an object of a kind if an operator copies it there, or "".
+func PruningLabel(pass *rule.Pass, kind schema.GroupKind) string {
+	if deployer, tracks := pass.App.Deployer.(tracker); tracks && !deployer.Excludes(kind) {
+		return deployer.TrackingLabel()
+	}
+	return ""
+}

@@ -91,3 +91,7 @@ func CheckPort(pass *rule.Pass, reference inventory.Reference) {
 	finding := rule.Warning("%s has no port %#v%s; it has %s", service.Ref(), wanted.Value, hint, DescribePorts(service))
 	Report(pass, wanted, finding, TextsBelow(ports)...)
 }
+
+// RolloutServices are the paths at which a Rollout names its Services.
+const RolloutServices = "spec.strategy.canary.stableService spec.strategy.canary.canaryService " +
+	"spec.strategy.blueGreen.activeService spec.strategy.blueGreen.previewService"

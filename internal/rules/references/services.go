@@ -59,6 +59,10 @@ func checkSelector(pass *rule.Pass) {
 		if key == "" {
 			continue
 		}
+		// rollouts/traffic says this of a Rollout's own Service.
+		if slices.Contains(checks.Texts(checks.Select(workload.Get(), checks.RolloutServices)), pass.Object.Name()) {
+			return
+		}
 		if difference := describeMismatch(pass, selector, key, workload); difference != "" {
 			at := pass.Get("spec", "selector")
 			checks.Report(pass, at.Get(key), rule.Warning("the Service selects no Pod of the input, so it has no endpoints; those of %s have %s",

@@ -35,9 +35,7 @@ func (d *Deployer) Schedule(o *manifest.Object) deploy.Schedule {
 	}
 }
 
-func (d *Deployer) excludes(o *manifest.Object) bool {
-	return d.Installation != nil && d.Application.Exists && d.Installation.Excludes(o.Kind().GroupKind(), d.Application)
-}
+func (d *Deployer) excludes(o *manifest.Object) bool { return d.Excludes(o.Kind().GroupKind()) }
 
 // firstPhase returns "" for a hook that no sync applies.
 func firstPhase(o *manifest.Object) (phase string, isHook bool) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -79,4 +81,9 @@ func (d *Deployer) isTrackedByOwnMark(o *manifest.Object) bool {
 		return o.Get("metadata", "labels", label).Text() == name
 	}
 	return strings.HasPrefix(o.Annotation(trackingAnnotation), name+":")
+}
+
+// Excludes reports whether Argo CD is set to leave a kind alone where the app goes.
+func (d *Deployer) Excludes(kind schema.GroupKind) bool {
+	return d.Installation != nil && d.Application.Exists && d.Installation.Excludes(kind, d.Application)
 }

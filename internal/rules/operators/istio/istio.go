@@ -3,6 +3,7 @@ package istio
 
 import (
 	"embed"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -50,6 +51,7 @@ var spec = &rule.Rule{
 		checks.KindsOf("security.istio.io", "AuthorizationPolicy")...),
 	Run: checks.Conditions{Outcome: checks.Refused("istiod"), Rows: []checks.Condition{
 		{Kind: "Gateway", Needs: "servers", Unique: "servers[].port.name"},
+		{At: "hosts[] servers[].hosts[]", Valid: isHost},
 		{At: "servers[]", Needs: "hosts port.name"},
 		{At: "servers[].port.protocol", Valid: checks.IsAmong("HTTP HTTPS HTTP2 HTTP_PROXY GRPC GRPC-WEB MONGO REDIS MYSQL TCP TLS UDP HBONE")},
 		{At: "servers[]", If: "port.protocol=HTTPS|TLS|https|tls", Needs: "tls"},
@@ -78,6 +80,15 @@ var spec = &rule.Rule{
 		{Kind: "AuthorizationPolicy", If: "action=DENY|CUSTOM", Check: checkRules, WayOut: "To match every request, write rules: [{}]."},
 		{Kind: "AuthorizationPolicy", If: "action=CUSTOM", Needs: "provider.name"},
 	}}.Run,
+}
+
+// isHost lets a partial wildcard such as *-db.example pass, as some of the kinds do.
+func isHost(text string) string {
+	_, host := checks.SplitAtSlash(text)
+	if strings.Contains(text, "://") || strings.Contains(strings.TrimPrefix(host, "*"), "*") {
+		return fmt.Sprintf("%q is not a host name with at most a leading *", text)
+	}
+	return ""
 }
 
 func checkWeights(route manifest.Field, found *checks.Violations) {

@@ -28,6 +28,7 @@ func TestVirtualService(t *testing.T) {
 		"hosts: ['*'], gateways: [g], http: [{route: [{weight: 100}, {weight: 0}]}]", "",
 		"hosts: ['*'], http: [{route: [{}, {}], timeout: 1d}]", "bound to the mesh AND has a weight AND not a duration",
 		"hosts: [a], http: [{match: [{uri: {regex: '/(?!a)'}}]}]", "none of route AND no RE2",
+		"hosts: ['https://a', 'a.*.example'], tcp: [{}]", "hosts[0] AND hosts[1]",
 		"hosts: [a], http: [{redirect: {uri: /}, rewrite: {uri: /}}]", "rewrite is set",
 	)
 }

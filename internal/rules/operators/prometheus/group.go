@@ -34,6 +34,7 @@ var Group = &rule.Group{
 		monitorTargets,
 		monitorSecretKeys,
 		monitorPort,
+		podMonitorPort,
 		skippedByPrometheus,
 		unselectedMonitor,
 		alertmanagerConfig,

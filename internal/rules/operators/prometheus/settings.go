@@ -1,6 +1,8 @@
 package prometheus
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -46,6 +48,45 @@ func checkTLSVersions(tls manifest.Field, found *checks.Violations) {
 	least, most := tls.Get("minVersion").Text(), tls.Get("maxVersion")
 	if most.Text() != "" && most.Text() < least && !manifest.MayBePlaceholder(least) {
 		found.Add(most, "maxVersion %s is below minVersion %s", most.Text(), least)
+	}
+}
+
+var podMonitorPort = &rule.Rule{
+	ID:      "prometheus/pod-monitor-port",
+	Summary: "Warns of a PodMonitor port that none of its Pods has.",
+	Reason: "port is the name of a container's port, and not its number. With any other value the endpoint has no targets, and nothing " +
+		"says so. The rule is silent when the monitor matches no workload of the input, and for a port that a sidecar may bring.",
+	Upstream: upstream,
+	Link:     source + "pkg/prometheus/promcfg.go",
+	WayOut:   "Name the container's port and use that name, or use portNumber.",
+	Phase:    rule.Judge,
+	Kinds:    []schema.GroupKind{KindPodMonitor},
+	Reads:    inventory.WorkloadKinds,
+	Run:      checkPodMonitorPorts,
+}
+
+func checkPodMonitorPorts(pass *rule.Pass) {
+	selector, err := inventory.LabelSelectorAt(pass.Get("spec", "selector"))
+	if err != nil || selector.Empty() || !pass.Get("spec", "selector").IsSet() {
+		return
+	}
+	var first *manifest.Object
+	names := []string{"http-envoy-prom", "linkerd-admin"}
+	for match := range pass.Objects.PodsByLabel().Matching(selector, inventory.PossibleNamespaces(TargetNamespaces(pass.Object)...)...) {
+		if inventory.AsksForSidecar(match.Object) || pass.Schedule(match.Object).IsPartial {
+			return
+		}
+		first = cmp.Or(first, match.Object)
+		for _, container := range inventory.ContainersOf(match.Object) {
+			names = append(names, checks.Texts(container.Select("ports[].name"))...)
+		}
+	}
+	for _, port := range pass.Get().Select("spec.podMetricsEndpoints[].port") {
+		// The name ends up in a regular expression, and some monitors rely on that.
+		if name := port.Text(); first != nil && name != "" && regexp.QuoteMeta(name) == name && !slices.Contains(names, name) {
+			checks.Report(pass, port, rule.Warning("neither %s nor any other matched workload has a port named %q, so this endpoint has no "+
+				"targets", first.Ref(), name), names...)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package rollouts
 
 import (
 	"embed"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +21,7 @@ import (
 var examples embed.FS
 
 // Group is the package's rules.
-var Group = &rule.Group{Name: "rollouts", Examples: examples, Rules: []*rule.Rule{spec, analysis, links}}
+var Group = &rule.Group{Name: "rollouts", Examples: examples, Rules: []*rule.Rule{spec, analysis, traffic, links}}
 
 const (
 	upstream = "Argo Rollouts 1.9.1"
@@ -197,6 +198,62 @@ func templatesOf(pass *rule.Pass, analysis manifest.Field) (used []*manifest.Obj
 	return used, isComplete
 }
 
+var virtualService = schema.GroupKind{Group: "networking.istio.io", Kind: "VirtualService"}
+
+var traffic = &rule.Rule{
+	ID:      "rollouts/traffic",
+	Summary: "Warns of a Service, Ingress or VirtualService that does not fit its Rollout.",
+	Reason: "The Rollout is invalid if one of its Services selects a label that the Pod template lacks, if the stable Ingress has no rule " +
+		"for the stable Service, or if the VirtualService has no route of the stated name.",
+	Upstream: upstream,
+	Link:     source + "pkg/apis/rollouts/validation/validation_references.go",
+	WayOut:   "Make the two objects agree.",
+	Phase:    rule.Judge,
+	Kinds:    rollouts,
+	Reads:    []schema.GroupKind{inventory.Service, inventory.Ingress, virtualService},
+	Run: func(pass *rule.Pass) {
+		for _, name := range checks.Select(pass.Get(), checks.RolloutServices) {
+			checkService(pass, name)
+		}
+		canary := pass.Get("spec", "strategy", "canary")
+		for _, name := range canary.Select("trafficRouting.nginx.stableIngress", "trafficRouting.nginx.stableIngresses[]") {
+			checkAmong(pass, canary.Select("stableService"), inventory.Ingress, name, "spec.rules[].http.paths[].backend.service.name", "rule for")
+		}
+		for _, entry := range canary.Select("trafficRouting.istio.virtualService", "trafficRouting.istio.virtualServices[]") {
+			checkAmong(pass, entry.Select("routes[]"), virtualService, entry.Get("name"), "spec.http[].name", "route")
+		}
+	},
+}
+
+func checkService(pass *rule.Pass, name manifest.Field) {
+	service, pod := pass.Objects.LookUp(inventory.Service, pass.Object.LiveNamespace(), name.Text()), pass.Get("spec", "template")
+	if service == nil || !pod.Get("spec", "containers").IsSet() {
+		return
+	}
+	for _, wanted := range service.Get("spec", "selector").Entries() {
+		have := pod.Get("metadata", "labels", wanted.Key())
+		if wanted.Text() != have.Text() && wanted.Key() != "rollouts-pod-template-hash" {
+			cause := fmt.Sprintf("%s selects %s: %s, which the Pod template lacks", service.Ref(), wanted.Key(), wanted.Text())
+			checks.Report(pass, name, checks.Warns(invalid)(cause), wanted.Text(), have.Text())
+			return
+		}
+	}
+}
+
+// checkAmong warns of each wanted text that another object of the input does not have at a path.
+func checkAmong(pass *rule.Pass, wanted []manifest.Field, kind schema.GroupKind, name manifest.Field, path, noun string) {
+	other := pass.Objects.LookUp(kind, pass.Object.LiveNamespace(), name.Text())
+	if other == nil {
+		return
+	}
+	have := checks.Texts(other.Get().Select(path))
+	for _, at := range wanted {
+		if at.Text() != "" && !slices.Contains(have, at.Text()) {
+			checks.Report(pass, at, checks.Warns(invalid)(fmt.Sprintf("%s has no %s %q", other.Ref(), noun, at.Text())), have...)
+		}
+	}
+}
+
 var links = checks.LinkRule(rule.Rule{
 	ID:       "rollouts/references",
 	Summary:  "Warns of a Service, template, Ingress, VirtualService or Deployment that a Rollout will not find.",
@@ -205,10 +262,7 @@ var links = checks.LinkRule(rule.Rule{
 	Link:     source + "pkg/apis/rollouts/validation/validation_references.go",
 	Kinds:    rollouts,
 },
-	checks.Link{
-		At: checks.Each("spec.strategy", "canary.stableService canary.canaryService blueGreen.activeService blueGreen.previewService"),
-		To: inventory.Service, Then: invalid,
-	},
+	checks.Link{At: checks.RolloutServices, To: inventory.Service, Then: invalid},
 	checks.Link{
 		At: checks.Each(analyses, "templates[]"), If: "!clusterScope", Name: "templateName",
 		To: templates.Namespaced, Or: templates.ClusterScoped, Then: invalid,
@@ -221,7 +275,7 @@ var links = checks.LinkRule(rule.Rule{
 	checks.Link{At: "spec.workloadRef", To: inventory.Deployment, Then: invalid},
 	checks.Link{
 		At: "spec.strategy.canary.trafficRouting.istio.virtualService", Split: splitAtDot,
-		To: schema.GroupKind{Group: "networking.istio.io", Kind: "VirtualService"}, Then: invalid,
+		To: virtualService, Then: invalid,
 	},
 )
 

@@ -53,3 +53,13 @@ func TestAnalysis(t *testing.T) {
 		"templates: [{templateName: a}, {templateName: elsewhere}]", "",
 	)
 }
+
+func TestTraffic(t *testing.T) {
+	others := Document("networking.k8s.io/v1", "Ingress", "web", "spec: {rules: [{http: {paths: [{backend: {service: {name: web}}}]}}]}") +
+		Document("networking.istio.io/v1", "VirtualService", "web", "spec: {http: [{name: primary}]}")
+	RunTable(t, "rollouts/traffic", func(part string) string { return others + object("Rollout", "r", "strategy: {canary: {"+part+"}}") },
+		"stableService: web, trafficRouting: {nginx: {stableIngress: web}}", "",
+		"stableService: stable, trafficRouting: {nginx: {stableIngress: web}}", `has no rule for "stable"`,
+		"trafficRouting: {istio: {virtualService: {name: web, routes: [primary, main]}}}", `has no route "main"`,
+	)
+}

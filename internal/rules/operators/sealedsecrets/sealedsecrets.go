@@ -22,6 +22,9 @@ var Group = &rule.Group{Name: "sealed-secrets", Examples: examples, Rules: []*ru
 const (
 	upstream = "Sealed Secrets 0.36.6"
 	source   = "https://github.com/bitnami-labs/sealed-secrets/blob/v0.36.6/pkg/apis/sealedsecrets/v1alpha1/sealedsecret_expansion.go"
+
+	clusterWide   = "sealedsecrets.bitnami.com/cluster-wide"
+	namespaceWide = "sealedsecrets.bitnami.com/namespace-wide"
 )
 
 var scope = &rule.Rule{
@@ -41,9 +44,9 @@ var scope = &rule.Rule{
 // sealOf returns the part of a place that the object's scope binds it to.
 func sealOf(o *manifest.Object, place inventory.Key) inventory.Key {
 	switch {
-	case o.Annotation("sealedsecrets.bitnami.com/cluster-wide") == "true":
+	case o.Annotation(clusterWide) == "true":
 		return inventory.Key{}
-	case o.Annotation("sealedsecrets.bitnami.com/namespace-wide") == "true":
+	case o.Annotation(namespaceWide) == "true":
 		return inventory.Key{Namespace: place.Namespace}
 	}
 	return place
@@ -58,9 +61,13 @@ func checkScope(pass *rule.Pass) {
 		was, evidence = sealOf(old, inventory.KeyOf(old)), "the base revision shows"
 	}
 	const message = "%s that it was sealed for the %s %q, so as %q it cannot be decrypted and no Secret is made"
+	isInTemplate := func(scope string) bool { return template.Get("annotations", scope).Text() == "true" }
 	differs := func(a, b string) bool { return a != "" && b != "" && a != b }
 	switch {
 	case pass.Get("spec", "encryptedData").Len() == 0:
+	case own.Name != "" && (isInTemplate(clusterWide) || isInTemplate(namespaceWide)):
+		pass.Report(template.Get("annotations"), rule.Warning("the controller reads the scope only from the SealedSecret's own annotations, "+
+			"so it cannot decrypt a value that was sealed for this one").WayOut("Repeat the annotation under metadata."))
 	case differs(own.Name, was.Name):
 		checks.Report(pass, pass.Get("metadata", "name"), rule.Warning(message, evidence, "name", was.Name, own.Name), was.Name)
 	case differs(own.Namespace, was.Namespace):
@@ -95,9 +102,10 @@ func sealedBefore(pass *rule.Pass) *manifest.Object {
 }
 
 var data = &rule.Rule{
-	ID:       "sealed-secrets/data",
-	Summary:  "A SealedSecret's values must be base64, and its templates must parse.",
-	Reason:   "One value that was pasted wrongly, or was never sealed, keeps the controller from making the Secret at all.",
+	ID:      "sealed-secrets/data",
+	Summary: "A SealedSecret's values must be base64, and its templates must parse.",
+	Reason: "One value that was pasted wrongly, or was never sealed, keeps the controller from making the Secret at all. " +
+		"Nor can it change the type of a Secret that exists.",
 	Upstream: upstream,
 	Link:     source,
 	WayOut:   "Seal the value again with kubeseal, or correct the template.",
@@ -105,6 +113,7 @@ var data = &rule.Rule{
 	Kinds:    []schema.GroupKind{inventory.SealedSecret},
 	Run: checks.Conditions{Outcome: checks.Fails("no Secret is made"), Rows: []checks.Condition{
 		{At: "encryptedData", Check: checkValues},
+		{Keeps: "template.type", Outcome: checks.Warns("the Secret is not updated any more"), WayOut: "Delete the Secret after the sync."},
 		{At: "template.data", Check: checkTemplates, Outcome: checks.Warns("no Secret is made")},
 	}}.Run,
 }

@@ -34,3 +34,8 @@ func TestMove(t *testing.T) {
 	Change(t, "sealed-secrets/scope", before, object("SealedSecret", "blog/login", "encryptedData: {a: QUFB}"), `base revision ... namespace "shop"`)
 	Change(t, "sealed-secrets/scope", before, object("SealedSecret", "blog/login", "encryptedData: {a: QkJC}"))
 }
+
+func TestScopeOnlyInTemplate(t *testing.T) {
+	const template = "template: {metadata: {annotations: {sealedsecrets.bitnami.com/cluster-wide: 'true'}}}"
+	Change(t, "sealed-secrets/scope", "", object("SealedSecret", "shop/login", "encryptedData: {a: QUFB}, "+template), "own annotations")
+}

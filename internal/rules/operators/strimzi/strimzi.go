@@ -187,13 +187,13 @@ var trackingLabel = &rule.Rule{
 	Reads: []schema.GroupKind{nodePool, inventory.Deployment},
 	Roles: []deploy.Role{deploy.Managed},
 	Run: func(pass *rule.Pass) {
-		tracker, tracks := pass.App.Deployer.(interface{ TrackingLabel() string })
-		if !tracks || tracker.TrackingLabel() == "" || strings.HasPrefix(tracker.TrackingLabel(), "app.kubernetes.io/") {
+		label := checks.PruningLabel(pass, inventory.Claim)
+		if label == "" || strings.HasPrefix(label, "app.kubernetes.io/") {
 			return
 		}
 		if exposesClaims(pass) && !slices.ContainsFunc(pass.Objects.OfKind(inventory.Deployment), excludesLabels) {
 			pass.Report(pass.Get("metadata", "name"), rule.Warning("unless it is set to exclude it, Strimzi copies the tracking label %s to "+
-				"the claims of this Kafka, so Argo CD prunes them and their data", tracker.TrackingLabel()))
+				"the claims of this Kafka, so Argo CD prunes them and their data", label))
 		}
 	},
 }

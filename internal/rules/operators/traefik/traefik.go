@@ -24,12 +24,14 @@ import (
 var examples embed.FS
 
 // Group is the package's rules.
-var Group = &rule.Group{Name: "traefik", Examples: examples, Rules: []*rule.Rule{spec, annotations, links}}
+var Group = &rule.Group{Name: "traefik", Examples: examples, Rules: []*rule.Rule{spec, annotations, oldGroup, links}}
 
 const (
 	upstream = "Traefik 3.7.9"
 	source   = "https://github.com/traefik/traefik/blob/v3.7.9/"
 	apiGroup = "traefik.io"
+	// formerGroup is read by Traefik 2 alone.
+	formerGroup = "traefik.containo.us"
 
 	dropped = "Traefik drops the route"
 )
@@ -169,13 +171,15 @@ var annotations = &rule.Rule{
 	WayOut:   "Write NAMESPACE-NAME@kubernetescrd, with the namespace that the object is in.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{inventory.Ingress, inventory.Service},
-	Reads:    checks.KindsOf(apiGroup, "Middleware", "TLSOption", "ServersTransport"),
+	Reads:    slices.Concat(checks.KindsOf(apiGroup, namedKinds...), checks.KindsOf(formerGroup, namedKinds...)),
 	Run: func(pass *rule.Pass) {
 		checkAnnotation(pass, "traefik.ingress.kubernetes.io/router.middlewares", kind("Middleware"))
 		checkAnnotation(pass, "traefik.ingress.kubernetes.io/router.tls.options", kind("TLSOption"))
 		checkAnnotation(pass, "traefik.ingress.kubernetes.io/service.serverstransport", kind("ServersTransport"))
 	},
 }
+
+var namedKinds = []string{"Middleware", "TLSOption", "ServersTransport"}
 
 const provider = "@kubernetescrd"
 
@@ -203,17 +207,18 @@ func faultOf(pass *rule.Pass, kind schema.GroupKind, id string, hasProvider bool
 	isNamed := func(o *manifest.Object) bool {
 		return idOf(o) == id || (o.LiveNamespace() == "" && strings.HasSuffix(id, idOf(o))) || manifest.MayBePlaceholder(o.LiveNamespace()+o.Name())
 	}
-	all := checks.InNamespace(pass, kind, "")
 	if !hasProvider {
 		return "does not end in " + provider
 	}
-	if slices.ContainsFunc(pass.Objects.OfKind(kind), isNamed) {
+	former := pass.Objects.OfKind(schema.GroupKind{Group: formerGroup, Kind: kind.Kind})
+	if slices.ContainsFunc(pass.Objects.OfKind(kind), isNamed) || slices.ContainsFunc(former, isNamed) {
 		return ""
 	}
 	before := checks.InBase(pass, kind).OfKind(kind)
 	if i := slices.IndexFunc(before, isNamed); i >= 0 && !checks.MayBeUnseen(pass, before[i]) {
 		return "names a " + kind.Kind + " that the change takes away"
 	}
+	all := append(checks.InNamespace(pass, kind, ""), former...)
 	isHidden := func(unseen rule.Unseen) bool { return strings.HasPrefix(id, unseen.Namespace+"-") }
 	if slices.ContainsFunc(all, isNamed) || slices.ContainsFunc(pass.Unseen, isHidden) {
 		return ""
@@ -228,6 +233,37 @@ func faultOf(pass *rule.Pass, kind schema.GroupKind, id string, hasProvider bool
 		return "is not of the form NAMESPACE-NAME" + provider
 	}
 	return ""
+}
+
+var oldGroup = &rule.Rule{
+	ID:       "traefik/api-group",
+	Summary:  "Warns of an object of traefik.containo.us beside Traefik 3, which reads only traefik.io.",
+	Reason:   "The old CRDs stay in the cluster after an upgrade, so the object is admitted and ignored.",
+	Upstream: upstream,
+	Link:     source + "docs/content/migrate/v2-to-v3-details.md",
+	WayOut:   "Change the apiVersion to traefik.io/v1alpha1.",
+	Phase:    rule.Judge,
+	Kinds:    checks.KindsOf(formerGroup, append([]string{"IngressRoute", "IngressRouteTCP", "IngressRouteUDP", "TLSStore"}, namedKinds...)...),
+	Reads:    servers,
+	Run: func(pass *rule.Pass) {
+		if !pass.Object.IsRefused && inventory.Memo(pass.Objects, "only Traefik 3", func() bool { return runsOnlyVersion3(pass) }) {
+			pass.Report(pass.Get("apiVersion"), rule.Warning("the input runs Traefik 3, which ignores this API group"))
+		}
+	},
+}
+
+var servers = checks.KindsOf("apps", "Deployment", "DaemonSet")
+
+func runsOnlyVersion3(pass *rule.Pass) bool {
+	var tags []string
+	for _, o := range slices.Concat(pass.Objects.OfKind(servers[0]), pass.Objects.OfKind(servers[1])) {
+		for _, image := range checks.Texts(o.Get().Select("spec.template.spec.containers[].image")) {
+			if _, tag, isTraefik := strings.Cut("/"+image, "/traefik:"); isTraefik {
+				tags = append(tags, strings.TrimPrefix(tag, "v"))
+			}
+		}
+	}
+	return len(tags) > 0 && !slices.ContainsFunc(tags, func(tag string) bool { return !strings.HasPrefix(tag, "3.") })
 }
 
 // withoutProvider skips a name such as api@internal, which is not that of an object.

@@ -11,6 +11,7 @@ import (
 	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -21,7 +22,7 @@ import (
 var examples embed.FS
 
 // Group is the package's rules.
-var Group = &rule.Group{Name: "velero", Examples: examples, Rules: []*rule.Rule{backup, namespaces, links}}
+var Group = &rule.Group{Name: "velero", Examples: examples, Rules: []*rule.Rule{backup, namespaces, trackingLabel, links}}
 
 const (
 	upstream = "Velero 1.18.1"
@@ -149,6 +150,28 @@ func (p places) signAgainst(pass *rule.Pass, name string) string {
 		}
 	}
 	return ""
+}
+
+var trackingLabel = &rule.Rule{
+	ID:      "velero/tracking-label",
+	Summary: "In plan, warns that Velero copies Argo CD's tracking label to a Schedule's Backups, which Argo CD then prunes.",
+	Reason: "Where Argo CD tracks by label, it takes each Backup for the app's own, shows the app OutOfSync, and prunes the Backup even " +
+		"while it runs. The rule is silent if the template has labels of its own, the Backups have an owner, or Argo CD excludes the kind.",
+	Upstream: upstream,
+	Link:     source + "pkg/builder/backup_builder.go",
+	WayOut:   "Give the template labels of its own under metadata, or set application.resourceTrackingMethod to annotation in argocd-cm.",
+	Phase:    rule.Judge,
+	Kinds:    checks.KindsOf(apiGroup, "Schedule"),
+	Roles:    []deploy.Role{deploy.Managed},
+	Run: func(pass *rule.Pass) {
+		label, spec := checks.PruningLabel(pass, schema.GroupKind{Group: apiGroup, Kind: "Backup"}), pass.Get("spec")
+		// Velero copies the annotations too.
+		isKept := strings.Contains(pass.Object.Annotation("argocd.argoproj.io/sync-options"), "Prune=false") || pass.Apply().IsHook
+		if own := spec.Get("template", "metadata", "labels"); label != "" && !isKept && !own.IsSet() &&
+			!spec.Get("useOwnerReferencesInBackup").IsTrue() {
+			pass.Report(own, rule.Warning("Velero copies the tracking label %s to each Backup, so Argo CD prunes them", label))
+		}
+	},
 }
 
 var links = checks.LinkRule(rule.Rule{

@@ -1,0 +1,13 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: traefik}
+spec:
+  selector: {matchLabels: {app: traefik}}
+  template:
+    metadata: {labels: {app: traefik}}
+    spec: {containers: [{name: traefik, image: "traefik:v3.7.9"}]}
+---
+apiVersion: traefik.io/v1alpha1
+kind: Middleware
+metadata: {name: trim}
+spec: {stripPrefix: {prefixes: [/api]}}

@@ -1,0 +1,9 @@
+# scene: deployed
+apiVersion: velero.io/v1
+kind: Schedule
+metadata: {name: daily, namespace: velero}
+spec:
+  schedule: 0 3 * * *
+  template:
+    ttl: 720h
+# want: warning spec.template.metadata.labels
