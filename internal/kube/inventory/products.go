@@ -92,6 +92,8 @@ func ProductsOf(maker *manifest.Object) (products []Product) {
 	return products
 }
 
+var ownName = manifest.Keys("metadata", "name")
+
 func (r *recipe) productsOf(maker *manifest.Object) (products []Product) {
 	add := func(at manifest.Field, name string) {
 		product := Product{Target{r.product, Key{maker.LiveNamespace(), name}}, maker, at, r.writing, r.keys}
@@ -110,7 +112,9 @@ func (r *recipe) productsOf(maker *manifest.Object) (products []Product) {
 		add(at, at.Text())
 	}
 	if len(stated) == 0 {
-		add(manifest.Field{Path: manifest.Keys("metadata", "name"), Value: maker.Name(), Exists: true}, strings.Replace(r.name, "%", maker.Name(), 1))
+		// This does not parse the maker's text again, as Get would.
+		own := manifest.Field{Path: ownName, Value: maker.Name(), Exists: true}
+		add(own, strings.Replace(r.name, "%", maker.Name(), 1))
 	}
 	return products
 }

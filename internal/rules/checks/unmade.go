@@ -55,7 +55,7 @@ func isKeptInGit(pass *rule.Pass, target inventory.Target) bool {
 	return true
 }
 
-// keepsSecretsInGit reports whether nearly all the Secrets that are needed on the cluster come from manifests. Many teams make them by hand.
+// keepsSecretsInGit reports whether nearly all the needed Secrets come from manifests. Many teams make them by hand.
 func keepsSecretsInGit(objects inventory.Inventory) bool {
 	return inventory.Memo(objects, "Secrets are in Git", func() bool {
 		const providedForOneLacking = 20

@@ -131,7 +131,10 @@ var otherLinks = checks.LinkRule(rule.Rule{
 },
 	checks.Link{Kind: "Ingress", At: "spec.ingressClassName", To: ingressClass, Then: "no controller serves the Ingress"},
 	checks.Link{Kind: "Gateway", At: "spec.gatewayClassName", To: kindOf(inventory.GatewayGroup, "GatewayClass"), Then: "nothing serves it"},
-	checks.Link{At: "spec.storageClassName spec.volumeClaimTemplates[].spec.storageClassName", To: storageClass, Then: "a new claim stays Pending"},
+	checks.Link{
+		At: "spec.storageClassName spec.volumeClaimTemplates[].spec.storageClassName",
+		To: storageClass, Then: "a new claim stays Pending",
+	},
 	checks.Link{At: "spec.template.spec.priorityClassName", To: priorityClass, Then: "new Pods are refused"},
 	checks.Link{Kind: "Route", At: "spec.to spec.alternateBackends[]", To: inventory.Service, Then: "requests to it fail"},
 	checks.Link{At: "webhooks[].clientConfig.service", To: inventory.Service, Port: "port", Then: "the webhook cannot be called"},

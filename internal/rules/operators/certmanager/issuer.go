@@ -47,7 +47,7 @@ var issuerRows = []checks.Condition{
 var vaultRows = []checks.Condition{
 	{At: "vault", Needs: "server path", AtMostOne: "caBundle caBundleSecretRef"},
 	{
-		At:    "vault.path vault.auth.appRole.path vault.auth.clientCertificate.mountPath vault.auth.kubernetes.mountPath vault.auth.aws.mountPath",
+		At:    "vault.path " + checks.Each("vault.auth", "appRole.path clientCertificate.mountPath kubernetes.mountPath aws.mountPath"),
 		Valid: staysBelow, Outcome: mayBeRefused,
 	},
 	{At: "vault", If: "clientCertSecretRef", Needs: "clientKeySecretRef"},

@@ -52,6 +52,7 @@ var policy = &rule.Rule{
 		{At: "egress[].toPorts[]", If: "rules.dns", Needs: "ports"},
 		{At: ports, AtMostOne: "rules.http rules.dns"},
 		{At: ports, If: "rules.http ports[].protocol=UDP|ANY|SCTP", Says: "there are HTTP rules for a port that is not TCP"},
+		{At: ports, If: "rules.http ports !ports[].protocol", Says: "there are HTTP rules for a port that does not state the protocol TCP"},
 		{At: checks.Each(ports, "rules.http[].path rules.http[].method"), Valid: checks.IsRegexp},
 		{At: checks.Each("ingress[] ingressDeny[] egress[] egressDeny[]", "fromCIDR[] toCIDR[]"), Valid: checks.IsCIDR},
 	}}.Run,

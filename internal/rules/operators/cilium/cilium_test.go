@@ -20,6 +20,7 @@ func TestPolicy(t *testing.T) {
 		"ingress: [{fromEndpoints: [{}], fromEntities: [host]}]", "error ... fromEndpoints and fromEntities",
 		"egress: [{toPorts: [{rules: {dns: [{matchPattern: '*'}]}}]}]", "has no ports",
 		"egress: [{toPorts: [{ports: [{port: '80', protocol: ANY}], rules: {http: [{path: '*'}]}}]}]", "not TCP AND no RE2",
+		"ingress: [{toPorts: [{ports: [{port: '80'}], rules: {http: [{}]}}]}]", "does not state the protocol",
 		"egress: [{toCIDR: [10.0.0.1, 10.0.0.0/33], toPorts: [{}], icmps: [{}]}]", "toPorts and icmps AND toCIDR[1]",
 	)
 }

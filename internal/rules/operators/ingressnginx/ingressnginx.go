@@ -203,8 +203,8 @@ var forms = []struct {
 	names string
 	valid func(string) string
 }{
-	{"proxy-connect-timeout proxy-send-timeout proxy-read-timeout proxy-next-upstream-timeout proxy-next-upstream-tries proxy-buffers-number " +
-		"limit-rps limit-rpm limit-connections limit-burst-multiplier canary-weight cors-max-age permanent-redirect-code", isNumber},
+	{"proxy-connect-timeout proxy-send-timeout proxy-read-timeout proxy-next-upstream-timeout proxy-next-upstream-tries " +
+		"proxy-buffers-number limit-rps limit-rpm limit-connections limit-burst-multiplier canary-weight cors-max-age permanent-redirect-code", isNumber},
 	{"proxy-body-size proxy-buffer-size client-body-buffer-size proxy-busy-buffers-size proxy-max-temp-file-size", isSize},
 	{"ssl-redirect force-ssl-redirect ssl-passthrough use-regex enable-cors cors-allow-credentials canary service-upstream " +
 		"from-to-www-redirect enable-access-log enable-modsecurity", isBool},

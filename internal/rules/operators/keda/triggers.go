@@ -41,9 +41,9 @@ var scalerTypes = strings.Fields(`
 	redis-sentinel redis-sentinel-streams redis-streams selenium-grid solace-direct-messaging solace-event-queue solarwinds solr splunk
 	splunk-observability sumologic temporal`)
 
-var metadataConditions = checks.Conditions{Below: "spec.triggers[]", Outcome: checks.Warns("KEDA cannot build this scaler"), Rows: []checks.Condition{
-	{If: "type=prometheus", Needs: "metadata.query"},
-	{If: "type=prometheus !authenticationRef", Needs: "metadata.serverAddress"},
+var metadataConditions = checks.Conditions{Outcome: checks.Warns("KEDA cannot build this scaler"), Rows: []checks.Condition{
+	{At: "triggers[]", If: "type=prometheus", Needs: "metadata.query"},
+	{At: "triggers[]", If: "type=prometheus !authenticationRef", Needs: "metadata.serverAddress"},
 }}
 
 func checkTriggers(pass *rule.Pass) {

@@ -29,6 +29,7 @@ const (
 	apiGroup = "argoproj.io"
 
 	canary  = "strategy.canary"
+	routing = "spec.strategy.canary.trafficRouting"
 	invalid = "the Rollout is Degraded and makes no new Pods"
 	// inlineAnalyses must end, and analyses has the one that runs in the background too.
 	inlineAnalyses = "spec.strategy.canary.steps[].analysis spec.strategy.blueGreen.prePromotionAnalysis " +
@@ -86,8 +87,8 @@ var analysisFails = checks.Fails("every analysis with this template fails")
 func checkSelector(spec manifest.Field, found *checks.Violations) {
 	at, pod := spec.Get("selector"), spec.Get("template", "metadata", "labels")
 	selector, err := inventory.LabelSelectorAt(at)
-	isKnown := err == nil && at.IsSet() && len(pod.TextMap()) == pod.Len() && !slices.ContainsFunc(checks.TextsBelow(at, pod), manifest.MayBePlaceholder)
-	if isKnown && !selector.Matches(labels.Set(pod.TextMap())) {
+	isOpen := len(pod.TextMap()) != pod.Len() || slices.ContainsFunc(checks.TextsBelow(at, pod), manifest.MayBePlaceholder)
+	if err == nil && at.IsSet() && !isOpen && !selector.Matches(labels.Set(pod.TextMap())) {
 		found.Add(at, "the selector does not match the template's labels")
 	}
 }
@@ -271,10 +272,10 @@ var links = checks.LinkRule(rule.Rule{
 		At: checks.Each(analyses, "templates[]"), If: "clusterScope", Name: "templateName",
 		To: templates.ClusterScoped, Or: templates.Namespaced, Then: invalid,
 	},
-	checks.Link{At: checks.Each("spec.strategy.canary.trafficRouting", "nginx.stableIngress alb.ingress"), To: inventory.Ingress, Then: invalid},
+	checks.Link{At: routing + ".nginx.stableIngress " + routing + ".alb.ingress", To: inventory.Ingress, Then: invalid},
 	checks.Link{At: "spec.workloadRef", To: inventory.Deployment, Then: invalid},
 	checks.Link{
-		At: "spec.strategy.canary.trafficRouting.istio.virtualService", Split: splitAtDot,
+		At: routing + ".istio.virtualService", Split: splitAtDot,
 		To: virtualService, Then: invalid,
 	},
 )

@@ -60,7 +60,7 @@ var spec = &rule.Rule{
 		{At: listeners, If: "type=ingress", AnyOf: "configuration.brokers configuration.hostTemplate"},
 		{At: listeners, If: "type!=nodeport", Forbids: "configuration.bootstrap.nodePort configuration.brokers[].nodePort"},
 		{At: listeners, If: "type!=loadbalancer", Forbids: "configuration.bootstrap.loadBalancerIP configuration.loadBalancerSourceRanges"},
-		{At: listeners, If: "type=internal|cluster-ip|nodeport|loadbalancer", Forbids: "configuration.bootstrap.host configuration.brokers[].host"},
+		{At: listeners, If: "type!=ingress|route|tlsroute", Forbids: "configuration.bootstrap.host configuration.brokers[].host"},
 		{At: listeners, If: "type=internal|cluster-ip|nodeport|route", Forbids: "configuration.class"},
 		{
 			At: "storage kafka.storage", Keeps: "type class", Grows: "size", Outcome: storageIgnored,

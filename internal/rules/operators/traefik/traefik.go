@@ -53,10 +53,12 @@ var spec = &rule.Rule{
 		{Kind: "IngressRoute", At: "routes[]", If: "syntax!=v2", Check: checkMatchers, Outcome: checks.Warns("Traefik 3 drops the route")},
 		{Kind: "IngressRoute", At: "routes[].services[]", If: "kind!=TraefikService", Check: checkPort},
 		{Kind: "IngressRouteTCP", If: "!tls", Check: checkServerNames},
-		{Kind: "Middleware", Check: checkType, Outcome: checks.Fails("Traefik drops every route that uses it")},
-		{At: "redirectRegex.regex replacePathRegex.regex", Valid: checks.IsRegexp, Outcome: checks.Fails("Traefik drops every route that uses it")},
+		{Kind: "Middleware", Check: checkType, Outcome: dropsUsers},
+		{At: "redirectRegex.regex replacePathRegex.regex", Valid: checks.IsRegexp, Outcome: dropsUsers},
 	}}.Run,
 }
+
+var dropsUsers = checks.Fails("Traefik drops every route that uses it")
 
 // matcher is one call in a match, such as Host(`a`).
 type matcher struct {
@@ -205,7 +207,8 @@ func checkAnnotation(pass *rule.Pass, key string, kind schema.GroupKind) {
 
 func faultOf(pass *rule.Pass, kind schema.GroupKind, id string, hasProvider bool) string {
 	isNamed := func(o *manifest.Object) bool {
-		return idOf(o) == id || (o.LiveNamespace() == "" && strings.HasSuffix(id, idOf(o))) || manifest.MayBePlaceholder(o.LiveNamespace()+o.Name())
+		mayBeThere := o.LiveNamespace() == "" && strings.HasSuffix(id, idOf(o))
+		return idOf(o) == id || mayBeThere || manifest.MayBePlaceholder(o.LiveNamespace()+o.Name())
 	}
 	if !hasProvider {
 		return "does not end in " + provider
@@ -243,7 +246,7 @@ var oldGroup = &rule.Rule{
 	Link:     source + "docs/content/migrate/v2-to-v3-details.md",
 	WayOut:   "Change the apiVersion to traefik.io/v1alpha1.",
 	Phase:    rule.Judge,
-	Kinds:    checks.KindsOf(formerGroup, append([]string{"IngressRoute", "IngressRouteTCP", "IngressRouteUDP", "TLSStore"}, namedKinds...)...),
+	Kinds:    checks.KindsOf(formerGroup, "IngressRoute", "IngressRouteTCP", "IngressRouteUDP", "Middleware", "TLSOption", "TLSStore"),
 	Reads:    servers,
 	Run: func(pass *rule.Pass) {
 		if !pass.Object.IsRefused && inventory.Memo(pass.Objects, "only Traefik 3", func() bool { return runsOnlyVersion3(pass) }) {
