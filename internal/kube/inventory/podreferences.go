@@ -31,8 +31,13 @@ func podReferences(workload *manifest.Object) []Reference {
 			mounts[name] = append(mounts[name], mount)
 		}
 	}
+	templates := workload.Get("spec").Select("volumeClaimTemplates[].metadata.name")
 	for _, volume := range spec.Select("volumes[]") {
-		found = append(found, volumeReferences(volume, mounts[volume.Get("name").Text()])...)
+		name := volume.Get("name").Text()
+		// A StatefulSet's claim template takes the place of a volume with its name.
+		if !slices.ContainsFunc(templates, func(template manifest.Field) bool { return template.Text() == name }) {
+			found = append(found, volumeReferences(volume, mounts[name])...)
+		}
 	}
 	return found
 }

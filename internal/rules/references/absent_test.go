@@ -36,6 +36,8 @@ func TestUnmade(t *testing.T) {
 		pod+Document("demo.example/v1", "Pot", "shop/jug"), "",
 		pod+Document("trust.cert-manager.io/v1alpha1", "Bundle", "web-settings"), "",
 		podReading("configMapKeyRef: {name: kube-root-ca.crt, key: a}"), "",
+		Document("apps/v1", "StatefulSet", "shop/db", "spec: {volumeClaimTemplates: [{metadata: {name: data}}],",
+			"  template: {spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}}"), "",
 		reader, "",
 		reader+SecretWith("blog/a")+Document("v1", "Pod", "blog/p", "spec: {containers: [{envFrom: [{secretRef: {name: a}}]}]}"), `the Secret "login"`,
 	)
