@@ -99,12 +99,12 @@ func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool)
 	members := make([]*pipeline.Member, len(found))
 	for i, a := range found {
 		members[i] = &pipeline.Member{App: r.toDeploy(a, editsAll), Cluster: a.Cluster.Server, Base: r.baseOf(a.Cluster.Server)}
-		if a.IsIncomplete() && !a.IsRoot() {
-			members[i].Unseen = &rule.Unseen{App: a.Name, Namespace: a.Application.Destination().Namespace}
+		if a.IsIncomplete() {
+			members[i].Unseen = unseen(a)
 		}
 	}
 	implied := r.impliedNamespaces(p)
-	digest, err := p.Together(ctx, slices.Concat(implied.members(), members), r.setting())
+	digest, err := p.Together(ctx, slices.Concat(implied.members(), members, r.hiddenApps()), r.setting())
 	if err != nil {
 		return nil, err
 	}
@@ -127,9 +127,41 @@ func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool)
 	return j, cmp.Or(j.judgeDefinitions(ctx), j.judgeValues(ctx))
 }
 
+// unseen gives the zero value for a root, which may lead to anything.
+func unseen(a *argocd.App) *rule.Unseen {
+	if a.IsRoot() {
+		return &rule.Unseen{}
+	}
+	return &rule.Unseen{App: a.Name, Namespace: a.Application.Destination().Namespace}
+}
+
+// hiddenApps stands in for the apps of the base that may be gone only because something above them was not rendered.
+func (r revision) hiddenApps() (members []*pipeline.Member) {
+	if r.base == nil {
+		return nil
+	}
+	// All roots go by the name "".
+	exists, isIncomplete := map[string]bool{}, map[string]bool{}
+	for _, a := range slices.Concat(r.Roots, r.Apps) {
+		name := unseen(a).App
+		exists[name], isIncomplete[name] = true, isIncomplete[name] || a.IsIncomplete()
+	}
+	hides := func(a *argocd.App) bool {
+		return isIncomplete[unseen(a.Owner).App] || (a.IsGenerated() && slices.ContainsFunc(r.Sets, func(s argocd.Set) bool {
+			return s.Name == a.Object.Name() && (s.Failure != nil || len(s.Gaps) > 0)
+		}))
+	}
+	for _, old := range r.base.Apps {
+		if !exists[old.Name] && slices.ContainsFunc(slices.Collect(old.Ancestry()), hides) {
+			members = append(members, &pipeline.Member{App: deploy.App{Name: old.Name}, Cluster: old.Cluster.Server, Unseen: unseen(old)})
+		}
+	}
+	return members
+}
+
 // setting covers what the apps' deployers are made from, and the base.
 func (r revision) setting() cache.Digest {
-	setting := cache.DigestOf(dump.ForHash(r.ArgoCDs))
+	setting := cache.DigestOf(dump.ForHash(r.ArgoCDs), strconv.FormatBool(slices.ContainsFunc(r.Roots, (*argocd.App).IsIncomplete)))
 	for _, a := range r.Apps {
 		application, _ := json.Marshal(a.Application.Value) // It was read from YAML.
 		setting = setting.With(a.Home.Server, string(application), strconv.FormatBool(a.IsIncomplete()))

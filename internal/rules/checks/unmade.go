@@ -17,7 +17,8 @@ import (
 func lackOf(pass *rule.Pass, reference inventory.Reference) Absence {
 	target := reference.Target
 	isJudged := pass.App.Role == deploy.Managed && !reference.IsOptional && !isSubject(reference) && target.Namespace != ""
-	if !isJudged || isOfCluster(target) || IsHidden(pass, target.Key) || !isKeptInGit(pass, target) {
+	mayBeHidden := slices.Contains(pass.Unseen, rule.Unseen{}) || IsHidden(pass, target.Key)
+	if !isJudged || isOfCluster(target) || mayBeHidden || !isKeptInGit(pass, target) {
 		return Absence{}
 	}
 	if mayBeMade(pass, target) || wasNamed(pass, reference) {

@@ -204,7 +204,8 @@ var forms = []struct {
 	valid func(string) string
 }{
 	{"proxy-connect-timeout proxy-send-timeout proxy-read-timeout proxy-next-upstream-timeout proxy-next-upstream-tries " +
-		"proxy-buffers-number limit-rps limit-rpm limit-connections limit-burst-multiplier canary-weight cors-max-age permanent-redirect-code", isNumber},
+		"proxy-buffers-number limit-rps limit-rpm limit-connections limit-burst-multiplier canary-weight cors-max-age " +
+		"permanent-redirect-code", isNumber},
 	{"proxy-body-size proxy-buffer-size client-body-buffer-size proxy-busy-buffers-size proxy-max-temp-file-size", isSize},
 	{"ssl-redirect force-ssl-redirect ssl-passthrough use-regex enable-cors cors-allow-credentials canary service-upstream " +
 		"from-to-www-redirect enable-access-log enable-modsecurity", isBool},
@@ -278,7 +279,7 @@ func isBool(text string) string {
 
 func isSize(text string) string {
 	unit := strings.TrimSpace(strings.TrimLeft(text, "0123456789"))
-	return unless(unit != text && len(unit) <= 1 && strings.Contains("bkmg", strings.ToLower(unit)), text, "a size such as 8m")
+	return unless(unit != text && slices.Contains([]string{"", "b", "k", "m", "g"}, strings.ToLower(unit)), text, "a size such as 8m")
 }
 
 func isCIDRs(text string) string {

@@ -7,9 +7,7 @@ import (
 )
 
 func TestConnection(t *testing.T) {
-	RunTable(t, "prometheus/connection", func(part string) string {
-		return EndpointMonitor(part)
-	},
+	RunTable(t, "prometheus/connection", EndpointMonitor,
 		"proxyUrl: a, noProxy: b, proxyFromEnvironment: false, tlsConfig: {minVersion: TLS12, maxVersion: TLS12}", "",
 		"proxyUrl: a, proxyFromEnvironment: true", "set together",
 		"oauth2: {clientId: {secret: {name: a}}, proxyConnectHeader: {a: []}}", "oauth2.proxyConnectHeader",
