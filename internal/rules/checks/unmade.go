@@ -18,7 +18,7 @@ func lackOf(pass *rule.Pass, reference inventory.Reference) Absence {
 	target := reference.Target
 	isJudged := pass.App.Role == deploy.Managed && !reference.IsOptional && !isSubject(reference) && target.Namespace != ""
 	mayBeHidden := slices.Contains(pass.Unseen, rule.Unseen{}) || IsHidden(pass, target.Key)
-	if !isJudged || isOfCluster(target) || mayBeHidden || !isKeptInGit(pass, target) {
+	if !isJudged || isOfCluster(target) || mayBeHidden || isUnchanged(pass) || !isKeptInGit(pass, target) {
 		return Absence{}
 	}
 	if mayBeMade(pass, target) || wasNamed(pass, reference) {
@@ -132,6 +132,12 @@ func mayCreate(role *manifest.Object, kind schema.GroupKind) bool {
 	return slices.ContainsFunc(role.Get("rules").Items(), func(grant manifest.Field) bool {
 		return allows(grant.Get("verbs"), "create") && allows(grant.Get("resources"), strings.ToLower(kind.Kind)+"s")
 	})
+}
+
+// isUnchanged spares [wasNamed] the parsing of the base revision's copy.
+func isUnchanged(pass *rule.Pass) bool {
+	old := pass.Base.Previous(pass.Object)
+	return old != nil && pass.Object.IsCopyOf(old)
 }
 
 // wasNamed reports whether the base revision had the same reference, which then presumably works.
