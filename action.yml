@@ -54,12 +54,13 @@ runs:
         path: ${{ runner.temp }}/preadmit/bin
         key: ${{ steps.binary.outputs.cache-primary-key }}
 
-    # Charts only: renders may hold Secrets, and a fork's pull request can read the default branch's cache.
+    # Charts and the catalog of schemas only: renders may hold Secrets, and a fork's pull request can read the default branch's cache.
     - id: charts
       if: inputs.install-only != 'true'
       uses: actions/cache/restore@v4
       with:
         path: |
+          ${{ runner.temp }}/preadmit/cache/preadmit/catalogs
           ${{ runner.temp }}/preadmit/cache/preadmit/charts
           ${{ runner.temp }}/preadmit/cache/preadmit/resolved
         key: preadmit-charts-${{ inputs.name }}-${{ github.sha }}
@@ -79,6 +80,7 @@ runs:
       uses: actions/cache/save@v4
       with:
         path: |
+          ${{ runner.temp }}/preadmit/cache/preadmit/catalogs
           ${{ runner.temp }}/preadmit/cache/preadmit/charts
           ${{ runner.temp }}/preadmit/cache/preadmit/resolved
         key: ${{ steps.charts.outputs.cache-primary-key }}

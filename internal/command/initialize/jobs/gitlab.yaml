@@ -16,6 +16,7 @@ preadmit:
     when: always
     paths:
       - .preadmit-ci/bin
+      - .preadmit-ci/preadmit/catalogs
       - .preadmit-ci/preadmit/charts
       - .preadmit-ci/preadmit/resolved
   artifacts:
