@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -25,6 +26,10 @@ func TestMain(m *testing.M) {
 	flag.Parse()
 	if testing.Short() {
 		return
+	}
+	// No test may reach the host of the default catalog.
+	if err := testenv.RedirectGit(config.DefaultCatalogURL, testenv.NoRepository); err != nil {
+		panic(err)
 	}
 	m.Run()
 	if buildDir != "" {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -42,6 +43,10 @@ func buildAndRun(m *testing.M) error {
 		return err
 	}
 	if err := os.Setenv("XDG_CACHE_HOME", filepath.Join(dir, "cache")); err != nil {
+		return err
+	}
+	// No test may reach the host of the default catalog.
+	if err := testenv.RedirectGit(config.DefaultCatalogURL, testenv.NoRepository); err != nil {
 		return err
 	}
 	m.Run()

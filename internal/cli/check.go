@@ -28,7 +28,7 @@ The exit code is 1 for errors or as --fail-on says, and 2 if the call or the env
 		ending := defineVerdictFlags(flags, baseline.Check)
 		s := defineCheckFlags(flags)
 		allowEmpty := flags.Bool("allow-empty", false, "succeed even if no object is checked")
-		s.settings.defineMore(flags, "failOn", "baseline", "hideInfo", "normalized", "argocdVersion", "cache", "cacheSize")
+		s.settings.defineMore(flags, "failOn", "baseline", "hideInfo", "normalized", "argocdVersion", "catalog", "cache", "cacheSize")
 		return func(ctx context.Context, call invocation) error {
 			file, err := s.settings.fromFile()
 			if err != nil {

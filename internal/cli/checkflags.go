@@ -11,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/internal/command/pipeline"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input"
+	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/input/render/renderer"
 	"github.com/preadmit/preadmit/internal/report"
 )
@@ -20,6 +21,8 @@ type checkFlags struct {
 	settings       *settingFlags
 	rendering      *renderFlags
 	skipOtherFiles bool
+	// disk is set by [checkFlags.checker].
+	disk *cache.Cache
 }
 
 // defineCheckFlags declares the named rendering flags, or all of them if none is named.
@@ -50,11 +53,11 @@ func (s *checkFlags) checker(call invocation) (checker check.Checker, end func()
 		IgnoreOwnConfig: s.settings.file != "", SkipOtherFiles: s.skipOtherFiles, Progress: shown.begin, Pipeline: pipeline.New(),
 	}
 	settings := checker.Common.Settings()
-	disk := s.rendering.connect(&checker.Common.Options, settings)
-	checker.Common.Options.Cache = &renderer.Cache{Results: openResults(disk, settings)}
+	s.disk = s.rendering.connect(&checker.Common.Options, settings)
+	checker.Common.Options.Cache = &renderer.Cache{Results: openResults(s.disk, settings)}
 	return checker, func() {
 		shown.end()
-		disk.Close()
+		s.disk.Close()
 	}, err
 }
 
@@ -70,6 +73,9 @@ func (s *checkFlags) run(ctx context.Context, call invocation, purpose check.Pur
 	checker.Purpose = purpose
 	if purpose == check.Judging {
 		checker.Pipeline.Results = checker.Common.Options.Cache.Results
+		if err := addCatalog(ctx, checker.Pipeline, checker.Common.Settings(), s.disk, s.rendering.isOffline); err != nil {
+			return report.Report{}, err
+		}
 	}
 	return checker.Run(ctx, call.args)
 }

@@ -119,7 +119,7 @@ func valueCompletion(flag *pflag.Flag, placeholder string) cobra.CompletionFunc 
 	switch {
 	case placeholder == "RULES":
 		return completeRules
-	case strings.Contains(placeholder, "|"):
+	case strings.Contains(placeholder, "|") && !strings.Contains(placeholder, "DIR"):
 		return completeWords(strings.Split(placeholder, "|")...)
 	case flag.NoOptDefVal != "":
 		return completeWords("true", "false")

@@ -47,7 +47,7 @@ or the environment is at fault.`,
 			"`APIS` that charts see besides the built-in ones and the apps' CRDs")
 		f.ending, f.settings = defineVerdictFlags(flags, baseline.Plan), defineSettings(flags)
 		f.settings.defineMore(flags, "exclude", "skipApps", "failOn", "baseline", "hideInfo", "normalized", "argocdVersion",
-			"enableHelm", "loadRestrictor", "cache", "cacheSize")
+			"catalog", "enableHelm", "loadRestrictor", "cache", "cacheSize")
 		return f.run
 	},
 }
@@ -105,9 +105,12 @@ func (f *planFlags) run(ctx context.Context, call invocation) error {
 	if real, err := paths.Real(home); err == nil && paths.Within(p.Store.Root(), real) {
 		p.Home, _ = filepath.Rel(p.Store.Root(), real)
 	}
-	p.OwnFiles = []string{verdict.settings.Baseline, f.settings.file}
-	shown := call.startProgress(true)
+	p.OwnFiles = []string{verdict.settings.Baseline, f.settings.file, settings.Repository.CatalogFolder()}
 	p.Pipeline = pipeline.New()
+	if err := addCatalog(ctx, p.Pipeline, settings, f.store.Cache, f.store.Offline); err != nil {
+		return err
+	}
+	shown := call.startProgress(true)
 	p.Pipeline.Results = openResults(f.store.Cache, settings)
 	p.Common.Options.Cache = &renderer.Cache{Results: p.Pipeline.Results}
 	p.Progress = shown.show

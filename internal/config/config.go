@@ -141,6 +141,9 @@ func (c *Config) StartPathsAt(dir string) {
 	if baseline := &c.Repository.Baseline; *baseline != "" && !filepath.IsAbs(*baseline) {
 		*baseline = filepath.Join(dir, *baseline)
 	}
+	if folder := c.Repository.CatalogFolder(); folder != "" && !filepath.IsAbs(folder) {
+		c.Repository.Catalog = filepath.Join(dir, folder)
+	}
 	for _, paths := range [][]string{c.Schemas, c.Cluster, c.Repository.Values} {
 		startAt(dir, paths)
 	}

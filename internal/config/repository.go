@@ -16,6 +16,8 @@ type Repository struct {
 	Normalized Switch
 	// ArgoCDVersion is the release that deploys the apps.
 	ArgoCDVersion ArgoCDVersion
+	// Catalog is a Git URL, a folder or [NoCatalog]. It defaults to [DefaultCatalog].
+	Catalog string
 
 	EnableHelm     Switch
 	LoadRestrictor string
@@ -68,6 +70,11 @@ var RepositoryKeys = []Key{
 			c.Repository.ArgoCDVersion, err = ParseArgoCDVersion(value)
 			return err
 		},
+	},
+	{
+		Name: "catalog", Flag: "catalog", Placeholder: "URL|DIR|none",
+		Help: "a Git repository or folder of GROUP/kind_version.json, for kinds that have no CRD at hand (default datreeio/CRDs-catalog)",
+		set:  func(c *Config, value string) error { return store(&c.Repository.Catalog, value) },
 	},
 	{
 		Name: "enableHelm", Flag: "enable-helm", IsSwitch: true,
@@ -127,6 +134,7 @@ func (r Repository) merge(over Repository) Repository {
 		HideInfo:       cmp.Or(over.HideInfo, r.HideInfo),
 		Normalized:     cmp.Or(over.Normalized, r.Normalized),
 		ArgoCDVersion:  cmp.Or(over.ArgoCDVersion, r.ArgoCDVersion),
+		Catalog:        cmp.Or(over.Catalog, r.Catalog),
 		EnableHelm:     cmp.Or(over.EnableHelm, r.EnableHelm),
 		LoadRestrictor: cmp.Or(over.LoadRestrictor, r.LoadRestrictor),
 		Values:         firstGiven(over.Values, r.Values),

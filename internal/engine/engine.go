@@ -62,6 +62,7 @@ func Judge(ctx context.Context, runs ...*Run) error {
 		err := r.each(ctx, r.subjects, func(s *rule.Subject) {
 			r.apply(s, all, rule.Judge)
 			s.ReportUnmade(all)
+			s.ReportFallbacks(all)
 		})
 		if err != nil {
 			return err

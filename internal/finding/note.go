@@ -20,6 +20,8 @@ const (
 	Caveat
 	// Omission is what the verdicts leave out through no fault of the settings.
 	Omission
+	// NoCatalog is the omission of the whole catalog of schemas.
+	NoCatalog
 )
 
 // Failure is why a file or an app could not be read or rendered.

@@ -163,6 +163,9 @@ func (r Report) leftOut() string {
 	if unchecked := r.Summary().NotChecked; unchecked > 0 {
 		parts = append(parts, Count(unchecked, "object")+" with no schema")
 	}
+	if len(r.notesOf(finding.NoCatalog)) > 0 {
+		parts = append(parts, "the catalog of schemas was not available")
+	}
 	unanswered := 0
 	for _, outcome := range r.Apps {
 		unanswered += count(outcome.Objects, Object.isNotEvaluated)

@@ -12,7 +12,7 @@ func (r Report) writeUnchecked(text *strings.Builder, style Style) {
 	for _, caveat := range r.notesOf(finding.Caveat) {
 		text.WriteString(style.paint(yellow, "warning:") + " " + Plain(shorten(caveat)) + "\n")
 	}
-	for _, omission := range r.notesOf(finding.Omission) {
+	for _, omission := range slices.Concat(r.notesOf(finding.Omission), r.notesOf(finding.NoCatalog)) {
 		text.WriteString(Plain("note: "+shorten(omission)) + "\n")
 	}
 	advice := "--schemas adds CRDs"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/rules/admission"
 	"github.com/preadmit/preadmit/internal/rules/argocd"
 	"github.com/preadmit/preadmit/internal/rules/configmap"
@@ -53,10 +54,13 @@ var All = rule.NewSet(Groups)
 
 // Assumptions gathers what the groups know of their operators' kinds.
 func Assumptions() apiserver.Assumptions {
-	assumed := apiserver.Assumptions{Webhooks: map[kschema.GroupKind]func(map[string]any){}}
+	assumed := apiserver.Assumptions{Outlines: schema.Outlines{}, Webhooks: map[kschema.GroupKind]func(map[string]any){}}
 	for _, group := range Groups {
 		if group.Defaults != nil {
 			assumed.Defaults = append(assumed.Defaults, group.Defaults()...)
+		}
+		if group.Outlines != nil {
+			maps.Copy(assumed.Outlines, group.Outlines())
 		}
 		maps.Copy(assumed.Webhooks, group.Webhooks)
 	}

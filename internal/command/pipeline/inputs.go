@@ -27,7 +27,7 @@ func (p *Pipeline) inputsOf(members []*Member, setting cache.Digest) (inputs cac
 	if p.Results == nil {
 		return cache.DigestOf(rand.Text()), false
 	}
-	inputs = setting.With("records", kyverno.FindProgram().Stamp)
+	inputs = setting.With("records", kyverno.FindProgram().Stamp, fmt.Sprint(p.Clusters.Catalog != nil))
 	for _, m := range members {
 		app, texts := m.App, textsOf(&m.App)
 		app.Deployer, app.Sources = nil, slices.Clone(app.Sources)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
@@ -23,6 +25,35 @@ func (r *Result) Notes() (notes []finding.Note) {
 	}
 	for _, omission := range append(r.retiredRules(), r.unsavedKinds()...) {
 		notes = append(notes, finding.Note{Kind: finding.Omission, Message: omission})
+	}
+	return append(notes, r.schemaNotes()...)
+}
+
+// schemaNotes names the schemas that the app's objects have had to do without.
+func (r *Result) schemaNotes() (notes []finding.Note) {
+	add := func(kind finding.NoteKind, message string) {
+		if note := (finding.Note{Kind: kind, Message: message}); !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	cluster, isSeen := r.run.Cluster(), map[schema.GroupVersionKind]bool{}
+	for _, o := range r.Objects {
+		if !isSeen[o.Kind()] {
+			isSeen[o.Kind()] = true
+			for _, fault := range cluster.FaultsOf(o.Kind()) {
+				add(finding.Caveat, fault)
+			}
+		}
+		if !o.LacksSchema {
+			continue
+		}
+		if err := cluster.Catalog.Err(); err != nil {
+			add(finding.NoCatalog, "the catalog of schemas was not available: "+err.Error())
+		} else if entry := cluster.Catalog.Find(o.Kind()); entry.File != "" {
+			if _, err := entry.Load(); err != nil {
+				add(finding.Omission, "a schema of the catalog cannot be used: "+err.Error())
+			}
+		}
 	}
 	return notes
 }

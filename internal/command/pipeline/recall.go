@@ -11,10 +11,18 @@ import (
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/lossless"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
 )
+
+// savedRun is all the members that were judged together.
+type savedRun struct {
+	Apps []savedApp
+	// Catalog is not among the inputs, since only judging shows whether it is needed.
+	Catalog state.Trail
+}
 
 // savedApp is a judged [Member].
 type savedApp struct {
@@ -25,7 +33,7 @@ type savedApp struct {
 	CanRestore bool
 }
 
-func (p *Pipeline) save(inputs cache.Digest, members []*Member) {
+func (p *Pipeline) save(inputs cache.Digest, members []*Member, catalog state.Trail) {
 	saved := make([]savedApp, len(members))
 	for i, m := range members {
 		// An error that is not the text's may be gone next time.
@@ -40,7 +48,7 @@ func (p *Pipeline) save(inputs cache.Digest, members []*Member) {
 			saved[i].CanRestore = saved[i].CanRestore && m.Errors == nil
 		}
 	}
-	if text, isLossless := lossless.Encode(saved); isLossless {
+	if text, isLossless := lossless.Encode(savedRun{saved, catalog}); isLossless {
 		cache.Save(p.Results, inputs, text)
 	}
 }
@@ -57,12 +65,13 @@ func (r *Result) save() savedApp {
 	return saved
 }
 
-func (p *Pipeline) load(inputs cache.Digest) (saved []savedApp, found bool) {
+func (p *Pipeline) load(inputs cache.Digest) (saved savedRun, found bool) {
 	if p.Results == nil {
-		return nil, false
+		return saved, false
 	}
 	text, _ := cache.Load[[]byte](p.Results, inputs)
-	return lossless.Decode[[]savedApp](text)
+	saved, found = lossless.Decode[savedRun](text)
+	return saved, found && p.Clusters.Catalog.Matches(saved.Catalog)
 }
 
 // recall gives a member its earlier records. One that has edits, a List or a broken file is parsed and edited for that, but not judged.

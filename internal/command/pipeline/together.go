@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -36,7 +37,8 @@ type Member struct {
 func (p *Pipeline) Together(ctx context.Context, members []*Member, setting cache.Digest) (cache.Digest, error) {
 	inputs, isKeepable := p.inputsOf(members, setting)
 	if saved, found := p.load(inputs); isKeepable && found {
-		return inputs, parallel.Each(ctx, len(members), func(i int) { p.recall(ctx, members[i], &saved[i]) })
+		recall := func(i int) { p.recall(ctx, members[i], &saved.Apps[i]) }
+		return inputs.With(fmt.Sprint(saved.Catalog)), parallel.Each(ctx, len(members), recall)
 	}
 	if err := parallel.Each(ctx, len(members), func(i int) { p.editMember(ctx, members[i]) }); err != nil {
 		return inputs, err
@@ -55,10 +57,11 @@ func (p *Pipeline) Together(ctx context.Context, members []*Member, setting cach
 		}
 	}
 	p.saveMemories(members)
+	catalog := p.Clusters.Catalog.Trail()
 	if isKeepable {
-		p.save(inputs, members)
+		p.save(inputs, members, catalog)
 	}
-	return inputs, nil
+	return inputs.With(fmt.Sprint(catalog)), nil
 }
 
 func unseenByCluster(members []*Member) map[string][]rule.Unseen {

@@ -17,7 +17,8 @@ import (
 // notices returns what a reviewer should know of the change besides its findings. isComplete says that the run left no app out.
 func (g *gate) notices(apps []report.Outcome, ownFiles []string, isComplete bool) (lines []string) {
 	isOwn := func(file string) bool {
-		return path.Base(file) == config.DefaultFile || slices.Contains(ownFiles, file)
+		isOrHolds := func(own string) bool { return file == own || strings.HasPrefix(file, own+"/") }
+		return path.Base(file) == config.DefaultFile || slices.ContainsFunc(ownFiles, isOrHolds)
 	}
 	if edited := those(g.changed, isOwn); len(edited) > 0 {
 		lines = append(lines, "this change edits what preadmit checks or accepts, in "+rule.InWords(edited))
@@ -25,7 +26,8 @@ func (g *gate) notices(apps []report.Outcome, ownFiles []string, isComplete bool
 	if exempted := exemptedIn(apps); len(exempted) > 0 {
 		lines = append(lines, "this change edits which rules apply to "+rule.InWords(exempted))
 	}
-	if unused := those(g.unclaimed, paths.HasManifestExtension); len(unused) > 0 && isComplete {
+	isManifest := func(file string) bool { return paths.HasManifestExtension(file) && !isOwn(file) }
+	if unused := those(g.unclaimed, isManifest); len(unused) > 0 && isComplete {
 		lines = append(lines, "no app that was found uses "+rule.InWords(unused))
 	}
 	return lines
@@ -64,7 +66,9 @@ func exemptedIn(apps []report.Outcome) (names []string) {
 // fromTop spells files from the top of the checkout, as Git does.
 func fromTop(top string, files []string) (respelled []string) {
 	for _, file := range files {
-		respelled = append(respelled, paths.FromTop(top, file))
+		if file != "" {
+			respelled = append(respelled, paths.FromTop(top, file))
+		}
 	}
 	return respelled
 }

@@ -33,7 +33,7 @@ type Planner struct {
 	Out string
 	// Environments and Apps select what is reported and written. Apps are globs.
 	Environments, Apps []string
-	// OwnFiles are the config and the baseline.
+	// OwnFiles are the config, the baseline and the folder of a catalog.
 	OwnFiles []string
 
 	committed committed

@@ -20,6 +20,7 @@ type Finding struct {
 	isOfEntry            bool
 	isRefusal            bool
 	isBeforeSync         bool
+	isUnseenByPlugin     bool
 	facts                finding.Facts
 }
 
@@ -83,6 +84,18 @@ func (f Finding) BeforeSync() Finding {
 // OfMerged marks a finding about the object as merged with the old one, which being partial does not excuse.
 func (f Finding) OfMerged() Finding {
 	f.isOfMerged = true
+	return f
+}
+
+// UnseenByPlugin marks a finding that rests on what only check and plan have, so that it does not stop the plugin's render.
+func (f Finding) UnseenByPlugin() Finding {
+	f.isUnseenByPlugin = true
+	return f
+}
+
+// Citing ends the message with what the finding rests on.
+func (f Finding) Citing(source string) Finding {
+	f.message += " (by " + source + ")"
 	return f
 }
 

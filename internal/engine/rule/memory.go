@@ -21,8 +21,16 @@ type Memory struct {
 // Remember returns what work gives for the object as it is now. That may depend on nothing else but the cluster's version
 // and what the question spells out. So it is kept only for a built-in kind, whose schema is the program's own.
 func Remember[T any](p *Pass, question string, work func() T) T {
+	if !p.Kind().Builtin {
+		return work()
+	}
+	return RememberAnyKind(p, question, work)
+}
+
+// RememberAnyKind is [Remember] for a question that spells out the schema too.
+func RememberAnyKind[T any](p *Pass, question string, work func() T) T {
 	m := p.Memory
-	if m == nil || !p.Kind().Builtin {
+	if m == nil {
 		return work()
 	}
 	key := sha256.Sum256(fmt.Append(nil, question, p.Object.Fingerprint(), p.Object.Kind(), p.Cluster.KubeVersion))

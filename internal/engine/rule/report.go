@@ -18,6 +18,35 @@ func (p *Pass) Report(at manifest.Field, f Finding) {
 	}
 }
 
+// fallback is a finding that waits for [Subject.ReportFallbacks].
+type fallback struct {
+	Finding
+	rule *Rule
+	at   manifest.Field
+}
+
+// ReportUnlessSaid is [Pass.Report] for a doubt that gives way to what any other rule finds at the field or inside it.
+// It is for the phase Judge.
+func (p *Pass) ReportUnlessSaid(at manifest.Field, f Finding) {
+	p.subject.fallbacks = append(p.subject.fallbacks, fallback{f, p.Rule, at})
+}
+
+// ReportFallbacks ends the judging of the object.
+func (s *Subject) ReportFallbacks(others inventory.Inventory) {
+	for _, f := range s.fallbacks {
+		isSaid := false
+		for i, record := range s.Object.Records {
+			path := s.Object.RecordPath(i)
+			isInside := len(path) >= len(f.at.Path) && slices.Equal(path[:len(f.at.Path)], f.at.Path)
+			isSaid = isSaid || (isInside && record.Rule != f.rule.ID && record.Severity != finding.Info && !record.IsChange())
+		}
+		if !isSaid {
+			s.passOf(f.rule, others).Report(f.at, f.Finding)
+		}
+	}
+	s.fallbacks = nil
+}
+
 func (p *Pass) record(c change) {
 	f := c.Finding
 	f.wayOut = cmp.Or(f.wayOut, p.Rule.WayOut)
@@ -79,7 +108,7 @@ func (p *Pass) soften(f Finding, path manifest.Path) Finding {
 // stopsPlugin reports whether the plugin fails on an error too. It sees one app, and neither the Application nor the old object.
 func (p *Pass) stopsPlugin(f Finding, apply deploy.Apply) bool {
 	isOfObjectAlone := (f.exception == "" || f.exception == MayBePartial) && !f.isOfMerged && !p.subject.hasForeignSchema
-	return apply.IsGated && isOfObjectAlone && (apply.IsApplied || apply.IsExcluded) && !apply.StatesPartial
+	return apply.IsGated && isOfObjectAlone && !f.isUnseenByPlugin && (apply.IsApplied || apply.IsExcluded) && !apply.StatesPartial
 }
 
 // isOverridden reports whether Argo CD drops the object for a later one of the same name.

@@ -77,8 +77,9 @@ type Group struct {
 	Rules []*Rule
 	// Examples has examples/NAME.yaml and examples/NAME.near-miss.yaml for each rule.
 	Examples fs.FS
-	// Defaults and Webhooks add to [server.Assumptions].
+	// Defaults, Outlines and Webhooks add to [apiserver.Assumptions].
 	Defaults func() []schema.TableRow
+	Outlines func() schema.Outlines
 	Webhooks map[kschema.GroupKind]func(object map[string]any)
 }
 

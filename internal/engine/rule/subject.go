@@ -69,6 +69,8 @@ type Subject struct {
 	clientSideSize int
 	// unmade has the edits that wait for [Subject.ReportUnmade].
 	unmade []unmade
+	// fallbacks are those of [Pass.ReportUnlessSaid].
+	fallbacks []fallback
 	// hasForeignSchema is set by [Subject.Rejudge].
 	hasForeignSchema bool
 }

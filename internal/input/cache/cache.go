@@ -28,11 +28,12 @@ const (
 	Unpacked Area = "unpacked" // the same, unpacked
 	Files    Area = "files"    // files from URLs, by content
 	Resolved Area = "resolved" // what each branch, range and URL last meant
+	Catalogs Area = "catalogs" // catalogs of schemas, packed
 	Renders  Area = "renders"  // renders and verdicts; see Results
 	locks    Area = "locks"    // a file for each entry that is being made
 )
 
-var areas = []Area{Trees, Charts, Unpacked, Files, Resolved, Renders, locks}
+var areas = []Area{Trees, Charts, Unpacked, Files, Resolved, Catalogs, Renders, locks}
 
 // staging holds unfinished work.
 const staging = "staging"

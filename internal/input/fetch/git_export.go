@@ -46,11 +46,29 @@ func (s *shared) maxTreeSize() int64 { return 4 * min(s.options.MaxSize, 1<<60) 
 // export writes a commit's files into dir. It reads objects itself, because `git archive` obeys
 // export-ignore, and a checkout runs the filters that the commit's .gitattributes choose.
 func (s *shared) export(ctx context.Context, c storedCommit, dir string) error {
+	blobs, submodules, err := c.list(ctx)
+	if err != nil {
+		return err
+	}
+	return writeTree(dir, c.from.describe(c.hash), s.maxTreeSize(), func(w *treeWriter) error {
+		err := readBlobs(ctx, c.repo, c.hash, blobs, func(blob treeEntry, content io.Reader) error {
+			if blob.mode == symlinkMode {
+				return w.symlink(blob.path, content)
+			}
+			return w.file(blob.path, content, blob.mode == executableMode)
+		})
+		if err != nil {
+			return err
+		}
+		return s.exportSubmodules(ctx, c, submodules, w)
+	})
+}
+
+func (c storedCommit) list(ctx context.Context) (blobs, submodules []treeEntry, err error) {
 	listing, err := c.repo.run(ctx, "ls-tree", "-r", "-z", "--full-tree", c.hash)
 	if err != nil {
-		return cmp.Or(context.Cause(ctx), error(&missingObjectError{c.hash}))
+		return nil, nil, cmp.Or(context.Cause(ctx), error(&missingObjectError{c.hash}))
 	}
-	var blobs, submodules []treeEntry
 	for line := range strings.SplitSeq(listing, "\x00") {
 		header, path, _ := strings.Cut(line, "\t")
 		switch fields := strings.Fields(header); {
@@ -62,15 +80,13 @@ func (s *shared) export(ctx context.Context, c storedCommit, dir string) error {
 			blobs = append(blobs, treeEntry{fields[0], fields[2], path})
 		}
 	}
-	return writeTree(dir, c.from.describe(c.hash), s.maxTreeSize(), func(w *treeWriter) error {
-		if err := exportBlobs(ctx, c.repo, c.hash, blobs, w); err != nil {
-			return err
-		}
-		return s.exportSubmodules(ctx, c, submodules, w)
-	})
+	return blobs, submodules, nil
 }
 
-func exportBlobs(ctx context.Context, repo repository, commit string, blobs []treeEntry, w *treeWriter) error {
+// blobUser must read the content to its end, or fail.
+type blobUser func(blob treeEntry, content io.Reader) error
+
+func readBlobs(ctx context.Context, repo repository, commit string, blobs []treeEntry, use blobUser) error {
 	var objects strings.Builder
 	for _, blob := range blobs {
 		objects.WriteString(blob.object + "\n")
@@ -80,7 +96,7 @@ func exportBlobs(ctx context.Context, repo repository, commit string, blobs []tr
 	err := git.Stream(ctx, func(stdout io.Reader) error {
 		batch := bufio.NewReader(stdout)
 		for _, blob := range blobs {
-			if err := exportBlob(batch, blob, w); err != nil {
+			if err := readBlob(batch, blob, use); err != nil {
 				return err
 			}
 		}
@@ -95,20 +111,14 @@ func exportBlobs(ctx context.Context, repo repository, commit string, blobs []tr
 	return err
 }
 
-// exportBlob reads "OBJECT blob SIZE\nCONTENT\n". It returns io.EOF if the content is not all there.
-func exportBlob(batch *bufio.Reader, blob treeEntry, w *treeWriter) error {
+// readBlob reads "OBJECT blob SIZE\nCONTENT\n". It returns io.EOF if the content is not all there.
+func readBlob(batch *bufio.Reader, blob treeEntry, use blobUser) error {
 	header, _ := batch.ReadString('\n')
 	size, err := strconv.ParseInt(strings.TrimSpace(strings.TrimPrefix(header, blob.object+" blob ")), 10, 64)
 	if err != nil {
 		return io.EOF
 	}
-	content := io.LimitReader(batch, size)
-	if blob.mode == symlinkMode {
-		err = w.symlink(blob.path, content)
-	} else {
-		err = w.file(blob.path, content, blob.mode == executableMode)
-	}
-	if err != nil {
+	if err := use(blob, io.LimitReader(batch, size)); err != nil {
 		return err
 	}
 	_, err = batch.Discard(1)

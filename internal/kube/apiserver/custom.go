@@ -23,8 +23,6 @@ type custom struct {
 	kind    kschema.GroupVersionKind
 	version *schema.Version
 	shape   *schema.Shape
-	// metadataOnly is the shape of an object of which only the metadata is known.
-	metadataOnly *schema.Shape
 	// strategy compiles the CEL rules, which takes longer than all the rest.
 	strategy func() rest.RESTCreateStrategy
 	webhook  func(object map[string]any)
@@ -36,11 +34,9 @@ func (s *Server) setUpCustom(kind *Kind, name kschema.GroupVersionKind, crd *sch
 	if err != nil {
 		return err
 	}
-	metadata := metadataShape()
 	c := &custom{
-		kind: name, version: version, shape: version.Shape(metadata), webhook: s.assumed.Webhooks[name.GroupKind()],
-		metadataOnly: &schema.Shape{Type: schema.Struct, Fields: map[string]*schema.Shape{"metadata": metadata}},
-		strategy:     sync.OnceValue(func() rest.RESTCreateStrategy { return s.newStrategy(name, crd, version) }),
+		kind: name, version: version, shape: version.Shape(metadataShape()), webhook: s.assumed.Webhooks[name.GroupKind()],
+		strategy: sync.OnceValue(func() rest.RESTCreateStrategy { return s.newStrategy(name, crd, version) }),
 	}
 	kind.Shape = c.shape
 	kind.ClusterScoped = !crd.Namespaced
@@ -65,7 +61,7 @@ func (s *Server) newStrategy(kind kschema.GroupVersionKind, crd *schema.CRD, ver
 
 func (c *custom) judge(request Request) Verdict {
 	object, namespace := request.Object, request.Namespace
-	malformed, undecodable := findMalformed(c.metadataOnly, object)
+	malformed, undecodable := findMalformed(metadataOnly(), object)
 	stored := without(object, undecodable)
 	stored["apiVersion"], stored["kind"] = c.kind.ToAPIVersionAndKind()
 
@@ -75,7 +71,7 @@ func (c *custom) judge(request Request) Verdict {
 	if invalid := objectmeta.Coerce(nil, stored, c.version.Structural, true, false); invalid != nil {
 		refusals = refusalsOf(object, c.kind, invalid)
 	}
-	edits, _ := storedEdits(c.metadataOnly, object, stored, false)
+	edits, _ := storedEdits(metadataOnly(), object, stored, false)
 	edits = append(edits, schemaEdits(c.shape, object)...)
 	// The server's own pruning has the last word on what may be removed.
 	edits = slices.DeleteFunc(edits, func(e Edit) bool {

@@ -4,14 +4,17 @@ import (
 	"slices"
 	"strings"
 
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/preadmit/preadmit/internal/kube/schema"
 )
 
 // jsonSchemaValidator validates with a schema that may be of another release of the CRD than the cluster's.
-func jsonSchemaValidator(kind kschema.GroupVersionKind, root *spec.Schema) func(object map[string]any) []Refusal {
-	validator := validation.NewSchemaValidatorFromOpenAPI(root)
+func jsonSchemaValidator(kind kschema.GroupVersionKind, root *structural.Structural) func(object map[string]any) []Refusal {
+	validator := validation.NewSchemaValidatorFromOpenAPI(root.ToKubeOpenAPI())
 	return func(object map[string]any) []Refusal {
 		stated := withoutNulls(object).(map[string]any)
 		delete(stated, "status")
@@ -36,6 +39,26 @@ func jsonSchemaValidator(kind kschema.GroupVersionKind, root *spec.Schema) func(
 }
 
 const unknownField = "unknown field"
+
+// outlineValidator leaves unknown fields to the rules that know the kind's releases.
+func outlineValidator(outline *schema.Shape) func(object map[string]any) []Refusal {
+	return func(object map[string]any) []Refusal {
+		refusals, _ := findMalformed(outline, object)
+		for _, site := range outline.Find(object, func(s *schema.Site) bool { return s.Is(schema.Struct) && s.Map() != nil }) {
+			for _, name := range site.Shape.Required {
+				if site.Map()[name] == nil {
+					const missing = field.ErrorTypeRequired
+					refusals = append(refusals, Refusal{Path: site.Path.Key(name), Message: missing.String(), Unless: Completed, errorType: missing})
+				}
+			}
+		}
+		for i := range refusals {
+			refusals[i].Unless |= Unchanged
+			refusals[i].Message += " (by preadmit's own table of this kind)"
+		}
+		return refusals
+	}
+}
 
 // withoutNulls copies a value without its null entries, which the server prunes or defaults unless it allows them.
 func withoutNulls(value any) any {

@@ -3,6 +3,8 @@ package apiserver
 import (
 	"slices"
 
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -13,6 +15,8 @@ type Kind struct {
 	// Origin and Trust are those of the kind's schema.
 	Origin string
 	Trust  schema.Trust
+	// Faults say which files that may describe the kind cannot be used.
+	Faults []error
 	// Shape is nil when nothing is known. One from the table of defaults has nothing but those.
 	Shape *schema.Shape
 	// Unserved, if set, says why the cluster does not, or may not, serve the kind.
@@ -26,10 +30,11 @@ type Kind struct {
 	// Endpoint is nil for a kind with no complete schema.
 	Endpoint *Endpoint
 
+	name  kschema.GroupVersionKind
 	judge func(Request) Verdict
 	// judgeUpdate returns an error for a request that can only be judged as a create.
 	judgeUpdate func(Request) (Verdict, error)
-	// validate is set for a kind of which only a JSON Schema is known.
+	// validate is set for a kind of which only a JSON Schema or an outline is known.
 	validate func(object map[string]any) []Refusal
 }
 
@@ -50,7 +55,7 @@ func (k *Kind) Sized(size schema.Size) *Kind {
 	if k.Shape == nil || size.Bytes <= maxRequestSize {
 		return k
 	}
-	sized := &Kind{Origin: k.Origin, Trust: k.Trust, Unserved: k.Unserved, validate: k.validate}
+	sized := &Kind{Origin: k.Origin, Trust: k.Trust, Unserved: k.Unserved, name: k.name, validate: k.validate}
 	if k.IsChecked() {
 		const message = "Too long: the object, with its defaults, is larger than the 3 MiB that the API server takes"
 		sized.Shape = anyShape
@@ -107,6 +112,9 @@ func (k *Kind) Judge(request Request) Verdict {
 	v.Edits = slices.DeleteFunc(v.Edits, func(e Edit) bool { return !mayEdit || e.Cause == enforced })
 	if k.Trust&schema.MayRefuse == 0 {
 		v.Refusals = nil
+	}
+	if k.hasOwnMetadataCheck() {
+		v.Refusals = append(metadataRefusals(k.name, object), v.Refusals...)
 	}
 	return v
 }

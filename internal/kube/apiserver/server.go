@@ -2,6 +2,7 @@
 // defaulting and validation. Only it and package admission import k8s.io/kubernetes, which promises no stable API.
 //
 // Start at [Server.Kind] and [Kind.Judge]. builtin.go and custom.go judge a create, and update.go an update.
+// For a kind with no CRD at hand there are metadata.go, jsonschema.go and catalog.go.
 // stored.go compares an object with its stored form, which gives the edits.
 //
 // The package has global state. The Kubernetes libraries keep their feature gates and their CEL version for the
@@ -38,6 +39,7 @@ type Server struct {
 // Assumptions are what preadmit takes operators to do when their CRDs and webhooks are not at hand.
 type Assumptions struct {
 	Defaults []schema.TableRow
+	Outlines schema.Outlines
 	// Webhooks fill in what an operator's own mutating webhook sets before the CRD's rules read it.
 	Webhooks map[kschema.GroupKind]func(object map[string]any)
 }
@@ -96,23 +98,25 @@ func (Builtins) Find(kind kschema.GroupVersionKind) (schema.Schema, error) {
 	return schema.Schema{IsBuiltin: IsBuiltin(kind)}, nil
 }
 
-// Kind returns how the server treats a kind, given its schema. The error is that of a CRD that cannot be used.
+// Kind returns how the server treats a kind, given its schema.
 // Working out a kind is costly, so callers keep the result.
-func (s *Server) Kind(name kschema.GroupVersionKind, found schema.Schema) (*Kind, error) {
-	kind := &Kind{Origin: found.Origin, Trust: found.Trust, Shape: found.Defaults}
+func (s *Server) Kind(name kschema.GroupVersionKind, found schema.Schema) *Kind {
+	kind := &Kind{Origin: found.Origin, Trust: found.Trust, Faults: found.Faults, Shape: found.Defaults, name: name}
 	switch {
 	case found.IsBuiltin:
 		s.setUpBuiltin(kind, name)
 	case found.CRD != nil:
 		if err := s.setUpCustom(kind, name, found.CRD); err != nil && !found.CRD.InInput {
-			return nil, fmt.Errorf("schemas: %w", err)
+			kind.Faults = append(kind.Faults, fmt.Errorf("%s: %w", found.Origin, err))
 		}
 	case found.JSON != nil:
 		kind.validate = jsonSchemaValidator(name, found.JSON)
+	case found.Outline != nil:
+		kind.validate = outlineValidator(found.Outline)
 	case found.NotServedBy != nil:
 		kind.Unserved = notServedBy(found.NotServedBy, name, found.Defaults != nil)
 	case schemeOf(name.Group) != nil || !strings.Contains(name.Group, "."): // A CRD's group needs a dot.
 		kind.Unserved = s.whyUnserved(name)
 	}
-	return kind, nil
+	return kind
 }

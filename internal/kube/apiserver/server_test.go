@@ -30,11 +30,7 @@ func builtinKind(t *testing.T, kubeVersion string, name kschema.GroupVersionKind
 	if err != nil {
 		t.Fatal(err)
 	}
-	kind, err := server.Kind(name, schema.Schema{IsBuiltin: true, Trust: schema.FullTrust})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return kind
+	return server.Kind(name, schema.Schema{IsBuiltin: true, Trust: schema.FullTrust})
 }
 
 func storedKinds() (names []kschema.GroupVersionKind) {

@@ -56,8 +56,10 @@ type Refusal struct {
 	Path    manifest.Path
 	Message string
 	Certainty
-	// IsOfUnknownField is set only by a JSON Schema. Elsewhere such fields are found through the Shape.
+	// IsOfUnknownField is set only by a JSON Schema or a catalog. Elsewhere such fields are found through the Shape.
 	IsOfUnknownField bool
+	// Hint, if set, ends a message with the field that was meant.
+	Hint string
 	// Unless has the circumstances that get past the refusal, which is worked out for a server-side apply of a new object.
 	Unless Exception
 	// Conflict is set if the old object causes the refusal.
@@ -96,6 +98,8 @@ const (
 	Completed
 	// GateOn means that the refusal may follow from a field that a feature gate dropped.
 	GateOn
+	// Aggregated means that an extension API server, which needs no CRD, may take the value.
+	Aggregated
 )
 
 // Edit brings one value into the form in which it is stored.

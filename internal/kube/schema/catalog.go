@@ -1,188 +1,129 @@
 package schema
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"path/filepath"
-	"regexp"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
-	"sync"
 
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 
+	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-var catalogName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([a-z0-9-]+)_(v\d+(?:(?:alpha|beta)\d+)?)\.json$`)
-})
-
-// Catalog is a [Finder] over JSON Schema files that are laid out as GROUP/kind_version.json.
-type Catalog struct {
-	// Setting names the config key that gave the files, for errors.
-	Setting string
-	MaxSize int64
-
-	// paths is keyed by the kind in lower case.
-	paths map[kschema.GroupVersionKind]string
+// CatalogFiles reads a catalog. Names are slash-separated, from its top.
+type CatalogFiles interface {
+	// Read fails with [fs.ErrNotExist] for a file that is not there.
+	Read(name string) ([]byte, error)
+	// List returns the sorted names in a folder, or none.
+	List(dir string) []string
 }
 
-// Add reports whether a path has the layout of a catalog, and if so takes it. The first path of a kind wins.
-func (c *Catalog) Add(path string) bool {
-	if !strings.HasSuffix(path, ".json") {
-		return false
-	}
-	parts := catalogName().FindStringSubmatch(strings.ToLower(filepath.Base(path)))
-	absolute, err := filepath.Abs(path)
-	group := filepath.Base(filepath.Dir(absolute))
-	if parts == nil || err != nil || !strings.Contains(group, ".") {
-		return false
-	}
-	if c.paths == nil {
-		c.paths = map[kschema.GroupVersionKind]string{}
-	}
-	kind := kschema.GroupVersionKind{Group: group, Version: parts[2], Kind: parts[1]}
-	c.paths[kind] = cmp.Or(c.paths[kind], path)
-	return true
-}
+// Catalog is the JSON Schemas of many projects' CRDs, as GROUP/kind_version.json. Each is of whatever release its contributor had.
+type Catalog struct{ Files CatalogFiles }
 
-// Find reads the kind's file. A file that turns out to be a Kubernetes object is no JSON Schema.
-func (c *Catalog) Find(kind kschema.GroupVersionKind) (Schema, error) {
-	kind.Kind = strings.ToLower(kind.Kind)
-	path, ok := c.paths[kind]
-	if !ok {
-		return Schema{}, nil
-	}
-	root, err := readJSONSchema(path, c.MaxSize)
-	if err != nil {
-		return Schema{}, fmt.Errorf("%s: %w", c.Setting, manifest.InSetup(err))
-	}
-	return Schema{JSON: root}, nil
-}
+// MaxCatalogFile is several times the size of the largest CRD that etcd can hold, for its indentation.
+const MaxCatalogFile = 32 << 20
 
-func readJSONSchema(path string, maxSize int64) (*spec.Schema, error) {
-	source, err := manifest.ReadFile(path, maxSize)
-	if err != nil {
-		return nil, err
-	}
-	document, err := manifest.ReadMap(source)
-	if err != nil || document.Kind().Kind != "" {
-		return nil, err
-	}
-	simplified := simplifier{document: document.Value(), budget: 200_000}
-	encoded, err := json.Marshal(asResourceSchema(simplified.schema(document.Value(), false)))
-	root := &spec.Schema{}
-	if err := errors.Join(err, json.Unmarshal(encoded, root)); err != nil {
-		return nil, fmt.Errorf("%s is not a JSON Schema: %w", path, err)
-	}
-	return root, nil
-}
+// openShiftDir has a folder for each release, with files named kind_group_version.json.
+const openShiftDir = "openshift"
 
-// asResourceSchema allows the fields that every object has, and does not require status, which an apply cannot set.
-func asResourceSchema(schema map[string]any) map[string]any {
-	if properties, has := schema["properties"].(map[string]any); has {
-		for _, name := range []string{"apiVersion", "kind", "metadata"} {
-			properties[name] = map[string]any{}
+// Find returns a kind's file, which has no name if there is none. The error is that of a file that cannot be read.
+func (c Catalog) Find(kind kschema.GroupVersionKind) (manifest.Source, error) {
+	// The names come from a manifest, and go into a path.
+	if !isPlainName(kind.Group) || !isPlainName(kind.Version) || !isPlainName(strings.ToLower(kind.Kind)) {
+		return manifest.Source{}, nil
+	}
+	names := []string{path.Join(kind.Group, fileOf(kind))}
+	if IsOfOpenShift(kind.Group) {
+		for _, release := range slices.Backward(c.Files.List(openShiftDir)) {
+			names = append(names, path.Join(openShiftDir, release, strings.ToLower(kind.Kind)+"_"+kind.Group+"_"+kind.Version+".json"))
 		}
 	}
-	if required, has := schema["required"].([]any); has {
-		schema["required"] = slices.DeleteFunc(required, func(name any) bool { return name == "status" })
-	}
-	return schema
-}
-
-// simplifier keeps the keywords that the API server enforces too. Leaving one out can only let more objects pass.
-type simplifier struct {
-	document map[string]any
-	// following has the references that are being resolved, and budget bounds how many schemas they may bring in.
-	following []string
-	budget    int
-}
-
-var plainKeywords = []string{
-	"type", "nullable", "enum", "pattern", "minLength", "maxLength", "minimum", "maximum", "multipleOf",
-	"minItems", "maxItems", "maxProperties",
-}
-
-// schema simplifies one schema. inBranch says that it lies under allOf, anyOf or oneOf.
-func (s *simplifier) schema(value any, inBranch bool) map[string]any {
-	keywords, _ := value.(map[string]any)
-	kept := map[string]any{}
-	s.budget--
-	if s.budget < 0 {
-		return kept
-	}
-	if reference, refers := keywords["$ref"].(string); refers {
-		return s.resolve(reference, inBranch)
-	}
-	for keyword, value := range keywords {
-		_, isFlag := value.(bool)
-		switch {
-		case slices.Contains(plainKeywords, keyword), isFlag && (keyword == "exclusiveMinimum" || keyword == "exclusiveMaximum"):
-			kept[keyword] = value
-		case keyword == "const":
-			kept["enum"] = []any{value}
-		case keyword == "items", keyword == "additionalProperties" && !isFlag:
-			kept[keyword] = s.schema(value, inBranch)
-		case keyword == "allOf", keyword == "anyOf":
-			kept[keyword] = s.branches(value)
-		case keyword == "oneOf" && keywords["anyOf"] == nil:
-			// A simplified branch may match where the original does not, so oneOf could see two matches.
-			kept["anyOf"] = s.branches(value)
+	for _, name := range names {
+		if data, err := c.Files.Read(name); !errors.Is(err, fs.ErrNotExist) {
+			return manifest.Source{Name: name, Data: data}, err
 		}
 	}
-	s.addProperties(kept, manifest.Field{Value: keywords, Exists: true}, inBranch)
-	if keywords["x-kubernetes-embedded-resource"] == true {
-		return asResourceSchema(kept)
-	}
-	return kept
+	return manifest.Source{}, nil
 }
 
-func (s *simplifier) addProperties(kept map[string]any, stated manifest.Field, inBranch bool) {
-	if declared := stated.Get("properties"); declared.Map() != nil {
-		properties := map[string]any{}
-		for _, property := range declared.Entries() {
-			properties[property.Key()] = s.schema(property.Value, inBranch)
+// ReadCatalogFile parses what [Catalog.Find] returns.
+func ReadCatalogFile(file manifest.Source) (*structural.Structural, error) {
+	root, err := readJSONSchema(file, true)
+	if err == nil && (root == nil || (root.Type != "object" && !root.XPreserveUnknownFields)) {
+		return nil, errors.New(file.Name + " is not the JSON Schema of a kind")
+	}
+	return root, err
+}
+
+// MayHoldSchemas reports whether a name at the top of a catalog may be that of a group's folder.
+func MayHoldSchemas(name string) bool {
+	return name == openShiftDir || (isPlainName(name) && strings.Contains(name, ".") && !paths.HasManifestExtension(name))
+}
+
+func isPlainName(name string) bool {
+	const longest = 200
+	return name != "" && len(name) <= longest && name[0] != '.' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789.-") == ""
+}
+
+func fileOf(kind kschema.GroupVersionKind) string {
+	return strings.ToLower(kind.Kind) + "_" + kind.Version + ".json"
+}
+
+// IsOfOpenShift reports whether a group may be served by OpenShift's own API server, which has Go types and no CRDs.
+func IsOfOpenShift(group string) bool { return strings.HasSuffix(group, ".openshift.io") }
+
+// Neighbour returns the file of what was probably meant by a kind that the catalog lacks, or "".
+// That is a kind that is one slip away in the same group, or the same kind in exactly one neighbouring group.
+func (c Catalog) Neighbour(kind kschema.GroupVersionKind) string {
+	groups := c.Files.List(".")
+	if !slices.Contains(groups, kind.Group) {
+		// Projects move their kinds from group to group, so a group that is merely related may be a newer or older one.
+		return c.onlyIn(those(groups, func(group string) bool { return isMisspelling(kind.Group, group) }), kind)
+	}
+	files := c.Files.List(kind.Group)
+	// The version may be newer than the catalog.
+	if slices.ContainsFunc(files, func(file string) bool { return strings.HasPrefix(file, strings.ToLower(kind.Kind)+"_") }) {
+		return ""
+	}
+	for _, file := range files {
+		if other, isOfVersion := strings.CutSuffix(file, "_"+kind.Version+".json"); isOfVersion && Compare(kind.Kind, other) > Similar {
+			return path.Join(kind.Group, file)
 		}
-		kept["properties"] = properties
 	}
-	var required []any
-	for _, name := range stated.Get("required").Texts() {
-		// The server fills in defaults before it validates, and nulls are removed before this schema is used.
-		property := stated.Get("properties", name)
-		isNullable := property.Get("nullable").IsTrue() || slices.Contains(property.Get("type").Texts(), "null")
-		if !property.Get("default").Exists && !isNullable {
-			required = append(required, name)
-		}
+	// A domain with many groups is that of several projects, or of a cloud whose services repeat their kinds.
+	const largestProject = 6
+	related := those(groups, func(group string) bool { return domainOf(group) == domainOf(kind.Group) })
+	if len(related) > largestProject {
+		return ""
 	}
-	kept["required"] = required
-	// The tools that make catalogs forbid unknown fields everywhere, even where the CRD allows them or in a mere condition.
-	isOpen := inBranch || stated.Get("x-kubernetes-preserve-unknown-fields").IsTrue() || stated.Get("patternProperties").Exists
-	if !isOpen && stated.Get("additionalProperties").Value == false {
-		kept["additionalProperties"] = false
-	}
+	return c.onlyIn(related, kind)
 }
 
-func (s *simplifier) branches(value any) []any {
-	var kept []any
-	for _, branch := range (manifest.Field{Value: value}).Items() {
-		kept = append(kept, s.schema(branch.Value, true))
+func (c Catalog) onlyIn(groups []string, kind kschema.GroupVersionKind) string {
+	having := those(groups, func(group string) bool { return slices.Contains(c.Files.List(group), fileOf(kind)) })
+	if len(having) != 1 {
+		return ""
 	}
-	return kept
+	return path.Join(having[0], fileOf(kind))
 }
 
-// resolve follows a reference within the file. An external or circular one allows every value.
-func (s *simplifier) resolve(reference string, inBranch bool) map[string]any {
-	pointer, isLocal := strings.CutPrefix(reference, "#/")
-	if !isLocal || slices.Contains(s.following, reference) || len(s.following) > 100 {
-		return map[string]any{}
-	}
-	target, _ := manifest.Keys(strings.Split(pointer, "/")...).In(s.document)
-	s.following = append(s.following, reference)
-	defer func() { s.following = s.following[:len(s.following)-1] }()
-	return s.schema(target, inBranch)
+func those(names []string, test func(string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !test(name) })
+}
+
+// isMisspelling also takes another top-level domain, such as monitoring.coreos.io.
+func isMisspelling(stated, known string) bool {
+	statedName, knownName := strings.TrimSuffix(stated, path.Ext(stated)), strings.TrimSuffix(known, path.Ext(known))
+	return statedName == knownName || withoutSeparators(stated) == withoutSeparators(known) || Compare(stated, known) > Similar
+}
+
+// domainOf returns the last two labels of a group.
+func domainOf(group string) string {
+	labels := strings.Split(group, ".")
+	return strings.Join(labels[max(0, len(labels)-2):], ".")
 }

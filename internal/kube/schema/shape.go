@@ -54,6 +54,8 @@ type Shape struct {
 	Undeclared Undeclared
 	// Defaulted lists the Fields that have a Default, in order.
 	Defaulted []string
+	// Required lists the Fields that must be stated. Only an outline has it; see [Schema].
+	Required []string
 	// Element is the shape of a Map's values or a List's items.
 	Element *Shape
 	// Atomic says that a server-side apply replaces the value as a unit, and does not merge it.

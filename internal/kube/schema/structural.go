@@ -6,7 +6,15 @@ import (
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 )
 
-var scalarTypes = map[string]Type{"string": Text, "integer": Integer, "number": Number, "boolean": Boolean}
+var typesByName = map[string]Type{"string": Text, "integer": Integer, "number": Number, "boolean": Boolean, "array": List, "object": Struct}
+
+// TypeOf returns what a schema takes. It does not tell a Map from a Struct.
+func TypeOf(s *structural.Structural) Type {
+	if s.XIntOrString {
+		return IntOrText
+	}
+	return typesByName[s.Type]
+}
 
 // Shape returns the shape of an object of this version. metadata is the shape of ObjectMeta.
 func (v *Version) Shape(metadata *Shape) *Shape {
@@ -31,13 +39,11 @@ func shapeOf(s *structural.Structural, belowFreeForm bool) *Shape {
 	if s == nil {
 		return &Shape{Custom: true, Nullable: true}
 	}
-	shape := &Shape{Type: scalarTypes[s.Type], Custom: true, Nullable: s.Nullable, Default: s.Default.Object}
+	shape := &Shape{Type: TypeOf(s), Custom: true, Nullable: s.Nullable, Default: s.Default.Object}
 	belowFreeForm = belowFreeForm || s.XPreserveUnknownFields
-	switch {
-	case s.XIntOrString:
-		shape.Type = IntOrText
-	case s.Type == "array":
-		shape.Type, shape.Element = List, shapeOf(s.Items, belowFreeForm)
+	switch shape.Type {
+	case List:
+		shape.Element = shapeOf(s.Items, belowFreeForm)
 		if s.XPreserveUnknownFields {
 			keepUndeclaredInItems(shape)
 		}
@@ -45,7 +51,7 @@ func shapeOf(s *structural.Structural, belowFreeForm bool) *Shape {
 		for _, name := range s.XListMapKeys {
 			shape.Keys = append(shape.Keys, ListKey{Name: name})
 		}
-	case s.Type == "object":
+	case Struct:
 		shape.Atomic = s.XMapType != nil && *s.XMapType == "atomic"
 		shapeObject(shape, s, belowFreeForm)
 	}

@@ -16,6 +16,8 @@ import (
 // Cache gives the same Cluster to all apps whose settings describe the same one. Its zero value is ready.
 type Cache struct {
 	Assumed apiserver.Assumptions
+	// Catalog is set only by the commands that may download one.
+	Catalog *Catalog
 
 	schemaFiles parallel.Memo[pathsKey, *schemaFiles]
 	liveFiles   parallel.Memo[pathsKey, *index]
@@ -48,8 +50,8 @@ func (c *Cache) Open(settings config.Config) (*Cluster, error) {
 		kubeVersion := cmp.Or(settings.KubeVersion, schemas.header().KubeVersion, live.header().KubeVersion)
 		server, err := apiserver.New(kubeVersion, c.Assumed)
 		cluster := &Cluster{
-			KubeVersion: kubeVersion, Server: server, Live: newStore(live), Snapshot: live.header(),
-			schemaFiles: schemas, liveFiles: live, table: c.Assumed.Defaults,
+			KubeVersion: kubeVersion, Server: server, Live: newStore(live), Snapshot: live.header(), Catalog: c.Catalog,
+			schemaFiles: schemas, liveFiles: live, assumed: c.Assumed,
 			emptyPaths: slices.DeleteFunc(slices.Clone(settings.Cluster), func(path string) bool { return !hasNoObject(path) }),
 			kinds:      new(parallel.Memo[kschema.GroupVersionKind, *apiserver.Kind]),
 			derived:    new(parallel.Memo[derivedKey, reflect.Value]),

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -29,9 +31,24 @@ func (c *Cluster) Caveats() []string {
 	return caveats
 }
 
-// mayHaveSchema is also true of a file that cannot be read, since that is an error as soon as a kind is looked up.
+// FaultsOf names each broken file that may have had the schema of a kind.
+func (c *Cluster) FaultsOf(name kschema.GroupVersionKind) (caveats []string) {
+	if len(c.schemaFiles.files)+len(c.liveFiles.files) == 0 || apiserver.IsBuiltin(name) {
+		return nil
+	}
+	kind, err := c.Kind(name)
+	if err != nil {
+		return nil // Judging an object of the kind reports it.
+	}
+	for _, fault := range kind.Faults {
+		caveats = append(caveats, fault.Error()+"; it is passed over")
+	}
+	return caveats
+}
+
+// mayHaveSchema is also true of a file that cannot be read, since that is named as soon as a kind is looked up.
 func mayHaveSchema(f *file) bool {
-	if f.isInCatalog {
+	if f.isJSONSchema {
 		return true
 	}
 	kinds, err := f.kinds()

@@ -1,6 +1,7 @@
 // Package state describes a destination cluster without asking it: its version, the schemas of its kinds, and its objects.
 //
-// Start at [Cluster], which a [Cache] makes from the settings. schemas.go has the ordered sources of schemas.
+// Start at [Cluster], which a [Cache] makes from the settings. schemas.go has the ordered sources of schemas,
+// and catalog.go the last resort.
 // The objects are behind [Store], and [Cluster.FindOld] looks one up in the base revision and then among the live ones.
 // The package has no global state.
 package state
@@ -26,12 +27,14 @@ type Cluster struct {
 	Live Store
 	// Snapshot is the header of the first snapshot in the setting cluster, or the zero header.
 	Snapshot SnapshotHeader
+	// Catalog may be nil.
+	Catalog *Catalog
 
 	schemaFiles *schemaFiles
 	liveFiles   *index
 	// emptyPaths are those of the setting cluster that contain no object.
 	emptyPaths []string
-	table      schema.Table
+	assumed    apiserver.Assumptions
 
 	// inputCRDs are being applied to the cluster parent. Both are nil for a cluster that comes from a [Cache].
 	inputCRDs map[kschema.GroupKind][]*schema.CRD

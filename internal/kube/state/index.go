@@ -2,7 +2,6 @@ package state
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -29,7 +28,7 @@ type index struct {
 	plainRoots []root
 	snapshots  []SnapshotHeader
 	// scanned scans all files in parallel on its first call.
-	scanned func() error
+	scanned func()
 }
 
 type root struct {
@@ -40,7 +39,7 @@ type root struct {
 // openIndex lists the files. It skips folders whose names start with a dot, such as the copies in a mounted ConfigMap.
 func openIndex(setting string, paths []string, maxSize int64) (*index, error) {
 	x := &index{setting: setting, maxSize: maxSize}
-	x.scanned = sync.OnceValue(x.scanAll)
+	x.scanned = sync.OnceFunc(x.scanAll)
 	for _, path := range paths {
 		files, snapshots := len(x.files), len(x.snapshots)
 		switch err := x.add(path); {
@@ -92,26 +91,23 @@ func (x *index) header() SnapshotHeader {
 	return x.snapshots[0]
 }
 
-func (x *index) scanAll() error {
-	failures := make([]error, len(x.files))
-	_ = parallel.Each(context.Background(), len(x.files), func(i int) { _, failures[i] = x.files[i].kinds() })
-	return errors.Join(failures...)
+// scanAll leaves each error with its file.
+func (x *index) scanAll() {
+	_ = parallel.Each(context.Background(), len(x.files), func(i int) { _, _ = x.files[i].kinds() })
 }
 
 // mentioning returns the objects that may be of a kind or define it, in the order of the paths.
-func (x *index) mentioning(kind string) ([]*manifest.Object, error) {
-	if err := x.scanned(); err != nil {
-		return nil, fmt.Errorf("%s: %w", x.setting, manifest.InSetup(err))
-	}
-	var found []*manifest.Object
+// A file that cannot be read hides no other.
+func (x *index) mentioning(kind string) (found []*manifest.Object, firstErr error) {
+	x.scanned()
 	for _, f := range x.files {
 		objects, err := f.mentioning(kind)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", x.setting, manifest.InSetup(err))
+		if err != nil && firstErr == nil {
+			firstErr = fmt.Errorf("%s: %w", x.setting, manifest.InSetup(err))
 		}
 		found = append(found, objects...)
 	}
-	return found, nil
+	return found, firstErr
 }
 
 // crds returns the CRDs of a kind, in the order of the paths.

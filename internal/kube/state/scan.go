@@ -22,8 +22,8 @@ const overlap = 256
 type file struct {
 	path    string
 	maxSize int64
-	// isInCatalog says that the file is named like a JSON Schema.
-	isInCatalog bool
+	// isJSONSchema says that the file is named like a JSON Schema.
+	isJSONSchema bool
 
 	// kinds returns every word that follows a "kind:" in the file. Both functions do their work once.
 	kinds  func() ([]string, error)
@@ -73,7 +73,7 @@ func (f *file) scan() (kinds []string, err error) {
 	}
 	defer func() { _ = reader.Close() }()
 	var block [32 << 10]byte
-	if f.isInCatalog {
+	if f.isJSONSchema {
 		// A catalog has thousands of large files. Read on only if this one starts like a CRD, in spite of its name.
 		n, _ := reader.ReadAt(block[:1<<10], 0)
 		if !bytes.Contains(block[:n], []byte(`"`+schema.CRDKind.GroupVersion().String()+`"`)) {

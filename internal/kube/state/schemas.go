@@ -8,24 +8,25 @@ import (
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 )
 
-// sources lists where the schema of a kind is looked for, in order.
+// sources lists where the schema of a kind is looked for, in order. The [Catalog] comes after them all, and only when objects are judged.
 func (c *Cluster) sources() []schema.Source {
 	inputCRDs := func(kind kschema.GroupKind) ([]*schema.CRD, error) { return c.inputCRDs[kind], nil }
 	return []schema.Source{
 		{Origin: "built-in", Trust: schema.FullTrust, Finder: apiserver.Builtins{}},
 		{Origin: "input", Trust: schema.FullTrust, Finder: schema.CRDFinder(inputCRDs)},
-		{Origin: "schemas", Trust: schema.FullTrust, Finder: schema.CRDFinder(c.schemaFiles.crds)},
+		{Origin: "schemas", Trust: schema.FullTrust, Finder: schema.CRDFinder(c.schemaFiles.crds), MayBeBroken: true},
 		{Origin: "cluster", Trust: schema.FullTrust, Finder: schema.CRDFinder(c.liveFiles.crds)},
 		// A JSON Schema was made from some release of a CRD, which need not be the cluster's.
-		{Origin: "JSON Schema", Trust: schema.MayRefuse, Finder: &c.schemaFiles.catalog},
-		{Origin: "table of defaults", Trust: schema.MayEdit, Finder: c.table},
+		{Origin: "JSON Schema", Trust: schema.MayRefuse, Finder: &c.schemaFiles.json, MayBeBroken: true},
+		{Origin: schema.FromOutline, Trust: schema.MayRefuse, Finder: c.assumed.Outlines},
+		{Origin: "table of defaults", Trust: schema.MayEdit, Finder: schema.Table(c.assumed.Defaults)},
 	}
 }
 
 // schemaFiles is the paths of the setting schemas, which may have both CRDs and JSON Schemas.
 type schemaFiles struct {
 	*index
-	catalog schema.Catalog
+	json schema.JSONFiles
 }
 
 func openSchemaFiles(paths []string, maxSize int64) (*schemaFiles, error) {
@@ -33,9 +34,9 @@ func openSchemaFiles(paths []string, maxSize int64) (*schemaFiles, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened := &schemaFiles{x, schema.Catalog{Setting: x.setting, MaxSize: maxSize}}
+	opened := &schemaFiles{x, schema.JSONFiles{Setting: x.setting, MaxSize: maxSize}}
 	for _, f := range x.files {
-		f.isInCatalog = opened.catalog.Add(f.path)
+		f.isJSONSchema = opened.json.Add(f.path)
 	}
 	return opened, nil
 }
@@ -55,7 +56,7 @@ func (c *Cluster) With(crds []*schema.CRD) *Cluster {
 	return &after
 }
 
-// Kind returns how the cluster treats a kind. The error is that of a schema file that cannot be used.
+// Kind returns how the cluster treats a kind. The error is that of a file of live objects that cannot be read.
 func (c *Cluster) Kind(name kschema.GroupVersionKind) (*apiserver.Kind, error) {
 	if c.parent != nil && (len(c.inputCRDs[name.GroupKind()]) == 0 || apiserver.IsBuiltin(name)) {
 		return c.parent.Kind(name) // All apps share the result.
@@ -65,12 +66,12 @@ func (c *Cluster) Kind(name kschema.GroupVersionKind) (*apiserver.Kind, error) {
 		if err != nil {
 			return nil, err
 		}
-		kind, err := c.Server.Kind(name, found)
+		kind := c.Server.Kind(name, found)
 		mayBeTurnedOn := found.IsBuiltin && kind.Unserved != nil && kind.Unserved.Doubtful
 		if mayBeTurnedOn && c.Snapshot.ResourceOf(name) != "" {
 			kind.Unserved = nil
 		}
-		return kind, err
+		return kind, nil
 	})
 }
 

@@ -200,10 +200,7 @@ func TestASchemaDoesOnlyWhatItsSourceIsTrustedWith(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		kind, err := open(t, config.Config{}).Server.Kind(potKind.WithVersion("v1"), found)
-		if err != nil {
-			t.Fatal(err)
-		}
+		kind := open(t, config.Config{}).Server.Kind(potKind.WithVersion("v1"), found)
 		if got := judgePot(t, kind); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

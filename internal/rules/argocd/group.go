@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 )
 
@@ -16,6 +17,7 @@ var examples embed.FS
 var Group = &rule.Group{
 	Name:     "argocd",
 	Examples: examples,
+	Outlines: argoapi.Outlines,
 	Rules: []*rule.Rule{
 		aggregatedRules,
 		injectedCABundle,

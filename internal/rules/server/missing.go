@@ -16,7 +16,9 @@ var missingSchema = &rule.Rule{
 	Setting:  func(settings config.Config) bool { return settings.RequireSchemas == config.On },
 	Phase:    rule.Judge,
 	Run: func(pass *rule.Pass) {
-		if kind := pass.Object.Kind(); !pass.Kind().HasVerdict() {
+		// The plugin has no catalog, and fails for this setting too.
+		isSatisfied := pass.Kind().HasVerdict() || (!pass.Apply().IsGated && hasSchema(pass))
+		if kind := pass.Object.Kind(); !isSatisfied {
 			pass.Report(pass.Get("kind"), rule.Error("no schema is known for %s %s", kind.GroupVersion(), kind.Kind).OfKey())
 		}
 	},

@@ -26,9 +26,12 @@ func reportRefusal(pass *rule.Pass, refusal apiserver.Refusal) {
 	if dependsOnStrategy && pass.AwaitsStrategy(refusal.Path) {
 		return
 	}
+	if refusal.Unless&apiserver.Aggregated != 0 && !hasSchema(pass) {
+		refusal.Doubtful = true
+		refusal.Message += " (if a CRD defines the kind)"
+	}
 	said := rule.Error("%s", refusal.Message).AsRefusal().Except(exceptionTo(refusal, pass))
-	toleratesUnknown := pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown
-	if refusal.Doubtful || (refusal.IsOfUnknownField && toleratesUnknown) {
+	if refusal.Doubtful || (refusal.IsOfUnknownField && toleratesUnknown(pass)) {
 		said = rule.Warning("%s", refusal.Message)
 	}
 	if refusal.Doubtful {

@@ -20,15 +20,20 @@ var apiVersions = &rule.Rule{
 	ID:      "server/api-version",
 	Summary: "The cluster must serve the object's apiVersion and kind.",
 	Reason: "An apply to a removed or misspelled API fails. An alpha or beta API that is off by default gets a warning. A snapshot given " +
-		"as cluster shows all that is served, custom kinds too.",
+		"as cluster shows all that is served, custom kinds too. Without one, a kind that the catalog has only under a similar name gets a " +
+		"warning.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "pkg/controlplane/instance.go",
 	WayOut:   "Move the object to a served version, minding the fields that changed, or set kubeVersion to the cluster's version.",
 	Phase:    rule.Judge,
 	Reads:    servingKinds,
 	Run: func(pass *rule.Pass) {
-		if refusal := pass.Kind().Unserved; !reportAbsentKind(pass) && refusal != nil {
+		switch refusal := pass.Kind().Unserved; {
+		case reportAbsentKind(pass):
+		case refusal != nil:
 			reportRefusal(pass, *refusal)
+		default:
+			reportNeighbour(pass)
 		}
 	},
 }
@@ -37,7 +42,7 @@ var unknownFields = &rule.Rule{
 	ID:      "server/unknown-fields",
 	Summary: "A field must be declared by the schema.",
 	Reason: "A server-side apply refuses an unknown field. A client-side apply drops it, so that it does nothing and the app stays " +
-		"OutOfSync.",
+		"OutOfSync. The metadata of every kind is checked, with or without a schema.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "staging/src/k8s.io/apimachinery/pkg/util/managedfields/internal/structuredmerge.go",
 	WayOut:   "Correct the field's name or indentation, or set unknownFields to drop or keep.",
@@ -45,15 +50,22 @@ var unknownFields = &rule.Rule{
 
 	ReadsSchema: true,
 	Run: func(pass *rule.Pass) {
-		for _, site := range pass.FindInSchema(func(s *schema.Site) bool { return s.Shape == nil && s.Parent.Undeclared == schema.Refused }) {
-			hint := whatWasMeant(pass, &site)
+		shape := pass.Kind().KnownShape()
+		if shape == nil {
+			return
+		}
+		isUnknown := func(s *schema.Site) bool { return s.Shape == nil && s.Parent.Undeclared == schema.Refused }
+		for _, site := range shape.Find(pass.Object.Value(), isUnknown) {
+			hint := whatWasMeant(shape, &site)
 			switch {
 			case pass.Kind().Builtin && pass.Cluster.Server.IsNewer():
 				pass.Report(site.Field, rule.Warning("unknown field, kept because the cluster is newer than this preadmit%s", hint).OfKey())
-			case pass.Settings.UnknownFields == config.DropUnknown:
+			case pass.Settings.UnknownFields == config.DropUnknown && pass.Kind().IsChecked():
 				dropUnknown(pass, site.Field, "unknown field"+hint)
-			case pass.Settings.UnknownFields == config.KeepUnknown:
+			case toleratesUnknown(pass):
 				pass.Report(site.Field, rule.Warning("unknown field%s", hint).OfKey())
+			case !pass.Kind().IsChecked():
+				pass.Report(site.Field, ofUnknownField(pass, site.Path, hint).Except("the object may sync and work without the field"))
 			default:
 				pass.Report(site.Field, ofUnknownField(pass, site.Path, hint))
 			}
@@ -98,7 +110,7 @@ func dropUnknown(pass *rule.Pass, at manifest.Field, cause string) {
 }
 
 // whatWasMeant looks for a misspelled name, and then for the right name one level too high or low.
-func whatWasMeant(pass *rule.Pass, s *schema.Site) string {
+func whatWasMeant(root *schema.Shape, s *schema.Site) string {
 	key, parent := s.Key(), s.Path[:len(s.Path)-1]
 	siblings := slices.Sorted(maps.Keys(s.Parent.Fields))
 	if hint := suggest.Hint(key, siblings); hint != "" {
@@ -109,7 +121,7 @@ func whatWasMeant(pass *rule.Pass, s *schema.Site) string {
 			return "; did you mean " + parent.Key(name).Key(key).String() + "?"
 		}
 	}
-	hint, shape := "", pass.Kind().Shape
+	hint, shape := "", root
 	for i, step := range parent {
 		if shape.Fields[key] != nil {
 			hint = "; did you mean " + parent[:i].Key(key).String() + "?"
@@ -124,7 +136,8 @@ var serverValidation = &rule.Rule{
 	Summary: "The API server must admit the object.",
 	Reason: "This is the server's own create validation: for built-in kinds its Go code, for custom resources the CRD's schema and CEL " +
 		"rules, and for both what only a server-side apply refuses. An object that cluster holds is merged and validated as an update. " +
-		"The mutating policies that preadmit knows run first.",
+		"The mutating policies that preadmit knows run first. With no CRD at hand, the metadata is still validated. So are Argo CD's own " +
+		"kinds, and in check and plan those that the catalog has.",
 	Upstream: rule.KubernetesUpstream,
 	Link:     rule.KubernetesSource + "staging/src/k8s.io/apiserver/pkg/registry/rest/create.go",
 	WayOut:   "Correct the value. If a mutating webhook or policy completes the object, give a snapshot that has it as cluster.",
@@ -137,7 +150,10 @@ var serverValidation = &rule.Rule{
 				reportRefusal(pass, refusal)
 			}
 		}
-		pass.Object.Checked, pass.Object.LacksSchema = pass.Kind().HasVerdict(), !pass.Kind().HasVerdict()
+		byCatalog := askCatalog(pass)
+		reportByCatalog(pass, byCatalog)
+		pass.Object.Checked = pass.Kind().HasVerdict() || byCatalog.File != ""
+		pass.Object.LacksSchema = !pass.Object.Checked
 	},
 }
 

@@ -14,7 +14,8 @@ import (
 // Group and APIVersion are those of Argo CD's kinds.
 const (
 	Group      = "argoproj.io"
-	APIVersion = Group + "/v1alpha1"
+	APIVersion = Group + "/" + version
+	version    = "v1alpha1"
 )
 
 // Argo CD's kinds.

@@ -7,5 +7,5 @@ spec:
   source: {repoURL: "https://git.example.com/shop.git", path: deploy, helm: {valuesFiles: [prod.yaml]}}
   destination: {name: in-cluster, namespace: shop}
   syncPolicy: {automated: {selfheal: true}}
-# want: warning spec.syncPolicy.automated.selfheal
 # want: warning spec.source.helm.valuesFiles
+# want: warning spec.syncPolicy.automated.selfheal
