@@ -33,6 +33,7 @@ func main() {
 	flag.StringVar(&b.manifests, "manifests", "tools/benchmark/testdata/app.yaml", "a file or folder with ServiceMonitors and Services")
 	flag.StringVar(&b.schemas, "schemas", "conformance/testdata/crds", "a folder of CRDs")
 	flag.StringVar(&b.chartFolder, "charts", "examples/argocd/charts", "a folder of charts that render with their own values")
+	flag.StringVar(&b.catalog, "catalog", "none", "the catalog of schemas for plan, as an absolute path")
 	flag.StringVar(&b.only, "only", "", "the parts to measure, comma-separated: filter, charts, apps, policies, kyverno")
 	flag.StringVar(&b.binary, "binary", "", "a program to measure in place of a fresh static build")
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each trial; the median counts")
@@ -48,7 +49,7 @@ func main() {
 }
 
 type bench struct {
-	dir, manifests, schemas, chartFolder, only, binary string
+	dir, manifests, schemas, chartFolder, catalog, only, binary string
 	rounds                                             int
 	// ratios are the rows of the second table.
 	ratios []string

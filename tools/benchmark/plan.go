@@ -58,7 +58,7 @@ func (b *bench) planOf(w *workload, tool string, isCold bool, args ...string) *t
 	cache := filepath.Join(b.dir, "cache")
 	t := &trial{
 		tool: tool, workload: w, dir: filepath.Dir(w.path), env: []string{"XDG_CACHE_HOME=" + cache, "HOME=" + cache},
-		command: append([]string{filepath.Join(b.dir, "preadmit"), "plan", "root.yaml", "--on-error", "warn"}, args...),
+		command: append([]string{filepath.Join(b.dir, "preadmit"), "plan", "root.yaml", "--on-error", "warn", "--catalog", b.catalog}, args...),
 	}
 	if isCold {
 		t.before = func() error { return os.RemoveAll(cache) }
