@@ -42,7 +42,7 @@ var bindingNamespace = &rule.Rule{
 
 // isLikelyMeant tells a slip from a grant to a namesake that someone else deploys.
 func isLikelyMeant(pass *rule.Pass, sought inventory.Target, namesake *manifest.Object) bool {
-	if slices.ContainsFunc(pass.Unseen, func(u rule.Unseen) bool { return u.Namespace == sought.Namespace }) {
+	if checks.IsHidden(pass, sought.Key) {
 		return false
 	}
 	if sought.Kind == inventory.Role || sought.Namespace == "default" || strings.HasPrefix(pass.Object.Name(), sought.Name) {

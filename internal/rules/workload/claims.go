@@ -121,10 +121,7 @@ var unusedClaim = &rule.Rule{
 		if !class.waitsForConsumer || isMounted(pass, key) || pass.Old().Object != nil {
 			return
 		}
-		mayMountIt := func(u rule.Unseen) bool {
-			return u.Name == "" && inventory.MayShareNamespace(u.Namespace, key.Namespace)
-		}
-		if !slices.ContainsFunc(pass.Unseen, mayMountIt) && !isNamedElsewhere(pass, key.Name) {
+		if !checks.IsHidden(pass, key) && !isNamedElsewhere(pass, key.Name) {
 			const message = "the class %q binds a claim only once a Pod uses it, and nothing mounts this one, so it stays Pending"
 			checks.Report(pass, pass.Get("metadata", "name"), rule.Warning(message, class.name))
 		}

@@ -53,8 +53,9 @@ func (c class) makesDisks() bool {
 
 // attachesToOneNode is false for a local volume, which draws every Pod to its node, and for a network file system.
 func (c class) attachesToOneNode() bool {
-	// These also make shared volumes, for a claim that asks for one.
-	return c.makesDisks() || c.provisioner == "driver.longhorn.io" || c.provisioner == "csi.vsphere.vmware.com"
+	// Some of these also make shared volumes, for a claim that asks for one.
+	words := []string{"longhorn", "vsphere", "proxmox", "iscsi", "block", "csi.san.synology", "csi.exoscale", "csi.civo", "csi.upcloud"}
+	return c.makesDisks() || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(c.provisioner, word) })
 }
 
 // classOf takes the spec of a claim or of a claim's template. It returns the zero class for one that is not known.

@@ -87,9 +87,10 @@ func keysWritten(product inventory.Product) (keys []string, replacesAll bool) {
 
 var sharedProduct = &rule.Rule{
 	ID:      "writers/shared-secret",
-	Summary: "Warns of two objects of different kinds whose controllers write one Secret.",
+	Summary: "Warns of two objects whose controllers write one Secret.",
 	Reason: "An ExternalSecret, a SealedSecret or a Certificate each takes its Secret for its own. One of them then fails, or each " +
-		"removes the other's keys for ever. Two that merge different keys are left alone, and so is an Ingress beside a Certificate.",
+		"removes the other's keys for ever, as an ExternalSecret that owns a Secret does with those that another merges into it. Two " +
+		"that merge different keys are left alone, and so is an Ingress beside a Certificate.",
 	Upstream: upstream,
 	Link:     source,
 	WayOut:   "Keep one of them, or give each a Secret of its own. For an Ingress, remove the annotation that asks cert-manager for one.",
@@ -119,10 +120,11 @@ var sharedProduct = &rule.Rule{
 func areRivals(a, b inventory.Product) bool {
 	ofA, replacesA := keysWritten(a)
 	ofB, replacesB := keysWritten(b)
-	// The operator's own rules have two of a kind. cert-manager makes no Certificate for an Ingress that has one.
-	isOfOneOperator := a.Maker.Kind().GroupKind() == b.Maker.Kind().GroupKind() || (isIssued(a) && isIssued(b))
 	switch {
-	case isOfOneOperator || (a.Writing == inventory.MayWrite && !isIssued(a)) || (b.Writing == inventory.MayWrite && !isIssued(b)):
+	// The operators' own rules have two owners and two Certificates. cert-manager makes none for an Ingress that has one.
+	case inventory.TargetOf(a.Maker) == inventory.TargetOf(b.Maker), isOwner(a) && isOwner(b), isIssued(a) && isIssued(b):
+		return false
+	case (a.Writing == inventory.MayWrite && !isIssued(a)) || (b.Writing == inventory.MayWrite && !isIssued(b)):
 		return false
 	case a.Writing == inventory.GivesUp && b.Writing == inventory.Merges && !isIssued(b),
 		b.Writing == inventory.GivesUp && a.Writing == inventory.Merges && !isIssued(a):
@@ -131,6 +133,11 @@ func areRivals(a, b inventory.Product) bool {
 		return true
 	}
 	return slices.ContainsFunc(ofA, func(key string) bool { return slices.Contains(ofB, key) })
+}
+
+func isOwner(product inventory.Product) bool {
+	policy := product.Maker.Get("spec", "target", "creationPolicy").Text()
+	return product.Maker.Kind().GroupKind() == inventory.ExternalSecret && (policy == "" || policy == "Owner")
 }
 
 // isIssued reports whether cert-manager writes the product.

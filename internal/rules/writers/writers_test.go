@@ -37,7 +37,15 @@ func TestAppliedSecret(t *testing.T) {
 
 func TestSharedSecret(t *testing.T) {
 	want := []string{`writes the Secret "web" too`}
+	second := func(policy, key string) string {
+		return Document("external-secrets.io/v1", "ExternalSecret", "shop/more",
+			"spec: {target: {name: web, creationPolicy: "+policy+"}, data: [{secretKey: "+key+"}]}")
+	}
 	RunCases(t, "writers/*", []Case{
+		{Name: "merged into an owned one", Input: external("Owner", "a") + second("Merge", "b"), Want: want},
+		{Name: "two merge one key", Input: external("Merge", "a") + second("Merge", "a"), Want: want},
+		{Name: "two merge their own keys", Input: external("Merge", "a") + second("Merge", "b")},
+		{Name: "two owners have a rule of their own", Input: external("Owner", "a") + second("Owner", "b")},
 		{Name: "external and certificate", Input: certificate + external("Owner", "a"), Want: want},
 		{Name: "external and ingress", Input: ingress + external("Owner", "a"), Want: want},
 		{Name: "external and sealed", Input: sealed + external("Owner", "b"), Want: want},
