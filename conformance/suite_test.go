@@ -158,4 +158,5 @@ func TestAPIServer(t *testing.T) {
 	t.Run("whole-life", s.compareLives)
 	t.Run("sloppy", s.compareSloppyLives)
 	t.Run("duplicate-env", s.compareEnvironments)
+	t.Run("rbac", s.compareResourceNames)
 }

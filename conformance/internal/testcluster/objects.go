@@ -42,6 +42,21 @@ func (c *Cluster) Serves(o object.Object) bool {
 	return err == nil
 }
 
+// Resources returns the names of the resources and subresources that the cluster serves, by group.
+func (c *Cluster) Resources(t *testing.T) map[string][]string {
+	t.Helper()
+	_, lists, err := c.discoverer.ServerGroupsAndResources()
+	check(t, err)
+	resources := map[string][]string{}
+	for _, list := range lists {
+		group := schema.FromAPIVersionAndKind(list.GroupVersion, "").Group
+		for _, resource := range list.APIResources {
+			resources[group] = append(resources[group], resource.Name)
+		}
+	}
+	return resources
+}
+
 // DryRun returns the object as a server-side apply would store it.
 func (c *Cluster) DryRun(ctx context.Context, o object.Object) (object.Object, error) {
 	return c.applyServerSide(ctx, o, []string{metav1.DryRunAll})
