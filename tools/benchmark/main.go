@@ -50,7 +50,7 @@ func main() {
 
 type bench struct {
 	dir, manifests, schemas, chartFolder, catalog, only, binary string
-	rounds                                             int
+	rounds                                                      int
 	// ratios are the rows of the second table.
 	ratios []string
 	// failure is the first error in writing a workload.

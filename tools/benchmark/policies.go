@@ -75,7 +75,9 @@ metadata: {name: app-%[1]d, namespace: shop}
 data: {level: info}
 `
 
-func (b *bench) policies() error { return b.againstKyverno("ValidatingAdmissionPolicies", builtinPolicy, 60, 84) }
+func (b *bench) policies() error {
+	return b.againstKyverno("ValidatingAdmissionPolicies", builtinPolicy, 60, 84)
+}
 
 func (b *bench) kyverno() error { return b.againstKyverno("ValidatingPolicies", kyvernoPolicy, 16, 30) }
 

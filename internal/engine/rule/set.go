@@ -66,6 +66,10 @@ func (r *Rule) matches(patterns []string) bool {
 	// A star also covers the slash, so that * means every rule.
 	flatten := func(text string) string { return strings.ReplaceAll(text, "/", ":") }
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		// The rules are selected for each app, and nearly every pattern is an ID or a group.
+		if start, isOpen := strings.CutSuffix(pattern, "*"); !strings.ContainsAny(start, `*?[\`) {
+			return start == r.ID || (isOpen && strings.HasPrefix(r.ID, start))
+		}
 		matched, _ := path.Match(flatten(pattern), flatten(r.ID))
 		return matched
 	})

@@ -74,7 +74,8 @@ func New(config Config) (*Chain, error) { return newChain(config, plugins) }
 
 func newChain(config Config, plugins []plugin) (*Chain, error) {
 	c := &Chain{
-		config: config, mutatingKinds: []schema.GroupKind{limitRangeKind}, unreadMutators: map[string]string{}, replacedWebhooks: map[string]bool{},
+		config: config, mutatingKinds: []schema.GroupKind{limitRangeKind},
+		unreadMutators: map[string]string{}, replacedWebhooks: map[string]bool{},
 	}
 	c.namespaces = loadNamespaces(c)
 	for _, p := range plugins {

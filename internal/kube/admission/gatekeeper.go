@@ -93,7 +93,8 @@ func (c constraint) matches(r *review) bool {
 		namespace = name
 	}
 	excluded := c.match.Get("excludedNamespaces").Texts()
-	isInNamespace := namespace == "" || (allows(c.match.Get("namespaces").Texts(), namespace) && (len(excluded) == 0 || !allows(excluded, namespace)))
+	isExcluded := len(excluded) > 0 && allows(excluded, namespace)
+	isInNamespace := namespace == "" || (allows(c.match.Get("namespaces").Texts(), namespace) && !isExcluded)
 	isNamed := name == "" || allows([]string{cmp.Or(c.match.Get("name").Text(), "*")}, name)
 	_, isSelected := c.selectors.match(r, r.operation())
 	return c.isOf(r.Kind) && isInNamespace && isNamed && isSelected && allows([]string{cmp.Or(c.match.Get("scope").Text(), "*")}, scope)

@@ -49,7 +49,9 @@ func loadKyverno(c *Chain) step {
 	c.isInUse, c.hasPolicies = true, true
 	s := &kyvernoStep{installation: kyverno.FindInstallation(c.sourcesOf(configMapKind), c.sourcesOf(deploymentKind))}
 	selectors := s.installation.Webhooks
-	s.webhooks = newScope(&registrationv1.MatchResources{NamespaceSelector: selectors.NamespaceSelector, ObjectSelector: selectors.ObjectSelector})
+	s.webhooks = newScope(&registrationv1.MatchResources{
+		NamespaceSelector: selectors.NamespaceSelector, ObjectSelector: selectors.ObjectSelector,
+	})
 	isClassic := func(e entry[kyverno.Identity]) bool { return slices.Contains(kyverno.ClassicKinds, e.value.Kind) }
 	firstClassic := slices.IndexFunc(policies, isClassic)
 	if firstClassic < 0 {

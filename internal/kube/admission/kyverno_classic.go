@@ -163,7 +163,8 @@ func (s *classicPolicies) validate(r *review) {
 		if why := s.whyUnanswered(r, rule, r.question); why == "" {
 			r.reportViolation(rule, enforces)
 		} else if enforces {
-			r.add(Finding{Plugin: Kyverno, Policy: rule.String(), Effect: NotEvaluated, Message: rule.String() + ", which " + why, IsPassing: s.err != nil})
+			message := rule.String() + ", which " + why
+			r.add(Finding{Plugin: Kyverno, Policy: rule.String(), Effect: NotEvaluated, Message: message, IsPassing: s.err != nil})
 		}
 	}
 }

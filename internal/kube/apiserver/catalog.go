@@ -94,9 +94,32 @@ func (s *sifter) sift(node *structural.Structural, value any) any {
 		for i, item := range v {
 			items[i] = s.below(manifest.Step{Index: i, IsIndex: true}, node.Items, item)
 		}
+		s.noteRepeats(node.XListMapKeys, v)
 		return items
 	}
 	return value
+}
+
+// noteRepeats refuses an item whose keys an earlier one has.
+func (s *sifter) noteRepeats(keys []string, items []any) {
+	if len(keys) == 0 {
+		return
+	}
+	isSeen := map[string]bool{}
+	for i, item := range items {
+		fields, _ := item.(map[string]any)
+		identity := map[string]any{}
+		for _, key := range keys {
+			if isShortScalar(fields[key]) && fields[key] != nil {
+				identity[key] = fields[key]
+			}
+		}
+		text := manifest.Inline(identity)
+		if isSeen[text] && len(identity) == len(keys) {
+			s.refuse(Refusal{Path: s.path.Index(i), Message: field.Duplicate(nil, identity).ErrorBody(), Certainty: doubtful})
+		}
+		isSeen[text] = true
+	}
 }
 
 func (s *sifter) below(step manifest.Step, node *structural.Structural, value any) any {

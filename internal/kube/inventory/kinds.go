@@ -18,6 +18,7 @@ var (
 	Service         = schema.GroupKind{Kind: "Service"}
 	ServiceAccount  = schema.GroupKind{Kind: "ServiceAccount"}
 	Claim           = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	StorageClass    = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
 	LimitRange      = schema.GroupKind{Kind: "LimitRange"}
 	Deployment      = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	StatefulSet     = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}

@@ -26,6 +26,12 @@ var WorkloadKinds = []schema.GroupKind{
 // IsWorkload reports whether an object is of one of the [WorkloadKinds].
 func IsWorkload(o *manifest.Object) bool { return slices.Contains(WorkloadKinds, o.Kind().GroupKind()) }
 
+// IsIdle reports whether a workload starts no Pod for now.
+func IsIdle(workload *manifest.Object) bool {
+	spec := workload.Get("spec")
+	return spec.Get("replicas").Value == int64(0) || spec.Get("suspend").IsTrue() || spec.Get("paused").IsTrue()
+}
+
 // PodTemplateOf returns the map that holds the metadata and spec of a workload's Pods.
 func PodTemplateOf(workload *manifest.Object) manifest.Field {
 	switch workload.Kind().Kind {

@@ -79,7 +79,8 @@ func (r *Rule) Message() string {
 	return cmp.Or(r.stated.Get("validate", "message").Text(), "it is refused")
 }
 
-// MayApply is false if the rule is sure to pass over an object. It goes by kind, namespace and operation, and leaves the rest to the program.
+// MayApply is false if the rule is sure to pass over an object.
+// It goes by kind, namespace and operation, and leaves the rest to the program.
 func (r *Rule) MayApply(kind schema.GroupVersionKind, namespace, operation string) bool {
 	selects := func(block manifest.Field) bool {
 		kinds, namespaces := block.Get("kinds").Texts(), block.Get("namespaces").Texts()
@@ -94,13 +95,15 @@ func (r *Rule) MayApply(kind schema.GroupVersionKind, namespace, operation strin
 	all := r.stated.Select("match.all[].resources")
 	isMatched := slices.ContainsFunc(r.stated.Select("match.resources", "match.any[].resources"), selects) ||
 		(len(all) > 0 && !slices.ContainsFunc(all, func(block manifest.Field) bool { return !selects(block) }))
-	return isMatched && r.Policy.Reaches(namespace) && !slices.ContainsFunc(r.stated.Select("exclude.resources", "exclude.any[].resources"), leavesOut)
+	isExcluded := slices.ContainsFunc(r.stated.Select("exclude.resources", "exclude.any[].resources"), leavesOut)
+	return isMatched && !isExcluded && r.Policy.Reaches(namespace)
 }
 
 // extendsTo reports whether autogen may extend a rule on Pods to a workload.
 func (r *Rule) extendsTo(selector string, kind schema.GroupVersionKind) bool {
 	controllers := cmp.Or(r.Policy.controllers, "DaemonSet,Deployment,Job,StatefulSet,ReplicaSet,ReplicationController,CronJob")
-	return selectsKind(selector, schema.GroupVersionKind{Version: "v1", Kind: "Pod"}) && slices.Contains(strings.Split(controllers, ","), kind.Kind)
+	selectsPods := selectsKind(selector, schema.GroupVersionKind{Version: "v1", Kind: "Pod"})
+	return selectsPods && slices.Contains(strings.Split(controllers, ","), kind.Kind)
 }
 
 // NamespaceSelectors returns all that the rule and its failure action depend on.
@@ -117,7 +120,8 @@ func (r *Rule) NamespaceSelectors() (selectors []*metav1.LabelSelector) {
 
 func namespaceSelectorOf(block manifest.Field) *metav1.LabelSelector {
 	selector := &metav1.LabelSelector{}
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(block.Get("namespaceSelector").Map(), selector) // The program refuses such a policy.
+	// The program refuses a policy whose selector cannot be read.
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(block.Get("namespaceSelector").Map(), selector)
 	return selector
 }
 

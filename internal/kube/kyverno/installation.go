@@ -16,7 +16,8 @@ import (
 const ConfigName = "kyverno"
 
 // defaultFilters are what the chart exempts from all policies, as far as manifests have it.
-const defaultFilters = "[*,kube-system,*][*,kube-public,*][*,kube-node-lease,*][*,kyverno,*][Event,*,*][Node,*,*][APIService,*,*][ReplicaSet,*,*]"
+const defaultFilters = "[*,kube-system,*][*,kube-public,*][*,kube-node-lease,*][*,kyverno,*]" +
+	"[Event,*,*][Node,*,*][APIService,*,*][ReplicaSet,*,*]"
 
 // Installation is the part of Kyverno's own setup that decides which requests and exceptions it heeds.
 type Installation struct {

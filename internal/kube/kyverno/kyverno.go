@@ -78,7 +78,8 @@ func matchesAny(patterns []string, text string) bool {
 // selectsKind takes Kind, version/Kind or group/version/Kind. A selector of a subresource selects nothing here, unless that is *.
 func selectsKind(selector string, kind schema.GroupVersionKind) bool {
 	actual := []string{kind.Group, kind.Version, kind.Kind}
-	if stated := strings.Split(selector, "/"); len(stated) <= len(actual) && slices.EqualFunc(stated, actual[len(actual)-len(stated):], matches) {
+	stated := strings.Split(selector, "/")
+	if len(stated) <= len(actual) && slices.EqualFunc(stated, actual[len(actual)-len(stated):], matches) {
 		return true
 	}
 	whole, takesSubresources := strings.CutSuffix(selector, "/*")

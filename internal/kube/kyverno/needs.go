@@ -20,7 +20,8 @@ var (
 	}
 	liveWords = sync.OnceValue(func() map[string]*regexp.Regexp {
 		return map[string]*regexp.Regexp{
-			needsRequester: regexp.MustCompile(`request\.(userInfo|roles|clusterRoles|options)|\{\{([^}]*[\s(,])?serviceAccountName|\bauthorizer\.\w+\(`),
+			needsRequester: regexp.MustCompile(`request\.(userInfo|roles|clusterRoles|options)|` +
+				`\{\{([^}]*[\s(,])?serviceAccountName|\bauthorizer\.\w+\(`),
 			needsLiveCall:  regexp.MustCompile(`is_external_url`),
 			needsClock:     regexp.MustCompile(`\b(time_now|time_now_utc|time_since|random)\s*\(`),
 			needsNamespace: regexp.MustCompile(`namespaceObject\W+(metadata\W+(labels|annotations)|spec|status)`),

@@ -55,7 +55,8 @@ func ReadPolicy(id Identity, stated manifest.Field, exceptions []Exception) (*Po
 	p.Check = sync.OnceValue(own.check)
 	evaluation := stated.Get("evaluation")
 	isOfOtherObjects := stated.Get("targetMatchConstraints").Len() > 0
-	if cmp.Or(evaluation.Get("mode").Text(), "Kubernetes") != "Kubernetes" || evaluation.Get("admission", "enabled").Value == false || isOfOtherObjects {
+	isOfPayloads := cmp.Or(evaluation.Get("mode").Text(), "Kubernetes") != "Kubernetes"
+	if isOfPayloads || evaluation.Get("admission", "enabled").Value == false || isOfOtherObjects {
 		p.Check = func() error { return nil }
 		return p, nil
 	}

@@ -217,6 +217,7 @@ func addRules(s *structural.Structural, stated keywords) {
 	if listType, _ := stated["x-kubernetes-list-type"].(string); listType == "set" {
 		s.XListType = &listType
 	}
+	s.XListMapKeys = manifest.Field{Value: stated["x-kubernetes-list-map-keys"]}.Texts()
 }
 
 func (c *converter) addBranches(v *structural.ValueValidation, stated keywords) {

@@ -7,7 +7,7 @@ import (
 
 func TestOnlyWhatNobodyWouldNameAFieldIsASlip(t *testing.T) {
 	for want, pairs := range map[Likeness]string{
-		Slip: "retension/retention secretname/secretName Selector/selector spce/spec hsot/host adress/address ennabled/enabled " +
+		Slip: "retension/retention secretname/secretName Selector/selector spce/spec hsot/host adddress/address ennabled/enabled " +
 			"imge/image pth/path clusterame/clusterName alue/value intervall/interval enable/enabled",
 		// Real CRDs have both names of most of these.
 		Similar: "gpu/cpu uid/gid url/uri path/patch model/mode rules/roles async/sync vhost/host wmem_max/rmem_max appKey/apiKey " +

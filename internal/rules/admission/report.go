@@ -93,7 +93,7 @@ func exceptionTo(pass *rule.Pass, f admission.Finding) string {
 	switch {
 	case f.OfAbsence:
 		return "the cluster may have gained it since the snapshot"
-	case f.Target == admission.Pods && startsNoPod(pass.Object):
+	case f.Target == admission.Pods && inventory.IsIdle(pass.Object):
 		return "the workload starts no Pod for now"
 	case !isHook && !pass.Old().IsAbsent && !isChanged(pass, f):
 		return "it may be live and running already"
@@ -101,11 +101,6 @@ func exceptionTo(pass *rule.Pass, f admission.Finding) string {
 		return "what the app itself brings may not be in force yet"
 	}
 	return ""
-}
-
-func startsNoPod(workload *manifest.Object) bool {
-	spec := workload.Get("spec")
-	return spec.Get("replicas").Value == int64(0) || spec.Get("suspend").IsTrue() || spec.Get("paused").IsTrue()
 }
 
 // isChanged reports whether the sync is known to send the refused object, or to replace the refused Pods.

@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -15,8 +14,6 @@ import (
 	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
-var kindStorageClass = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
-
 var waitingClaim = &rule.Rule{
 	ID:      "argocd/waiting-claim",
 	Summary: "Warns of a claim that waits for its first consumer, when every consumer is in a later wave or is a rare CronJob.",
@@ -28,12 +25,9 @@ var waitingClaim = &rule.Rule{
 	WayOut:   "Put the claim into the same phase and wave as the first workload that mounts it.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{inventory.Claim},
-	Reads:    append([]schema.GroupKind{kindStorageClass}, inventory.WorkloadKinds...),
+	Reads:    append([]schema.GroupKind{inventory.StorageClass}, inventory.WorkloadKinds...),
 	Run:      checkWaitingClaim,
 }
-
-// waitingClasses wait for a consumer as k3s, OpenEBS, EKS, GKE and AKS install them.
-var waitingClasses = []string{"local-path", "openebs-hostpath", "gp2", "standard-rwo", "premium-rwo", "managed-csi", "managed-csi-premium"}
 
 func checkWaitingClaim(pass *rule.Pass) {
 	own, isApplied := firstStep(pass, pass.Object)
@@ -61,14 +55,14 @@ func checkWaitingClaim(pass *rule.Pass) {
 	}
 	const waits = "the class %q binds a claim only once a Pod uses it, but this one is in %s and "
 	name, wave := pass.Get("metadata", "name"), pass.Object.Annotation(argosync.WaveAnnotation)
-	switch class := waitingClassOf(pass); {
-	case class == "":
+	switch class := checks.StorageClassOf(pass, pass.Get("spec")); {
+	case !class.WaitsForConsumer:
 	case rare == nil:
-		checks.Report(pass, name, rule.Warning(waits+"%s comes only in %s, so a first sync cannot get past it", class, own, first.Ref(), at),
-			wave, first.Annotation(argosync.WaveAnnotation))
+		warning := rule.Warning(waits+"%s comes only in %s, so a first sync cannot get past it", class.Name, own, first.Ref(), at)
+		checks.Report(pass, name, warning, wave, first.Annotation(argosync.WaveAnnotation))
 	case own.IsBefore(lastStep(pass)):
-		checks.Report(pass, name, rule.Warning(waits+"only %s uses it by then, so a first sync stops until that runs", class, own, rare.Ref()).
-			WayOut("Put the claim into the app's last wave, or mount it in a Job of its own wave."), wave)
+		warning := rule.Warning(waits+"only %s uses it by then, so a first sync stops until that runs", class.Name, own, rare.Ref())
+		checks.Report(pass, name, warning.WayOut("Put the claim into the app's last wave, or mount it in a Job of its own wave."), wave)
 	}
 }
 
@@ -97,29 +91,4 @@ func consumersOfClaims(objects inventory.Inventory) map[inventory.Key][]*manifes
 		}
 		return consumers
 	})
-}
-
-// waitingClassOf returns the claim's class if that is known to wait for a consumer, and otherwise "".
-func waitingClassOf(pass *rule.Pass) string {
-	live, stated := checks.Live(pass, kindStorageClass), pass.Get("spec", "storageClassName")
-	class := cmp.Or(pass.Objects.LookUpAnywhere(kindStorageClass, stated.Text()), live.LookUpAnywhere(kindStorageClass, stated.Text()))
-	if !stated.IsSet() {
-		class = cmp.Or(defaultClass(pass.Objects), defaultClass(live))
-	}
-	switch {
-	case class == nil && slices.Contains(waitingClasses, stated.Text()):
-		return stated.Text()
-	case class != nil && class.Get("volumeBindingMode").Text() == "WaitForFirstConsumer":
-		return class.Name()
-	}
-	return ""
-}
-
-func defaultClass(objects inventory.Inventory) *manifest.Object {
-	for _, class := range objects.OfKind(kindStorageClass) {
-		if class.Annotation("storageclass.kubernetes.io/is-default-class") == "true" {
-			return class
-		}
-	}
-	return nil
 }

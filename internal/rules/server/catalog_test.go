@@ -39,6 +39,7 @@ const queueSchema = `{"type": "object", "required": ["spec", "status"], "propert
       "routes": {"type": "array", "items": {"type": "object", "properties": {"weight": {"type": "integer"}}, "additionalProperties": false,
         "x-kubernetes-validations": [{"rule": "self.weight != 13", "message": "is unlucky"}]}},
       "free": {"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {"level": {"type": "string"}}, "additionalProperties": false},
+      "groups": {"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"], "items": {"type": "object"}},
       "lax": {"type": "object", "properties": {"level": {"type": "string"}}},
       "tags": {"type": "object", "additionalProperties": {"type": "string"}},
       "odd": {"type": "object", "properties": {"properties": {"type": "string"}, "additionalProperties": false}, "additionalProperties": false}
@@ -111,6 +112,7 @@ func TestACatalogRefusesOnlyWhatNoReleaseTakes(t *testing.T) {
 		"replicas: 0, consumers: [a, b, c]", "warning Queue q spec.consumers ... at most 2 items AND warning Queue q spec.replicas ... must be at least 1",
 		"replicas: 2", "warning Queue q spec: ... a single queue has one replica",
 		"replicas: 2, encryption: true", "",
+		"groups: [{name: a}, {}, {}, {name: b}, {name: a}]", "warning Queue q spec.groups[4]: Duplicate value",
 		"routes: [{}, {weight: 13}]", "warning Queue q spec.routes[1]: ... is unlucky",
 	))
 	bare := func(rest string) string { return Document("queues.example.com/v1", "Queue", "q", rest) }

@@ -26,7 +26,7 @@ var rollingClaim = &rule.Rule{
 		"only to maxSurge: 0 with maxUnavailable: 1.",
 	Phase: rule.Judge,
 	Kinds: []schema.GroupKind{inventory.Deployment},
-	Reads: []schema.GroupKind{inventory.Claim, kindStorageClass},
+	Reads: []schema.GroupKind{inventory.Claim, inventory.StorageClass},
 	Run:   checkRollingClaim,
 }
 
@@ -49,7 +49,8 @@ func checkRollingClaim(pass *rule.Pass) {
 		switch {
 		case hasMode(claim.Get("spec"), corev1.ReadWriteOncePod):
 			where = "is ReadWriteOncePod, so"
-		case hasMode(claim.Get("spec"), corev1.ReadWriteOnce) && classOf(pass, claim.Get("spec")).attachesToOneNode() && !isHeldToNode(pod):
+		case hasMode(claim.Get("spec"), corev1.ReadWriteOnce) && checks.StorageClassOf(pass, claim.Get("spec")).AttachesToOneNode() &&
+			!isHeldToNode(pod):
 			where = "is a ReadWriteOnce disk, so on another node"
 		default:
 			continue
@@ -110,20 +111,20 @@ var unusedClaim = &rule.Rule{
 	WayOut:   "Mount the claim, or remove it until something does.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{inventory.Claim},
-	Reads:    append([]schema.GroupKind{kindStorageClass}, inventory.WorkloadKinds...),
+	Reads:    append([]schema.GroupKind{inventory.StorageClass}, inventory.WorkloadKinds...),
 	Run: func(pass *rule.Pass) {
 		spec, key := pass.Get("spec"), inventory.KeyOf(pass.Object)
 		schedule := pass.Schedule(pass.Object)
 		if !pass.App.IsPlanned() || !schedule.IsApplied || schedule.IsPartial || !spec.Get("volumeName").IsBlankText() {
 			return
 		}
-		class := classOf(pass, spec)
-		if !class.waitsForConsumer || isMounted(pass, key) || pass.Old().Object != nil {
+		class := checks.StorageClassOf(pass, spec)
+		if !class.WaitsForConsumer || isMounted(pass, key) || pass.Old().Object != nil {
 			return
 		}
 		if !checks.IsHidden(pass, key) && !isNamedElsewhere(pass, key.Name) {
 			const message = "the class %q binds a claim only once a Pod uses it, and nothing mounts this one, so it stays Pending"
-			checks.Report(pass, pass.Get("metadata", "name"), rule.Warning(message, class.name))
+			checks.Report(pass, pass.Get("metadata", "name"), rule.Warning(message, class.Name))
 		}
 	},
 }
@@ -184,15 +185,16 @@ var claimAccess = &rule.Rule{
 	WayOut:   "Ask for ReadWriteOnce, or use the class of a network file system.",
 	Phase:    rule.Judge,
 	Kinds:    []schema.GroupKind{inventory.Claim, inventory.StatefulSet},
-	Reads:    []schema.GroupKind{kindStorageClass},
+	Reads:    []schema.GroupKind{inventory.StorageClass},
 	Run: func(pass *rule.Pass) {
 		for _, spec := range pass.Get().Select("spec", "spec.volumeClaimTemplates[].spec") {
 			if !hasMode(spec, corev1.ReadWriteMany) || spec.Get("volumeMode").Text() == "Block" || len(spec.Select("volumeName", "selector")) > 0 {
 				continue
 			}
-			if class := classOf(pass, spec); (class.makesDisks() || class.provisioner == "rancher.io/local-path") && pass.Old().Object == nil {
+			class := checks.StorageClassOf(pass, spec)
+			if (class.MakesDisks() || class.Provisioner == "rancher.io/local-path") && pass.Old().Object == nil {
 				const message = "the class %q has the driver %s, which makes no ReadWriteMany file system, so the claim stays Pending"
-				pass.Report(spec.Get("accessModes"), rule.Warning(message, class.name, class.provisioner))
+				pass.Report(spec.Get("accessModes"), rule.Warning(message, class.Name, class.Provisioner))
 			}
 		}
 	},

@@ -88,16 +88,10 @@ func isPlainImage(image string) bool {
 
 // neverStarts is an error where it is certain that a Pod is made, and made of this manifest.
 func neverStarts(pass *rule.Pass, format string, args ...any) rule.Finding {
-	if !pass.App.IsPlanned() || isIdle(pass.Object) || pass.Schedule(pass.Object).IsPartial {
+	if !pass.App.IsPlanned() || inventory.IsIdle(pass.Object) || pass.Schedule(pass.Object).IsPartial {
 		return rule.Warning(format, args...)
 	}
 	return rule.Error(format, args...).Except("the workload itself is admitted")
-}
-
-// isIdle reports whether a workload starts no Pod for now.
-func isIdle(workload *manifest.Object) bool {
-	spec := workload.Get("spec")
-	return spec.Get("replicas").Value == int64(0) || spec.Get("suspend").IsTrue() || spec.Get("paused").IsTrue()
 }
 
 var rootUser = &rule.Rule{

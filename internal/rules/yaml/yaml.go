@@ -13,7 +13,7 @@ import (
 var examples embed.FS
 
 // Group is the package's rules.
-var Group = &rule.Group{Name: "yaml", Examples: examples, Rules: []*rule.Rule{unknownTag, lostEntry, metadataField, misspelledDomain}}
+var Group = &rule.Group{Name: "yaml", Examples: examples, Rules: []*rule.Rule{unknownTag, lostEntry, misspelledDomain}}
 
 var unknownTag = &rule.Rule{
 	ID:      "yaml/unknown-tag",

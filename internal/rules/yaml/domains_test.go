@@ -14,11 +14,3 @@ func TestMisspelledDomain(t *testing.T) {
 		"{app.kubernetes.io/name: a, kubevirt.io/vm: a, k8s.io/a: a, /: a, ./: a, key: [a]}", "",
 	))
 }
-
-func TestMetadataField(t *testing.T) {
-	RunCases(t, "yaml/metadata-field", []Case{
-		{Name: "no schema", Input: Document("example.com/v1", "Pool", "a", "  label: {a: b}"), Want: []string{`metadata.label: ... "labels"`}},
-		{Name: "built in", Input: Document("v1", "ConfigMap", "a", "  label: {a: b}")},
-		{Name: "with a CRD", Input: PotteryCRD + Document("demo.example/v1", "Pot", "a", "  label: {a: b}")},
-	})
-}

@@ -1,4 +1,4 @@
-package workload
+package checks
 
 import (
 	"cmp"
@@ -6,24 +6,20 @@ import (
 	"strings"
 
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
-	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
-var kindStorageClass = schema.GroupKind{Group: storagev1.GroupName, Kind: "StorageClass"}
-
-// class is what is known of a StorageClass.
-type class struct {
-	name, provisioner string
-	waitsForConsumer  bool
+// StorageClass is what is known of a claim's class.
+type StorageClass struct {
+	Name, Provisioner string
+	WaitsForConsumer  bool
 }
 
 // usualClasses are as EKS, GKE, AKS, k3s, OpenEBS, Longhorn, Rook and some hosts install them, or as their guides name them.
-var usualClasses = []class{
+var usualClasses = []StorageClass{
 	{"gp2", "ebs.csi.aws.com", true},
 	{"gp3", "ebs.csi.aws.com", false},
 	{"gp3-csi", "ebs.csi.aws.com", true},
@@ -47,36 +43,38 @@ var diskDrivers = []string{
 	"csi.hetzner.cloud", "linodebs.csi.linode.com", "csi.scaleway.com", "blockvolume.csi.oraclecloud.com", "diskplugin.csi.alibabacloud.com",
 }
 
-func (c class) makesDisks() bool {
-	return slices.ContainsFunc(diskDrivers, func(driver string) bool { return strings.HasSuffix(c.provisioner, driver) })
+// MakesDisks reports whether the class has one of the [diskDrivers].
+func (c StorageClass) MakesDisks() bool {
+	return slices.ContainsFunc(diskDrivers, func(driver string) bool { return strings.HasSuffix(c.Provisioner, driver) })
 }
 
-// attachesToOneNode is false for a local volume, which draws every Pod to its node, and for a network file system.
-func (c class) attachesToOneNode() bool {
+// AttachesToOneNode is false for a local volume, which draws every Pod to its node, and for a network file system.
+func (c StorageClass) AttachesToOneNode() bool {
 	// Some of these also make shared volumes, for a claim that asks for one.
 	words := []string{"longhorn", "vsphere", "proxmox", "iscsi", "block", "csi.san.synology", "csi.exoscale", "csi.civo", "csi.upcloud"}
-	return c.makesDisks() || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(c.provisioner, word) })
+	return c.MakesDisks() || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(c.Provisioner, word) })
 }
 
-// classOf takes the spec of a claim or of a claim's template. It returns the zero class for one that is not known.
-func classOf(pass *rule.Pass, spec manifest.Field) class {
-	live, stated := checks.Live(pass, kindStorageClass), spec.Get("storageClassName")
-	found := cmp.Or(pass.Objects.LookUpAnywhere(kindStorageClass, stated.Text()), live.LookUpAnywhere(kindStorageClass, stated.Text()))
+// StorageClassOf takes the spec of a claim or of a claim's template. It returns the zero class for one that is not known.
+func StorageClassOf(pass *rule.Pass, spec manifest.Field) StorageClass {
+	kind, stated := inventory.StorageClass, spec.Get("storageClassName")
+	live := Live(pass, kind)
+	found := cmp.Or(pass.Objects.LookUpAnywhere(kind, stated.Text()), live.LookUpAnywhere(kind, stated.Text()))
 	if !stated.IsSet() {
 		found = cmp.Or(defaultClass(pass.Objects), defaultClass(live))
 	}
 	if found != nil {
 		waits := found.Get("volumeBindingMode").Text() == string(storagev1.VolumeBindingWaitForFirstConsumer)
-		return class{found.Name(), found.Get("provisioner").Text(), waits}
+		return StorageClass{found.Name(), found.Get("provisioner").Text(), waits}
 	}
-	if i := slices.IndexFunc(usualClasses, func(c class) bool { return c.name == stated.Text() }); i >= 0 {
+	if i := slices.IndexFunc(usualClasses, func(c StorageClass) bool { return c.Name == stated.Text() }); i >= 0 {
 		return usualClasses[i]
 	}
-	return class{}
+	return StorageClass{}
 }
 
 func defaultClass(objects inventory.Inventory) *manifest.Object {
-	for _, o := range objects.OfKind(kindStorageClass) {
+	for _, o := range objects.OfKind(inventory.StorageClass) {
 		if o.Annotation("storageclass.kubernetes.io/is-default-class") == "true" {
 			return o
 		}
