@@ -26,6 +26,8 @@ type Request struct {
 	Kind schema.GroupVersionKind
 	// Type is how the cluster treats the kind.
 	Type *apiserver.Kind
+	// MayDefault is asked about a kind with no CRD at hand. If it is nil, any field may have a default.
+	MayDefault func(kind schema.GroupVersionKind, field string) bool
 	// Object is as it is sent, or for an update as it is merged with Old.
 	Object, Old map[string]any
 	// OldIsWritten says that Old is a manifest, which never went through admission.

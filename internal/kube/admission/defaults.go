@@ -3,7 +3,6 @@ package admission
 import (
 	"slices"
 
-	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -15,25 +14,11 @@ func (r *review) mayGainByDefault(names []string) bool {
 		return false
 	}
 	return slices.ContainsFunc(names, func(name string) bool {
-		// A schema that is no CRD may have other defaults than the cluster, but seldom for other fields.
-		if r.Type.HasVerdict() && r.Type.Shape != nil && !hasDefaultFor(r.Type.Shape, name, map[*schema.Shape]bool{}) {
+		if name == "metadata" || name == "labels" || name == "annotations" || statesThroughout(r.stated(), name) {
 			return false
 		}
-		return name != "metadata" && name != "labels" && name != "annotations" && !statesThroughout(r.stated(), name)
+		return r.MayDefault == nil || r.MayDefault(r.Kind, name)
 	})
-}
-
-func hasDefaultFor(shape *schema.Shape, name string, seen map[*schema.Shape]bool) bool {
-	if shape == nil || seen[shape] {
-		return false
-	}
-	seen[shape] = true
-	for key, field := range shape.Fields {
-		if (key == name && field.Default != nil) || hasDefaultFor(field, name, seen) {
-			return true
-		}
-	}
-	return hasDefaultFor(shape.Element, name, seen)
 }
 
 // statesThroughout reports whether a value has a field of that name somewhere, and in no list only for some of the items.

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"slices"
 
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/deploy"
@@ -35,7 +36,8 @@ type Kind struct {
 	// judgeUpdate returns an error for a request that can only be judged as a create.
 	judgeUpdate func(Request) (Verdict, error)
 	// validate is set for a kind of which only a JSON Schema or an outline is known.
-	validate func(object map[string]any) []Refusal
+	validate   func(object map[string]any) []Refusal
+	jsonSchema *structural.Structural
 }
 
 // IsChecked reports whether objects of the kind go through the server's own steps, which takes a complete schema.

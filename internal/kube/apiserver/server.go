@@ -110,7 +110,7 @@ func (s *Server) Kind(name kschema.GroupVersionKind, found schema.Schema) *Kind 
 			kind.Faults = append(kind.Faults, fmt.Errorf("%s: %w", found.Origin, err))
 		}
 	case found.JSON != nil:
-		kind.validate = jsonSchemaValidator(name, found.JSON)
+		kind.validate, kind.jsonSchema = jsonSchemaValidator(name, found.JSON), found.JSON
 	case found.Outline != nil:
 		kind.validate = outlineValidator(found.Outline)
 	case found.NotServedBy != nil:

@@ -83,3 +83,21 @@ func (c *Cluster) IsClusterScoped(name kschema.GroupVersionKind) bool {
 	kind, err := c.Kind(name)
 	return err == nil && kind.ClusterScoped
 }
+
+// MayDefault reports whether the cluster may fill in a field of that name, for a kind whose CRD is not at hand.
+// A schema of another release may have other defaults, but seldom for other fields.
+func (c *Cluster) MayDefault(name kschema.GroupVersionKind, field string) bool {
+	kind, err := c.Kind(name)
+	switch {
+	case err != nil || kind.HasDefault(field):
+		return true
+	case kind.HasVerdict():
+		return false
+	}
+	entry := c.Catalog.Find(name)
+	if entry.File == "" {
+		return true
+	}
+	described, err := entry.Load()
+	return err != nil || described.HasDefault(field)
+}

@@ -66,7 +66,9 @@ func applied(pass *rule.Pass, kind schema.GroupKind) (objects []*manifest.Object
 
 // Outline is a request with no content yet, for which the object need not be read again.
 func Outline(scope *rule.Scope, o *manifest.Object, kind *apiserver.Kind) admission.Request {
-	request := admission.Request{Kind: o.Kind(), Type: kind, Namespace: o.LiveNamespace(), Destination: scope.Settings.Namespace}
+	request := admission.Request{
+		Kind: o.Kind(), Type: kind, MayDefault: scope.Cluster.MayDefault, Namespace: o.LiveNamespace(), Destination: scope.Settings.Namespace,
+	}
 	switch name := o.Kind().Kind; {
 	case !inventory.IsWorkload(o) || name == "Pod":
 	case name == "CronJob":
