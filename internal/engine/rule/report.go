@@ -38,7 +38,9 @@ func (s *Subject) ReportFallbacks(others inventory.Inventory) {
 		for i, record := range s.Object.Records {
 			path := s.Object.RecordPath(i)
 			isInside := len(path) >= len(f.at.Path) && slices.Equal(path[:len(f.at.Path)], f.at.Path)
-			isSaid = isSaid || (isInside && record.Rule != f.rule.ID && record.Severity != finding.Info && !record.IsChange())
+			// An edit further inside need not be about the same fault.
+			isAbout := isInside && (!record.IsChange() || len(path) == len(f.at.Path))
+			isSaid = isSaid || (isAbout && record.Rule != f.rule.ID && record.Severity != finding.Info)
 		}
 		if !isSaid {
 			s.passOf(f.rule, others).Report(f.at, f.Finding)

@@ -47,6 +47,9 @@ func (k *CatalogKind) Judge(object map[string]any) []Refusal {
 			s.refusals = append(s.refusals, refusal)
 		}
 	}
+	for i, refusal := range s.refusals {
+		s.refusals[i].Doubtful = refusal.Doubtful || mayBeCoerced(object, refusal.Path)
+	}
 	slices.SortStableFunc(s.refusals, func(a, b Refusal) int { return schema.ComparePaths(a.Path, b.Path) })
 	return s.refusals[:min(len(s.refusals), maxErrors)]
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // Mutator runs mutating admission under the version that is being emulated. old is nil for a create.
@@ -42,6 +43,9 @@ func (k *Kind) OnceMutated(request Request, refusals []Refusal) []Refusal {
 		case !isStated && m.MayComplete != "":
 			r.Doubtful = true
 			r.Message += " (not certain, since " + m.MayComplete + " may fill it in)"
+		case m.MayComplete != "" && request.Strategy != deploy.ServerSide && mayBeCoerced(request.Object, r.Path):
+			r.Doubtful = true
+			r.Message += " (not certain, since " + m.MayComplete + " may turn it into text)"
 		}
 		kept = append(kept, r)
 	}
@@ -72,8 +76,25 @@ func (u *update) onceMutated(strategy deploy.Strategy, merged, old map[string]an
 		if r.Conflict != nil {
 			refusals[i].AddDoubt(m.Doubt)
 		}
+		if m.MayComplete != "" && strategy != deploy.ServerSide && mayBeCoerced(merged, r.Path) {
+			refusals[i].AddDoubt(m.MayComplete + " may turn it into text")
+		}
 	}
 	return refusals
+}
+
+// mayBeCoerced is true of a number or boolean among a PrometheusRule's labels or annotations.
+// kube-prometheus-stack installs a webhook that turns it into text. No other common webhook mends a wrong type.
+func mayBeCoerced(object map[string]any, path manifest.Path) bool {
+	if object["kind"] != "PrometheusRule" || !path.Under("spec", "groups") {
+		return false
+	}
+	switch value, _ := path.In(object); value.(type) {
+	case bool, int64, float64:
+		parent := path[len(path)-2].Key
+		return parent == "labels" || parent == "annotations"
+	}
+	return false
 }
 
 // doubtOthers doubts the refusals that do not recur under other assumptions. The reason may be "".
