@@ -22,8 +22,28 @@ func (o *Object) UnknownTags() []Tagged {
 	if o.fragment.document.isJSON || !mayHoldTag(o.fragment.text) {
 		return nil
 	}
+	// Scripts look as if they had tags, as in [ ! -f x ]. But a tag's mark is in no value.
+	if bytes.Count(o.fragment.text, []byte("!")) == marksIn(o.Value()) {
+		return nil
+	}
 	_, root := o.fragment.find(o.base)
 	return root.unknownTags(o.fragment.text, nil, nil)
+}
+
+func marksIn(value any) (count int) {
+	switch v := value.(type) {
+	case string:
+		return strings.Count(v, "!")
+	case []any:
+		for _, item := range v {
+			count += marksIn(item)
+		}
+	case map[string]any:
+		for _, child := range v {
+			count += marksIn(child)
+		}
+	}
+	return count
 }
 
 // mayHoldTag spares most texts the parser: it looks for a ! where a value can begin.

@@ -23,6 +23,7 @@ func TestUnknownTag(t *testing.T) {
 		"a: b != c", "",
 		"a: !!str 1", "",
 		"a: |\n    b: !c", "",
+		"a: |\n    [ ! -f x ]\n  b: !c", "spec.b",
 		"a: b # c: !d", "",
 		"a: !ENV ${HOME}", "",
 	))
