@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 var unknownFields = &rule.Rule{
@@ -59,8 +60,7 @@ func isRefusedAsSlip(pass *rule.Pass, field argoapi.UnknownField) bool {
 	isSlip := func(known string) bool {
 		return known != field.Key() && schema.Compare(field.Key(), known) > schema.Similar
 	}
-	toleratesUnknown := pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown
-	return slices.ContainsFunc(field.Siblings, isSlip) && !toleratesUnknown && pass.Apply().Strategy == deploy.ServerSide
+	return slices.ContainsFunc(field.Siblings, isSlip) && !checks.ToleratesUnknown(pass) && pass.Apply().Strategy == deploy.ServerSide
 }
 
 // isLeftToDefinitions is true of a field that plan meets again, in the Application that it follows or generates.

@@ -19,6 +19,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -100,4 +101,14 @@ func ReportAll(pass *rule.Pass, violations Violations, severity func(string, ...
 	for _, v := range violations {
 		pass.Report(v.At, severity("%s%s", v.Message, consequence))
 	}
+}
+
+// Covers reports whether a list in a role's entry has a text, or *.
+func Covers(list manifest.Field, text string) bool {
+	return slices.ContainsFunc(list.Texts(), func(listed string) bool { return listed == text || listed == "*" })
+}
+
+// ToleratesUnknown reports whether the settings make an unknown field no error.
+func ToleratesUnknown(pass *rule.Pass) bool {
+	return pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown
 }

@@ -126,11 +126,8 @@ func mayMake(o *manifest.Object, target inventory.Target) bool {
 
 // mayCreate reports whether a role lets a Job or a controller create objects of a kind.
 func mayCreate(role *manifest.Object, kind schema.GroupKind) bool {
-	allows := func(list manifest.Field, word string) bool {
-		return slices.Contains(list.Texts(), word) || slices.Contains(list.Texts(), "*")
-	}
 	return slices.ContainsFunc(role.Get("rules").Items(), func(grant manifest.Field) bool {
-		return allows(grant.Get("verbs"), "create") && allows(grant.Get("resources"), strings.ToLower(kind.Kind)+"s")
+		return Covers(grant.Get("verbs"), "create") && Covers(grant.Get("resources"), strings.ToLower(kind.Kind)+"s")
 	})
 }
 

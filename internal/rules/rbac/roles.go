@@ -153,12 +153,8 @@ func findResource(known served, groups []string, name string) (meant schema.Grou
 // grants reports whether any entry of a role is about a resource, whatever its verbs.
 func grants(role *manifest.Object, group, resource string) bool {
 	return slices.ContainsFunc(role.Get("rules").Items(), func(entry manifest.Field) bool {
-		return covers(entry.Get("apiGroups"), group) && covers(entry.Get("resources"), resource)
+		return checks.Covers(entry.Get("apiGroups"), group) && checks.Covers(entry.Get("resources"), resource)
 	})
-}
-
-func covers(list manifest.Field, text string) bool {
-	return slices.ContainsFunc(list.Texts(), func(listed string) bool { return listed == text || listed == "*" })
 }
 
 var unknownVerb = &rule.Rule{
@@ -177,7 +173,7 @@ var unknownVerb = &rule.Rule{
 			listed := entry.Get("verbs")
 			for _, at := range listed.Items() {
 				meant := verbMeantBy(entry, at.Text())
-				if areSeveral := strings.Contains(meant, ","); areSeveral || (meant != "" && !covers(listed, meant)) {
+				if areSeveral := strings.Contains(meant, ","); areSeveral || (meant != "" && !checks.Covers(listed, meant)) {
 					checks.Report(pass, at, rule.Warning("no request has the verb %q, so it grants nothing; write [%s]", at.Text(), meant))
 				}
 			}

@@ -111,7 +111,6 @@ func kindOf(group, kind string) schema.GroupKind { return schema.GroupKind{Group
 
 var (
 	ingressClass  = kindOf(inventory.Ingress.Group, "IngressClass")
-	storageClass  = kindOf("storage.k8s.io", "StorageClass")
 	priorityClass = kindOf("scheduling.k8s.io", "PriorityClass")
 )
 
@@ -133,7 +132,7 @@ var otherLinks = checks.LinkRule(rule.Rule{
 	checks.Link{Kind: "Gateway", At: "spec.gatewayClassName", To: kindOf(inventory.GatewayGroup, "GatewayClass"), Then: "nothing serves it"},
 	checks.Link{
 		At: "spec.storageClassName spec.volumeClaimTemplates[].spec.storageClassName",
-		To: storageClass, Then: "a new claim stays Pending",
+		To: inventory.StorageClass, Then: "a new claim stays Pending",
 	},
 	checks.Link{At: "spec.template.spec.priorityClassName", To: priorityClass, Then: "new Pods are refused"},
 	checks.Link{Kind: "Route", At: "spec.to spec.alternateBackends[]", To: inventory.Service, Then: "requests to it fail"},

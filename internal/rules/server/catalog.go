@@ -3,12 +3,12 @@ package server
 import (
 	"path"
 
-	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 )
 
 // catalogEntry returns the zero entry for a kind that another source describes.
@@ -65,14 +65,10 @@ func reportByCatalog(pass *rule.Pass, verdict catalogVerdict) {
 }
 
 func ofSlip(pass *rule.Pass, refusal apiserver.Refusal) rule.Finding {
-	if refusal.Doubtful || toleratesUnknown(pass) {
+	if refusal.Doubtful || checks.ToleratesUnknown(pass) {
 		return rule.Warning("unknown field%s", refusal.Hint).OfKey()
 	}
 	return ofUnknownField(pass, refusal.Path, refusal.Hint)
-}
-
-func toleratesUnknown(pass *rule.Pass) bool {
-	return pass.Settings.UnknownFields == config.KeepUnknown || pass.Settings.UnknownFields == config.DropUnknown
 }
 
 // reportNeighbour warns of a kind that the catalog has only under a similar name.

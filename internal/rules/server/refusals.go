@@ -9,6 +9,7 @@ import (
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 	"github.com/preadmit/preadmit/internal/rules/request"
 )
 
@@ -31,7 +32,7 @@ func reportRefusal(pass *rule.Pass, refusal apiserver.Refusal) {
 		refusal.Message += " (if a CRD defines the kind)"
 	}
 	said := rule.Error("%s", refusal.Message).AsRefusal().Except(exceptionTo(refusal, pass))
-	if refusal.Doubtful || (refusal.IsOfUnknownField && toleratesUnknown(pass)) {
+	if refusal.Doubtful || (refusal.IsOfUnknownField && checks.ToleratesUnknown(pass)) {
 		said = rule.Warning("%s", refusal.Message)
 	}
 	if refusal.Doubtful {

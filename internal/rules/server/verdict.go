@@ -13,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/lib/suggest"
 	"github.com/preadmit/preadmit/internal/manifest"
+	"github.com/preadmit/preadmit/internal/rules/checks"
 	"github.com/preadmit/preadmit/internal/rules/request"
 )
 
@@ -62,7 +63,7 @@ var unknownFields = &rule.Rule{
 				pass.Report(site.Field, rule.Warning("unknown field, kept because the cluster is newer than this preadmit%s", hint).OfKey())
 			case pass.Settings.UnknownFields == config.DropUnknown && pass.Kind().IsChecked():
 				dropUnknown(pass, site.Field, "unknown field"+hint)
-			case toleratesUnknown(pass):
+			case checks.ToleratesUnknown(pass):
 				pass.Report(site.Field, rule.Warning("unknown field%s", hint).OfKey())
 			case !pass.Kind().IsChecked():
 				pass.Report(site.Field, ofUnknownField(pass, site.Path, hint).Except("the object may sync and work without the field"))

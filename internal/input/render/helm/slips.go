@@ -35,10 +35,7 @@ func (c Chart) slips(ctx context.Context, r request) (slips []deploy.Slip) {
 }
 
 func (c Chart) replacedKeysIn(ctx context.Context, file string) ([]deploy.Slip, error) {
-	if _, err := c.Root.Resolve(file); err != nil {
-		return nil, err
-	}
-	source, err := paths.ReadRegular(file, c.MaxSize)
+	source, err := c.Root.Read(file, c.MaxSize)
 	if err != nil {
 		return nil, err
 	}
