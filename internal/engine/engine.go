@@ -49,7 +49,8 @@ func Judge(ctx context.Context, runs ...*Run) error {
 	var objects []*manifest.Object
 	scopes := map[*manifest.Object]*rule.Scope{}
 	for _, r := range runs {
-		objects = append(objects, objectsOf(r.subjects)...)
+		r.scope.OwnObjects = slices.DeleteFunc(objectsOf(r.subjects), (*manifest.Object).Dropped)
+		objects = append(objects, r.scope.OwnObjects...)
 		if len(runs) > 1 {
 			for _, s := range r.subjects {
 				scopes[s.Object] = s.Scope
@@ -59,10 +60,13 @@ func Judge(ctx context.Context, runs ...*Run) error {
 	}
 	all := inventory.New(objects)
 	for _, r := range runs {
+		if r.isJudged {
+			continue
+		}
 		err := r.each(ctx, r.subjects, func(s *rule.Subject) {
-			r.apply(s, all, rule.Judge)
-			s.ReportUnmade(all)
-			s.ReportFallbacks(all)
+			others := all.Noting(s.Cursor)
+			r.apply(s, others, rule.Judge)
+			s.Conclude(others)
 		})
 		if err != nil {
 			return err

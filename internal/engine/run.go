@@ -11,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/reads"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -21,6 +22,10 @@ import (
 type Run struct {
 	// MayHoldCRDs makes custom resources wait until the whole input is read. Set it before [Run.Receive].
 	MayHoldCRDs bool
+	// Base is what the base revision of a change applies to the cluster, or nil. Set it before [Run.Receive].
+	Base *state.Revision
+	// Log, if set, gets all that the rules read of other apps and of the base. The runs of one [Judge] all have one, or none has.
+	Log *reads.Log
 	// Secrets are those of the objects that were received.
 	Secrets redact.Secrets
 
@@ -40,6 +45,8 @@ type Run struct {
 	// ownCRDs are the app's own, and before is the cluster without them. [Run.Edit] sets both.
 	ownCRDs []*schema.CRD
 	before  *state.Cluster
+	// isJudged is set by [Judged].
+	isJudged bool
 }
 
 // New selects the rules by the app's settings and role. It fills in the scope's Settings and Abort.
@@ -70,6 +77,31 @@ func New(scope rule.Scope) (*Run, error) {
 	return r, nil
 }
 
+// Judged returns the run of an app whose verdicts are known. [Judge] only shows its objects to the other apps.
+func Judged(scope rule.Scope, objects []*manifest.Object) *Run {
+	scope.Settings = &scope.App.Settings
+	r := &Run{scope: scope, before: scope.Cluster, isJudged: true}
+	for _, o := range objects {
+		if crd := crdOf(o); crd != nil {
+			r.ownCRDs = append(r.ownCRDs, crd)
+		}
+		if !isExempt(o) {
+			r.subjects = append(r.subjects, &rule.Subject{Scope: &r.scope, Object: o})
+		}
+	}
+	return r
+}
+
+func isExempt(o *manifest.Object) bool { return o.IsLocal() || o.IsEncrypted() }
+
+func crdOf(o *manifest.Object) *schema.CRD {
+	crd := schema.NewCRD(o)
+	if crd != nil {
+		crd.InInput = !isExempt(o)
+	}
+	return crd
+}
+
 func (r *Run) wait(kinds []kschema.GroupKind) {
 	for _, kind := range kinds {
 		r.waits[kind] = true
@@ -89,26 +121,26 @@ func (r *Run) Err() error {
 func (r *Run) Receive(o *manifest.Object) {
 	o.Destination = r.scope.Settings.Namespace
 	o.AddTo(&r.Secrets)
-	s := &rule.Subject{Scope: &r.scope, Object: o}
-	isExempt := o.IsLocal() || o.IsEncrypted()
-	waits := !isExempt && r.mustWait(o)
+	cursor := r.Log.Cursor()
+	s := &rule.Subject{Scope: &r.scope, Object: o, Base: r.Base.Noting(cursor), Cursor: cursor}
+	hasRules := !isExempt(o)
+	waits := hasRules && r.mustWait(o)
 	switch {
 	case waits:
 		r.hold(o)
-	case !isExempt:
+	case hasRules:
 		r.apply(s, alone, rule.Repair, rule.Adjust, rule.Store)
 	}
-	crd := schema.NewCRD(o)
+	crd := crdOf(o)
 	if !waits {
 		s.Free()
 	}
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	if crd != nil {
-		crd.InInput = !isExempt
 		r.crds[o] = crd
 	}
-	if !isExempt {
+	if hasRules {
 		r.received[o] = s
 	}
 }

@@ -20,6 +20,8 @@ type fragment struct {
 
 	root    any
 	objects []*Object
+	// lender is set by [Borrow].
+	lender *Object
 	// list is the List at the root, if that is what the fragment holds.
 	list *Object
 	// In the text of a List without its items, itemLines lines were cut out at the offset itemsAt.
@@ -56,6 +58,10 @@ func (f *fragment) parseText(text []byte) (decoded, error) {
 }
 
 func (f *fragment) decode() error {
+	if f.lender != nil {
+		f.borrow()
+		return nil
+	}
 	if tooDense(f.text) {
 		return f.faultAt(1, errTooDense.Error())
 	}

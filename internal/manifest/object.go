@@ -36,7 +36,9 @@ type Object struct {
 	edits    *edit
 	dropped  bool
 	finished bool
-	reload   sync.Once
+	// isRestored is set by [Stream.Restore].
+	isRestored bool
+	reload     sync.Once
 	// summary is filled in when editing ends.
 	summary summary
 }
@@ -166,14 +168,14 @@ func (o *Object) Finish() {
 	}
 }
 
-// Shelve is [Object.Finish] for a run that may never print the object. An edited one keeps its value, and is written only by [Join].
+// Shelve is [Object.Finish] for a run that reads the object again and may never print it. It keeps its value, and only [Join] writes it.
 func (o *Object) Shelve() {
-	if o.finished || !o.Changed() || !o.fragment.holdsOnly(o) {
-		o.Finish()
-		return
+	if !o.finished {
+		o.endEditing()
 	}
-	o.endEditing()
-	o.fragment.freeNodes()
+	if o.fragment.holdsOnly(o) {
+		o.fragment.freeNodes()
+	}
 }
 
 func (o *Object) endEditing() {

@@ -62,9 +62,7 @@ func Load(ctx context.Context, source Source) (*Stream, error) {
 func Parse(ctx context.Context, streams []*Stream, visit func(*Object)) error {
 	var fragments []*fragment
 	for _, stream := range streams {
-		for _, d := range stream.documents {
-			fragments = append(fragments, d.contents()...)
-		}
+		fragments = append(fragments, stream.fragments()...)
 	}
 	for len(fragments) > 0 {
 		failed, err := parseUntilFailure(ctx, fragments, visit)
@@ -129,6 +127,13 @@ func (d *document) contents() []*fragment {
 	return []*fragment{d.whole}
 }
 
+func (s *Stream) fragments() (all []*fragment) {
+	for _, d := range s.documents {
+		all = append(all, d.contents()...)
+	}
+	return all
+}
+
 // Mentions reports whether the stream's text holds the word anywhere.
 func (s *Stream) Mentions(word string) bool {
 	return s.HasDocument(func(text []byte) bool { return bytes.Contains(text, []byte(word)) })
@@ -142,10 +147,8 @@ func (s *Stream) HasDocument(test func(text []byte) bool) bool {
 // Objects returns the parsed objects in order, with Lists unwrapped.
 func (s *Stream) Objects() []*Object {
 	var objects []*Object
-	for _, d := range s.documents {
-		for _, f := range d.contents() {
-			objects = append(objects, f.objects...)
-		}
+	for _, f := range s.fragments() {
+		objects = append(objects, f.objects...)
 	}
 	return objects
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input"
-	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/input/scan"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
 	"github.com/preadmit/preadmit/internal/report"
@@ -124,7 +123,7 @@ func (c *Checker) Read(ctx context.Context, s *input.Source) (deploy.App, []erro
 func (c *Checker) Normalize(ctx context.Context, app deploy.App) (*pipeline.Result, []error) {
 	app.SavesSources = c.Purpose == Fixing
 	alone := &pipeline.Member{App: app}
-	if _, err := c.Pipeline.Together(ctx, []*pipeline.Member{alone}, cache.Digest{}); err != nil {
+	if err := c.Pipeline.Together(ctx, &pipeline.Group{Members: []*pipeline.Member{alone}}); err != nil {
 		return nil, append(alone.Errors, err)
 	}
 	return alone.Result, alone.Errors

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/utils/dump"
@@ -16,34 +16,73 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/kube/kyverno"
+	"github.com/preadmit/preadmit/internal/lib/paths"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
 // maxSetupSize is the most schemas or live objects that are read only to see whether they have changed. A catalog has more.
 const maxSetupSize = 64 << 20
 
-// inputsOf returns a digest of all that the members' records depend on. If some of that cannot be told, it is one that no run has again.
-func (p *Pipeline) inputsOf(members []*Member, setting cache.Digest) (inputs cache.Digest, isKeepable bool) {
-	if p.Results == nil {
-		return cache.DigestOf(rand.Text()), false
+// addKeys names each member's entry in the cache. It returns false if some of what a verdict depends on cannot be told.
+func (p *Pipeline) addKeys(g *Group) bool {
+	if g.Base != nil && !g.Base.hasKeys {
+		return false
 	}
-	inputs = setting.With("records", kyverno.FindProgram().Stamp, fmt.Sprint(p.Clusters.Catalog != nil))
-	for _, m := range members {
-		app, texts := m.App, textsOf(&m.App)
-		app.Deployer, app.Sources = nil, slices.Clone(app.Sources)
-		for i := range app.Sources {
-			app.Sources[i].Data = nil
+	setting := g.Setting.With("verdict", kyverno.FindProgram().Stamp, fmt.Sprint(p.Clusters.Catalog != nil, g.Copy != ""))
+	portable, namesakes := g.portable(), map[cache.Digest]int{}
+	for _, m := range g.Members {
+		terms, err := p.termsOf(m, portable)
+		if err != nil {
+			return false
 		}
-		inputs = inputs.With(m.Cluster, fmt.Sprint(m.Base != nil), string(texts[:]), dump.ForHash(app))
-		for _, path := range slices.Concat(app.Settings.Schemas, app.Settings.Cluster) {
-			files, err := p.setupFiles.Get(path, func() (cache.Digest, error) { return digestOfFiles(path) })
-			if err != nil {
-				return cache.DigestOf(rand.Text()), false
-			}
-			inputs = inputs.With(string(files[:]))
+		m.terms = setting.With(terms...)
+		texts := textsOf(&m.App)
+		key := m.terms.With(string(texts[:]), fmt.Sprint(m.App.Unstable, m.Base != nil))
+		for _, source := range m.App.Sources {
+			key = key.With(portable.Replace(source.Name), fmt.Sprint(source.Route))
 		}
+		// Of two apps that are alike, the second may be told of the first.
+		m.key = key.With(strconv.Itoa(namesakes[key]))
+		namesakes[key]++
 	}
-	return inputs, true
+	g.hasKeys = true
+	return true
+}
+
+// termsOf spells out all that is known of an app apart from its render.
+func (p *Pipeline) termsOf(m *Member, portable *strings.Replacer) ([]string, error) {
+	app := m.App
+	app.Deployer, app.Sources, app.Unstable = nil, nil, nil
+	terms := []string{m.Cluster, m.Terms, portable.Replace(dump.ForHash(app))}
+	for _, path := range slices.Concat(app.Settings.Schemas, app.Settings.Cluster) {
+		files, err := p.setupFiles.Get(path, func() (cache.Digest, error) { return digestOfFiles(path) })
+		if err != nil {
+			return nil, err
+		}
+		terms = append(terms, string(files[:]))
+	}
+	return terms, nil
+}
+
+// spellings returns the ways in which the group's copy is named.
+func (g *Group) spellings() []string {
+	if g.Copy == "" {
+		return nil
+	}
+	return []string{paths.Display(g.Copy), g.Copy}
+}
+
+// portable takes the name of the group's copy out of a text, so that all copies share their entries.
+func (g *Group) portable() *strings.Replacer {
+	return replacer(g.spellings(), []string{"\x00", "\x01"})
+}
+
+func replacer(olds, news []string) *strings.Replacer {
+	var pairs []string
+	for i, old := range olds {
+		pairs = append(pairs, old, news[i])
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 func textsOf(app *deploy.App) cache.Digest {
@@ -85,7 +124,7 @@ func digestOfFiles(root string) (digest cache.Digest, err error) {
 		if err == nil {
 			var file manifest.Source
 			file, err = manifest.ReadFile(path, sizes[path])
-			digest = cache.DigestOf(digest[:], []byte(path), file.Data)
+			digest = cache.DigestOf(digest[:], []byte(strings.TrimPrefix(path, root)), file.Data)
 		}
 	}
 	return digest, err

@@ -15,6 +15,7 @@ import (
 	"github.com/preadmit/preadmit/internal/engine"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/kube/reads"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
@@ -28,8 +29,12 @@ type Pipeline struct {
 	// Results, if set, keeps verdicts. See [Pipeline.Together].
 	Results *cache.Results
 
-	base       *state.Revision
 	setupFiles *parallel.Memo[string, cache.Digest]
+
+	// The rest is for one app. earlier are its objects in the base revision.
+	base    *state.Revision
+	earlier []*manifest.Object
+	log     *reads.Log
 }
 
 // New returns a pipeline with every rule.
@@ -64,15 +69,21 @@ func (p *Pipeline) Lookup(settings config.Config) func(kschema.GroupKind) ([]*ma
 	}
 }
 
+func (p *Pipeline) scopeOf(ctx context.Context, app *deploy.App) (rule.Scope, error) {
+	destination, err := p.Clusters.Open(app.Settings)
+	return rule.Scope{App: app, Cluster: destination, Context: ctx, AllRules: rules.All}, err
+}
+
 func (p *Pipeline) start(ctx context.Context, app *deploy.App) (*engine.Run, error) {
 	if err := app.Settings.Validate(); err != nil {
 		return nil, err
 	}
-	destination, err := p.Clusters.Open(app.Settings)
+	scope, err := p.scopeOf(ctx, app)
 	if err != nil {
 		return nil, err
 	}
-	return engine.New(rule.Scope{App: app, Cluster: destination, Base: p.base, Context: ctx, AllRules: rules.All, Memory: p.memoryOf(app)})
+	scope.Memory = p.memoryOf(app)
+	return engine.New(scope)
 }
 
 // Normalize edits and judges one app on its own. Errors in objects are records. The error is a
@@ -127,11 +138,16 @@ func Judge(ctx context.Context, results ...*Result) error {
 	for i, result := range results {
 		runs[i] = result.run
 	}
+	return judge(ctx, runs, results)
+}
+
+// judge takes all runs of a cluster, and the results of those that are not judged yet.
+func judge(ctx context.Context, runs []*engine.Run, edited []*Result) error {
 	if err := engine.Judge(ctx, runs...); err != nil {
 		return err
 	}
-	for _, run := range runs {
-		if err := cmp.Or(run.Annotate(ctx), run.Free(ctx)); err != nil {
+	for _, result := range edited {
+		if err := cmp.Or(result.run.Annotate(ctx), result.run.Free(ctx)); err != nil {
 			return err
 		}
 	}
@@ -169,6 +185,8 @@ func (p *Pipeline) edit(ctx context.Context, app *deploy.App, streams []*manifes
 	if err != nil {
 		return nil, err
 	}
+	manifest.Borrow(streams, p.earlier)
+	run.Base, run.Log = p.base, p.log
 	run.MayHoldCRDs = slices.ContainsFunc(streams, func(s *manifest.Stream) bool { return s.Mentions(schema.CRDKind.Kind) })
 	parsing, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

@@ -1,7 +1,7 @@
 package pipeline
 
 import (
-	"context"
+	"bytes"
 	"crypto/sha256"
 	"slices"
 
@@ -11,99 +11,90 @@ import (
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/kube/reads"
 	"github.com/preadmit/preadmit/internal/kube/state"
-	"github.com/preadmit/preadmit/internal/lib/lossless"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/redact"
 )
 
-// savedRun is all the members that were judged together.
-type savedRun struct {
-	Apps []savedApp
-	// Catalog is not among the inputs, since only judging shows whether it is needed.
-	Catalog state.Trail
-}
-
 // savedApp is a judged [Member].
 type savedApp struct {
-	Objects       []manifest.Saved
+	// Streams has the objects of each source, and Digests those of [Member.addDigests].
+	Streams       [][]manifest.Saved
+	Digests       []cache.Digest
 	Notes         []finding.Note
 	ClusterScoped []schema.GroupVersionKind
-	// CanRestore says that its objects are just as its text has them.
-	CanRestore bool
+	// Read is where its rules have looked, and Found the digest of what was there.
+	Read  []reads.Area
+	Found []byte
+	// Catalog is not among the inputs, since only judging shows whether it is needed.
+	Catalog state.Trail
+	// Copy has the spellings of [Group.Copy].
+	Copy []string
 }
 
-func (p *Pipeline) save(inputs cache.Digest, members []*Member, catalog state.Trail) {
-	saved := make([]savedApp, len(members))
-	for i, m := range members {
-		// An error that is not the text's may be gone next time.
-		if slices.ContainsFunc(m.Errors, func(err error) bool { return !manifest.FailureOf(err).OfInput }) {
-			return
-		}
-		if m.Result != nil && slices.ContainsFunc(m.Result.Records(), func(r finding.Record) bool { return r.Has(finding.IsPassing) }) {
-			return
-		}
-		if m.Result != nil {
-			saved[i] = m.Result.save()
-			saved[i].CanRestore = saved[i].CanRestore && m.Errors == nil
-		}
-	}
-	if text, isLossless := lossless.Encode(savedRun{saved, catalog}); isLossless {
-		cache.Save(p.Results, inputs, text)
-	}
-}
+func (s *savedApp) holdsIn(now ledger) bool { return bytes.Equal(now.digestOf(s.Read), s.Found) }
 
-func (r *Result) save() savedApp {
-	cannotRestore := func(s *manifest.Stream) bool { return !s.CanRestore() }
-	saved := savedApp{Notes: r.Notes(), CanRestore: !slices.ContainsFunc(r.Streams, cannotRestore)}
+// save leaves out an app with a broken file, and one whose verdict may be another next time.
+func (p *Pipeline) save(g *Group, m *Member, now ledger) {
+	r := m.Result
+	if r == nil || m.Errors != nil || slices.ContainsFunc(r.Records(), func(r finding.Record) bool { return r.Has(finding.IsPassing) }) {
+		return
+	}
+	saved := savedApp{Digests: m.digests, Notes: r.Notes(), Read: r.run.Log.Areas(), Catalog: p.Clusters.Catalog.Trail(), Copy: g.spellings()}
+	saved.Found = now.digestOf(saved.Read)
+	for _, stream := range r.Streams {
+		objects, canRestore := stream.Save()
+		if !canRestore {
+			return
+		}
+		saved.Streams = append(saved.Streams, objects)
+	}
 	for _, o := range r.Objects {
-		saved.Objects = append(saved.Objects, o.Save())
 		if r.isClusterScoped(o.Kind()) && !slices.Contains(saved.ClusterScoped, o.Kind()) {
 			saved.ClusterScoped = append(saved.ClusterScoped, o.Kind())
 		}
 	}
-	return saved
+	cache.Save(p.Results, m.key, saved)
 }
 
-func (p *Pipeline) load(inputs cache.Digest) (saved savedRun, found bool) {
-	if p.Results == nil {
-		return saved, false
-	}
-	text, _ := cache.Load[[]byte](p.Results, inputs)
-	saved, found = lossless.Decode[savedRun](text)
-	return saved, found && p.Clusters.Catalog.Matches(saved.Catalog)
-}
-
-// recall gives a member its earlier records. One that has edits, a List or a broken file is parsed and edited for that, but not judged.
-func (p *Pipeline) recall(ctx context.Context, m *Member, saved *savedApp) {
-	if saved.CanRestore {
-		m.Result = restore(m.App, saved)
+// moveTo names the present copy wherever a file of an earlier one is named.
+func (s *savedApp) moveTo(spellings []string) {
+	if slices.Equal(s.Copy, spellings) {
 		return
 	}
-	p.editMember(ctx, m)
-	if m.Result == nil {
-		return
+	respell := replacer(s.Copy, spellings).Replace
+	for i := range s.Notes {
+		note := &s.Notes[i]
+		note.File, note.Message = respell(note.File), respell(note.Message)
 	}
-	m.Result.recalled = saved
-	for i, o := range m.Result.Objects {
-		o.Shelve()
-		o.TakeVerdict(saved.Objects[i])
+	for _, o := range slices.Concat(s.Streams...) {
+		for i := range o.Records {
+			r := &o.Records[i]
+			r.Position.File, r.Message, r.WayOut = respell(r.Position.File), respell(r.Message), respell(r.WayOut)
+		}
 	}
 }
 
-func restore(app deploy.App, saved *savedApp) *Result {
+// recall gives a member its earlier result, if the cache has one. Whether the other apps still allow that is not known yet.
+func (p *Pipeline) recall(g *Group, m *Member) {
+	saved, isFound := cache.Load[savedApp](p.Results, m.key)
+	if !isFound || !p.Clusters.Catalog.Matches(saved.Catalog) {
+		return
+	}
+	saved.moveTo(g.spellings())
+	app := m.App
 	streams, _ := open(&app) // The same text has been opened before.
 	app.Deployer = deployerOf(&app, streams)
-	result := &Result{App: &app, Streams: streams, recalled: saved, secrets: &redact.Secrets{}}
-	rest := saved.Objects
-	for _, stream := range streams {
-		rest = stream.Restore(rest)
-		result.Objects = append(result.Objects, stream.Objects()...)
+	m.Result = &Result{App: &app, Streams: streams, recalled: &saved, secrets: &redact.Secrets{}}
+	for i, stream := range streams {
+		stream.Restore(saved.Streams[i])
+		m.Result.Objects = append(m.Result.Objects, stream.Objects()...)
 	}
-	for _, o := range result.Objects {
-		o.AddTo(result.secrets)
+	for _, o := range m.Result.Objects {
+		o.AddTo(m.Result.secrets)
 	}
-	return result
+	m.digests = saved.Digests
 }
 
 type answers = map[[sha256.Size]byte][]byte
@@ -120,14 +111,9 @@ func (p *Pipeline) memoryOf(app *deploy.App) *rule.Memory {
 	return &rule.Memory{Answers: known}
 }
 
-func (p *Pipeline) saveMemories(members []*Member) {
-	for _, m := range members {
-		if m.Result == nil {
-			continue
-		}
-		if memory := m.Result.run.Memory(); memory != nil && memory.HasNews {
-			cache.Save(p.Results, memoryKey(m.Result.App), memory.Answers)
-		}
+func (p *Pipeline) saveMemory(r *Result) {
+	if memory := r.run.Memory(); memory != nil && memory.HasNews {
+		cache.Save(p.Results, memoryKey(r.App), memory.Answers)
 	}
 }
 

@@ -25,9 +25,8 @@ type Result struct {
 	// Objects lists every object of the input, dropped ones too.
 	Objects []*manifest.Object
 
-	// run is nil for a result that was restored.
-	run *engine.Run
-	// recalled is set for one whose verdicts come from an earlier run.
+	// A result whose verdicts come from the cache has recalled, and no run.
+	run      *engine.Run
 	recalled *savedApp
 	secrets  *redact.Secrets
 }

@@ -3,20 +3,37 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/engine"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/input/cache"
+	"github.com/preadmit/preadmit/internal/kube/reads"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/lib/parallel"
+	"github.com/preadmit/preadmit/internal/manifest"
 )
+
+// Group is apps that are judged together.
+type Group struct {
+	Members []*Member
+	// Setting must cover all that the members' deployers have in common.
+	Setting cache.Digest
+	// Copy, if set, is a folder that is named anew for each revision, and from which the members are read.
+	Copy string
+	// Base is the judged group that the members' Base is made of, or nil.
+	Base *Group
+
+	hasKeys bool
+}
 
 // Member is one of the apps that are judged together.
 type Member struct {
 	App deploy.App
+	// Terms must cover what else its Deployer is made from.
+	Terms string
 	// Cluster tells its destination from those of the others. Base is what the base revision applies there, or nil.
 	Cluster string
 	Base    *state.Revision
@@ -26,63 +43,141 @@ type Member struct {
 	// Result and Errors are what [Pipeline.EditReadable] gives, once the app is judged.
 	Result *Result
 	Errors []error
+
+	// terms covers all but its text, and key its text too. digests has one for each object.
+	terms, key cache.Digest
+	digests    []cache.Digest
 }
 
 // Together edits each app alone, as the plugin would, and then judges the apps of each cluster together.
 //
-// What an app's rules find depends on all the other apps. So records are taken from an earlier run only if nothing at all has
-// changed, and then no object is parsed. Otherwise the rules run, and only the API server's verdicts on unchanged apps are reused.
-//
-// setting must cover all that the members' Deployer and Base say. The digest that is returned covers the whole judgement.
-func (p *Pipeline) Together(ctx context.Context, members []*Member, setting cache.Digest) (cache.Digest, error) {
-	inputs, isKeepable := p.inputsOf(members, setting)
-	if saved, found := p.load(inputs); isKeepable && found {
-		recall := func(i int) { p.recall(ctx, members[i], &saved.Apps[i]) }
-		return inputs.With(fmt.Sprint(saved.Catalog)), parallel.Each(ctx, len(members), recall)
-	}
-	if err := parallel.Each(ctx, len(members), func(i int) { p.editMember(ctx, members[i]) }); err != nil {
-		return inputs, err
-	}
-	byCluster := map[string][]*Result{}
-	unseen := unseenByCluster(members)
-	for _, m := range members {
-		if m.Result != nil {
-			m.Result.run.SetUnseen(unseen[m.Cluster])
-			byCluster[m.Cluster] = append(byCluster[m.Cluster], m.Result)
+// An app keeps its earlier verdict if it has not changed, and nothing has where its rules looked. It is then not parsed,
+// except for the objects that the rules of another app ask about.
+func (p *Pipeline) Together(ctx context.Context, g *Group) error {
+	if p.Results == nil || p.Results.Disk == nil || !p.addKeys(g) {
+		if err := p.editMembers(ctx, g, g.Members, false); err != nil {
+			return err
 		}
+		return p.judgeMembers(ctx, g.Members)
 	}
-	for _, cluster := range slices.Sorted(maps.Keys(byCluster)) {
-		if err := Judge(ctx, byCluster[cluster]...); err != nil {
-			return inputs, err
-		}
+	if err := parallel.Each(ctx, len(g.Members), func(i int) { p.recall(g, g.Members[i]) }); err != nil {
+		return err
 	}
-	p.saveMemories(members)
-	catalog := p.Clusters.Catalog.Trail()
-	if isKeepable {
-		p.save(inputs, members, catalog)
+	changed := those(g.Members, func(m *Member) bool { return m.Result == nil })
+	if err := p.editMembers(ctx, g, changed, true); err != nil {
+		return err
 	}
-	return inputs.With(fmt.Sprint(catalog)), nil
+	now := ledgerOf(g)
+	reached := those(g.Members, func(m *Member) bool { return m.isRecalled() && !m.Result.recalled.holdsIn(now) })
+	if err := p.editMembers(ctx, g, reached, true); err != nil {
+		return err
+	}
+	if err := p.judgeMembers(ctx, g.Members); err != nil {
+		return err
+	}
+	judged := slices.Concat(changed, reached)
+	return parallel.Each(ctx, len(judged), func(i int) { p.save(g, judged[i], now) })
 }
 
-func unseenByCluster(members []*Member) map[string][]rule.Unseen {
-	unseen := map[string][]rule.Unseen{}
-	for _, m := range members {
-		if m.Unseen != nil || m.Errors != nil {
-			app := cmp.Or(m.Unseen, &rule.Unseen{App: m.App.Name, Namespace: m.App.Settings.Namespace})
-			unseen[m.Cluster] = append(unseen[m.Cluster], *app)
+func those(members []*Member, test func(*Member) bool) []*Member {
+	return slices.DeleteFunc(slices.Clone(members), func(m *Member) bool { return !test(m) })
+}
+
+func (m *Member) isRecalled() bool { return m.Result != nil && m.Result.recalled != nil }
+
+func (p *Pipeline) editMembers(ctx context.Context, g *Group, members []*Member, isNoted bool) error {
+	earlier := g.Base.objectsByApp()
+	return parallel.Each(ctx, len(members), func(i int) {
+		m := members[i]
+		over := p.Over(m.Base)
+		over.earlier = earlier[m.App.Name]
+		if isNoted {
+			over.log = &reads.Log{}
 		}
+		m.Result, m.Errors = over.EditReadable(ctx, m.App)
+		if isNoted {
+			m.addDigests(g)
+		}
+	})
+}
+
+// objectsByApp leaves out the apps with no name, which may be thousands.
+func (g *Group) objectsByApp() map[string][]*manifest.Object {
+	if g == nil {
+		return nil
+	}
+	objects := map[string][]*manifest.Object{}
+	for _, m := range g.Members {
+		if m.Result != nil && m.App.Name != "" {
+			objects[m.App.Name] = m.Result.Objects
+		}
+	}
+	return objects
+}
+
+func (p *Pipeline) judgeMembers(ctx context.Context, members []*Member) error {
+	byCluster := map[string][]*Member{}
+	for _, m := range members {
+		byCluster[m.Cluster] = append(byCluster[m.Cluster], m)
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(byCluster)) {
+		if err := p.judgeCluster(ctx, byCluster[cluster]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Pipeline) judgeCluster(ctx context.Context, members []*Member) error {
+	var unseen []rule.Unseen
+	var edited []*Result
+	for _, m := range members {
+		unseen = append(unseen, m.unseen()...)
+		if m.Result != nil && !m.isRecalled() {
+			edited = append(edited, m.Result)
+		}
+	}
+	if len(edited) == 0 {
+		return nil
+	}
+	var runs []*engine.Run
+	for _, m := range members {
 		if m.Result == nil {
 			continue
 		}
-		for _, o := range m.Result.Objects {
-			if o.IsEncrypted() {
-				unseen[m.Cluster] = append(unseen[m.Cluster], rule.Unseen{App: m.App.Name, Namespace: o.LiveNamespace(), Name: o.Name()})
-			}
+		run, err := p.runOf(ctx, m.Result)
+		if err != nil {
+			return err
+		}
+		run.SetUnseen(unseen)
+		runs = append(runs, run)
+	}
+	if err := judge(ctx, runs, edited); err != nil {
+		return err
+	}
+	return parallel.Each(ctx, len(edited), func(i int) { p.saveMemory(edited[i]) })
+}
+
+func (p *Pipeline) runOf(ctx context.Context, result *Result) (*engine.Run, error) {
+	if result.recalled == nil {
+		return result.run, nil
+	}
+	scope, err := p.scopeOf(ctx, result.App)
+	return engine.Judged(scope, result.Objects), err
+}
+
+// unseen returns what the member sends to its cluster, and cannot show to the rules.
+func (m *Member) unseen() (unseen []rule.Unseen) {
+	if m.Unseen != nil || m.Errors != nil {
+		unseen = append(unseen, *cmp.Or(m.Unseen, &rule.Unseen{App: m.App.Name, Namespace: m.App.Settings.Namespace}))
+	}
+	if m.Result == nil {
+		return unseen
+	}
+	for _, o := range m.Result.Objects {
+		if o.IsEncrypted() {
+			unseen = append(unseen, rule.Unseen{App: m.App.Name, Namespace: o.LiveNamespace(), Name: o.Name()})
 		}
 	}
 	return unseen
-}
-
-func (p *Pipeline) editMember(ctx context.Context, m *Member) {
-	m.Result, m.Errors = p.Over(m.Base).EditReadable(ctx, m.App)
 }

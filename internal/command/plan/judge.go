@@ -3,10 +3,8 @@ package plan
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/dump"
@@ -15,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd"
+	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/finding"
@@ -34,6 +33,8 @@ type revision struct {
 	settings  config.Config
 	// top is the folder of its checkout.
 	top string
+	// isCopy says that top is not the user's working tree.
+	isCopy bool
 	// isBase says that its findings are only compared, and so need no place in a file.
 	isBase bool
 	// base is the judged revision that this one is a change from, or nil.
@@ -43,9 +44,8 @@ type revision struct {
 // judged is a revision with every rule run.
 type judged struct {
 	revision
-	pipeline *pipeline.Pipeline
-	// digest covers all that the records of its apps depend on.
-	digest      cache.Digest
+	pipeline    *pipeline.Pipeline
+	group       *pipeline.Group
 	roots, apps []*app
 	// copies has the apps' objects by where they go, in the order of the apps.
 	copies map[place][]owned
@@ -98,14 +98,15 @@ func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool)
 	all := make([]*app, len(found))
 	members := make([]*pipeline.Member, len(found))
 	for i, a := range found {
-		members[i] = &pipeline.Member{App: r.toDeploy(a, editsAll), Cluster: a.Cluster.Server, Base: r.baseOf(a.Cluster.Server)}
+		server := a.Cluster.Server
+		members[i] = &pipeline.Member{App: r.toDeploy(a, editsAll), Terms: termsOf(a), Cluster: server, Base: r.baseOf(server)}
 		if a.IsIncomplete() {
 			members[i].Unseen = unseen(a)
 		}
 	}
 	implied := r.impliedNamespaces(p)
-	digest, err := p.Together(ctx, slices.Concat(implied.members(), members, r.hiddenApps()), r.setting())
-	if err != nil {
+	group := r.groupOf(slices.Concat(implied.members(), members, r.hiddenApps()))
+	if err := p.Together(ctx, group); err != nil {
 		return nil, err
 	}
 	for i, m := range members {
@@ -117,7 +118,7 @@ func judge(ctx context.Context, p *pipeline.Pipeline, r revision, editsAll bool)
 		all[i] = a
 	}
 	j := &judged{
-		revision: r, pipeline: p, digest: digest, roots: all[:len(r.Roots)], apps: all[len(r.Roots):],
+		revision: r, pipeline: p, group: group, roots: all[:len(r.Roots)], apps: all[len(r.Roots):],
 		copies: map[place][]owned{}, applied: map[string]*state.Revision{},
 	}
 	j.keepNamespaces(implied)
@@ -159,17 +160,28 @@ func (r revision) hiddenApps() (members []*pipeline.Member) {
 	return members
 }
 
-// setting covers what the apps' deployers are made from, and the base.
-func (r revision) setting() cache.Digest {
-	setting := cache.DigestOf(dump.ForHash(r.ArgoCDs), strconv.FormatBool(slices.ContainsFunc(r.Roots, (*argocd.App).IsIncomplete)))
-	for _, a := range r.Apps {
-		application, _ := json.Marshal(a.Application.Value) // It was read from YAML.
-		setting = setting.With(a.Home.Server, string(application), strconv.FormatBool(a.IsIncomplete()))
+func (r revision) groupOf(members []*pipeline.Member) *pipeline.Group {
+	argoCDs := map[string]argoapi.Installation{}
+	for server, argoCD := range r.ArgoCDs {
+		settings := *argoCD
+		settings.Contents = nil // Only the definitions are judged by it, and they are not kept.
+		argoCDs[server] = settings
+	}
+	group := &pipeline.Group{Members: members, Setting: cache.DigestOf(r.name, dump.ForHash(argoCDs))}
+	if r.isCopy {
+		group.Copy = r.top
 	}
 	if r.base != nil {
-		setting = setting.With(string(r.base.digest[:]))
+		group.Base = r.base.group
 	}
-	return setting
+	return group
+}
+
+func termsOf(a *argocd.App) string {
+	if a.IsRoot() {
+		return ""
+	}
+	return a.Home.Server + argosync.TermsOf(a.Application)
 }
 
 // toDeploy adds to an app's render what is known only once all apps are found.

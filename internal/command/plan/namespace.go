@@ -56,7 +56,7 @@ func (r revision) impliedBy(p *pipeline.Pipeline, a *argocd.App, task argosync.N
 		Role: deploy.Implied, Sources: []manifest.Source{source}, Settings: a.Rendered.Settings, Deployer: a.Deployer(r.ArgoCDs),
 	}
 	mayExist := !task.IsManaged && !live.IsAbsent && len(validation.IsDNS1123Label(task.Name)) == 0
-	n := &impliedNamespace{task, &pipeline.Member{App: implied, Cluster: a.Cluster.Server, Base: base}, mayExist}
+	n := &impliedNamespace{task, &pipeline.Member{App: implied, Terms: termsOf(a), Cluster: a.Cluster.Server, Base: base}, mayExist}
 	// Its labels are not known then, so the apps must not see it.
 	if n.mayExist {
 		n.Cluster += " apart"

@@ -149,7 +149,7 @@ func (p *Planner) follow(ctx context.Context, options argocd.Options, env argocd
 	settings := options.Common.Defaults.Merge(env.Settings).Merge(options.Common.Overrides)
 	rendered := revision{
 		Deployment: found, name: env.Name, isGuessed: env.IsGuessed, settings: settings,
-		top: options.Store.Root(), isBase: options.Store != p.Store, base: base,
+		top: options.Store.Root(), isCopy: options.Store.Root() != p.committed.top, isBase: options.Store != p.Store, base: base,
 	}
 	return judge(ctx, p.Pipeline, rendered, false)
 }

@@ -2,10 +2,13 @@ package argocd
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
 	"sync"
+
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argoapi"
@@ -15,9 +18,9 @@ import (
 
 // declarations are the parts of a render that decide which other apps there are, and how they render.
 type declarations struct {
-	// streams are parsed. They leave out the texts that cannot hold one of Argo CD's objects or a CRD.
+	// streams are parsed, apart from most CRDs. They leave out the texts that cannot hold one of Argo CD's objects.
 	streams []*manifest.Stream
-	// apis are what the app's CRDs add to the cluster.
+	// apis are what the app's CRDs add to the cluster, some more than once.
 	apis []string
 	// hasUnreadable says that one of the texts that were tried does not parse.
 	hasUnreadable bool
@@ -38,17 +41,17 @@ var operatorsKind = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 
 // declarationsOf parses all of a root, since one that does not parse may be no root. plan reports what does not parse.
 func (w *walk) declarationsOf(ctx context.Context, app deploy.App) (d declarations) {
-	usesPlugin := false
+	usesPlugin, isRoot := false, app.Role == deploy.Root
 	for _, source := range app.Sources {
-		if text, err := source.Text(); err == nil && app.Role != deploy.Root && !mayDeclare(text) {
+		if text, err := source.Text(); err == nil && !isRoot && !mayDeclare(text) {
 			continue
 		}
 		stream, err := manifest.Open(source)
-		if err == nil && app.Role != deploy.Root && !stream.HasDocument(mayDeclare) {
+		if err == nil && !isRoot && !stream.HasDocument(d.needsParsing) {
 			continue
 		}
 		if err == nil {
-			err = d.add(ctx, stream, app.Settings.Namespace)
+			err = d.add(ctx, stream, app)
 		}
 		d.hasUnreadable = d.hasUnreadable || err != nil
 		usesPlugin = usesPlugin || (err == nil && !source.IsSentAsIs && slices.ContainsFunc(stream.Objects(), definesApps))
@@ -64,27 +67,36 @@ func definesApps(o *manifest.Object) bool {
 	return kind == argoapi.ApplicationKind || kind == argoapi.ApplicationSetKind
 }
 
-func (d *declarations) add(ctx context.Context, stream *manifest.Stream, namespace string) error {
-	var lock sync.Mutex
-	var apis []string
-	err := manifest.Parse(ctx, []*manifest.Stream{stream}, func(o *manifest.Object) {
-		o.Destination = namespace
-		crd := schema.NewCRD(o)
+func (d *declarations) needsParsing(text []byte) bool { return !d.takesCRD(text) && mayDeclare(text) }
+
+// takesCRD notes the APIs of a text that is plainly a CRD. Its schemas are often most of a render, and are not needed here.
+func (d *declarations) takesCRD(text []byte) bool {
+	apis, isCRD := schema.APIsIn(text)
+	d.addAPIs(apis)
+	return isCRD
+}
+
+func (d *declarations) addAPIs(kinds []kschema.GroupVersionKind) {
+	for _, kind := range kinds {
+		version := kind.Group + "/" + kind.Version
+		d.apis = append(d.apis, version, version+"/"+kind.Kind)
+	}
+}
+
+func (d *declarations) add(ctx context.Context, stream *manifest.Stream, app deploy.App) error {
+	objects, err := stream.Candidates(func(text []byte) bool { return ctx.Err() == nil && (app.Role == deploy.Root || !d.takesCRD(text)) })
+	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+		return err
+	}
+	for _, o := range objects {
+		o.Destination = app.Settings.Namespace
+		if crd := schema.NewCRD(o); crd != nil {
+			d.addAPIs(crd.APIs())
+		}
 		if !definesApps(o) {
 			o.Finish()
 		}
-		if crd == nil {
-			return
-		}
-		lock.Lock()
-		defer lock.Unlock()
-		for _, version := range crd.Served {
-			apis = append(apis, crd.Kind.Group+"/"+version, crd.Kind.Group+"/"+version+"/"+crd.Kind.Kind)
-		}
-	})
-	if err == nil {
-		d.streams = append(d.streams, stream)
-		d.apis = append(d.apis, apis...)
 	}
-	return err
+	d.streams = append(d.streams, stream)
+	return nil
 }

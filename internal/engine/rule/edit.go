@@ -100,7 +100,7 @@ type change struct {
 	old, new any
 }
 
-// make is the one place that decides whether an edit is made. One that is not waits for [Subject.ReportUnmade].
+// make is the one place that decides whether an edit is made. One that is not waits for [Subject.Conclude].
 func (p *Pass) make(c change, apply func()) bool {
 	if p.Rule.Phase == Judge {
 		panic("a rule that judges may not edit")

@@ -12,7 +12,7 @@ import (
 // It is safe for concurrent use.
 type Memory struct {
 	lock sync.Mutex
-	// Answers are JSON, by a digest of their question.
+	// Answers are encoded, by a digest of their question.
 	Answers map[[sha256.Size]byte][]byte
 	// HasNews says that an answer was added.
 	HasNews bool

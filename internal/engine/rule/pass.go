@@ -19,6 +19,8 @@ type Pass struct {
 	Rule   *Rule
 	// Objects has the kinds that the rule reads, in the phases Relate and Judge.
 	Objects inventory.Inventory
+	// Base is what the base revision of a change applies to the cluster, or nil.
+	Base *state.Revision
 
 	subject *Subject
 }

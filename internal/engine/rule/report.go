@@ -18,7 +18,7 @@ func (p *Pass) Report(at manifest.Field, f Finding) {
 	}
 }
 
-// fallback is a finding that waits for [Subject.ReportFallbacks].
+// fallback is a finding that waits for [Subject.Conclude].
 type fallback struct {
 	Finding
 	rule *Rule
@@ -31,8 +31,7 @@ func (p *Pass) ReportUnlessSaid(at manifest.Field, f Finding) {
 	p.subject.fallbacks = append(p.subject.fallbacks, fallback{f, p.Rule, at})
 }
 
-// ReportFallbacks ends the judging of the object.
-func (s *Subject) ReportFallbacks(others inventory.Inventory) {
+func (s *Subject) reportFallbacks(others inventory.Inventory) {
 	for _, f := range s.fallbacks {
 		isSaid := false
 		for i, record := range s.Object.Records {

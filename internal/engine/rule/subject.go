@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
 	"github.com/preadmit/preadmit/internal/kube/inventory"
+	"github.com/preadmit/preadmit/internal/kube/reads"
 	"github.com/preadmit/preadmit/internal/kube/schema"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -21,8 +22,8 @@ type Scope struct {
 	// Settings are the app's.
 	Settings *config.Config
 	Cluster  *state.Cluster
-	// Base is what the base revision of a change applies to the cluster, or nil.
-	Base *state.Revision
+	// OwnObjects are those that the rules see, in the order of the input. They are known in the phase Judge.
+	OwnObjects []*manifest.Object
 	// Context ends with the run.
 	Context context.Context
 	// AllRules holds every rule, selected or not.
@@ -59,6 +60,10 @@ func (s *Scope) InSameApp(o *manifest.Object) bool { return s.ScopeOf(o) == s }
 type Subject struct {
 	Scope  *Scope
 	Object *manifest.Object
+	// Base is what the base revision of a change applies to the cluster, or nil.
+	Base *state.Revision
+	// Cursor notes what the object's rules read of other apps and of the base. It may be nil.
+	Cursor *reads.Cursor
 
 	kind    *apiserver.Kind
 	size    schema.Size
@@ -67,16 +72,41 @@ type Subject struct {
 	rehearsal *deploy.Rehearsal
 	// clientSideSize is 0 until it is asked for, and after each edit.
 	clientSideSize int
-	// unmade has the edits that wait for [Subject.ReportUnmade].
+	// unmade has the edits that wait for [Subject.Conclude].
 	unmade []unmade
 	// fallbacks are those of [Pass.ReportUnlessSaid].
 	fallbacks []fallback
 	// hasForeignSchema is set by [Subject.Rejudge].
 	hasForeignSchema bool
+	// shared has what [Once] has worked out.
+	shared map[reflect.Type]reflect.Value
 }
 
 func (s *Subject) passOf(r *Rule, others inventory.Inventory) *Pass {
-	return &Pass{Scope: s.Scope, Object: s.Object, Rule: r, Objects: others.Only(s.Object.Kind().GroupKind(), r.Reads), subject: s}
+	others = others.Only(s.Object.Kind().GroupKind(), r.Reads)
+	return &Pass{Scope: s.Scope, Object: s.Object, Rule: r, Objects: others, Base: s.Base, subject: s}
+}
+
+// Once works out a value of a type for the pass's object, and shares it among the rules of the phase Judge.
+func Once[T any](p *Pass, work func() T) T {
+	s, key := p.subject, reflect.TypeFor[T]()
+	if known, isKnown := s.shared[key]; isKnown {
+		value, _ := reflect.TypeAssert[T](known)
+		return value
+	}
+	value := work()
+	if s.shared == nil {
+		s.shared = map[reflect.Type]reflect.Value{}
+	}
+	s.shared[key] = reflect.ValueOf(value)
+	return value
+}
+
+// Conclude follows the phase Judge. It reports what has waited for all rules, and lets go of what they shared.
+func (s *Subject) Conclude(others inventory.Inventory) {
+	s.reportUnmade(others)
+	s.reportFallbacks(others)
+	s.shared, s.rehearsal = nil, nil
 }
 
 // Run applies a rule, if it is for this object. A panic becomes an error of the object.

@@ -63,8 +63,8 @@ func (p *Pass) withCure(f Finding, path manifest.Path) Finding {
 	return f
 }
 
-// ReportUnmade says what comes of the edits that were not made. It follows the phase Judge.
-func (s *Subject) ReportUnmade(others inventory.Inventory) {
+// reportUnmade says what comes of the edits that were not made.
+func (s *Subject) reportUnmade(others inventory.Inventory) {
 	all := s.unmade
 	s.unmade = nil
 	for i := range all {

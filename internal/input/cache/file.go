@@ -2,6 +2,7 @@ package cache
 
 import (
 	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -40,16 +41,15 @@ func (c *Cache) Write(entry Entry, data []byte) error {
 	if err := c.prepare(); err != nil {
 		return err
 	}
-	staged, remove, err := c.Stage()
+	staged := filepath.Join(c.dir, staging, rand.Text())
+	err := os.WriteFile(staged, append(entry.checksum(data), data...), 0o600)
+	if err == nil {
+		err = os.Rename(staged, entry.in(c.dir))
+	}
 	if err != nil {
-		return err
+		_ = os.Remove(staged)
 	}
-	defer remove()
-	file := filepath.Join(staged, entry.Key)
-	if err := os.WriteFile(file, append(entry.checksum(data), data...), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(file, entry.in(c.dir))
+	return err
 }
 
 // markUsed sets the time that trim goes by. It fails in a cache that is read-only, which is not trimmed either.

@@ -1,13 +1,13 @@
 package cache
 
 import (
-	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha256"
-	"encoding/gob"
 	"fmt"
 	"sync"
+
+	"github.com/preadmit/preadmit/internal/lib/lossless"
 )
 
 // Results keeps what was worked out, such as a render, by a digest of all that went into it.
@@ -49,32 +49,30 @@ func (r *Results) open(inputs Digest) (Entry, cipher.AEAD) {
 
 // Load returns what [Save] was given for these inputs.
 func Load[T any](r *Results, inputs Digest) (result T, found bool) {
-	data, found := r.read(inputs)
-	found = found && gob.NewDecoder(bytes.NewReader(data)).Decode(&result) == nil
-	return result, found
+	return lossless.Decode[T](r.read(inputs))
 }
 
-func (r *Results) read(inputs Digest) (data []byte, found bool) {
+func (r *Results) read(inputs Digest) []byte {
 	if kept, found := r.inMemory.Load(inputs); found {
-		return kept.([]byte), true
+		return kept.([]byte)
 	}
 	if r.Disk == nil {
-		return nil, false
+		return nil
 	}
 	entry, aead := r.open(inputs)
 	encrypted, _ := r.Disk.Read(entry)
-	data, err := aead.Open(encrypted[:0], nil, encrypted, nil)
-	return data, err == nil
+	data, _ := aead.Open(encrypted[:0], nil, encrypted, nil) // It gives nothing for what is missing or damaged.
+	return data
 }
 
-// Save keeps the exported fields of a result.
+// Save keeps a result, unless that would not come back the same.
 func Save[T any](r *Results, inputs Digest, result T) {
-	var data bytes.Buffer
-	if gob.NewEncoder(&data).Encode(result) != nil {
+	data, isLossless := lossless.Encode(result)
+	if !isLossless {
 		return
 	}
 	entry, aead := r.open(inputs)
-	if r.Disk == nil || r.Disk.Write(entry, aead.Seal(nil, nil, data.Bytes(), nil)) != nil {
-		r.inMemory.Store(inputs, data.Bytes())
+	if r.Disk == nil || r.Disk.Write(entry, aead.Seal(nil, nil, data, nil)) != nil {
+		r.inMemory.Store(inputs, data)
 	}
 }

@@ -21,8 +21,8 @@ type Config struct {
 	Cluster *state.Cluster
 	// Applied returns the objects of a kind that are being applied. Each replaces the live object of the same name.
 	Applied func(schema.GroupKind) []*manifest.Object
-	// AppliedKinds are those of which Applied may return any.
-	AppliedKinds []schema.GroupKind
+	// AppliedKinds returns the kinds of an API group of which Applied may return any.
+	AppliedKinds func(group string) []schema.GroupKind
 	// Kyverno finds the program for ClusterPolicies and Policies. It is nil where none may run. See [Chain.Prepare].
 	Kyverno func() kyverno.Program
 	// PodSecurity is the level that is enforced in a namespace with no label, or "".

@@ -36,13 +36,10 @@ type constraint struct {
 }
 
 func loadGatekeeper(c *Chain) step {
-	kinds := slices.Clone(c.config.AppliedKinds)
+	kinds := slices.Concat(c.config.AppliedKinds(constraintsGroup), c.config.AppliedKinds(mutationsGroup))
 	for _, template := range entriesOf[struct{}](c, templateKind, false) {
 		kinds = append(kinds, schema.GroupKind{Group: constraintsGroup, Kind: template.source.Get("spec", "crd", "spec", "names", "kind").Text()})
 	}
-	kinds = slices.DeleteFunc(kinds, func(kind schema.GroupKind) bool {
-		return kind.Group != constraintsGroup && kind.Group != mutationsGroup
-	})
 	slices.SortFunc(kinds, func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
 	var s gatekeeper
 	for _, kind := range slices.Compact(kinds) {

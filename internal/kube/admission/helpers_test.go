@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/config"
 	"github.com/preadmit/preadmit/internal/deploy"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/state"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/testenv"
@@ -44,7 +45,8 @@ func (f fixture) chain(t *testing.T, plugins []plugin) *Chain {
 	ofKind := func(kind schema.GroupKind) []*manifest.Object {
 		return slices.DeleteFunc(slices.Clone(applied), func(o *manifest.Object) bool { return o.Kind().GroupKind() != kind })
 	}
-	chain, err := newChain(Config{Cluster: cluster, Applied: ofKind, PodSecurity: f.podSecurity}, plugins)
+	kindsOf := inventory.New(applied).KindsOf
+	chain, err := newChain(Config{Cluster: cluster, Applied: ofKind, AppliedKinds: kindsOf, PodSecurity: f.podSecurity}, plugins)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -281,7 +281,7 @@ func TestConcurrentUse(t *testing.T) {
 		"PodsByLabel":        func() bool { return x.PodsByLabel().First(web, "shop") != nil },
 		"MaySelectNamespace": func() bool { return !x.MaySelectNamespace(namespaceLabels, "shop") },
 		"SimilarlyNamed":     func() bool { return len(x.SimilarlyNamed(target(Secret, "shop", "web-tokens"))) > 0 },
-		"SecretMakers":       func() bool { return len(x.SecretMakers()) == 1 },
+		"MakersOf":           func() bool { return len(x.MakersOf(target(Secret, "shop", "tls"))) == 1 },
 		"IsMentioned":        func() bool { return x.IsMentioned(target(Secret, "shop", "web-token")) },
 		"Memo":               func() bool { return Memo(x, "builds", func() int32 { return builds.Add(1) }) == 1 },
 	}

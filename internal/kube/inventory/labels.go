@@ -12,13 +12,9 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// EveryNamespace stands for all namespaces in a query. No namespace can have this name.
-const EveryNamespace = "*"
-
-// LabelIndex finds objects by label selector. A query scans only the shortest list that must contain all its matches.
+// LabelIndex finds objects by label selector. It indexes a namespace when that is first asked for.
 type LabelIndex struct {
-	lists  map[labelTerm][]*Labelled
-	firsts parallel.Memo[labelQuery, *Labelled]
+	tableOf func(namespace string) *labelTable
 }
 
 // Labelled is an object in a [LabelIndex].
@@ -28,48 +24,63 @@ type Labelled struct {
 	labels    labels.Set
 }
 
-// labelTerm is the key of one list in the index: all objects of a namespace, those with a label key, or those with a key and value.
+// labelTable is one namespace of an index. A query scans only the shortest list that must contain all its matches.
+type labelTable struct {
+	lists map[labelTerm][]*Labelled
+	// firsts is by selector.
+	firsts parallel.Memo[string, *Labelled]
+}
+
+// labelTerm is the key of one list in a table: all objects, those with a label key, or those with a key and value.
 type labelTerm struct {
-	namespace, key, value string
-	hasValue              bool
+	key, value string
+	hasValue   bool
 }
 
-type labelQuery struct{ namespace, selector string }
-
-// NewLabelIndex returns an empty index. Once it is filled, it is safe for concurrent use.
-func NewLabelIndex() *LabelIndex {
-	return &LabelIndex{lists: map[labelTerm][]*Labelled{}}
+// IndexBy indexes objects under labels that need not be their own. labelsOf returns nil for an object that is left out.
+// topic names the index, and must be unique to the caller.
+func (x Inventory) IndexBy(topic string, kinds []schema.GroupKind, labelsOf func(*manifest.Object) labels.Set) LabelIndex {
+	return LabelIndex{func(namespace string) *labelTable {
+		return Memo(x, [2]string{topic, namespace}, func() *labelTable {
+			table := &labelTable{lists: map[labelTerm][]*Labelled{}}
+			for _, kind := range kinds {
+				for _, o := range x.In(kind, namespace) {
+					table.add(o, labelsOf(o))
+				}
+			}
+			return table
+		})
+	}}
 }
+
+// LabelsOf returns an object's own labels. They are never nil.
+func LabelsOf(o *manifest.Object) labels.Set { return o.Get("metadata", "labels").TextMap() }
 
 // ByLabel indexes the objects of a kind by their own labels.
-func (x Inventory) ByLabel(kind schema.GroupKind) *LabelIndex {
-	return Memo(x, kind, func() *LabelIndex {
-		index := NewLabelIndex()
-		for _, o := range x.OfKind(kind) {
-			index.Add(o, o.LiveNamespace(), o.Get("metadata", "labels").TextMap())
-		}
-		return index
-	})
+func (x Inventory) ByLabel(kind schema.GroupKind) LabelIndex {
+	return x.IndexBy(kind.String(), []schema.GroupKind{kind}, LabelsOf)
 }
 
-// Add indexes an object under these labels, which need not be its own.
-func (x *LabelIndex) Add(o *manifest.Object, namespace string, set labels.Set) {
-	entry := &Labelled{Object: o, Namespace: namespace, labels: set}
-	file := func(term labelTerm) { x.lists[term] = append(x.lists[term], entry) }
-	for _, scope := range []string{namespace, EveryNamespace} {
-		file(labelTerm{namespace: scope})
-		for key, value := range set {
-			file(labelTerm{namespace: scope, key: key})
-			file(labelTerm{scope, key, value, true})
+func (t *labelTable) add(o *manifest.Object, set labels.Set) {
+	if set == nil {
+		return
+	}
+	entry := &Labelled{Object: o, Namespace: o.LiveNamespace(), labels: set}
+	file := func(term labelTerm) { t.lists[term] = append(t.lists[term], entry) }
+	file(labelTerm{})
+	for key, value := range set {
+		file(labelTerm{key, value, true})
+		if key != "" {
+			file(labelTerm{key: key})
 		}
 	}
 }
 
 // Matching yields the objects that a selector matches in each of the namespaces, which may be [EveryNamespace].
-func (x *LabelIndex) Matching(selector labels.Selector, namespaces ...string) iter.Seq[*Labelled] {
+func (x LabelIndex) Matching(selector labels.Selector, namespaces ...string) iter.Seq[*Labelled] {
 	return func(yield func(*Labelled) bool) {
 		for _, namespace := range namespaces {
-			for _, list := range x.candidates(selector, namespace) {
+			for _, list := range x.tableOf(namespace).candidates(selector) {
 				for _, entry := range list {
 					if selector.Matches(entry.labels) && !yield(entry) {
 						return
@@ -80,18 +91,18 @@ func (x *LabelIndex) Matching(selector labels.Selector, namespaces ...string) it
 	}
 }
 
-func (x *LabelIndex) candidates(selector labels.Selector, namespace string) [][]*Labelled {
-	best := [][]*Labelled{x.lists[labelTerm{namespace: namespace}]}
+func (t *labelTable) candidates(selector labels.Selector) [][]*Labelled {
+	best := [][]*Labelled{t.lists[labelTerm{}]}
 	fewest := len(best[0])
 	requirements, _ := selector.Requirements()
 	for _, requirement := range requirements {
 		var lists [][]*Labelled
 		switch requirement.Operator() {
 		case selection.Exists:
-			lists = append(lists, x.lists[labelTerm{namespace: namespace, key: requirement.Key()}])
+			lists = append(lists, t.lists[labelTerm{key: requirement.Key()}])
 		case selection.Equals, selection.In:
 			for _, value := range requirement.Values().List() {
-				lists = append(lists, x.lists[labelTerm{namespace, requirement.Key(), value, true}])
+				lists = append(lists, t.lists[labelTerm{requirement.Key(), value, true}])
 			}
 		default:
 			continue
@@ -108,10 +119,10 @@ func (x *LabelIndex) candidates(selector labels.Selector, namespace string) [][]
 }
 
 // First returns a match in one of the namespaces, or nil.
-func (x *LabelIndex) First(selector labels.Selector, namespaces ...string) *Labelled {
+func (x LabelIndex) First(selector labels.Selector, namespaces ...string) *Labelled {
 	text := selector.String()
 	for _, namespace := range namespaces {
-		entry, _ := x.firsts.Get(labelQuery{namespace, text}, func() (*Labelled, error) {
+		entry, _ := x.tableOf(namespace).firsts.Get(text, func() (*Labelled, error) {
 			for entry := range x.Matching(selector, namespace) {
 				return entry, nil
 			}

@@ -53,7 +53,9 @@ type recipe struct {
 	// at is a pattern for the fields that state the product's name.
 	at string
 	// name is the name if no field states one, with % for the maker's own. With neither, nothing is made.
-	name         string
+	name string
+	// namespaceAt, if set, is the key beside the name that may state another namespace.
+	namespaceAt  string
 	isEverywhere bool
 	writing      Writing
 	keys         keyReader
@@ -100,6 +102,9 @@ func (r *recipe) productsOf(maker *manifest.Object) (products []Product) {
 		if r.isEverywhere {
 			product.Namespace = EveryNamespace
 		}
+		if r.namespaceAt != "" {
+			product.Namespace = cmp.Or(maker.At(at.Path[:len(at.Path)-1]).Get(r.namespaceAt).Text(), product.Namespace)
+		}
 		if name != "" && (r.adjust == nil || r.adjust(&product)) {
 			products = append(products, product)
 		}
@@ -119,30 +124,49 @@ func (r *recipe) productsOf(maker *manifest.Object) (products []Product) {
 	return products
 }
 
-// Products returns the objects of one kind that controllers make, in the order of the makers' kinds and of the input.
-func (x Inventory) Products(kind schema.GroupKind) []Product {
-	return Memo(x, kind, func() (products []Product) {
+// isFoundByName is true of a product that may be in any namespace, and has the name of its maker.
+func (r *recipe) isFoundByName() bool { return r.isEverywhere && r.at == "" && r.name == "%" }
+
+// productsIn returns the products of one kind that have exactly this namespace, except those that are found by name.
+// They are in the order of the makers' kinds and of the input.
+func (x Inventory) productsIn(kind schema.GroupKind, namespace string) []Product {
+	return Memo(x, Target{kind, Key{Namespace: namespace}}, func() (products []Product) {
 		for i := range recipes {
-			if r := &recipes[i]; r.product == kind {
-				for _, maker := range x.OfKind(r.maker) {
-					products = append(products, r.productsOf(maker)...)
-				}
+			r, home := &recipes[i], namespace
+			if r.product != kind || r.isEverywhere != (namespace == EveryNamespace) || r.isFoundByName() {
+				continue
+			}
+			if r.namespaceAt != "" {
+				home = EveryNamespace
+			}
+			for _, maker := range x.In(r.maker, home) {
+				products = append(products, r.productsOf(maker)...)
 			}
 		}
-		return products
+		return slices.DeleteFunc(products, func(p Product) bool { return p.Namespace != namespace })
 	})
 }
 
 // MakersOf returns the products that have exactly the target's namespace and name.
 func (x Inventory) MakersOf(t Target) []Product {
-	products := x.Products(t.Kind)
-	return Memo(x, t.Kind, func() map[Key][]Product {
-		byKey := map[Key][]Product{}
-		for _, product := range products {
-			byKey[product.Key] = append(byKey[product.Key], product)
+	products := Memo(x, Target{t.Kind, Key{Namespace: t.Namespace}}, func() map[string][]Product {
+		byName := map[string][]Product{}
+		for _, product := range x.productsIn(t.Kind, t.Namespace) {
+			byName[product.Name] = append(byName[product.Name], product)
 		}
-		return byKey
-	})[t.Key]
+		return byName
+	})[t.Name]
+	if t.Namespace != EveryNamespace {
+		return products
+	}
+	for i := range recipes {
+		if r := &recipes[i]; r.isFoundByName() && r.product == t.Kind {
+			for _, maker := range x.Named(r.maker, t.Name) {
+				products = append(slices.Clip(products), r.productsOf(maker)...)
+			}
+		}
+	}
+	return products
 }
 
 // PossibleMakersOf adds to [Inventory.MakersOf] the products whose namespace may turn out to be the target's.
@@ -152,18 +176,6 @@ func (x Inventory) PossibleMakersOf(t Target) []Product {
 		return slices.Concat(in(""), in(EveryNamespace))
 	}
 	return slices.Concat(in(t.Namespace), in(""), in(EveryNamespace))
-}
-
-// SecretMakers returns the objects that write each Secret.
-func (x Inventory) SecretMakers() map[Key][]*manifest.Object {
-	products := x.Products(Secret)
-	return Memo(x, "makers of Secrets", func() map[Key][]*manifest.Object {
-		makers := map[Key][]*manifest.Object{}
-		for _, product := range products {
-			makers[product.Key] = append(makers[product.Key], product.Maker)
-		}
-		return makers
-	})
 }
 
 // SecretMadeBy returns the first Secret that an object makes, or the zero Key.
@@ -187,13 +199,5 @@ func when(path string) func(*Product) bool {
 func unless(paths ...string) func(*Product) bool {
 	return func(p *Product) bool {
 		return !slices.ContainsFunc(paths, func(path string) bool { return !p.field(path).IsBlankText() })
-	}
-}
-
-// inNamespaceAt moves a product to the namespace that a field beside its name states.
-func inNamespaceAt(key string) func(*Product) bool {
-	return func(p *Product) bool {
-		p.Namespace = cmp.Or(p.Maker.At(p.At.Path[:len(p.At.Path)-1]).Get(key).Text(), p.Namespace)
-		return true
 	}
 }

@@ -33,7 +33,7 @@ var recipes = []recipe{
 	{maker: kind("kubernetes-client.io", "ExternalSecret"), product: Secret, name: "%"},
 	{maker: kind("isindir.github.com", "SopsSecret"), product: Secret, at: "spec.secretTemplates[].name"},
 	{maker: kind("secrets-store.csi.x-k8s.io", "SecretProviderClass"), product: Secret, at: "spec.secretObjects[].secretName"},
-	{maker: kind("secrets.doppler.com", "DopplerSecret"), product: Secret, at: "spec.managedSecret.name", adjust: inNamespaceAt("namespace")},
+	{maker: kind("secrets.doppler.com", "DopplerSecret"), product: Secret, at: "spec.managedSecret.name", namespaceAt: "namespace"},
 	{maker: kind("k8s.bitwarden.com", "BitwardenSecret"), product: Secret, at: "spec.secretName"},
 	{maker: clusterExternalSecret, product: Secret, at: "spec.externalSecretSpec.target.name", isEverywhere: true},
 	{maker: clusterExternalSecret, product: Secret, at: "spec.externalSecretName", name: "%", isEverywhere: true},

@@ -34,7 +34,7 @@ func (t Target) IsClusterScoped() bool { return isClusterScoped(t.Kind) }
 // FindAll returns the objects at a target, in the order of the input.
 func (x Inventory) FindAll(t Target) []*manifest.Object {
 	if isClusterScoped(t.Kind) {
-		return groupedBy(x, t.Kind, (*manifest.Object).Name)[t.Name]
+		return x.Named(t.Kind, t.Name)
 	}
 	return x.Copies(t.Kind, t.Key)
 }

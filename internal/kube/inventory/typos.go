@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/preadmit/preadmit/internal/finding"
@@ -13,11 +12,11 @@ import (
 // SimilarlyNamed returns the names in the target's namespace that differ from the target's by a typo, a separator or kustomize's hash.
 // They include those of the objects that controllers make.
 func (x Inventory) SimilarlyNamed(t Target) []string {
-	index := Memo(x, t.Kind, func() spellingIndex { return x.indexSpellings(t.Kind) })
+	index := Memo(x, Target{t.Kind, Key{Namespace: t.Namespace}}, func() spellingIndex { return x.indexSpellings(t) })
 	var found []string
 	wanted := spellings(t.Name)
 	for _, spelling := range wanted {
-		for _, candidate := range index[Key{t.Namespace, spelling}] {
+		for _, candidate := range index[spelling] {
 			if differByOneEdit(wanted[0], candidate.letters) && !areSiblings(t.Name, candidate.name) {
 				found = append(found, candidate.name)
 			}
@@ -26,28 +25,31 @@ func (x Inventory) SimilarlyNamed(t Target) []string {
 	return found
 }
 
-// spellingIndex lists each name under its namespace and every one of its [spellings].
-type spellingIndex map[Key][]spelledName
+// spellingIndex lists each name under every one of its [spellings].
+type spellingIndex map[string][]spelledName
 
 // spelledName has the first spelling of a name as its letters.
 type spelledName struct{ name, letters string }
 
-func (x Inventory) indexSpellings(kind schema.GroupKind) spellingIndex {
-	index := spellingIndex{}
-	for _, o := range x.OfKind(kind) {
-		index.add(TargetOf(o).Key)
+// indexSpellings covers the target's kind and namespace.
+func (x Inventory) indexSpellings(t Target) spellingIndex {
+	index, namespace := spellingIndex{}, t.Namespace
+	if t.IsClusterScoped() {
+		namespace = EveryNamespace
 	}
-	for _, product := range x.Products(kind) {
-		index.add(product.Key)
+	for _, o := range x.In(t.Kind, namespace) {
+		index.add(o.Name())
+	}
+	for _, product := range x.productsIn(t.Kind, t.Namespace) {
+		index.add(product.Name)
 	}
 	return index
 }
 
-func (index spellingIndex) add(key Key) {
-	for _, all := range [][]string{spellings(key.Name), withoutHash(key.Name)} {
+func (index spellingIndex) add(name string) {
+	for _, all := range [][]string{spellings(name), withoutHash(name)} {
 		for _, spelling := range all {
-			at := Key{key.Namespace, spelling}
-			index[at] = append(index[at], spelledName{key.Name, all[0]})
+			index[spelling] = append(index[spelling], spelledName{name, all[0]})
 		}
 	}
 }

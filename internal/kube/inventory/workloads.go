@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -56,18 +57,29 @@ func RunningContainersOf(workload *manifest.Object) []manifest.Field {
 }
 
 // PodsByLabel indexes the workloads by the labels of their Pods.
-func (x Inventory) PodsByLabel() *LabelIndex {
-	return Memo(x, "pods", func() *LabelIndex {
-		index := NewLabelIndex()
+func (x Inventory) PodsByLabel() LabelIndex {
+	return x.IndexBy("Pods", WorkloadKinds, func(workload *manifest.Object) labels.Set {
+		if pod := PodTemplateOf(workload); pod.IsSet() {
+			return pod.Get("metadata", "labels").TextMap()
+		}
+		return nil
+	})
+}
+
+// ConsumersOf returns the workloads whose Pods name a claim.
+func (x Inventory) ConsumersOf(claim Key) []*manifest.Object {
+	type consumersIn string
+	return Memo(x, consumersIn(claim.Namespace), func() map[string][]*manifest.Object {
+		byClaim := map[string][]*manifest.Object{}
 		for _, kind := range WorkloadKinds {
-			for _, o := range x.OfKind(kind) {
-				if pod := PodTemplateOf(o); pod.IsSet() {
-					index.Add(o, o.LiveNamespace(), pod.Get("metadata", "labels").TextMap())
+			for _, workload := range x.In(kind, claim.Namespace) {
+				for _, name := range PodTemplateOf(workload).Select("spec.volumes[].persistentVolumeClaim.claimName") {
+					byClaim[name.Text()] = append(byClaim[name.Text()], workload)
 				}
 			}
 		}
-		return index
-	})
+		return byClaim
+	})[claim.Name]
 }
 
 // IsRunTimePodLabel reports whether Pods get a label that no template shows.

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -38,11 +39,37 @@ func NewCRD(o *manifest.Object) *CRD {
 	if o.Kind() != CRDKind {
 		return nil
 	}
-	spec := o.Get("spec")
+	crd := headOf(o.Outline(schemaKey).Get("spec"))
+	crd.object = o
+	return crd
+}
+
+const schemaKey = "openAPIV3Schema"
+
+// APIsIn returns the kinds that a CRD serves, without parsing its schemas. It returns false unless the text is plainly one CRD.
+func APIsIn(text []byte) (apis []kschema.GroupVersionKind, isCRD bool) {
+	if !bytes.Contains(text, []byte("kind: "+CRDKind.Kind)) {
+		return nil, false
+	}
+	root, _ := manifest.Outline(text, schemaKey)
+	if !root.Exists || root.Get("kind").Text() != CRDKind.Kind || root.Get("apiVersion").Text() != CRDKind.GroupVersion().String() {
+		return nil, false
+	}
+	return headOf(root.Get("spec")).APIs(), true
+}
+
+// APIs returns the kind in each version that is served.
+func (c *CRD) APIs() (apis []kschema.GroupVersionKind) {
+	for _, version := range c.Served {
+		apis = append(apis, c.Kind.WithVersion(version))
+	}
+	return apis
+}
+
+func headOf(spec manifest.Field) *CRD {
 	crd := &CRD{
 		Kind:       kschema.GroupKind{Group: spec.Get("group").Text(), Kind: spec.Get("names", "kind").Text()},
 		Namespaced: spec.Get("scope").Text() != string(apiextensionsv1.ClusterScoped),
-		object:     o,
 	}
 	crd.HasConversionWebhook = spec.Get("conversion", "strategy").Text() == string(apiextensionsv1.WebhookConverter)
 	for _, version := range spec.Get("versions").Items() {
@@ -108,7 +135,7 @@ func (c *CRD) Read(name string) (*Version, error) {
 }
 
 func readVersion(field manifest.Field) (*Version, error) {
-	root := field.Get("schema", "openAPIV3Schema")
+	root := field.Get("schema", schemaKey)
 	if !root.IsSet() {
 		return nil, errors.New("it has no schema.openAPIV3Schema")
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/reads"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
@@ -14,7 +15,18 @@ type Revision struct {
 	byKind map[kschema.GroupKind][]*manifest.Object
 	byName map[revisionKey]Old
 	// byApp has each app's own copies, by the app's name.
-	byApp map[string]map[revisionKey]Old
+	byApp  map[string]map[revisionKey]Old
+	cursor *reads.Cursor
+}
+
+// Noting returns a view for one goroutine, whose queries are noted at the cursor.
+func (r *Revision) Noting(cursor *reads.Cursor) *Revision {
+	if r == nil || cursor == nil {
+		return r
+	}
+	view := *r
+	view.cursor = cursor
+	return &view
 }
 
 type revisionKey struct {
@@ -46,7 +58,10 @@ func keyOf(o *manifest.Object) revisionKey {
 }
 
 // SizeOf returns how many objects an app has left in the cluster.
-func (r *Revision) SizeOf(app string) int { return len(r.byApp[app]) }
+func (r *Revision) SizeOf(app string) int {
+	r.cursor.Note(reads.App(app).InBase())
+	return len(r.byApp[app])
+}
 
 func (r *Revision) add(old Old, namespace string, wasRefused bool) {
 	o := old.Object
@@ -68,6 +83,7 @@ func (r *Revision) List(kind kschema.GroupKind) ([]*manifest.Object, error) {
 	if r == nil {
 		return nil, nil
 	}
+	r.cursor.Note(reads.Kind(kind).InBase())
 	return r.byKind[kind], nil
 }
 
@@ -76,6 +92,7 @@ func (r *Revision) Find(query Query) (Old, error) {
 	if r == nil {
 		return Old{}, nil
 	}
+	r.cursor.Note(reads.Named(query.Kind, query.Name).InBase())
 	for _, namespace := range []string{query.Namespace, ""} {
 		if old, ok := r.byName[revisionKey{query.Kind, namespace, query.Name}]; ok {
 			return old, nil
@@ -95,10 +112,10 @@ func (r *Revision) Previous(o *manifest.Object) *manifest.Object {
 
 // OwnCopy prefers what the same app applied, where several apps have the object.
 func (r *Revision) OwnCopy(app string, o *manifest.Object) Old {
+	old, _ := r.Find(queryFor(o))
 	if r != nil && r.byApp[app][keyOf(o)].Object != nil {
 		return r.byApp[app][keyOf(o)]
 	}
-	old, _ := r.Find(queryFor(o))
 	return old
 }
 

@@ -6,7 +6,6 @@ import (
 	"github.com/preadmit/preadmit/internal/engine/rule"
 	"github.com/preadmit/preadmit/internal/kube/admission"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
-	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/manifest"
 	"github.com/preadmit/preadmit/internal/rules/request"
 )
@@ -24,7 +23,7 @@ func reviewOf(pass *rule.Pass) review {
 	if chain == nil {
 		return review{}
 	}
-	return inventory.Memo(pass.Objects, pass.Object, func() review {
+	return rule.Once(pass, func() review {
 		unserved := pass.Kind().Unserved
 		if !chain.MayApply(request.Outline(pass.Scope, pass.Object, pass.Kind())) || (unserved != nil && !unserved.Doubtful) {
 			return review{}

@@ -43,7 +43,7 @@ func reportTally(pass *rule.Pass) {
 
 func tally(pass *rule.Pass, chain *admission.Chain) map[*manifest.Object][]string {
 	sum, passed := chain.NewTally(), map[*manifest.Object][]string{}
-	for _, o := range talliedByNamespace(pass)[pass.Object.LiveNamespace()] {
+	for _, o := range talliedIn(pass, pass.Object.LiveNamespace()) {
 		scope := pass.ScopeOf(o)
 		kind, err := scope.Cluster.Kind(o.Kind())
 		if err != nil {
@@ -61,17 +61,13 @@ func tally(pass *rule.Pass, chain *admission.Chain) map[*manifest.Object][]strin
 	return passed
 }
 
-func talliedByNamespace(pass *rule.Pass) map[string][]*manifest.Object {
-	objects := pass.Objects
-	return inventory.Memo(objects, tallyKey{}, func() map[string][]*manifest.Object {
-		grouped := map[string][]*manifest.Object{}
-		for _, kind := range talliedKinds {
-			for _, o := range objects.OfKind(kind) {
-				if !pass.Schedule(o).IsHook && objects.LookUp(kind, o.LiveNamespace(), o.Name()) == o {
-					grouped[o.LiveNamespace()] = append(grouped[o.LiveNamespace()], o)
-				}
+func talliedIn(pass *rule.Pass, namespace string) (tallied []*manifest.Object) {
+	for _, kind := range talliedKinds {
+		for _, o := range pass.Objects.In(kind, namespace) {
+			if !pass.Schedule(o).IsHook && pass.Objects.LookUp(kind, namespace, o.Name()) == o {
+				tallied = append(tallied, o)
 			}
 		}
-		return grouped
-	})
+	}
+	return tallied
 }

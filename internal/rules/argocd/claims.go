@@ -36,7 +36,7 @@ func checkWaitingClaim(pass *rule.Pass) {
 	}
 	var first, rare *manifest.Object
 	var at deploy.Step
-	for _, consumer := range consumersOfClaims(pass.Objects)[inventory.KeyOf(pass.Object)] {
+	for _, consumer := range pass.Objects.ConsumersOf(inventory.KeyOf(pass.Object)) {
 		step, isApplied := firstStep(pass, consumer)
 		switch {
 		case !isApplied:
@@ -76,19 +76,4 @@ func isRare(workload *manifest.Object) bool {
 	isRareAlias := slices.Contains([]string{"@daily", "@midnight", "@weekly", "@monthly", "@yearly", "@annually"}, schedule)
 	isLimited := func(field string) bool { return field != "*" && field != "?" && field != "*/1" }
 	return workload.Get("spec", "suspend").IsTrue() || isRareAlias || (len(fields) == 5 && slices.ContainsFunc(fields[1:], isLimited))
-}
-
-func consumersOfClaims(objects inventory.Inventory) map[inventory.Key][]*manifest.Object {
-	return inventory.Memo(objects, "consumers of claims", func() map[inventory.Key][]*manifest.Object {
-		consumers := map[inventory.Key][]*manifest.Object{}
-		for _, kind := range inventory.WorkloadKinds {
-			for _, workload := range objects.OfKind(kind) {
-				for _, name := range inventory.PodTemplateOf(workload).Select("spec.volumes[].persistentVolumeClaim.claimName") {
-					key := inventory.Key{Namespace: workload.LiveNamespace(), Name: name.Text()}
-					consumers[key] = append(consumers[key], workload)
-				}
-			}
-		}
-		return consumers
-	})
 }

@@ -84,7 +84,7 @@ func reportAbsentNamespace(pass *rule.Pass) {
 		return
 	}
 	name := pass.Object.LiveNamespace()
-	if len(validation.IsDNS1123Label(name)) > 0 || !isAbsent(pass, name) || firstIn(pass)[appNamespace{pass.Scope, name}] != pass.Object {
+	if len(validation.IsDNS1123Label(name)) > 0 || !isAbsent(pass, name) || firstByNamespace(pass)[name] != pass.Object {
 		return
 	}
 	live, _ := pass.Cluster.Live.List(inventory.Namespace) // isAbsent has seen any error.
@@ -111,22 +111,16 @@ func isAbsent(pass *rule.Pass, name string) bool {
 	return earlier.Object == nil && (made == nil || !pass.Schedule(made).IsApplied)
 }
 
-type appNamespace struct {
-	app  *rule.Scope
-	name string
-}
-
-// firstIn lets one object speak for all that an app sends to a namespace.
-func firstIn(pass *rule.Pass) map[appNamespace]*manifest.Object {
-	return inventory.Memo(pass.Objects, "first in a namespace", func() map[appNamespace]*manifest.Object {
-		first := map[appNamespace]*manifest.Object{}
-		for o := range pass.Objects.All() {
-			at := appNamespace{pass.ScopeOf(o), o.LiveNamespace()}
-			if first[at] != nil || !pass.Schedule(o).IsApplied {
+// firstByNamespace lets one object speak for all that its app sends to a namespace.
+func firstByNamespace(pass *rule.Pass) map[string]*manifest.Object {
+	return inventory.Memo(pass.Objects, pass.Scope, func() map[string]*manifest.Object {
+		first := map[string]*manifest.Object{}
+		for _, o := range pass.OwnObjects {
+			if first[o.LiveNamespace()] != nil || !pass.Schedule(o).IsApplied {
 				continue
 			}
-			if kind, err := at.app.Cluster.Kind(o.Kind()); err == nil && kind.IsChecked() && !kind.ClusterScoped {
-				first[at] = o
+			if kind, err := pass.Cluster.Kind(o.Kind()); err == nil && kind.IsChecked() && !kind.ClusterScoped {
+				first[o.LiveNamespace()] = o
 			}
 		}
 		return first

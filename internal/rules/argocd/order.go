@@ -111,7 +111,9 @@ func arrivalOf(pass *rule.Pass, target inventory.Target) arrival {
 	return inventory.Memo(pass.Objects, target, func() (first arrival) {
 		sources := pass.Objects.FindAll(target)
 		if target.Kind == inventory.Secret {
-			sources = slices.Concat(sources, pass.Objects.SecretMakers()[target.Key])
+			for _, product := range pass.Objects.MakersOf(target) {
+				sources = append(slices.Clip(sources), product.Maker)
+			}
 		}
 		for _, source := range sources {
 			step, isApplied := firstStep(pass, source)
@@ -133,14 +135,13 @@ func isLive(pass *rule.Pass, target inventory.Target, source *manifest.Object) b
 
 // lastStep returns the last step of the app's successful sync. Argo CD does not wait for that one's objects to be healthy.
 func lastStep(pass *rule.Pass) deploy.Step {
-	return inventory.Memo(pass.Objects, "last steps", func() map[*rule.Scope]deploy.Step {
-		last := map[*rule.Scope]deploy.Step{}
-		for o := range pass.Objects.All() {
-			step, isApplied := firstStep(pass, o)
-			if known, isKnown := last[pass.ScopeOf(o)]; isApplied && step.Phase != deploy.SyncFail && (!isKnown || known.IsBefore(step)) {
-				last[pass.ScopeOf(o)] = step
+	return inventory.Memo(pass.Objects, pass.Scope, func() (last deploy.Step) {
+		isFound := false
+		for _, o := range pass.OwnObjects {
+			if step, isApplied := firstStep(pass, o); isApplied && step.Phase != deploy.SyncFail && (!isFound || last.IsBefore(step)) {
+				last, isFound = step, true
 			}
 		}
 		return last
-	})[pass.Scope]
+	})
 }

@@ -62,11 +62,8 @@ const anyGroup = "*"
 
 // rivalForReplicas returns the autoscaler that changes the replicas that the object states, or nil.
 func rivalForReplicas(pass *rule.Pass) *manifest.Object {
-	if len(pass.Objects.OfKind(inventory.Autoscaler))+len(pass.Objects.OfKind(inventory.ScaledObject)) == 0 {
-		return nil
-	}
-	scalers := inventory.Memo(pass.Objects, "autoscalers", func() map[scaleTarget]*manifest.Object { return autoscalersByTarget(pass) })
 	kind, key := pass.Object.Kind().GroupKind(), inventory.KeyOf(pass.Object)
+	scalers := inventory.Memo(pass.Objects, key.Namespace, func() map[scaleTarget]*manifest.Object { return autoscalersIn(pass, key.Namespace) })
 	scaler := cmp.Or(scalers[scaleTarget{kind, key}], scalers[scaleTarget{schema.GroupKind{Group: anyGroup, Kind: kind.Kind}, key}])
 	if scaler == nil {
 		return nil
@@ -86,10 +83,10 @@ func rivalForReplicas(pass *rule.Pass) *manifest.Object {
 	return scaler
 }
 
-func autoscalersByTarget(pass *rule.Pass) map[scaleTarget]*manifest.Object {
+func autoscalersIn(pass *rule.Pass, namespace string) map[scaleTarget]*manifest.Object {
 	scalers := map[scaleTarget]*manifest.Object{}
 	for _, kind := range []schema.GroupKind{inventory.Autoscaler, inventory.ScaledObject} {
-		for _, scaler := range pass.Objects.OfKind(kind) {
+		for _, scaler := range pass.Objects.In(kind, namespace) {
 			if scaler.Annotation("autoscaling.keda.sh/paused") == "true" {
 				continue
 			}

@@ -3,8 +3,6 @@ package argocd
 import (
 	"slices"
 
-	kschema "k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/deploy/argocd/argosync"
 	"github.com/preadmit/preadmit/internal/engine/rule"
@@ -37,36 +35,29 @@ var sharedObject = &rule.Rule{
 	},
 }
 
-// place is where in its cluster an object will be.
-type place struct {
-	kind            kschema.GroupKind
-	namespace, name string
-}
-
-// trackedAt returns false for an object that Argo CD does not count as an app's own.
-func trackedAt(pass *rule.Pass, o *manifest.Object) (at place, isTracked bool) {
-	scope, schedule := pass.ScopeOf(o), pass.Schedule(o)
-	at = place{kind: o.Kind().GroupKind(), name: o.Name()}
-	if !scope.Cluster.IsClusterScoped(o.Kind()) {
-		at.namespace = o.LiveNamespace()
-	}
-	return at, o.IsNamed() && scope.App.Role == deploy.Managed && schedule.IsApplied && !schedule.IsHook && !schedule.IsPartial
+// isTracked reports whether Argo CD counts an object as its app's own.
+func isTracked(pass *rule.Pass, o *manifest.Object) bool {
+	schedule := pass.Schedule(o)
+	return o.IsNamed() && pass.ScopeOf(o).App.Role == deploy.Managed && schedule.IsApplied && !schedule.IsHook && !schedule.IsPartial
 }
 
 // otherOwners names the other apps that deploy the object. One that thousands share needs no list of them all.
 func otherOwners(pass *rule.Pass) (names []string) {
 	const most = 7
 	o := pass.Object
-	at, isTracked := trackedAt(pass, o)
-	if !isTracked {
+	copies := pass.Objects.Copies(o.Kind().GroupKind(), inventory.KeyOf(o))
+	if pass.Cluster.IsClusterScoped(o.Kind()) {
+		copies = pass.Objects.Named(o.Kind().GroupKind(), o.Name())
+	}
+	if len(copies) < 2 || !isTracked(pass, o) {
 		return nil
 	}
-	for _, other := range trackedObjects(pass)[at] {
+	for _, other := range copies {
 		if len(names) == most {
 			break
 		}
 		name := pass.ScopeOf(other).App.Name
-		if name == pass.App.Name || slices.Contains(names, name) {
+		if name == pass.App.Name || slices.Contains(names, name) || !isTracked(pass, other) {
 			continue
 		}
 		if o.Kind() != schema.CRDKind || len(manifest.Differences(o.Value()["spec"], other.Value()["spec"])) > 0 {
@@ -74,16 +65,4 @@ func otherOwners(pass *rule.Pass) (names []string) {
 		}
 	}
 	return names
-}
-
-func trackedObjects(pass *rule.Pass) map[place][]*manifest.Object {
-	return inventory.Memo(pass.Objects, "tracked objects", func() map[place][]*manifest.Object {
-		copies := map[place][]*manifest.Object{}
-		for o := range pass.Objects.All() {
-			if at, isTracked := trackedAt(pass, o); isTracked {
-				copies[at] = append(copies[at], o)
-			}
-		}
-		return copies
-	})
 }

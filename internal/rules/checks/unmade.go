@@ -46,7 +46,7 @@ func isKeptInGit(pass *rule.Pass, target inventory.Target) bool {
 	// The rules about RBAC speak of a Role that is in another namespace.
 	case target.Kind == inventory.Role && pass.Objects.LookUpAnywhere(target.Kind, target.Name) != nil:
 		return false
-	case !isOwn && !slices.ContainsFunc(residentsOf(pass, target.Namespace), inventory.IsWorkload):
+	case !isOwn && !slices.ContainsFunc(pass.Objects.AllIn(target.Namespace), inventory.IsWorkload):
 		return false
 	case target.Kind == inventory.Secret:
 		return keepsSecretsInGit(pass.Objects)
@@ -74,20 +74,10 @@ func keepsSecretsInGit(objects inventory.Inventory) bool {
 	})
 }
 
-func residentsOf(pass *rule.Pass, namespace string) []*manifest.Object {
-	return inventory.Memo(pass.Objects, "objects by namespace", func() map[string][]*manifest.Object {
-		residents := map[string][]*manifest.Object{}
-		for o := range pass.Objects.All() {
-			residents[o.LiveNamespace()] = append(residents[o.LiveNamespace()], o)
-		}
-		return residents
-	})[namespace]
-}
-
 func mayBeMade(pass *rule.Pass, target inventory.Target) bool {
 	type ofTarget inventory.Target
 	hasMaker := inventory.Memo(pass.Objects, ofTarget(target), func() bool {
-		return slices.ContainsFunc(residentsOf(pass, target.Namespace), func(o *manifest.Object) bool { return mayMake(o, target) })
+		return slices.ContainsFunc(pass.Objects.AllIn(target.Namespace), func(o *manifest.Object) bool { return mayMake(o, target) })
 	})
 	// A custom resource would find its own mention.
 	isData := target.Kind == inventory.Secret || target.Kind == inventory.ConfigMap || target.Kind == inventory.ServiceAccount

@@ -56,14 +56,7 @@ func isLikelyMeant(pass *rule.Pass, sought inventory.Target, namesake *manifest.
 
 // unboundNamesake returns the app's own object of the target's name, unless a binding uses it as this one would.
 func unboundNamesake(pass *rule.Pass, target inventory.Target) *manifest.Object {
-	namesakes := inventory.Memo(pass.Objects, "namesakes of "+target.Kind.Kind, func() map[string][]*manifest.Object {
-		byName := map[string][]*manifest.Object{}
-		for _, o := range pass.Objects.OfKind(target.Kind) {
-			byName[o.Name()] = append(byName[o.Name()], o)
-		}
-		return byName
-	})
-	for _, o := range namesakes[target.Name] {
+	for _, o := range pass.Objects.Named(target.Kind, target.Name) {
 		if pass.InSameApp(o) && !allGrants(pass)[grantOf(pass.Object, inventory.TargetOf(o))] {
 			return o
 		}

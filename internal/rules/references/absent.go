@@ -65,7 +65,7 @@ type absent struct {
 // reportAbsences reports those with one kind of evidence. The three rules share the work.
 func reportAbsences(evidence checks.Evidence) func(*rule.Pass) {
 	return whenComplete(func(pass *rule.Pass) {
-		for _, one := range inventory.Memo(pass.Objects, pass.Object, func() []absent { return absencesOf(pass) }) {
+		for _, one := range rule.Once(pass, func() []absent { return absencesOf(pass) }) {
 			if one.Evidence == evidence {
 				one.Report(pass, one.consequence)
 			}

@@ -138,7 +138,7 @@ func checkGrant(pass *rule.Pass, to inventory.Reference) {
 	hasOtherGrant := slices.ContainsFunc(pass.Objects.MayBeIn(kindReferenceGrant, to.Namespace), func(grant *manifest.Object) bool {
 		return grant.LiveNamespace() != ""
 	})
-	hasTarget := pass.Objects.Find(to.Target) != nil || (to.Kind == inventory.Secret && len(pass.Objects.SecretMakers()[to.Key]) > 0)
+	hasTarget := pass.Objects.Find(to.Target) != nil || (to.Kind == inventory.Secret && len(pass.Objects.MakersOf(to.Target)) > 0)
 	kind, home := pass.Object.Kind().Kind, pass.Object.LiveNamespace()
 	switch {
 	case home != "" && (hasOtherGrant || hasTarget):

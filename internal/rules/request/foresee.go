@@ -21,7 +21,7 @@ func foresee(pass *rule.Pass, chain *admission.Chain) (requests []admission.Requ
 		// The object's own verdict reports the error.
 		if kind, err := scope.Cluster.Kind(o.Kind()); err == nil && chain.MayNeedPreparing(Outline(scope, o, kind)) {
 			// The object's own subject may be at work elsewhere.
-			(&rule.Subject{Scope: scope, Object: o}).Run(gather, pass.Objects)
+			(&rule.Subject{Scope: scope, Object: o, Base: pass.Base}).Run(gather, pass.Objects)
 		}
 	}
 	return requests

@@ -23,7 +23,7 @@ func Update(pass *rule.Pass) *apiserver.Verdict {
 	if old := pass.Old().Object; old == nil || old.IsEncrypted() {
 		return nil
 	}
-	update := inventory.Memo(pass.Objects, pass.Object, func() *judgedUpdate { return &judgedUpdate{} })
+	update := rule.Once(pass, func() *judgedUpdate { return &judgedUpdate{} })
 	if !update.isJudged {
 		update.isJudged = true // Should a library panic, the later rules see a create.
 		update.verdict = judgeUpdate(pass)
@@ -78,35 +78,37 @@ func IsForcedAnew(pass *rule.Pass) bool {
 // IsUntouched reports whether the object is valid, and is sent just as the base revision sent it.
 // The change cannot then be blamed for its update.
 func IsUntouched(pass *rule.Pass) bool {
-	if !isAsInBase(pass.Scope, pass.Object) || len(CreateRefusals(pass)) > 0 {
+	if !isAsInBase(pass, pass.Object) || len(CreateRefusals(pass)) > 0 {
 		return false
 	}
 	// An apply of the same manifest changes nothing. A replace undoes what the cluster filled in, whenever its app syncs.
-	return pass.Apply().Strategy != deploy.Replace || !changedApps(pass)[pass.Scope] || pass.IsSkipped()
+	return pass.Apply().Strategy != deploy.Replace || !isAppChanged(pass) || pass.IsSkipped()
 }
 
-func isAsInBase(scope *rule.Scope, o *manifest.Object) bool {
-	old := scope.Base.OwnCopy(scope.App.Name, o)
+// isAsInBase is about an object of the pass's own app.
+func isAsInBase(pass *rule.Pass, o *manifest.Object) bool {
+	old := pass.Base.OwnCopy(pass.App.Name, o)
 	if old.Object == nil || !o.IsNamed() || !o.IsCopyOf(old.Object) {
 		return false
 	}
-	return old.App == nil || old.App.Deployer.Schedule(old.Object).Terms == scope.App.Deployer.Schedule(o).Terms
+	return old.App == nil || old.App.Deployer.Schedule(old.Object).Terms == pass.App.Deployer.Schedule(o).Terms
 }
 
-// changedApps has those that a change gives a reason to sync.
-func changedApps(pass *rule.Pass) map[*rule.Scope]bool {
-	return inventory.Memo(pass.Objects, "changed apps", func() map[*rule.Scope]bool {
-		isChanged, sizes := map[*rule.Scope]bool{}, map[*rule.Scope]int{}
-		for o := range pass.Objects.All() {
-			if scope := pass.ScopeOf(o); o.IsNamed() && pass.Schedule(o).Stays {
-				sizes[scope]++
-				isChanged[scope] = isChanged[scope] || (!isAsInBase(scope, o) && len(scope.App.Unstable[o.Ref()]) == 0)
+// isAppChanged reports whether the change gives the app a reason to sync.
+func isAppChanged(pass *rule.Pass) bool {
+	type changed struct{ app *rule.Scope }
+	return inventory.Memo(pass.Objects, changed{pass.Scope}, func() bool {
+		size := 0
+		for _, o := range pass.OwnObjects {
+			if !o.IsNamed() || !pass.Schedule(o).Stays {
+				continue
 			}
+			if !isAsInBase(pass, o) && len(pass.App.Unstable[o.Ref()]) == 0 {
+				return true
+			}
+			size++
 		}
-		for scope, size := range sizes {
-			isChanged[scope] = isChanged[scope] || size < scope.Base.SizeOf(scope.App.Name)
-		}
-		return isChanged
+		return size > 0 && size < pass.Base.SizeOf(pass.App.Name)
 	})
 }
 

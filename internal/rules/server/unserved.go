@@ -62,8 +62,8 @@ func comingAPIs(pass *rule.Pass) []schema.API {
 	earlier, _ := pass.Base.List(schema.CRDKind.GroupKind()) // It never fails.
 	for _, o := range slices.Concat(objects.OfKind(schema.CRDKind.GroupKind()), earlier) {
 		if crd := schema.NewCRD(o); crd != nil {
-			for _, version := range crd.Served {
-				apis = append(apis, schema.API{Kind: crd.Kind.WithVersion(version)})
+			for _, kind := range crd.APIs() {
+				apis = append(apis, schema.API{Kind: kind})
 			}
 		}
 	}

@@ -130,21 +130,17 @@ var unusedClaim = &rule.Rule{
 }
 
 func isMounted(pass *rule.Pass, claim inventory.Key) bool {
-	mounted := inventory.Memo(pass.Objects, "mounted claims", func() map[inventory.Key]bool {
-		all := map[inventory.Key]bool{}
-		for _, kind := range inventory.WorkloadKinds {
-			for _, o := range pass.Objects.OfKind(kind) {
-				for _, name := range inventory.PodTemplateOf(o).Select("spec.volumes[].persistentVolumeClaim.claimName") {
-					all[inventory.Key{Namespace: o.LiveNamespace(), Name: name.Text()}] = true
-				}
-				for _, name := range o.Get("spec").Select("volumeClaimTemplates[].metadata.name") {
-					all[inventory.Key{Namespace: o.LiveNamespace(), Name: name.Text() + "-" + o.Name() + "-"}] = true
-				}
+	type templatesIn string
+	stems := inventory.Memo(pass.Objects, templatesIn(claim.Namespace), func() map[string]bool {
+		stems := map[string]bool{}
+		for _, set := range pass.Objects.In(inventory.StatefulSet, claim.Namespace) {
+			for _, name := range set.Get("spec").Select("volumeClaimTemplates[].metadata.name") {
+				stems[name.Text()+"-"+set.Name()+"-"] = true
 			}
 		}
-		return all
+		return stems
 	})
-	return mounted[claim] || mounted[inventory.Key{Namespace: claim.Namespace, Name: strings.TrimRight(claim.Name, "0123456789")}]
+	return len(pass.Objects.ConsumersOf(claim)) > 0 || stems[strings.TrimRight(claim.Name, "0123456789")]
 }
 
 // isNamedElsewhere also looks within longer texts, which may be a chart's values or the config of a program that makes Pods.

@@ -10,8 +10,11 @@
 package argosync
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -28,6 +31,7 @@ const OptionsAnnotation = "argocd.argoproj.io/sync-options"
 
 // Deployer is Argo CD as far as it is known. Its zero value, which serves outside plan, goes by annotations alone.
 type Deployer struct {
+	// Application lacks its sources, of which only the render counts here.
 	Application argoapi.Application
 	// Options are the Application's sync options.
 	Options      []string
@@ -41,12 +45,35 @@ type Deployer struct {
 
 // For returns the deployer of an Application.
 func For(application argoapi.Application, installation *argoapi.Installation) *Deployer {
-	d := &Deployer{Application: application, Options: application.SyncOptions().Texts(), Installation: installation}
+	d := &Deployer{Application: withoutSources(application), Options: application.SyncOptions().Texts(), Installation: installation}
 	if installation != nil {
 		d.terms = fmt.Sprint(application.Name(), d.Options, installation.DiffsServerSide(application), d.ignoreEntries())
-		d.usesPlugin = slices.ContainsFunc(application.Sources(), func(source manifest.Field) bool { return source.Get("plugin").IsSet() })
+		d.usesPlugin = usesPlugin(application)
 	}
 	return d
+}
+
+// TermsOf returns all that [For] takes from an Application. A new version or new values leave it as it is.
+func TermsOf(application argoapi.Application) string {
+	text, _ := json.Marshal(withoutSources(application).Value) // It was read from YAML.
+	return string(text) + strconv.FormatBool(usesPlugin(application))
+}
+
+func withoutSources(application argoapi.Application) argoapi.Application {
+	spec := maps.Clone(application.Get("spec").Map())
+	if spec == nil {
+		return application
+	}
+	delete(spec, "source")
+	delete(spec, "sources")
+	value := maps.Clone(application.Map())
+	value["spec"] = spec
+	application.Value = value
+	return application
+}
+
+func usesPlugin(application argoapi.Application) bool {
+	return slices.ContainsFunc(application.Sources(), func(source manifest.Field) bool { return source.Get("plugin").IsSet() })
 }
 
 // Of returns the app's deployer if that is Argo CD, and otherwise the zero value.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/engine/rule"
@@ -45,12 +46,12 @@ func userOf(pass *rule.Pass, service *manifest.Object) *manifest.Object {
 }
 
 func monitorsByService(pass *rule.Pass) map[*manifest.Object]*manifest.Object {
-	services := inventory.NewLabelIndex()
-	for _, o := range pass.Objects.OfKind(inventory.Service) {
-		if isShapedLikeCollectorService(o) {
-			services.Add(o, o.LiveNamespace(), o.Get("metadata", "labels").TextMap())
+	services := pass.Objects.IndexBy("Services of collectors", []schema.GroupKind{inventory.Service}, func(o *manifest.Object) labels.Set {
+		if !isShapedLikeCollectorService(o) {
+			return nil
 		}
-	}
+		return inventory.LabelsOf(o)
+	})
 	var all []*manifest.Object
 	for _, kind := range monitorKinds {
 		all = append(all, pass.Objects.OfKind(kind)...)

@@ -162,7 +162,7 @@ func findMissedTargets(pass *rule.Pass) (missed missedTargets, misses bool) {
 	if len(requirements) == 0 {
 		return missed, false
 	}
-	var targets *inventory.LabelIndex
+	var targets inventory.LabelIndex
 	switch {
 	case pass.Object.Kind().Kind == KindServiceMonitor.Kind:
 		targets = pass.Objects.ByLabel(inventory.Service)

@@ -74,7 +74,7 @@ func checkMonitorPorts(pass *rule.Pass) {
 	if err != nil || selector.Empty() || !pass.Get("spec", "selector").IsSet() {
 		return
 	}
-	services := inventory.Memo(pass.Objects, "Services by port", func() *inventory.LabelIndex { return servicesByLabelAndPort(pass) })
+	services := pass.Objects.IndexBy("Services by port", []schema.GroupKind{inventory.Service}, labelsAndPortsOf)
 	namespaces := inventory.PossibleNamespaces(TargetNamespaces(pass.Object)...)
 	match := services.First(selector, namespaces...)
 	if match == nil {
@@ -93,14 +93,10 @@ func checkMonitorPorts(pass *rule.Pass) {
 	}
 }
 
-func servicesByLabelAndPort(pass *rule.Pass) *inventory.LabelIndex {
-	index := inventory.NewLabelIndex()
-	for _, service := range pass.Objects.OfKind(inventory.Service) {
-		set := service.Get("metadata", "labels").TextMap()
-		for _, name := range service.Get("spec").Select("ports[].name") {
-			set[portLabelPrefix+name.Text()] = ""
-		}
-		index.Add(service, service.LiveNamespace(), set)
+func labelsAndPortsOf(service *manifest.Object) labels.Set {
+	set := inventory.LabelsOf(service)
+	for _, name := range service.Get("spec").Select("ports[].name") {
+		set[portLabelPrefix+name.Text()] = ""
 	}
-	return index
+	return set
 }
