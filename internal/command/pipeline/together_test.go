@@ -185,23 +185,64 @@ items:
 	}
 }
 
-// The chain reads a policy's parameter for the first request that matches, and keeps it for the other apps.
-func TestAChangedParameterReachesEveryApp(t *testing.T) {
-	const policy = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p}, spec: {
-  paramKind: {apiVersion: v1, kind: ConfigMap}, validations: [{expression: "params.data.isOpen == 'yes'"}],
-  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [serviceaccounts]}]}}}
----
-{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: p}, spec: {
-  policyName: p, validationActions: [Deny], paramRef: {name: gate, namespace: policies, parameterNotFoundAction: Deny}}}`
-	apps := func(isOpen string) []string {
-		return []string{
-			policy, "{apiVersion: v1, kind: ConfigMap, metadata: {name: gate, namespace: policies}, data: {isOpen: '" + isOpen + "'}}",
-			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: a, namespace: shop}}",
-			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: b, namespace: blog}}",
-		}
+// The random test seldom takes these ways from one app to another. The last app stays as it is, and its verdict must not.
+func TestAChangeReachesAnotherApp(t *testing.T) {
+	object := func(apiVersion, kind, name, more string) string {
+		return fmt.Sprintf("---\n{apiVersion: %s, kind: %s, metadata: {name: %s}, %s}\n", apiVersion, kind, name, more)
 	}
-	warm := newCluster(t, config.Config{})
-	if before, after := recordsOf(warm.judge(nil, apps("yes"))), recordsOf(warm.judge(nil, apps("no"))); len(before) != 0 || len(after) != 2 {
-		t.Errorf("open: %v\nclosed: %v", before, after)
+	policy := func(resource, more string) string {
+		const group = "admissionregistration.k8s.io/v1"
+		return object(group, "ValidatingAdmissionPolicy", "p", `spec: {paramKind: {apiVersion: v1, kind: Secret}, `+more+`,
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [`+resource+`]}]}}`) +
+			object(group, "ValidatingAdmissionPolicyBinding", "p",
+				"spec: {policyName: p, validationActions: [Deny], paramRef: {name: gate, namespace: shop, parameterNotFoundAction: Deny}}")
+	}
+	gate := func(isOpen string) string { return object("v1", "Secret", "gate, labels: {isOpen: '"+isOpen+"'}", "") }
+	const ifOpen = `validations: [{expression: "params.metadata.labels.isOpen == 'yes'"}]`
+	crd := func(size string) string {
+		return object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "pots.demo.example", `spec: {group: demo.example, scope: Namespaced,
+  names: {kind: Pot, plural: pots}, versions: [{name: v1, served: true, storage: true,
+  schema: {openAPIV3Schema: {type: object, properties: {size: {type: `+size+`}}}}}]}`)
+	}
+	nodePort := func(name, port string) string {
+		return object("v1", "Service", name, "spec: {type: NodePort, ports: [{port: 80, nodePort: "+port+"}]}")
+	}
+	fixed := func(value string) string {
+		return object("v1", "Secret", "s", "immutable: true, stringData: {a: "+value+"}")
+	}
+	const pod = "spec: {restartPolicy: Never, containers: [{name: a, image: a, envFrom: [{configMapRef: {name: settings}}]}]}"
+	reader, pot := object("v1", "Pod", "reader", pod), object("demo.example/v1", "Pot", "pot", "size: 1")
+	first, second := object("v1", "ServiceAccount", "a", ""), object("v1", "ServiceAccount", "b", "")
+	job := object("batch/v1", "Job", "j, annotations: {argocd.argoproj.io/sync-options: Replace=true}",
+		"spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}")
+	ingress := object("networking.k8s.io/v1", "Ingress", "web", "spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}")
+
+	type revisions struct{ base, texts []string }
+	now := func(texts ...string) revisions { return revisions{nil, texts} }
+	for name, c := range map[string][2]revisions{
+		// The chain reads it for the first request that matches, and keeps it for the other apps.
+		"a policy's parameter": {
+			now(policy("serviceaccounts", ifOpen), gate("yes"), first, second), now(policy("serviceaccounts", ifOpen), gate("no"), first, second),
+		},
+		"a CRD":                       {now(crd("integer"), pot), now(crd("string"), pot)},
+		"an app that cannot be read":  {now("", reader), now("kind: [", reader)},
+		"any object of the namespace": {now("", ingress), now(pot, ingress)},
+		"a mention in any object":     {now("", reader), now(object("demo.example/v1", "Pot", "pot, namespace: far", "uses: settings"), reader)},
+		"a new kind of constraint":    {now("", first), now(object("constraints.gatekeeper.sh/v1beta1", "Labels", "c", "spec: {}"), first)},
+		"an object that its base had": {{[]string{job}, []string{job}}, {[]string{job + first}, []string{job}}},
+		"all of a kind in the base":   {{[]string{}, []string{nodePort("a", "80")}}, {[]string{nodePort("b", "81")}, []string{nodePort("a", "80")}}},
+		"a refusal of its former self": {
+			{[]string{"", fixed("old")}, []string{"", fixed("new")}},
+			{[]string{policy("secrets", ifOpen) + gate("no"), fixed("old")}, []string{"", fixed("new")}},
+		},
+	} {
+		warm := newCluster(t, config.Config{Namespace: "shop"})
+		lastOf := func(by *cluster, r revisions) []finding.Record {
+			return by.judge(r.base, r.texts).Members[len(r.texts)-1].Result.Records()
+		}
+		before := lastOf(warm, c[0])
+		if got, want := lastOf(warm, c[1]), lastOf(warm.withoutCache(), c[1]); !reflect.DeepEqual(got, want) || reflect.DeepEqual(before, want) {
+			t.Errorf("%s\nbefore: %v\nwarm: %v\ncold: %v", name, before, got, want)
+		}
 	}
 }
