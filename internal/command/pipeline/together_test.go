@@ -220,7 +220,6 @@ func TestAChangeReachesAnotherApp(t *testing.T) {
 	type revisions struct{ base, texts []string }
 	now := func(texts ...string) revisions { return revisions{nil, texts} }
 	for name, c := range map[string][2]revisions{
-		// The chain reads it for the first request that matches, and keeps it for the other apps.
 		"a policy's parameter": {
 			now(policy("serviceaccounts", ifOpen), gate("yes"), first, second), now(policy("serviceaccounts", ifOpen), gate("no"), first, second),
 		},

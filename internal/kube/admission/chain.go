@@ -16,7 +16,7 @@ import (
 	"github.com/preadmit/preadmit/internal/manifest"
 )
 
-// Config says where the admission objects are.
+// Config says where the admission objects are. Only [New] calls Applied and AppliedKinds.
 type Config struct {
 	Cluster *state.Cluster
 	// Applied returns the objects of a kind that are being applied. Each replaces the live object of the same name.
@@ -88,6 +88,7 @@ func newChain(config Config, plugins []plugin) (*Chain, error) {
 	if !c.IsEmpty() {
 		c.pod, c.claim = c.kind(podKind), c.kind(claimKind)
 	}
+	c.config.Applied, c.config.AppliedKinds = nil, nil
 	return c, c.err
 }
 

@@ -77,11 +77,8 @@ func (x Inventory) Noting(cursor *reads.Cursor) Inventory {
 	return x
 }
 
-// ForLater returns the view that a table of [Memo] must keep if it makes queries after it is built.
-// Those then count for every app that uses the table. The view may not be given to Memo.
-func (x Inventory) ForLater() Inventory { return x.Noting(x.cursor.Pinned()) }
-
 // Memo builds a lookup table once for the inventory. Callers share it if they give an equal name and ask for the same type.
+// What build reads counts for every caller. The table must not keep the inventory, or a pass, to make queries later.
 func Memo[K comparable, T any](x Inventory, name K, build func() T) T {
 	found, _ := x.tables.Get(typedKey[K, T]{name}, func() (table, error) {
 		var built typedTable[T]

@@ -10,7 +10,7 @@ import (
 type Log struct {
 	lock  sync.Mutex
 	areas map[Area]struct{}
-	// tables are the logs of the tables that were used. They may still grow.
+	// tables are the logs of the tables that were used.
 	tables map[*Log]struct{}
 }
 
@@ -80,12 +80,4 @@ func (c *Cursor) Build(build func()) (table *Log) {
 	}
 	build()
 	return table
-}
-
-// Pinned returns a cursor that stays at the present log.
-func (c *Cursor) Pinned() *Cursor {
-	if c == nil {
-		return nil
-	}
-	return c.log.Cursor()
 }

@@ -22,11 +22,9 @@ type chainKey struct {
 // Chain returns the cluster's admission, or nil if it has nothing to check.
 func Chain(pass *rule.Pass) *admission.Chain {
 	return inventory.Memo(pass.Objects, chainKey{pass.Cluster.Live, pass.Settings.PodSecurity}, func() *admission.Chain {
-		// The chain asks for a policy's parameters only when a request matches it.
-		objects := pass.Objects.ForLater()
 		config := admission.Config{
-			Cluster: pass.Cluster, PodSecurity: pass.Settings.PodSecurity, AppliedKinds: objects.KindsOf,
-			Applied: func(kind schema.GroupKind) []*manifest.Object { return applied(pass, objects, kind) },
+			Cluster: pass.Cluster, PodSecurity: pass.Settings.PodSecurity, AppliedKinds: pass.Objects.KindsOf,
+			Applied: func(kind schema.GroupKind) []*manifest.Object { return applied(pass, kind) },
 		}
 		if !pass.App.GatesSync {
 			config.Kyverno = kyverno.FindProgram
@@ -46,8 +44,8 @@ func Chain(pass *rule.Pass) *admission.Chain {
 }
 
 // applied returns the objects of a kind that the apps bring. Any kind may be asked for, as a policy's parameter.
-func applied(pass *rule.Pass, all inventory.Inventory, kind schema.GroupKind) (objects []*manifest.Object) {
-	for _, o := range all.Only(kind, nil).OfKind(kind) {
+func applied(pass *rule.Pass, kind schema.GroupKind) (objects []*manifest.Object) {
+	for _, o := range pass.Objects.Only(kind, nil).OfKind(kind) {
 		if pass.Schedule(o).IsApplied {
 			objects = append(objects, o)
 		}
