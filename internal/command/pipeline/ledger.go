@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+
 	"github.com/preadmit/preadmit/internal/input/cache"
 	"github.com/preadmit/preadmit/internal/kube/reads"
 	"github.com/preadmit/preadmit/internal/kube/schema"
@@ -78,5 +80,10 @@ func (m *Member) addDigests(g *Group) {
 }
 
 func describe(o *manifest.Object, unstable manifest.Unstable) string {
-	return fmt.Sprintf("%#v %#v %v %v", o.Position(nil), o.Route(), o.Dropped(), unstable[o.Ref()])
+	position := o.Position(nil)
+	// One added line moves all later objects. Only a broken CRD or policy has its line named in the findings of other apps.
+	if kind := o.Kind(); kind != schema.CRDKind && kind.Group != registrationv1.GroupName {
+		position.Line = 0
+	}
+	return fmt.Sprintf("%#v %#v %v %v", position, o.Route(), o.Dropped(), unstable[o.Ref()])
 }
