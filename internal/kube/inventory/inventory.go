@@ -34,6 +34,7 @@ type Inventory struct {
 type contents struct {
 	byKind map[schema.GroupKind][]*manifest.Object
 	tables parallel.Memo[tableKey, table]
+	isBase bool
 }
 
 // tableKey and table let one memo hold tables of different types. [Memo] is their only user.
@@ -65,6 +66,13 @@ func New(objects []*manifest.Object) Inventory {
 	return Inventory{contents: all}
 }
 
+// OfBase is [New] for the objects of a base revision.
+func OfBase(objects []*manifest.Object) Inventory {
+	x := New(objects)
+	x.isBase = true
+	return x
+}
+
 // Only returns a view that panics if it is asked for any other kind. It enforces what a rule declares that it reads.
 func (x Inventory) Only(own schema.GroupKind, kinds []schema.GroupKind) Inventory {
 	x.visible = func(kind schema.GroupKind) bool { return kind == own || slices.Contains(kinds, kind) }
@@ -90,12 +98,19 @@ func Memo[K comparable, T any](x Inventory, name K, build func() T) T {
 	return built.value
 }
 
+func (x Inventory) note(area reads.Area) {
+	if x.isBase {
+		area = area.InBase()
+	}
+	x.cursor.Note(area)
+}
+
 // read notes the area of a query, and returns all objects of its kind.
 func (x Inventory) read(kind schema.GroupKind, area reads.Area) []*manifest.Object {
 	if x.visible != nil && !x.visible(kind) {
 		panic(fmt.Sprintf("the rule does not declare that it reads %s", kind))
 	}
-	x.cursor.Note(area)
+	x.note(area)
 	return x.byKind[kind]
 }
 
@@ -180,7 +195,7 @@ func MayShareNamespace(a, b string) bool { return a == b || a == "" || b == "" }
 
 // All yields the objects of every kind, in no order. Reading more than an object's annotations may parse its text again.
 func (x Inventory) All() iter.Seq[*manifest.Object] {
-	x.cursor.Note(reads.Everything)
+	x.note(reads.Everything)
 	return func(yield func(*manifest.Object) bool) {
 		for _, objects := range x.byKind {
 			for _, o := range objects {
@@ -194,7 +209,7 @@ func (x Inventory) All() iter.Seq[*manifest.Object] {
 
 // AllIn returns the objects of every kind that have exactly this namespace, in no order.
 func (x Inventory) AllIn(namespace string) []*manifest.Object {
-	x.cursor.Note(reads.Namespace(namespace))
+	x.note(reads.Namespace(namespace))
 	unnoted := x.Noting(nil)
 	return Memo(unnoted, "by namespace", func() map[string][]*manifest.Object {
 		return group(unnoted.All(), (*manifest.Object).LiveNamespace)
@@ -203,7 +218,7 @@ func (x Inventory) AllIn(namespace string) []*manifest.Object {
 
 // KindsOf returns the kinds of an API group of which there are objects, in no order.
 func (x Inventory) KindsOf(group string) (kinds []schema.GroupKind) {
-	x.cursor.Note(reads.Group(group))
+	x.note(reads.Group(group))
 	for kind := range x.byKind {
 		if kind.Group == group {
 			kinds = append(kinds, kind)

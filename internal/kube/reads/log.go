@@ -62,9 +62,14 @@ func (c *Cursor) Note(area Area) {
 	}
 }
 
-// Use adds all that was read for a table.
+// Use adds all that was read for a table. One that was built without a log may have read anything.
 func (c *Cursor) Use(table *Log) {
-	if c != nil && table != nil {
+	switch {
+	case c == nil:
+	case table == nil:
+		c.Note(Everything)
+		c.Note(Everything.InBase())
+	default:
 		add(c.log, &c.log.tables, table)
 	}
 }

@@ -1,10 +1,15 @@
 package state
 
 import (
+	"maps"
+	"slices"
+	"sync"
+
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/internal/deploy"
 	"github.com/preadmit/preadmit/internal/kube/apiserver"
+	"github.com/preadmit/preadmit/internal/kube/inventory"
 	"github.com/preadmit/preadmit/internal/kube/reads"
 	"github.com/preadmit/preadmit/internal/manifest"
 )
@@ -17,6 +22,8 @@ type Revision struct {
 	// byApp has each app's own copies, by the app's name.
 	byApp  map[string]map[revisionKey]Old
 	cursor *reads.Cursor
+	// indexed is nil while there is no object.
+	indexed func() inventory.Inventory
 }
 
 // Noting returns a view for one goroutine, whose queries are noted at the cursor.
@@ -69,6 +76,7 @@ func (r *Revision) add(old Old, namespace string, wasRefused bool) {
 		r.byKind = map[kschema.GroupKind][]*manifest.Object{}
 		r.byName = map[revisionKey]Old{}
 		r.byApp = map[string]map[revisionKey]Old{}
+		r.indexed = sync.OnceValue(r.index)
 	}
 	if wasRefused {
 		old.Certainty = apiserver.Doubted("if it was live before the error that the base has")
@@ -76,6 +84,22 @@ func (r *Revision) add(old Old, namespace string, wasRefused bool) {
 	kind := o.Kind().GroupKind()
 	r.byKind[kind] = append(r.byKind[kind], o)
 	r.byName[revisionKey{kind, namespace, o.Name()}] = old
+}
+
+func (r *Revision) index() inventory.Inventory {
+	objects := slices.Concat(slices.Collect(maps.Values(r.byKind))...)
+	return inventory.OfBase(slices.DeleteFunc(objects, (*manifest.Object).IsLocal))
+}
+
+// Objects returns an inventory of the base, which is empty if there is none.
+func (r *Revision) Objects() inventory.Inventory {
+	switch {
+	case r == nil:
+		return inventory.New(nil)
+	case r.indexed == nil:
+		return inventory.OfBase(nil).Noting(r.cursor)
+	}
+	return r.indexed().Noting(r.cursor)
 }
 
 // List returns the objects in the order in which they were added, the refused ones too.

@@ -73,29 +73,6 @@ func isProvided(objects inventory.Inventory, target inventory.Target) bool {
 	return objects.MayHave(target) || len(objects.PossibleMakersOf(target)) > 0
 }
 
-// InBase returns the base revision's objects of a kind, with all those of the [LookupKinds].
-func InBase(pass *rule.Pass, kind schema.GroupKind) inventory.Inventory {
-	if pass.Base == nil {
-		return nothing
-	}
-	kinds := LookupKinds
-	if slices.Contains(kinds, kind) {
-		kind = schema.GroupKind{}
-	}
-	type inBase schema.GroupKind
-	return inventory.Memo(pass.Objects, inBase(kind), func() inventory.Inventory {
-		var objects []*manifest.Object
-		isListed := map[schema.GroupKind]bool{}
-		for _, one := range append(slices.Clip(kinds), kind) {
-			if !isListed[one] {
-				listed, _ := pass.Base.List(one) // A revision is in memory.
-				objects, isListed[one] = append(objects, listed...), true
-			}
-		}
-		return inventory.New(slices.DeleteFunc(objects, (*manifest.Object).IsLocal))
-	})
-}
-
 // MayBeUnseen reports whether an object of the base revision may be missing only because its app was not read this time.
 func MayBeUnseen(pass *rule.Pass, old *manifest.Object) bool {
 	provider := pass.Base.OwnCopy("", old).App
@@ -118,7 +95,7 @@ func removalOf(pass *rule.Pass, reference inventory.Reference) Absence {
 	if pass.Base == nil || isSubject(reference) || (reference.IsOptional && isVolume(reference)) {
 		return Absence{}
 	}
-	before := InBase(pass, target.Kind)
+	before := pass.Base.Objects()
 	cause := fmt.Sprintf("the change takes away the %s %q", target.Kind.Kind, target.Name)
 	old := before.Find(target)
 	if makers := before.PossibleMakersOf(target); old == nil && len(makers) > 0 {

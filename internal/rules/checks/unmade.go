@@ -132,7 +132,7 @@ func wasNamed(pass *rule.Pass, reference inventory.Reference) bool {
 	if old := pass.Base.Previous(pass.Object); old != nil && slices.Contains(TextsBelow(old.Get("spec")), reference.At.Text()) {
 		return true
 	}
-	_, wasUsed := usesIn(InBase(pass, inventory.Secret))[use{reference.Target, purposeOf(pass.Object, reference)}]
+	_, wasUsed := usesIn(pass.Base.Objects())[use{reference.Target, purposeOf(pass.Object, reference)}]
 	return wasUsed
 }
 

@@ -102,9 +102,8 @@ func oldFiles(pass *rule.Pass) []file {
 	if old := pass.Old().Object; old != nil {
 		return filesOf(old)
 	}
-	inBase, _ := pass.Base.List(o.Kind().GroupKind()) // A revision never fails.
-	for _, old := range inBase {
-		if old.LiveNamespace() == o.LiveNamespace() && old.Ref().LastingName() == o.Ref().LastingName() {
+	for _, old := range pass.Base.Objects().In(o.Kind().GroupKind(), o.LiveNamespace()) {
+		if old.Ref().LastingName() == o.Ref().LastingName() {
 			return filesOf(old)
 		}
 	}

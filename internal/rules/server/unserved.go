@@ -59,7 +59,7 @@ func reportAbsentKind(pass *rule.Pass) bool {
 func comingAPIs(pass *rule.Pass) []schema.API {
 	var apis []schema.API
 	objects := pass.Objects
-	earlier, _ := pass.Base.List(schema.CRDKind.GroupKind()) // It never fails.
+	earlier := pass.Base.Objects().OfKind(schema.CRDKind.GroupKind())
 	for _, o := range slices.Concat(objects.OfKind(schema.CRDKind.GroupKind()), earlier) {
 		if crd := schema.NewCRD(o); crd != nil {
 			for _, kind := range crd.APIs() {

@@ -61,7 +61,7 @@ func isUnusual(at manifest.Field) bool {
 }
 
 func hasWiderRange(pass *rule.Pass) bool {
-	inBase, _ := pass.Base.List(inventory.Service) // A revision never fails.
+	inBase := pass.Base.Objects().OfKind(inventory.Service)
 	return slices.ContainsFunc(slices.Concat(inBase, checks.Live(pass, inventory.Service).OfKind(inventory.Service)),
 		func(service *manifest.Object) bool { return slices.ContainsFunc(nodePortsOf(service), isUnusual) })
 }

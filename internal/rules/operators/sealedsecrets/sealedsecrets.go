@@ -81,7 +81,7 @@ func sealedBefore(pass *rule.Pass) *manifest.Object {
 	if pass.Base.Previous(pass.Object) != nil {
 		return nil
 	}
-	before := checks.InBase(pass, inventory.SealedSecret)
+	before := pass.Base.Objects()
 	byValue := inventory.Memo(before, "SealedSecrets by value", func() map[string]*manifest.Object {
 		byValue := map[string]*manifest.Object{}
 		for _, old := range before.OfKind(inventory.SealedSecret) {

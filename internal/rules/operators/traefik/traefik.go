@@ -217,7 +217,7 @@ func faultOf(pass *rule.Pass, kind schema.GroupKind, id string, hasProvider bool
 	if slices.ContainsFunc(pass.Objects.OfKind(kind), isNamed) || slices.ContainsFunc(former, isNamed) {
 		return ""
 	}
-	before := checks.InBase(pass, kind).OfKind(kind)
+	before := pass.Base.Objects().OfKind(kind)
 	if i := slices.IndexFunc(before, isNamed); i >= 0 && !checks.MayBeUnseen(pass, before[i]) {
 		return "names a " + kind.Kind + " that the change takes away"
 	}

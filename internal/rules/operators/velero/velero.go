@@ -144,8 +144,8 @@ func (p places) signAgainst(pass *rule.Pass, name string) string {
 			return fmt.Sprintf("there is %q", namespace)
 		}
 	}
-	for old := range checks.InBase(pass, inventory.Claim).All() {
-		if old.LiveNamespace() == name && inventory.IsWorkload(old) && !checks.MayBeUnseen(pass, old) {
+	for _, old := range pass.Base.Objects().AllIn(name) {
+		if inventory.IsWorkload(old) && !checks.MayBeUnseen(pass, old) {
 			return "the change takes away what did"
 		}
 	}
