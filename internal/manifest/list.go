@@ -148,7 +148,10 @@ func startOfItems(text []byte) int {
 	const key = "items:"
 	offset := 0
 	if !bytes.HasPrefix(text, []byte(key)) {
-		offset = bytes.Index(text, []byte("\n"+key)) + 1
+		// A search that starts with a line end is slow, and few texts name such a kind at all.
+		if bytes.Contains(text, []byte("List")) {
+			offset = bytes.Index(text, []byte("\n"+key)) + 1
+		}
 		if offset == 0 {
 			return -1
 		}

@@ -35,7 +35,7 @@ func skim(text []byte) (value any, sure bool) {
 // isOrdinary is false for tabs, CR, control characters, and the other characters that YAML treats specially.
 func isOrdinary(text []byte) bool {
 	for i, b := range text {
-		if (b >= ' ' && b < 0x7f) || b == '\n' {
+		if isPrintable[b] {
 			continue
 		}
 		if r, _ := utf8.DecodeRune(text[i:]); utf8.RuneStart(b) && needsEscape(r) {
@@ -44,6 +44,15 @@ func isOrdinary(text []byte) bool {
 	}
 	return true
 }
+
+// isPrintable is a table, since every byte of the input is looked up.
+var isPrintable = func() (table [256]bool) {
+	for b := ' '; b <= '~'; b++ {
+		table[b] = true
+	}
+	table['\n'] = true
+	return table
+}()
 
 // nextLine moves to the next line that is neither blank nor a comment.
 func (s *skimmer) nextLine() {
@@ -127,6 +136,8 @@ func (s *skimmer) value(length int, isItem bool, depth int) any {
 	value, simple := simpleScalar(rest)
 	if string(rest) == "|" || string(rest) == "|-" {
 		value, simple = s.literal(column, len(rest) == 1)
+	} else if simple && isLetter(rest[0]) {
+		value = s.folded(value, column)
 	}
 	s.nextLine()
 	if simple && s.indent <= column {
@@ -187,6 +198,34 @@ func (s *skimmer) literal(column int, endsLine bool) (value string, simple bool)
 	return lines.String()[:length], true
 }
 
+// folded joins a plain scalar with the lines that go on with it, and makes the last of them current.
+// It stops at a line that may mean anything else, which then leaves the entry to the parser.
+func (s *skimmer) folded(first any, column int) any {
+	var text []byte
+	for s.end < len(s.text) {
+		content, end := s.lineAt(s.end + 1)
+		line := s.text[content:end]
+		if len(line) == 0 || content-(s.end+1) <= column || line[0] == '#' || !isPlainText(line) {
+			break
+		}
+		if text == nil {
+			text = append(text, s.rest()...)
+		}
+		text = append(append(text, ' '), line...)
+		s.end = end
+	}
+	if text == nil {
+		return first
+	}
+	return string(text)
+}
+
+// isPlainText is false for a line of a plain scalar that has a key, a comment or a space at its end.
+func isPlainText(line []byte) bool {
+	last := line[len(line)-1]
+	return last != ':' && last != ' ' && !bytes.Contains(line, []byte(": ")) && !bytes.Contains(line, []byte(" #"))
+}
+
 // simpleKey returns a key that is surely a string, and its length with the colon; 0 for anything else.
 func simpleKey(line []byte) (key string, length int) {
 	const longest = 250
@@ -205,9 +244,9 @@ func simpleKey(line []byte) (key string, length int) {
 	return "", 0
 }
 
-func isWordByte(b byte) bool {
-	return (b|0x20 >= 'a' && b|0x20 <= 'z') || (b >= '0' && b <= '9') || b == '_' || b == '/'
-}
+func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
+
+func isWordByte(b byte) bool { return isLetter(b) || (b >= '0' && b <= '9') || b == '_' || b == '/' }
 
 // simpleScalar reads the rest of a line, unless it has escapes, a comment or more than one reading.
 func simpleScalar(line []byte) (value any, simple bool) {
@@ -223,8 +262,7 @@ func simpleScalar(line []byte) (value any, simple bool) {
 		return []any{}, true
 	case string(line) == "true" || string(line) == "false":
 		return first == 't', true
-	case !isWordByte(first) && !bytes.HasPrefix(line, []byte("--")),
-		last == ':' || last == ' ' || bytes.Contains(line, []byte(": ")) || bytes.Contains(line, []byte(" #")):
+	case !isWordByte(first) && strings.IndexByte("^($", first) < 0 && !bytes.HasPrefix(line, []byte("--")), !isPlainText(line):
 		return nil, false
 	}
 	text := string(line)

@@ -27,6 +27,7 @@ func FuzzSkim(f *testing.F) {
 	for _, text := range []string{
 		"a:\n- b: |-\n    one\n\n     two\n      \n\n  # note\n  c: |\n   x\n- - 1\n-\n  d: 'e'\n",
 		"  - a: one\n      two\n    b: \"x\n # y\n      z\"\n  - --flag=1\n  - http://a:1\n",
+		"a: true\n  - b 'c'\n   [d], &e\nf: g\n  h\n\n  i\nj: k\n  # l\nm:\n- n\n  o\n- p: q\n   r\n  s: ^t\n  u: ($v\n",
 		"a: 010\nb: 1.2.3\nc: 30s\nd: 1e3\ne: Off\nf: 0\ng: 2024-01-02\nh: 0x1f\ni: 1_0\nname: ~\nj: {}\nk: []\nl: false\n",
 	} {
 		f.Add(text)

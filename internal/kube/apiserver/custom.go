@@ -56,7 +56,7 @@ func (s *Server) newStrategy(kind kschema.GroupVersionKind, crd *schema.CRD, ver
 		panic(err) // A structural schema always converts.
 	}
 	return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), crd.Namespaced, kind,
-		newReusingValidator(validator, openAPI), nil, version.Structural, version.Subresources.Status, version.Subresources.Scale, nil)
+		newQuickValidator(validator, openAPI), nil, version.Structural, version.Subresources.Status, version.Subresources.Scale, nil)
 }
 
 func (c *custom) judge(request Request) Verdict {

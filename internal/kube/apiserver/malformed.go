@@ -82,9 +82,9 @@ func unmergeable(s *schema.Site) []Refusal {
 		return nil
 	}
 	var refusals []Refusal
-	seen := make(map[string]bool, len(items))
+	seen := make(map[any]bool, len(items))
 	for i, item := range items {
-		identity, identified := identify(item, s.Shape.Keys)
+		identity, identified := identityOf(item, s.Shape.Keys)
 		switch {
 		case item == nil:
 			const message = "Invalid value: a server-side apply refuses a null item in this list"
@@ -93,12 +93,29 @@ func unmergeable(s *schema.Site) []Refusal {
 			const message = "Required value: a server-side apply identifies the item by it"
 			refusals = append(refusals, Refusal{Path: s.Path.Index(i).Key(s.Shape.Keys[0].Name), Message: message})
 		case seen[identity]:
-			message := "Duplicate value: " + identity + ": a server-side apply refuses a second such item"
+			spelled, _ := identify(item, s.Shape.Keys)
+			message := "Duplicate value: " + spelled + ": a server-side apply refuses a second such item"
 			refusals = append(refusals, Refusal{Path: s.Path.Index(i), Message: message, Unless: ClientSide})
 		}
 		seen[identity] = true
 	}
 	return refusals
+}
+
+// identityOf is [identify] for a comparison. Most items go by one name, which need not be spelled out.
+func identityOf(item any, keys []schema.ListKey) (identity any, identified bool) {
+	type spelled string
+	if fields, isMap := item.(map[string]any); isMap && len(keys) == 1 {
+		value, isStated := fields[keys[0].Name]
+		if !isStated {
+			value = keys[0].Default
+		}
+		if _, isText := value.(string); isText {
+			return value, true
+		}
+	}
+	text, identified := identify(item, keys)
+	return spelled(text), identified
 }
 
 func identify(item any, keys []schema.ListKey) (identity string, identified bool) {

@@ -64,9 +64,10 @@ func crossesDuplicateKeys(shape *schema.Shape, object map[string]any, path manif
 			continue
 		case len(shape.Keys) > 0:
 			list, _ := path[:depth].In(object)
-			seen := map[string]bool{}
-			for _, item := range (manifest.Field{Value: list}).Items() {
-				name, _ := identify(item.Value, shape.Keys[:1])
+			items, _ := list.([]any)
+			seen := make(map[any]bool, len(items))
+			for _, item := range items {
+				name, _ := identityOf(item, shape.Keys[:1])
 				if seen[name] {
 					return true
 				}

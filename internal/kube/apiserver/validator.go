@@ -1,6 +1,8 @@
 package apiserver
 
 import (
+	"reflect"
+	"slices"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
@@ -9,56 +11,94 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 )
 
-// reusingValidator is the server's schema validator, without the cost of building a validator for
-// every value of every object. Reused validators give errors the wrong paths, so an object that
-// they refuse is validated again by the server's own.
-type reusingValidator struct {
+// quickValidator is the server's schema validator, with a shortcut for a valid object. The server's own builds
+// a validator for every value, and copies the schema of every field that an object could have. It has the last word on any other.
+type quickValidator struct {
 	validation.SchemaValidator
-	trees *sync.Pool
+	root *schemaNode
 }
 
-func newReusingValidator(original validation.SchemaValidator, root *spec.Schema) reusingValidator {
-	return reusingValidator{original, &sync.Pool{New: func() any { return reusedValidator(root) }}}
+func newQuickValidator(original validation.SchemaValidator, root *spec.Schema) quickValidator {
+	return quickValidator{original, newSchemaNode(*root)}
 }
 
-func (r reusingValidator) Validate(value any, options ...validation.ValidationOption) *validate.Result {
-	tree := r.trees.Get().(*validate.SchemaValidator)
-	defer r.trees.Put(tree)
-	if result := tree.Validate(value); result.IsValid() {
-		return result
+func (q quickValidator) Validate(value any, options ...validation.ValidationOption) *validate.Result {
+	if q.root.accepts(value) {
+		return &validate.Result{}
 	}
-	return r.SchemaValidator.Validate(value, options...)
+	return q.SchemaValidator.Validate(value, options...)
 }
 
-type valueValidator = validate.ValueValidator
+// schemaNode is one level of a schema. The levels below are made when a value first reaches them.
+type schemaNode struct {
+	// own is the library's validator for all but the fields and items.
+	own func() *validate.SchemaValidator
+	// plainTypes is set if own asks for nothing but one of these.
+	plainTypes    []string
+	fields        map[string]func() *schemaNode
+	others, items func() *schemaNode
+}
 
-func reusedValidator(s *spec.Schema) *validate.SchemaValidator {
-	// Validators are reused by property name, and the branches of these have other schemas under the same names.
-	if len(s.AllOf)+len(s.AnyOf)+len(s.OneOf) > 0 || s.Not != nil {
-		return validate.NewSchemaValidator(s, nil, "", strfmt.Default)
+func newSchemaNode(s spec.Schema) *schemaNode {
+	n := &schemaNode{}
+	below := func(s *spec.Schema) func() *schemaNode {
+		return sync.OnceValue(func() *schemaNode { return newSchemaNode(*s) })
 	}
-	properties := map[string]valueValidator{}
-	var element valueValidator
-	forElement := func(schema *spec.Schema) valueValidator {
-		if element == nil {
-			element = reusedValidator(schema)
+	// To refuse other fields, the library must know the declared ones.
+	if others := s.AdditionalProperties; len(s.PatternProperties) == 0 && (others == nil || others.Allows) {
+		n.fields = make(map[string]func() *schemaNode, len(s.Properties))
+		for name, field := range s.Properties {
+			n.fields[name] = below(&field)
 		}
-		return element
-	}
-	return validate.NewSchemaValidator(s, nil, "", strfmt.Default, func(o *validate.SchemaValidatorOptions) {
-		o.NewValidatorForIndex = func(_ int, schema *spec.Schema, _ any, _ string, _ strfmt.Registry, _ ...validate.Option) valueValidator {
-			return forElement(schema)
+		if others != nil && others.Schema != nil {
+			n.others = below(others.Schema)
 		}
-		o.NewValidatorForField = func(name string, schema *spec.Schema, _ any, _ string, _ strfmt.Registry, _ ...validate.Option) valueValidator {
-			if reused := properties[name]; reused != nil {
-				return reused
+		s.Properties, s.AdditionalProperties = nil, nil
+	}
+	if s.Items != nil && s.Items.Schema != nil && len(s.Items.Schemas) == 0 && s.AdditionalItems == nil {
+		n.items, s.Items = below(s.Items.Schema), nil
+	}
+	if reflect.DeepEqual(s.SchemaProps, spec.SchemaProps{Type: s.Type, Nullable: s.Nullable, Default: s.Default, Description: s.Description}) {
+		n.plainTypes = s.Type
+	}
+	n.own = sync.OnceValue(func() *validate.SchemaValidator { return validate.NewSchemaValidator(&s, nil, "", strfmt.Default) })
+	return n
+}
+
+func (n *schemaNode) accepts(value any) bool {
+	if !slices.Contains(n.plainTypes, typeOf(value)) && !n.own().Validate(value).IsValid() {
+		return false
+	}
+	switch v := value.(type) {
+	case []any:
+		return n.items == nil || !slices.ContainsFunc(v, func(item any) bool { return !n.items().accepts(item) })
+	case map[string]any:
+		for name, child := range v {
+			field := n.fields[name]
+			if field == nil {
+				field = n.others
 			}
-			property, isProperty := s.Properties[name]
-			if !isProperty {
-				return forElement(schema)
+			if field != nil && !field().accepts(child) {
+				return false
 			}
-			properties[name] = reusedValidator(&property)
-			return properties[name]
 		}
-	})
+	}
+	return true
+}
+
+// typeOf leaves null and fractions to the library.
+func typeOf(value any) string {
+	switch value.(type) {
+	case string:
+		return "string"
+	case int64:
+		return "integer"
+	case bool:
+		return "boolean"
+	case []any:
+		return "array"
+	case map[string]any:
+		return "object"
+	}
+	return "other"
 }

@@ -12,13 +12,14 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// The same property names recur at each level with other rules, since reused validators are looked up by name.
+// The same property names recur at each level with other rules.
 const nestedSchema = `
 type: object
 properties:
   a: {type: string, minLength: 2}
   b: {type: array, maxItems: 2, items: {type: object, required: [a], properties: {a: {type: integer, minimum: 1}, b: {type: string, enum: [xy]}}}}
   c: {type: object, additionalProperties: {type: object, properties: {a: {type: boolean}, b: {type: array, items: {type: string, pattern: ^x}}}}}
+  e: {type: object, nullable: true, additionalProperties: false, properties: {a: {type: number, nullable: true}, b: {type: string, format: ipv4}}}
   d:
     type: object
     properties: {a: {type: integer}, b: {x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}}
@@ -26,7 +27,7 @@ properties:
 `
 
 func randomValue(random *rand.Rand, depth int) any {
-	scalars := []any{"x", "xy", int64(0), int64(1), int64(2), true, nil}
+	scalars := []any{"x", "xy", int64(0), int64(1), int64(2), true, nil, 1.5}
 	switch choice := random.IntN(3); {
 	case depth == 0 || (choice == 0 && depth < 4):
 		return scalars[random.IntN(len(scalars))]
@@ -39,12 +40,12 @@ func randomValue(random *rand.Rand, depth int) any {
 	}
 	fields := map[string]any{}
 	for range random.IntN(3) {
-		fields[string(rune('a'+random.IntN(4)))] = randomValue(random, depth-1)
+		fields[string(rune('a'+random.IntN(5)))] = randomValue(random, depth-1)
 	}
 	return fields
 }
 
-func TestReusedValidatorsAgreeWithFreshOnes(t *testing.T) {
+func TestTheQuickValidatorAgreesWithTheServers(t *testing.T) {
 	var external apiextensionsv1.JSONSchemaProps
 	var props apiextensions.JSONSchemaProps
 	if err := yaml.UnmarshalStrict([]byte(nestedSchema), &external); err != nil {
@@ -64,15 +65,15 @@ func TestReusedValidatorsAgreeWithFreshOnes(t *testing.T) {
 		slices.Sort(texts)
 		return texts
 	}
-	reusing := newReusingValidator(fresh, root)
+	quick := newQuickValidator(fresh, root)
 	random := rand.New(rand.NewPCG(1, 2))
 	valid := 0
 	const count = 20000
 	for range count {
 		value := randomValue(random, 4)
-		got, want := messages(reusing.Validate(value)), messages(fresh.Validate(value))
+		got, want := messages(quick.Validate(value)), messages(fresh.Validate(value))
 		if !slices.Equal(got, want) {
-			t.Fatalf("%v gives %q, and with fresh validators %q", value, got, want)
+			t.Fatalf("%v gives %q, and with the server's validator %q", value, got, want)
 		}
 		if len(want) == 0 {
 			valid++

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/preadmit/preadmit/internal/finding"
 	"github.com/preadmit/preadmit/internal/manifest"
@@ -44,7 +45,8 @@ func parseTOML(text string) ([]manifest.LostKey, error) {
 }
 
 func parseJSON(text string) ([]manifest.LostKey, error) {
-	if json.Valid([]byte(text)) {
+	// This is several times faster than encoding/json, and dashboards are large.
+	if jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
 		return nil, nil
 	}
 	// A reader that takes comments takes a comma before a closing bracket too.
