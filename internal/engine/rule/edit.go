@@ -115,7 +115,7 @@ func (p *Pass) make(c change, apply func()) bool {
 	}
 	p.record(c)
 	apply()
-	p.subject.clientSideSize = 0
+	p.subject.misfits, p.subject.clientSideSize = nil, 0
 	return true
 }
 

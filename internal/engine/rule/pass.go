@@ -51,6 +51,20 @@ func (p *Pass) FindInSchema(test func(*schema.Site) bool) []schema.Site {
 	return p.Kind().Shape.Find(p.Object.Value(), test)
 }
 
+// FindMisfits is [Pass.FindInSchema] among the values for which [schema.Site.IsMisfit] holds. The rules share one search for those.
+func (p *Pass) FindMisfits(test func(*schema.Site) bool) (found []schema.Site) {
+	s := p.subject
+	if s.misfits == nil {
+		s.misfits = new(p.FindInSchema((*schema.Site).IsMisfit))
+	}
+	for _, site := range *s.misfits {
+		if test(&site) {
+			found = append(found, site)
+		}
+	}
+	return found
+}
+
 // Verdict returns what the server makes of the object as a create. It is worked out once, since the edits that it lists do not change it.
 func (p *Pass) Verdict() *apiserver.Verdict {
 	s := p.subject

@@ -70,7 +70,8 @@ type Subject struct {
 	verdict *apiserver.Verdict
 	// rehearsal is nil until it is asked for.
 	rehearsal *deploy.Rehearsal
-	// clientSideSize is 0 until it is asked for, and after each edit.
+	// misfits and clientSideSize are zero until they are asked for, and after each edit.
+	misfits        *[]schema.Site
 	clientSideSize int
 	// unmade has the edits that wait for [Subject.Conclude].
 	unmade []unmade
@@ -133,7 +134,7 @@ func (s *Subject) Run(r *Rule, others inventory.Inventory) {
 // Rejudge makes the object meet the CRD that another app installs, and takes back what the rules that read a schema have found.
 // No edit is made afterwards, since the plugin, which sees one app, could not make it.
 func (s *Subject) Rejudge() {
-	s.kind, s.verdict = nil, nil
+	s.kind, s.verdict, s.misfits = nil, nil, nil
 	s.hasForeignSchema = true
 	s.unmade = slices.DeleteFunc(s.unmade, func(u unmade) bool { return u.rule.ReadsSchema })
 	for _, r := range s.Scope.AllRules {
@@ -148,6 +149,7 @@ var admitted apiserver.Verdict
 
 // Free ends the editing of the object, and lets go of all that judging can do without.
 func (s *Subject) Free() {
+	s.misfits = nil
 	if s.verdict != nil && s.verdict != &admitted {
 		s.verdict.Edits = nil
 		if len(s.verdict.Refusals) == 0 {

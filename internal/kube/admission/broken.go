@@ -26,9 +26,8 @@ func findTypo[T any](c *Chain, e entry[T]) flaw {
 	if shape == nil {
 		return ""
 	}
-	isUnknown := func(s *schema.Site) bool { return s.Shape == nil && s.Parent.Undeclared == schema.Refused }
 	return derived(c, e, func() flaw {
-		for _, site := range shape.Find(e.source.Value(), isUnknown) {
+		for _, site := range shape.Find(e.source.Value(), (*schema.Site).IsUnknown) {
 			if hint := suggest.Hint(site.Key(), slices.Collect(maps.Keys(site.Parent.Fields))); hint != "" {
 				return flaw(fmt.Sprintf("%s has the unknown field %s%s", e.source.Position(site.Path), site.Path, hint))
 			}

@@ -100,6 +100,30 @@ type Site struct {
 // Is reports whether the value is declared with that type.
 func (s *Site) Is(t Type) bool { return s.Shape != nil && s.Shape.Type == t }
 
+// IsUnknown reports whether the value is a field that a server-side apply refuses.
+func (s *Site) IsUnknown() bool { return s.Shape == nil && s.Parent.Undeclared == Refused }
+
+// IsMisfit is true of a null, of an undeclared field, and of a value that its shape does not plainly take.
+// A string in place of a number or a string counts, since it may be a number in quotes.
+func (s *Site) IsMisfit() bool {
+	if s.Shape == nil || s.Value == nil {
+		return true
+	}
+	switch wanted := s.Shape.Type; s.Value.(type) {
+	case string:
+		return wanted != Any && wanted != Text && wanted != Quantity && wanted != Bytes
+	case int64:
+		return wanted != Any && wanted != Integer && wanted != Number && wanted != IntOrText && wanted != Quantity
+	case bool:
+		return wanted != Any && wanted != Boolean
+	case []any:
+		return wanted != Any && wanted != List
+	case map[string]any:
+		return wanted != Any && wanted != Struct && wanted != Map
+	}
+	return true
+}
+
 // Find returns the sites of root that pass the test, ordered by path. The test must not keep its argument.
 func (s *Shape) Find(root any, test func(*Site) bool) []Site {
 	f := finder{test: test, path: make(manifest.Path, 0, 16)}

@@ -68,8 +68,7 @@ func reportFieldsOfNewCRD(pass *rule.Pass, apply deploy.Apply) {
 	if before == nil || !before.IsChecked() {
 		return
 	}
-	isUnknown := func(s *schema.Site) bool { return s.Shape == nil && s.Parent.Undeclared == schema.Refused }
-	for _, site := range before.Shape.Find(pass.Object.Value(), isUnknown) {
+	for _, site := range before.Shape.Find(pass.Object.Value(), (*schema.Site).IsUnknown) {
 		if apply.FailsOn(site.Path) {
 			early := rule.Error("the field comes with this change of the app's CRD, and Argo CD's diff fails on it before the CRD is applied")
 			pass.Report(site.Field, early.OfKey().BeforeSync().WayOut("Merge the CRD first, and the field in a later change."))

@@ -20,7 +20,7 @@ var repairNulls = &rule.Rule{
 	Phase:       rule.Repair,
 	ReadsSchema: true,
 	Run: func(pass *rule.Pass) {
-		for _, site := range pass.FindInSchema(func(s *schema.Site) bool { return s.Value == nil && s.Shape != nil }) {
+		for _, site := range pass.FindMisfits(func(s *schema.Site) bool { return s.Value == nil && s.Shape != nil }) {
 			settleNull(pass, &site)
 		}
 	},

@@ -21,7 +21,7 @@ var quoteScalars = &rule.Rule{
 	Phase:       rule.Repair,
 	ReadsSchema: true,
 	Run: func(pass *rule.Pass) {
-		for _, site := range pass.FindInSchema(needsQuotes) {
+		for _, site := range pass.FindMisfits(needsQuotes) {
 			pass.Set(site.Field, pass.Object.Typed(site.Path), rule.Edit{
 				Finding: rule.Warning("quoted the value, since a string is required here"),
 				Needs:   rule.NeedsAuthorsText,
@@ -53,7 +53,7 @@ var unquoteScalars = &rule.Rule{
 	Phase:       rule.Repair,
 	ReadsSchema: true,
 	Run: func(pass *rule.Pass) {
-		for _, site := range pass.FindInSchema(func(s *schema.Site) bool { return bareForm(s) != nil }) {
+		for _, site := range pass.FindMisfits(func(s *schema.Site) bool { return bareForm(s) != nil }) {
 			pass.Set(site.Field, bareForm(&site), rule.Edit{
 				Finding: rule.Warning("unquoted the value, since a string is refused here"),
 				Flaw:    rule.Flaw{Cause: "a string is refused here", Effect: rule.HasError},

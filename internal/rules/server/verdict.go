@@ -55,8 +55,11 @@ var unknownFields = &rule.Rule{
 		if shape == nil {
 			return
 		}
-		isUnknown := func(s *schema.Site) bool { return s.Shape == nil && s.Parent.Undeclared == schema.Refused }
-		for _, site := range shape.Find(pass.Object.Value(), isUnknown) {
+		unknown := pass.FindMisfits((*schema.Site).IsUnknown)
+		if !pass.Kind().IsChecked() {
+			unknown = shape.Find(pass.Object.Value(), (*schema.Site).IsUnknown)
+		}
+		for _, site := range unknown {
 			hint := whatWasMeant(shape, &site)
 			switch {
 			case pass.Kind().Builtin && pass.Cluster.Server.IsNewer():
