@@ -72,7 +72,7 @@ func ReadFile(path string, limit int64) (Source, error) {
 
 // Read reads r to its end, or fails with an *InputError once it has given more than limit bytes.
 func Read(name string, r io.Reader, limit int64) (Source, error) {
-	size := regularFileSize(r)
+	size := knownSize(r)
 	if size > limit {
 		return Source{}, TooLarge(name, limit)
 	}
@@ -123,7 +123,11 @@ func TooLarge(name string, limit int64) error {
 	return &InputError{finding.Position{File: name}, fmt.Sprintf("the input is larger than the limit of %s; --max-size raises it", size)}
 }
 
-func regularFileSize(r io.Reader) int64 {
+// knownSize returns 0 unless r is a regular file, or bytes in memory.
+func knownSize(r io.Reader) int64 {
+	if inMemory, ok := r.(*bytes.Reader); ok {
+		return int64(inMemory.Len())
+	}
 	if file, ok := r.(interface{ Stat() (fs.FileInfo, error) }); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			return info.Size()

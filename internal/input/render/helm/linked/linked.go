@@ -85,11 +85,12 @@ type release struct {
 	capabilities *common.Capabilities
 	cluster      cluster
 	// yamlOf has the results of toYaml, by the JSON of its argument.
-	yamlOf map[string]string
+	yamlOf    map[string]string
+	documents map[output][]document
 }
 
 func (j Job) run() (Result, error) {
-	r := &release{Job: j, cluster: cluster{job: j}, yamlOf: map[string]string{}}
+	r := &release{Job: j, cluster: cluster{job: j}, yamlOf: map[string]string{}, documents: map[output][]document{}}
 	result, err := r.result()
 	switch {
 	case len(r.cluster.wanted) > 0:

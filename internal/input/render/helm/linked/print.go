@@ -34,7 +34,7 @@ type document struct {
 // print joins the output of the templates as Helm does: the CRDs, the other objects by kind, and then the hooks.
 // Helm's own sorting takes as long as the templates do, since it parses every document slowly.
 func (r *release) print(files map[string]string) ([]byte, error) {
-	documents, err := r.version().documentsOf(files)
+	documents, err := r.documentsOf(files)
 	if err != nil {
 		return nil, err
 	}
@@ -67,25 +67,47 @@ func (r *release) printsHook(events []string) bool {
 	return !r.SkipHooks
 }
 
-func (v *version) documentsOf(files map[string]string) (documents []document, err error) {
+func (r *release) documentsOf(files map[string]string) (documents []document, err error) {
+	v := r.version()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
 		}
-		texts := v.split(files[name])
-		for i := range len(texts) {
-			d := document{template: name, text: texts["manifest-"+strconv.Itoa(i)]}
-			if err := d.readHead(); err != nil {
+		// Few templates print anything else when the chart is rendered again.
+		printed := output{name, files[name]}
+		if r.documents[printed] == nil {
+			if r.documents[printed], err = v.documentsIn(printed); err != nil {
 				return nil, fmt.Errorf("YAML parse error on %s: %w", name, err)
 			}
-			documents = append(documents, d)
 		}
+		documents = append(documents, r.documents[printed]...)
 	}
 	// Kinds that Helm does not list come last, by name.
 	rank := func(kind string) uint { return uint(slices.Index(v.installOrder, kind)) }
 	slices.SortStableFunc(documents, func(a, b document) int {
 		return cmp.Or(cmp.Compare(rank(a.kind), rank(b.kind)), cmp.Compare(a.kind, b.kind))
 	})
+	return documents, nil
+}
+
+// output is what one template prints.
+type output struct{ template, text string }
+
+func (v *version) documentsIn(printed output) (documents []document, err error) {
+	texts := map[string]string{}
+	// Helm's pattern for a separator is slow, and most templates have none.
+	if strings.Contains(printed.text, "---") {
+		texts = v.split(printed.text)
+	} else if text := v.trim(printed.text); text != "" {
+		texts["manifest-0"] = text
+	}
+	for i := range len(texts) {
+		d := document{template: printed.template, text: texts["manifest-"+strconv.Itoa(i)]}
+		if err := d.readHead(); err != nil {
+			return nil, err
+		}
+		documents = append(documents, d)
+	}
 	return documents, nil
 }
 

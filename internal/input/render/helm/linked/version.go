@@ -3,6 +3,8 @@ package linked
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"unicode"
 
 	chart3 "helm.sh/helm/v3/pkg/chart"
 	chartutil3 "helm.sh/helm/v3/pkg/chartutil"
@@ -26,6 +28,8 @@ type version struct {
 	coalesce func(*chart.Chart, map[string]any) (common.Values, error)
 	// split cuts a template's output into documents. Helm 3 trims the end of the last one too, which matters to a block scalar there.
 	split func(string) map[string]string
+	// trim is what split does to a text with no separator.
+	trim func(string) string
 }
 
 // The releases are those of Argo CD 3.4 and 3.5.
@@ -33,7 +37,8 @@ var (
 	version3 = version{
 		name: "v3.19.4", kubeVersion: "v1.34.0",
 		apis:  []string{"autoscaling/v2beta1", "autoscaling/v2beta2", "scheduling.k8s.io/v1alpha1", "storagemigration.k8s.io/v1alpha1"},
-		lacks: []string{"mustToYaml", "mustToToml"}, installOrder: releaseutil3.InstallOrder, split: releaseutil3.SplitManifests,
+		lacks: []string{"mustToYaml", "mustToToml"}, installOrder: releaseutil3.InstallOrder,
+		split: releaseutil3.SplitManifests, trim: strings.TrimSpace,
 		coalesce: func(c *chart.Chart, given map[string]any) (common.Values, error) {
 			values, err := chartutil3.CoalesceValues(valuesAsVersion3(c), given)
 			return common.Values(values), err
@@ -43,6 +48,7 @@ var (
 		name: "v4.2.1", kubeVersion: "v1.36.0",
 		apis:         []string{"scheduling.k8s.io/v1alpha2", "storagemigration.k8s.io/v1beta1"},
 		installOrder: releaseutil.InstallOrder, split: releaseutil.SplitManifests,
+		trim: func(text string) string { return strings.TrimLeftFunc(text, unicode.IsSpace) },
 		coalesce: func(c *chart.Chart, given map[string]any) (common.Values, error) {
 			return util.CoalesceValues(c, given)
 		},
