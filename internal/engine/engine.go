@@ -34,10 +34,11 @@ func (r *Run) Edit(ctx context.Context, objects []*manifest.Object) error {
 	}
 	return r.each(ctx, waiting, func(s *rule.Subject) {
 		r.apply(s, alone, rule.Store)
-		// An edited object also holds its parse tree, which costs more to keep than its value costs to read again.
+		// Writing an edited object takes its parse tree, which costs too much to keep.
 		if s.Object.Changed() && len(r.phases[rule.Annotate]) == 0 {
 			s.Free()
 		}
+		s.Object.ForgetPositions()
 	})
 }
 

@@ -197,6 +197,8 @@ func (f *fragment) tree() *node {
 }
 
 func (f *fragment) freeNodes() {
+	f.nodesLock.Lock()
+	defer f.nodesLock.Unlock()
 	f.nodes = nil
 	f.nodesParsed = false
 }

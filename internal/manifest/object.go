@@ -173,6 +173,11 @@ func (o *Object) Shelve() {
 	if !o.finished {
 		o.endEditing()
 	}
+	o.ForgetPositions()
+}
+
+// ForgetPositions frees the parse tree that a finding has needed, which is several times the size of the value.
+func (o *Object) ForgetPositions() {
 	if o.fragment.holdsOnly(o) {
 		o.fragment.freeNodes()
 	}

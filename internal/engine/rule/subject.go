@@ -107,7 +107,8 @@ func Once[T any](p *Pass, work func() T) T {
 func (s *Subject) Conclude(others inventory.Inventory) {
 	s.reportUnmade(others)
 	s.reportFallbacks(others)
-	s.shared, s.rehearsal = nil, nil
+	s.shared, s.rehearsal, s.misfits = nil, nil, nil
+	s.Object.ForgetPositions()
 }
 
 // Run applies a rule, if it is for this object. A panic becomes an error of the object.

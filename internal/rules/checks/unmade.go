@@ -138,9 +138,11 @@ func wasNamed(pass *rule.Pass, reference inventory.Reference) bool {
 
 // hintFor names what may have been meant: a longer or shorter name, or the same name in another namespace.
 func hintFor(pass *rule.Pass, target inventory.Target) string {
-	for _, o := range pass.Objects.MayBeIn(target.Kind, target.Namespace) {
-		if strings.Contains(o.Name(), target.Name) || strings.Contains(target.Name, o.Name()) {
-			return fmt.Sprintf(" (there is %q)", o.Name())
+	for _, namespace := range []string{target.Namespace, ""} {
+		for _, o := range pass.Objects.In(target.Kind, namespace) {
+			if strings.Contains(o.Name(), target.Name) || strings.Contains(target.Name, o.Name()) {
+				return fmt.Sprintf(" (there is %q)", o.Name())
+			}
 		}
 	}
 	if other := pass.Objects.LookUpAnywhere(target.Kind, target.Name); other != nil {
