@@ -77,6 +77,8 @@ type Request struct {
 	Strategy deploy.Strategy
 	// OldStrategy, if known, is how Old was sent, for one that is as it was written. Otherwise it is taken to be the same.
 	OldStrategy deploy.Strategy
+	// IsRepeat says that Old is the same valid manifest, applied in the same way. The request then changes nothing.
+	IsRepeat bool
 	// FieldManager is the name under which the deployer applies. If Old has no such manager, the first that applied it is used.
 	FieldManager string
 	// MayBeForeign says that Object may be only some fields of an object that someone else applied.

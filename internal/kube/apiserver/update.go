@@ -34,6 +34,9 @@ func (e *Endpoint) judgeUpdate(request Request) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
+	if request.IsRepeat && !old.isLive {
+		return Verdict{Old: old.stored[0], Stored: old.stored[0]}, nil
+	}
 	if sent, err = request.KeptLive.Restore(sent, old.stored[0], e.Transplant); err != nil {
 		return Verdict{Old: old.stored[0]}, nil //nolint:nilerr // Nothing is sent, which the deployer's own rule reports.
 	}

@@ -53,6 +53,8 @@ func updateWith(pass *rule.Pass, apply deploy.Apply, mutate apiserver.Mutator) *
 	}
 	if old.App != nil && old.App.Role == deploy.Managed {
 		sent.OldStrategy = old.App.Deployer.Apply(old.App, old.Object, nil).Strategy
+		isSentAlike := sent.Strategy == sent.OldStrategy && sent.Strategy != deploy.Replace && old.App.Name == pass.App.Name
+		sent.IsRepeat = isSentAlike && isAsInBase(pass, pass.Object) && pass.Object.IsCopyOf(old.Object) && len(pass.Verdict().Refusals) == 0
 	}
 	v := pass.Kind().Judge(sent)
 	for i, refusal := range v.Refusals {
