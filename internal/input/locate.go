@@ -57,7 +57,7 @@ func (l *Locator) locate(ctx context.Context, o *manifest.Object, record finding
 	}
 	// A line of Jsonnet's output is none of the user's.
 	if record.Position.Template != "" && record.Position.File == l.source.Path && l.source.Kind == render.Directory {
-		return finding.Position{File: record.Position.Template, Line: 1}
+		return finding.Position{File: filepath.Join(l.source.Path, record.Position.Template), Line: 1}
 	}
 	if jsonnet.IsProgram(record.Position.File) {
 		return finding.Position{File: record.Position.File, Line: 1}

@@ -94,13 +94,19 @@ func TestTwoCheckoutsShareARender(t *testing.T) {
 	files := tree{
 		"chart/Chart.yaml": chartYAML, "chart/templates/a.yaml": configMap("a"),
 		"overlay/kustomization.yaml": "resources: [a.yaml]", "overlay/a.yaml": configMap("a"),
+		"jsonnet/a.jsonnet": `{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "a"}}`,
+		"named/a.jsonnet":   `{apiVersion: "v1", kind: "ConfigMap", metadata: {name: std.thisFile}}`,
 	}
 	runs, base, change := cachedRuns{t, t.TempDir()}, files.Write(t), files.Write(t)
-	for _, path := range []string{"chart", "overlay"} {
-		runs.render(base, path, judging)
-		if _, isNew := runs.render(change, path, judging); isNew {
-			t.Errorf("%s was rendered again", path)
+	for _, path := range []string{"chart", "overlay", "jsonnet"} {
+		before, _ := runs.render(base, path, judging)
+		if after, isNew := runs.render(change, path, judging); isNew || after != before {
+			t.Errorf("%s was rendered again:\n%s\n%s", path, before, after)
 		}
+	}
+	runs.render(base, "named", judging)
+	if text, _ := runs.render(change, "named", judging); !strings.Contains(text, change) {
+		t.Errorf("std.thisFile names the other checkout:\n%s", text)
 	}
 }
 

@@ -19,7 +19,7 @@ func TestJsonnetSource(t *testing.T) {
 		"app/one.jsonnet":      `{kind: "B"}`, "app/own.libsonnet": `"own"`, "first/lib.libsonnet": `"first"`, "last/lib.libsonnet": `"last"`,
 	}.Write(t))
 	const source = "directory: {recurse: true, jsonnet: {libs: [first, /last], extVars: [{name: e, value: $ARGOCD_APP_NAME}], tlas: [{name: 'n', value: 1+2, code: true}, {name: s, value: '4'}]}}"
-	const want = `--- # Source: app/one.jsonnet kind: B --- # Source: app/sub/main.jsonnet data: - 3 - "4" - web - last - own - 0.1 - "on" kind: A`
+	const want = `--- # Source: one.jsonnet kind: B --- # Source: sub/main.jsonnet data: - 3 - "4" - web - last - own - 0.1 - "on" kind: A`
 	defer worker.SetAvailable(true)
 	for _, inWorker := range []bool{true, false} {
 		worker.SetAvailable(inWorker)

@@ -2,12 +2,12 @@
 package jsonnet
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -63,7 +63,7 @@ type job struct {
 }
 
 // Render returns as YAML the objects of a file of the source in dir.
-// Each gets a "# Source:" comment as in Helm's output, since the lines of the YAML are not those of the file.
+// Each gets a "# Source:" comment with the file's path from dir, since the lines of the YAML are not those of the file.
 func Render(ctx context.Context, dir, file string, options Options, env renderer.Env) ([]byte, error) {
 	start := "."
 	if env.Root != "" {
@@ -81,7 +81,7 @@ func Render(ctx context.Context, dir, file string, options Options, env renderer
 	request := job{File: file, Options: options, Root: env.Root, MaxSize: env.MaxSize}
 	output, err := renderer.Cached(ctx, env, request.digest(), func(trail *renderer.Trail) (string, error) {
 		result, err := Task.Call(ctx, request, maxMemory)
-		trail.Questions, trail.Answers = result.Trail.Questions, result.Trail.Answers
+		trail.Questions, trail.Answers, trail.IsSpoiled = result.Trail.Questions, result.Trail.Answers, trail.IsSpoiled || result.Trail.IsSpoiled
 		return result.JSON, err
 	})
 	if died, ok := errors.AsType[*worker.DiedError](err); ok {
@@ -90,16 +90,24 @@ func Render(ctx context.Context, dir, file string, options Options, env renderer
 	if err != nil {
 		return nil, err
 	}
-	return toManifests(file, output)
+	return toManifests(dir, file, output)
 }
 
-// digest has the file's path as it is spelled, since std.thisFile gives that away.
+// digest spells paths from the root, so that two checkouts share a render.
 func (j job) digest() cache.Digest {
-	dir, _ := os.Getwd() // Without it no file can be read.
-	return cache.DigestOf("jsonnet", dir, fmt.Sprintf("%#v", j))
+	portable := func(path string) string {
+		absolute, _ := filepath.Abs(path) // Reading it reports the error.
+		return renderer.Portable(j.Root, absolute)
+	}
+	digest := cache.DigestOf("jsonnet", portable(j.File), fmt.Sprintf("%#v %#v", j.Options.ExtVars, j.Options.TLAs))
+	for _, lib := range j.Options.Libs {
+		digest = digest.With(portable(lib))
+	}
+	return digest
 }
 
-func toManifests(file, output string) ([]byte, error) {
+func toManifests(dir, file, output string) ([]byte, error) {
+	name, _ := filepath.Rel(dir, file) // It was found there.
 	var value any
 	if err := kubejson.Unmarshal([]byte(output), &value); err != nil {
 		return nil, paths.Errorf(file, "%s", redact.Parser(err))
@@ -117,7 +125,7 @@ func toManifests(file, output string) ([]byte, error) {
 		if object, _ := item.(map[string]any); object["kind"] == nil {
 			return nil, paths.Errorf(file, "Jsonnet must give an object with a kind, or an array of them")
 		}
-		text = fmt.Appendf(text, "---\n# Source: %s\n%s", redact.Line(filepath.ToSlash(file)), manifest.YAML(item))
+		text = fmt.Appendf(text, "---\n# Source: %s\n%s", redact.Line(filepath.ToSlash(name)), manifest.YAML(item))
 	}
 	return text, nil
 }
@@ -186,6 +194,10 @@ func (i *importer) Import(importedFrom, name string) (gojsonnet.Contents, string
 			source, i.failure = paths.ReadRegular(path, i.job.MaxSize)
 		}
 		if !errors.Is(i.failure, fs.ErrNotExist) {
+			// std.thisFile gives away where the checkout is.
+			if bytes.Contains(source.Data, []byte("thisFile")) {
+				i.trail.Spoil()
+			}
 			i.read[path] = gojsonnet.MakeContentsRaw(source.Data)
 			return i.read[path], path, i.failure
 		}
