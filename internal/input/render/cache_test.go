@@ -2,10 +2,13 @@ package render
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/preadmit/preadmit/internal/input/cache"
@@ -17,6 +20,8 @@ import (
 type cachedRuns struct {
 	t   *testing.T
 	dir string
+	// isOnline lets kustomize download for itself, as check does.
+	isOnline bool
 }
 
 // render also reports whether it has added to the cache.
@@ -25,7 +30,9 @@ func (c cachedRuns) render(root, path string, options Options) (text string, isN
 	disk := cache.New(c.dir, cache.DefaultSize)
 	defer disk.Close()
 	before, _ := os.ReadDir(filepath.Join(c.dir, string(cache.Renders)))
-	options.Root, options.Downloads = paths.Root(root), noDownloads{}
+	if !c.isOnline {
+		options.Root, options.Downloads = paths.Root(root), noDownloads{}
+	}
 	options.Cache = &renderer.Cache{Results: &cache.Results{Disk: disk}}
 	result, err := Render(c.t.Context(), filepath.Join(root, path), options)
 	if err != nil {
@@ -66,7 +73,7 @@ func TestARenderIsMadeAgainOnlyIfWhatItReadHasChanged(t *testing.T) {
 		}, judging, "app/name.libsonnet"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			runs, root := cachedRuns{t, t.TempDir()}, c.files.Write(t)
+			runs, root := cachedRuns{t: t, dir: t.TempDir()}, c.files.Write(t)
 			cold, isNew := runs.render(root, "app", c.options)
 			if !isNew || !strings.Contains(cold, "old") {
 				t.Fatalf("the first render was not kept:\n%s", cold)
@@ -97,7 +104,7 @@ func TestTwoCheckoutsShareARender(t *testing.T) {
 		"jsonnet/a.jsonnet": `{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "a"}}`,
 		"named/a.jsonnet":   `{apiVersion: "v1", kind: "ConfigMap", metadata: {name: std.thisFile}}`,
 	}
-	runs, base, change := cachedRuns{t, t.TempDir()}, files.Write(t), files.Write(t)
+	runs, base, change := cachedRuns{t: t, dir: t.TempDir()}, files.Write(t), files.Write(t)
 	for _, path := range []string{"chart", "overlay", "jsonnet"} {
 		before, _ := runs.render(base, path, judging)
 		if after, isNew := runs.render(change, path, judging); isNew || after != before {
@@ -110,12 +117,33 @@ func TestTwoCheckoutsShareARender(t *testing.T) {
 	}
 }
 
+func TestABuildIsKeptUnlessKustomizeDownloadsForItself(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, configMap(fmt.Sprint("request-", requests.Add(1))))
+	}))
+	defer server.Close()
+	root := tree{
+		"local/kustomization.yaml": "resources: [a.yaml]", "local/a.yaml": configMap("a"),
+		"resource/kustomization.yaml": "resources: [" + server.URL + "/a.yaml]",
+		"data/kustomization.yaml":     "configMapGenerator: [{name: a, files: ['a=" + server.URL + "/a.yaml']}]",
+		"overlay/kustomization.yaml":  "resources: [../resource]",
+	}.Write(t)
+	runs := cachedRuns{t: t, dir: t.TempDir(), isOnline: true}
+	for path, isLocal := range map[string]bool{"local": true, "resource": false, "data": false, "overlay": false} {
+		first, isKept := runs.render(root, path, judging)
+		if second, _ := runs.render(root, path, judging); isKept != isLocal || (first == second) != isLocal {
+			t.Errorf("%s: kept: %v\n%s\n%s", path, isKept, first, second)
+		}
+	}
+}
+
 func TestNoStandInIsInARenderThatMayBeApplied(t *testing.T) {
 	files := tree{
 		"charts/app/Chart.yaml": chartYAML, "charts/app/values.yaml": "{}", "kustomization.yaml": "helmCharts: [{name: app}]",
 		"charts/app/templates/a.yaml": configMap("a") + "data: {a: {{ randAlpha 30 }} }",
 	}
-	runs, root := cachedRuns{t, t.TempDir()}, files.Write(t)
+	runs, root := cachedRuns{t: t, dir: t.TempDir()}, files.Write(t)
 	for _, path := range []string{"charts/app", "."} {
 		seen := map[string]bool{}
 		for _, onlyJudges := range []bool{true, true, false, false} {

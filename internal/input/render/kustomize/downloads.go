@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/provider"
@@ -55,6 +56,21 @@ func (b *build) download(dir, name string, k *types.Kustomization) error {
 	})
 	if len(b.mounts)+len(b.trees) > downloaded {
 		b.downloadedFor = name
+	}
+	return err
+}
+
+// noteOwnDownloads keeps a build out of the cache if kustomize may fetch something by itself, which leaves no trail.
+// A chart may have to be pulled, and the config of a plugin may name a URL.
+func (b *build) noteOwnDownloads(_, _ string, k *types.Kustomization) error {
+	mayFetch := slices.ContainsFunc(slices.Concat(k.Components, k.Resources), looksRemote) ||
+		len(k.HelmCharts)+len(k.Generators)+len(k.Transformers)+len(k.Validators) > 0
+	err := editFiles(k, func(file string) (string, error) {
+		mayFetch = mayFetch || strings.Contains(file, "://")
+		return file, nil
+	})
+	if mayFetch {
+		b.trail.Spoil()
 	}
 	return err
 }

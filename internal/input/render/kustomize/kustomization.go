@@ -45,6 +45,8 @@ func (b *build) adjust(dir string, source manifest.Source) ([]byte, error) {
 	steps = append(steps, b.confine)
 	if b.Downloads != nil {
 		steps = append(steps, b.download)
+	} else {
+		steps = append(steps, b.noteOwnDownloads)
 	}
 	for _, step := range append(steps, b.downloadCharts, b.notePlugins, b.noteSecretEnvs, checkInlinePatches) {
 		if err := step(dir, source.Name, &kustomization); err != nil {

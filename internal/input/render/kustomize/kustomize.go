@@ -89,10 +89,6 @@ func Build(ctx context.Context, dir string, options Options, env renderer.Env) (
 	if err != nil {
 		return Output{}, err
 	}
-	// Without Downloads, kustomize fetches what it likes, and leaves no trail.
-	if env.Downloads == nil {
-		env.Cache = nil
-	}
 	// The file's text makes the key one that cannot be guessed. The build reports one that cannot be read.
 	own, _ := paths.ReadRegular(filepath.Join(top, paths.KustomizationFile(top)), env.MaxSize)
 	inputs := cache.DigestOf("kustomize", renderer.Portable(env.Root, top), string(own.Data), fmt.Sprintf("%#v", options))
