@@ -59,6 +59,7 @@ spec:
 		"base/settings.yaml":         {settings("settings", "data: {a: b}"), settings("settings", "immutable: true\ndata: {a: hunter2Fixed}"), settings("setting", "date: {}")},
 		"plain/a.yaml": {
 			widgets("size: {type: integer}"), widgets("size: {type: string}"), "kind: [", settings("settings", ""),
+			settings("twice", "") + "---\n" + settings("twice", ""),
 			"{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Service, metadata: {name: web, namespace: shop}, spec: {selector: {app: web}, ports: [{port: 80, targetPort: http}]}}]}",
 			"{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {pod-security.kubernetes.io/enforce: baseline}}}",
 		},
@@ -74,6 +75,10 @@ func TestAWarmRunSaysWhatAColdOneSays(t *testing.T) {
 			names, first := slices.Sorted(maps.Keys(versions)), testenv.Tree{}
 			for name, texts := range versions {
 				first[name] = texts[0]
+			}
+			// With an ignored manifest, each run reads a copy of the working tree under a new name.
+			if seed == 1 {
+				first[".gitignore"], first["plain/ignored.yaml"] = "ignored.yaml", object("ConfigMap", "ignored", "")
 			}
 			c, reports := newCheckout(t, first), map[string]bool{}
 			const steps = 20

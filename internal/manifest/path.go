@@ -46,6 +46,11 @@ func (p Path) Under(keys ...string) bool {
 	})
 }
 
+// StartsWith reports whether the path leads to outer, or to a value inside it.
+func (p Path) StartsWith(outer Path) bool {
+	return len(p) >= len(outer) && slices.Equal(p[:len(outer)], outer)
+}
+
 // IsInList reports whether the path leads through a list.
 func (p Path) IsInList() bool {
 	return slices.ContainsFunc(p, func(step Step) bool { return step.IsIndex })

@@ -36,9 +36,8 @@ func (s *Subject) reportFallbacks(others inventory.Inventory) {
 		isSaid := false
 		for i, record := range s.Object.Records {
 			path := s.Object.RecordPath(i)
-			isInside := len(path) >= len(f.at.Path) && slices.Equal(path[:len(f.at.Path)], f.at.Path)
 			// An edit further inside need not be about the same fault.
-			isAbout := isInside && (!record.IsChange() || len(path) == len(f.at.Path))
+			isAbout := path.StartsWith(f.at.Path) && (!record.IsChange() || len(path) == len(f.at.Path))
 			isSaid = isSaid || (isAbout && record.Rule != f.rule.ID && record.Severity != finding.Info)
 		}
 		if !isSaid {

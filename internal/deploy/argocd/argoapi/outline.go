@@ -58,7 +58,7 @@ func UnknownFields(o *manifest.Object, release config.ArgoCDVersion) (unknown []
 }
 
 func isWithin(path, outer manifest.Path) bool {
-	return len(path) > len(outer) && slices.Equal(path[:len(outer)], outer)
+	return len(path) > len(outer) && path.StartsWith(outer)
 }
 
 // parsedTable is [typeTable] as shapes.
