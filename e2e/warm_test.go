@@ -66,16 +66,21 @@ spec:
 	}
 }
 
+func firstOf(versions map[string][]string) testenv.Tree {
+	first := testenv.Tree{}
+	for name, texts := range versions {
+		first[name] = texts[0]
+	}
+	return first
+}
+
 // TestAWarmRunSaysWhatAColdOneSays changes a repository step by step, and keeps one cache throughout.
 func TestAWarmRunSaysWhatAColdOneSays(t *testing.T) {
 	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			versions, random := warmVersions(), rand.New(rand.NewPCG(seed, 0))
-			names, first := slices.Sorted(maps.Keys(versions)), testenv.Tree{}
-			for name, texts := range versions {
-				first[name] = texts[0]
-			}
+			names, first := slices.Sorted(maps.Keys(versions)), firstOf(versions)
 			// With an ignored manifest, each run reads a copy of the working tree under a new name.
 			if seed == 1 {
 				first[".gitignore"], first["plain/ignored.yaml"] = "ignored.yaml", object("ConfigMap", "ignored", "")

@@ -63,7 +63,9 @@ const anyGroup = "*"
 // rivalForReplicas returns the autoscaler that changes the replicas that the object states, or nil.
 func rivalForReplicas(pass *rule.Pass) *manifest.Object {
 	kind, key := pass.Object.Kind().GroupKind(), inventory.KeyOf(pass.Object)
-	scalers := inventory.Memo(pass.Objects, key.Namespace, func() map[scaleTarget]*manifest.Object { return autoscalersIn(pass, key.Namespace) })
+	scalers := inventory.Memo(pass.Objects, key.Namespace, func() map[scaleTarget]*manifest.Object {
+		return autoscalersIn(pass, key.Namespace)
+	})
 	scaler := cmp.Or(scalers[scaleTarget{kind, key}], scalers[scaleTarget{schema.GroupKind{Group: anyGroup, Kind: kind.Kind}, key}])
 	if scaler == nil {
 		return nil
