@@ -22,13 +22,13 @@ func TestOperatorRulesSurviveWrongShapes(t *testing.T) {
 		t.Run(r.ID, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(5, uint64(i)))
 			fires, nearMiss := examplesOf(t, r)
-			for range 30 {
+			for range 60 {
 				Normalize(t, settings, WithWrongShapes(t, fires.Text, random))
 				Normalize(t, settings, WithWrongShapes(t, nearMiss.Text, random))
 			}
 			// Some rules speak only in plan, or of a change.
 			if fires.Scene == "" || fires.Scene == "deployed" {
-				for range 15 {
+				for range 30 {
 					example := fires
 					example.Text = []byte(WithWrongShapes(t, fires.Text, random))
 					if example.Scene == "" {
