@@ -61,9 +61,6 @@ func Judge(ctx context.Context, runs ...*Run) error {
 	}
 	all := inventory.New(objects)
 	for _, r := range runs {
-		if r.isJudged {
-			continue
-		}
 		err := r.each(ctx, r.subjects, func(s *rule.Subject) {
 			others := all.Noting(s.Cursor)
 			r.apply(s, others, rule.Judge)
@@ -91,7 +88,11 @@ func (r *Run) Annotate(ctx context.Context) error {
 // Free writes every object's text and lets go of its value. Judging reads a value again if it needs it.
 func (r *Run) Free(ctx context.Context) error { return r.each(ctx, r.subjects, (*rule.Subject).Free) }
 
+// each does nothing for a run of [Judged].
 func (r *Run) each(ctx context.Context, subjects []*rule.Subject, work func(*rule.Subject)) error {
+	if r.isJudged {
+		return nil
+	}
 	err := parallel.Each(ctx, len(subjects), func(i int) {
 		if r.Err() == nil {
 			work(subjects[i])

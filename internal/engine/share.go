@@ -30,9 +30,6 @@ func shareCRDs(ctx context.Context, runs []*Run) error {
 			after[r.before] = r.before.With(all)
 		}
 		r.scope.Cluster = after[r.before]
-		if r.isJudged {
-			continue
-		}
 		foreign := slices.DeleteFunc(slices.Clone(r.subjects), func(s *rule.Subject) bool {
 			kind := s.Object.Kind().GroupKind()
 			return !installed[kind] || slices.ContainsFunc(r.ownCRDs, func(own *schema.CRD) bool { return own.Kind == kind })

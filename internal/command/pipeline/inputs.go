@@ -36,8 +36,7 @@ func (p *Pipeline) addKeys(g *Group) bool {
 			return false
 		}
 		m.terms = setting.With(terms...)
-		texts := textsOf(&m.App)
-		key := m.terms.With(string(texts[:]), fmt.Sprint(m.App.Unstable, m.Base != nil))
+		key := m.terms.With(string(m.texts[:]), fmt.Sprint(m.App.Unstable, m.Base != nil))
 		for _, source := range m.App.Sources {
 			key = key.With(portable.Replace(source.Name), fmt.Sprint(source.Route))
 		}

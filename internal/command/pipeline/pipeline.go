@@ -35,6 +35,7 @@ type Pipeline struct {
 	base    *state.Revision
 	earlier []*manifest.Object
 	log     *reads.Log
+	memory  *rule.Memory
 }
 
 // New returns a pipeline with every rule.
@@ -82,7 +83,7 @@ func (p *Pipeline) start(ctx context.Context, app *deploy.App) (*engine.Run, err
 	if err != nil {
 		return nil, err
 	}
-	scope.Memory = p.memoryOf(app)
+	scope.Memory = p.memory
 	return engine.New(scope)
 }
 
@@ -138,16 +139,15 @@ func Judge(ctx context.Context, results ...*Result) error {
 	for i, result := range results {
 		runs[i] = result.run
 	}
-	return judge(ctx, runs, results)
+	return judge(ctx, runs)
 }
 
-// judge takes all runs of a cluster, and the results of those that are not judged yet.
-func judge(ctx context.Context, runs []*engine.Run, edited []*Result) error {
+func judge(ctx context.Context, runs []*engine.Run) error {
 	if err := engine.Judge(ctx, runs...); err != nil {
 		return err
 	}
-	for _, result := range edited {
-		if err := cmp.Or(result.run.Annotate(ctx), result.run.Free(ctx)); err != nil {
+	for _, run := range runs {
+		if err := cmp.Or(run.Annotate(ctx), run.Free(ctx)); err != nil {
 			return err
 		}
 	}

@@ -100,23 +100,24 @@ func (p *Pipeline) recall(g *Group, m *Member) {
 type answers = map[[sha256.Size]byte][]byte
 
 // memoryOf returns nil for an app that is not worth an entry.
-func (p *Pipeline) memoryOf(app *deploy.App) *rule.Memory {
+func (p *Pipeline) memoryOf(m *Member) *rule.Memory {
+	app := &m.App
 	if p.Results == nil || (app.Role != deploy.Alone && app.Role != deploy.Managed) || len(app.Sources) == 0 {
 		return nil
 	}
-	known, found := cache.Load[answers](p.Results, memoryKey(app))
+	known, found := cache.Load[answers](p.Results, m.memoryKey())
 	if !found {
 		known = answers{}
 	}
 	return &rule.Memory{Answers: known}
 }
 
-func (p *Pipeline) saveMemory(r *Result) {
-	if memory := r.run.Memory(); memory != nil && memory.HasNews {
-		cache.Save(p.Results, memoryKey(r.App), memory.Answers)
+func (p *Pipeline) saveMemory(m *Member) {
+	if memory := m.Result.run.Memory(); memory != nil && memory.HasNews {
+		cache.Save(p.Results, m.memoryKey(), memory.Answers)
 	}
 }
 
-func memoryKey(app *deploy.App) cache.Digest {
-	return textsOf(app).With("verdicts", app.Settings.Namespace)
+func (m *Member) memoryKey() cache.Digest {
+	return m.texts.With("verdicts", m.App.Settings.Namespace)
 }

@@ -44,9 +44,9 @@ type Member struct {
 	Result *Result
 	Errors []error
 
-	// terms covers all but its text, and key its text too. digests has one for each object.
-	terms, key cache.Digest
-	digests    []cache.Digest
+	// texts covers its sources, terms all else, and key both. digests has one for each object.
+	texts, terms, key cache.Digest
+	digests           []cache.Digest
 }
 
 // Together edits each app alone, as the plugin would, and then judges the apps of each cluster together.
@@ -54,8 +54,13 @@ type Member struct {
 // An app keeps its earlier verdict if it has not changed, and nothing has where its rules looked. It is then not parsed,
 // except for the objects that the rules of another app ask about.
 func (p *Pipeline) Together(ctx context.Context, g *Group) error {
+	if p.Results != nil {
+		for _, m := range g.Members {
+			m.texts = textsOf(&m.App)
+		}
+	}
 	if p.Results == nil || p.Results.Disk == nil || !p.addKeys(g) {
-		if err := p.editMembers(ctx, g, g.Members, false); err != nil {
+		if err := p.editMembers(ctx, g, g.Members); err != nil {
 			return err
 		}
 		return p.judgeMembers(ctx, g.Members)
@@ -64,12 +69,12 @@ func (p *Pipeline) Together(ctx context.Context, g *Group) error {
 		return err
 	}
 	changed := those(g.Members, func(m *Member) bool { return m.Result == nil })
-	if err := p.editMembers(ctx, g, changed, true); err != nil {
+	if err := p.editMembers(ctx, g, changed); err != nil {
 		return err
 	}
 	now := ledgerOf(g)
 	reached := those(g.Members, func(m *Member) bool { return m.isRecalled() && !m.Result.recalled.holdsIn(now) })
-	if err := p.editMembers(ctx, g, reached, true); err != nil {
+	if err := p.editMembers(ctx, g, reached); err != nil {
 		return err
 	}
 	if err := p.judgeMembers(ctx, g.Members); err != nil {
@@ -85,17 +90,17 @@ func those(members []*Member, test func(*Member) bool) []*Member {
 
 func (m *Member) isRecalled() bool { return m.Result != nil && m.Result.recalled != nil }
 
-func (p *Pipeline) editMembers(ctx context.Context, g *Group, members []*Member, isNoted bool) error {
+func (p *Pipeline) editMembers(ctx context.Context, g *Group, members []*Member) error {
 	earlier := g.Base.objectsByApp()
 	return parallel.Each(ctx, len(members), func(i int) {
 		m := members[i]
 		over := p.Over(m.Base)
-		over.earlier = earlier[m.App.Name]
-		if isNoted {
+		over.earlier, over.memory = earlier[m.App.Name], p.memoryOf(m)
+		if g.hasKeys {
 			over.log = &reads.Log{}
 		}
 		m.Result, m.Errors = over.EditReadable(ctx, m.App)
-		if isNoted {
+		if g.hasKeys {
 			m.addDigests(g)
 		}
 	})
@@ -130,11 +135,11 @@ func (p *Pipeline) judgeMembers(ctx context.Context, members []*Member) error {
 
 func (p *Pipeline) judgeCluster(ctx context.Context, members []*Member) error {
 	var unseen []rule.Unseen
-	var edited []*Result
+	var edited []*Member
 	for _, m := range members {
 		unseen = append(unseen, m.unseen()...)
 		if m.Result != nil && !m.isRecalled() {
-			edited = append(edited, m.Result)
+			edited = append(edited, m)
 		}
 	}
 	if len(edited) == 0 {
@@ -152,7 +157,7 @@ func (p *Pipeline) judgeCluster(ctx context.Context, members []*Member) error {
 		run.SetUnseen(unseen)
 		runs = append(runs, run)
 	}
-	if err := judge(ctx, runs, edited); err != nil {
+	if err := judge(ctx, runs); err != nil {
 		return err
 	}
 	return parallel.Each(ctx, len(edited), func(i int) { p.saveMemory(edited[i]) })

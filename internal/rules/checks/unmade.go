@@ -138,6 +138,7 @@ func wasNamed(pass *rule.Pass, reference inventory.Reference) bool {
 
 // hintFor names what may have been meant: a longer or shorter name, or the same name in another namespace.
 func hintFor(pass *rule.Pass, target inventory.Target) string {
+	// MayBeIn would copy the whole namespace for each finding.
 	for _, namespace := range []string{target.Namespace, ""} {
 		for _, o := range pass.Objects.In(target.Kind, namespace) {
 			if strings.Contains(o.Name(), target.Name) || strings.Contains(target.Name, o.Name()) {
